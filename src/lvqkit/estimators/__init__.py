@@ -1,0 +1,5 @@
+"""The scikit-learn classifiers."""
+
+from lvqkit.estimators.classifiers import GLVQ, GMLVQ, GRLVQ, LGMLVQ
+
+__all__ = ["GLVQ", "GMLVQ", "GRLVQ", "LGMLVQ"]

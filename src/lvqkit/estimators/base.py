@@ -1,0 +1,274 @@
+"""The one fit and the methods that all LVQ classifiers share. A subclass only chooses the metric."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.validation import check_is_fitted
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.calibration import Calibration
+from lvqkit.core.coordinates import Coordinates, Moments
+from lvqkit.core.loss import ACTIVATIONS, Loss
+from lvqkit.core.metrics import Diagonal, Metric, eigenvalues, is_symmetric, normalized
+from lvqkit.core.model import Model, nearest_by_class
+from lvqkit.core.objective import Objective, Parameters
+from lvqkit.core.rows import Block, LocalRows, Rows, Sums
+from lvqkit.core.starts import light_classes_aside
+from lvqkit.estimators.history import LEVELS, Recorder, with_progress_bar
+from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights
+from lvqkit.estimators.starting import start_omega, start_prototypes
+from lvqkit.estimators.threads import row_threads
+from lvqkit.solvers import LBFGS
+from lvqkit.solvers.base import Solution, Solver, check_choice, check_count, check_number
+
+SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS}
+AUTO_PENALTY = 0.04  # η times the rank, for regularization="auto"
+_KEEP_FLOAT32_FROM = 2**20  # cells; on less, single precision saves nothing worth its rounding
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A NumPy generator from any of scikit-learn's forms of `random_state`."""
+    if random_state is None or isinstance(random_state, int | np.integer | np.random.Generator):
+        return np.random.default_rng(random_state)
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+class BaseLVQ(ClassifierMixin, BaseEstimator):
+    # Settings that only some subclasses take; the others keep these values.
+    n_components: int | None = None
+    regularization: float | str = 0.0
+    omega_init: Any = "auto"
+
+    prototypes_per_class: Any
+    activation: str
+    beta: float
+    solver: str | Solver
+    prototype_init: Any
+    standardize: bool
+    class_weight: Any
+    history: str
+    random_state: Any
+    verbose: bool
+
+    def _metric(self, counts: Array) -> Metric:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None) -> Self:
+        """Learn the prototypes and the metric.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            NaN marks a missing cell, which is given the column's training mean.
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            An integer weight acts as repeated rows, and 0 as leaving the row out.
+        X_val, y_val : array-like, optional
+            Rows whose error is recorded in `history_`. They have no effect on training.
+        """
+        X, y = check_training_data(self, X, y)
+        weight = check_weights(sample_weight, len(X))
+        if not weight.all():
+            X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
+        classes, indices = Classes.encode(y, weight)
+        with row_threads() as pool:
+            rows = LocalRows.split(Block(X, indices, weight), pool)
+            single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
+            self._fit_rows(rows, classes, np.float32 if single else np.float64, self._validation(X_val, y_val, classes))
+        return self
+
+    def _fit_rows(self, raw: Rows, classes: Classes, dtype: type, validation: Rows | None) -> None:
+        classes.check_several()
+        counts = classes.prototype_counts(self.prototypes_per_class)
+        classes.check_enough_rows(counts)
+        metric = self._metric(counts)
+        moments = Moments.of(raw)
+        if not moments.varies.any():
+            raise ValueError("Every column is constant or empty, so nothing can tell the classes apart.")
+        coordinates = Coordinates.from_moments(moments, self.standardize)
+        if not isinstance(metric, Diagonal):
+            coordinates = coordinates.onto_span(raw, wide=coordinates.n_dimensions > classes.n_rows.sum())
+        rows = raw.map(_encode, coordinates, dtype)
+        objective = self._objective(rows, classes, counts, coordinates.n_dimensions)
+        rng = generator(self.random_state)
+        start = self._start(objective, coordinates, rng)
+
+        check_choice("history", self.history, LEVELS)
+        watched = {"train": rows}
+        if validation is not None:
+            watched["validation"] = validation.map(_encode, coordinates, dtype)
+        level = "full" if validation is not None and self.history == "cost" else self.history
+        recorder = Recorder(level, objective, coordinates, watched)
+        solver = self._solver()
+        with with_progress_bar(recorder, solver.max_steps(), self.verbose) as observe:
+            solution = solver.solve(objective, start, rng, observe)
+            if (restart := self._restart(objective, solution, classes)) is not None:
+                solution = solver.solve(objective, restart, rng, observe)
+        self.model_ = freeze(objective, coordinates, solution.parameters, classes)
+        self.classes_, self.history_, self.n_iter_ = classes.labels, recorder.arrays(), len(recorder.records["cost"])
+        self.regularization_ = objective.eta
+        if solution.advice:
+            warnings.warn(solution.advice, ConvergenceWarning, stacklevel=3)
+
+    def _objective(self, rows: Rows, classes: Classes, counts: Array, width: int) -> Objective:
+        factors = classes.class_weights(self.class_weight)
+        rows = rows.map(_reweigh, factors / (factors @ classes.weight))
+        (variances,) = rows.sum(_squares)
+        check_choice("activation", self.activation, ACTIVATIONS)
+        loss = Loss(self.activation, check_number("beta", self.beta, positive=True), 1e-12 * variances.mean())
+        if isinstance(self.regularization, str):
+            check_choice("regularization, unless a number,", self.regularization, ("auto",))
+            eta = AUTO_PENALTY / self._rank(width)
+        else:
+            eta = check_number("regularization", self.regularization)
+        return Objective(rows, self._metric(counts), loss, np.repeat(np.arange(len(counts)), counts), eta, variances)
+
+    def _start(self, objective: Objective, coordinates: Coordinates, rng: np.random.Generator) -> Parameters:
+        prototypes = start_prototypes(self.prototype_init, objective, coordinates, rng)
+        rank = self._rank(coordinates.n_dimensions)
+        return Parameters(prototypes, start_omega(self.omega_init, objective, coordinates, prototypes, rank, rng))
+
+    def _restart(self, objective: Objective, solution: Solution, classes: Classes) -> Parameters | None:
+        """A way out of a local minimum: where one class has nearly all the weight and overlaps the others, the
+        prototypes can close in on each other and split the rows evenly, whatever their weights."""
+        shares = classes.weight * classes.class_weights(self.class_weight)
+        if shares.max() < 0.9 * shares.sum() or solution.advice or not isinstance(self._solver(), LBFGS):
+            return None
+        heavy = objective.prototype_classes == shares.argmax()
+        prototypes, omega = solution.parameters
+        restart = Parameters(light_classes_aside(prototypes, heavy, objective.variances), omega)
+        return restart if objective(restart)[0] < objective(solution.parameters)[0] else None
+
+    def _rank(self, width: int) -> int:
+        if self.n_components is None:
+            return width
+        if check_count("n_components", self.n_components) > self.n_features_in_:
+            raise ValueError(f"n_components={self.n_components} exceeds n_features={self.n_features_in_}. Lower it.")
+        if getattr(self, "symmetric", False) and self.n_components < self.n_features_in_:
+            raise ValueError("A symmetric Ω is square, so symmetric=True needs n_components=None.")
+        return min(self.n_components, width)
+
+    def _solver(self) -> Solver:
+        if isinstance(self.solver, Solver):
+            return self.solver
+        check_choice("solver, unless a solver object,", self.solver, tuple(SOLVERS))
+        return SOLVERS[self.solver]()
+
+    def _validation(self, X_val: Any, y_val: Any, classes: Classes) -> Rows | None:
+        if X_val is None and y_val is None:
+            return None
+        if X_val is None or y_val is None:
+            raise ValueError("X_val and y_val go together. Give both or neither.")
+        X_val, y_val = check_new_data(self, X_val), column_or_1d(y_val)
+        check_consistent_length(X_val, y_val)
+        return LocalRows.split(Block(X_val, classes.indices_of(y_val, "y_val"), np.ones(len(y_val))))
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn; `solver__name` also works when the solver is given by name."""
+        solver = params.get("solver", self.solver)
+        if isinstance(solver, str) and solver in SOLVERS and any(key.startswith("solver__") for key in params):
+            params["solver"] = SOLVERS[solver]()
+        return super().set_params(**params)
+
+    def predict(self, X: Any) -> Array:
+        """The label of each row's nearest prototype."""
+        indices = self._model.predict(check_new_data(self, X))
+        return self.classes_[indices]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Class probabilities, whose largest is the class that `predict` gives."""
+        return self._model.probabilities(check_new_data(self, X))
+
+    def decision_function(self, X: Any) -> Array:
+        """The log-odds of the second of two classes; with more, each class's log-odds against the nearest."""
+        logits = self._model.logits(check_new_data(self, X))
+        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
+
+    def distances(self, X: Any) -> Array:
+        """The learned squared distance from each row to each prototype."""
+        return self._model.distances(check_new_data(self, X))
+
+    @property
+    def _model(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    # These are derived when asked for, so that a fit on wide data forms no features x features matrix.
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes in the data's units, in the order of `classes_`."""
+        return self._model.coordinates.decode(self._model.prototypes)
+
+    @property
+    def prototype_labels_(self) -> Array:
+        indices = self._model.prototype_classes
+        return self.classes_[indices]
+
+    @property
+    def omega_(self) -> Array:
+        """Ω on the standardised features, or a stack of them for a local model."""
+        model = self._model
+        if model.is_diagonal:
+            return np.diag(model.axes[0])
+        if is_symmetric(model.metric):
+            return _unstacked(model.coordinates.expand(model.coordinates.expand(model.omega).mT))
+        return _unstacked(self._padded(model.axes, axis=1))
+
+    @property
+    def relevance_matrix_(self) -> Array:
+        """Λ = ΩᵀΩ, with trace 1, or a stack of them for a local model."""
+        return _unstacked(self._model.relevance_matrices())
+
+    @property
+    def eigenvalues_(self) -> Array:
+        """The eigenvalues of Λ, falling; one row for each matrix of a local model."""
+        return _unstacked(self._padded(eigenvalues(self._model.omega), axis=1))
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The diagonal of Λ, averaged over the matrices of a local model. It sums to 1."""
+        return self._model.relevances.mean(axis=0)
+
+    def _padded(self, array: Array, axis: int) -> Array:
+        """Zeros for the components that were asked for beyond the rank of the data."""
+        widths = [(0, 0)] * array.ndim
+        widths[axis] = (0, max(0, (self.n_components or 0) - array.shape[axis]))
+        return np.pad(array, widths) if widths[axis][1] else array
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def freeze(objective: Objective, coordinates: Coordinates, parameters: Parameters, classes: Classes) -> Model:
+    """The finished model, with probabilities calibrated on the objective's rows."""
+    unit = Parameters(parameters.prototypes.copy(), normalized(parameters.omega))
+    distances = objective.rows.map(_class_distances, objective.metric, objective.prototype_classes, unit)
+    calibration = Calibration.fit(distances, classes.sizes)
+    return Model(coordinates, objective.metric, unit.prototypes, objective.prototype_classes, unit.omega, calibration)
+
+
+def _unstacked(stack: Array) -> Array:
+    return stack[0] if len(stack) == 1 else stack
+
+
+def _encode(block: Block, coordinates: Coordinates, dtype: type) -> Block:
+    return block._replace(X=np.ascontiguousarray(coordinates.encode(block.X), dtype=dtype))
+
+
+def _reweigh(block: Block, factors: Array) -> Block:
+    return block._replace(weight=block.weight * factors[block.y])
+
+
+def _squares(block: Block) -> Sums:
+    return (block.weight @ np.square(block.X),)
+
+
+def _class_distances(block: Block, metric: Metric, prototype_classes: Array, parameters: Parameters) -> Block:
+    return block._replace(X=nearest_by_class(metric.distances(block.X, *parameters), prototype_classes))

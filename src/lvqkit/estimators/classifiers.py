@@ -1,0 +1,201 @@
+"""The four classifiers. They differ only in their metric."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, TransformerMixin
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix, Metric
+from lvqkit.estimators.base import BaseLVQ
+from lvqkit.estimators.inputs import check_new_data
+from lvqkit.solvers.base import Solver, check_choice
+
+
+class _Projecting(TransformerMixin, BaseLVQ):
+    def transform(self, X: Any) -> Array:
+        """Map rows to the space in which the learned distance is Euclidean."""
+        return self._padded(self._model.project(check_new_data(self, X)), axis=1)
+
+
+class GMLVQ(ClassNamePrefixFeaturesOutMixin, _Projecting):
+    """Generalized matrix LVQ: prototypes, and one learned distance ‖Ω(x − w)‖².
+
+    Parameters
+    ----------
+    prototypes_per_class : int or mapping from label to int, default=1
+    n_components : int, optional
+        The rank of Ω. By default, the rank of the data.
+    symmetric : bool, default=False
+        Keep Ω square and symmetric.
+    regularization : "auto" or float, default="auto"
+        η of the penalty −(η/2) ln det(ΩΩᵀ). "auto" is 0.04 divided by the rank.
+    activation : {"softplus", "identity", "sigmoid", "swish"}, default="softplus"
+        The function applied to each row's relative distance difference μ.
+    beta : float, default=4.0
+        The steepness of the activation.
+    solver : {"lbfgs", "online", "minibatch"} or a solver from `lvqkit.solvers`, default="lbfgs"
+    prototype_init : {"auto", "subset"} or array of shape (n_prototypes, n_features), default="auto"
+        Class means (k-means for several prototypes), means of random subsets, or prototypes in the data's units
+        and in class order.
+    omega_init : {"auto", "identity", "random"} or array of shape (n_components, n_features), default="auto"
+        "auto" is the identity or, at limited rank, the axes along which the prototypes spread. At limited rank
+        "identity" keeps the leading principal axes. An array acts on the standardised features.
+    standardize : bool, default=True
+        Scale each column to unit variance, so that relevances do not depend on units.
+    class_weight : "balanced" or mapping from label to float, optional
+    history : {"cost", "full", "paths"}, default="cost"
+        What `history_` keeps for each iteration: the cost; also errors and eigenvalues; also the prototypes.
+    random_state : int, optional
+        For random starts and the stochastic solvers. The default fit draws no random numbers.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_, prototypes_, prototype_labels_ : ndarray
+        Prototypes are in the data's units.
+    omega_, relevance_matrix_, eigenvalues_ : ndarray
+        Ω, Λ = ΩᵀΩ (trace 1) and its falling eigenvalues, on the standardised features.
+    feature_importances_ : ndarray of shape (n_features,)
+        The diagonal of Λ.
+    regularization_ : float
+        The η that was used.
+    history_ : dict of ndarray
+    n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        prototypes_per_class: int | Mapping[Any, int] = 1,
+        *,
+        n_components: int | None = None,
+        symmetric: bool = False,
+        regularization: float | str = "auto",
+        activation: str = "softplus",
+        beta: float = 4.0,
+        solver: str | Solver = "lbfgs",
+        prototype_init: Any = "auto",
+        omega_init: Any = "auto",
+        standardize: bool = True,
+        class_weight: Any = None,
+        history: str = "cost",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        _store(self, locals())
+
+    symmetric: bool
+
+    def _metric(self, counts: Array) -> Metric:
+        return Matrix(self.symmetric)
+
+    @property
+    def _n_features_out(self) -> int:
+        return max(self._model.omega.shape[1], self.n_components or 0)
+
+
+class LGMLVQ(BaseLVQ):
+    """Localized GMLVQ: a matrix for each prototype or each class, and so curved class borders.
+
+    It takes the parameters of `GMLVQ`, and:
+
+    Parameters
+    ----------
+    matrix_per : {"prototype", "class"}, default="prototype"
+
+    Attributes
+    ----------
+    omega_, relevance_matrix_, eigenvalues_ : ndarray
+        As in `GMLVQ`, with one entry for each matrix along the first axis.
+    """
+
+    def __init__(
+        self,
+        prototypes_per_class: int | Mapping[Any, int] = 1,
+        *,
+        matrix_per: str = "prototype",
+        n_components: int | None = None,
+        symmetric: bool = False,
+        regularization: float | str = "auto",
+        activation: str = "softplus",
+        beta: float = 4.0,
+        solver: str | Solver = "lbfgs",
+        prototype_init: Any = "auto",
+        omega_init: Any = "auto",
+        standardize: bool = True,
+        class_weight: Any = None,
+        history: str = "cost",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        _store(self, locals())
+
+    matrix_per: str
+    symmetric: bool
+
+    def _metric(self, counts: Array) -> Metric:
+        check_choice("matrix_per", self.matrix_per, ("prototype", "class"))
+        served = counts if self.matrix_per == "class" else np.ones(counts.sum(), dtype=int)
+        return LocalMatrices((0, *np.cumsum(served).tolist()), self.symmetric)
+
+
+class GRLVQ(OneToOneFeatureMixin, _Projecting):
+    """Generalized relevance LVQ: one learned weight for each feature, so Ω is diagonal.
+
+    It takes the parameters of `GMLVQ` except `n_components` and `symmetric`. An `omega_init` array is the diagonal.
+    """
+
+    def __init__(
+        self,
+        prototypes_per_class: int | Mapping[Any, int] = 1,
+        *,
+        regularization: float | str = "auto",
+        activation: str = "softplus",
+        beta: float = 4.0,
+        solver: str | Solver = "lbfgs",
+        prototype_init: Any = "auto",
+        omega_init: Any = "auto",
+        standardize: bool = True,
+        class_weight: Any = None,
+        history: str = "cost",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        _store(self, locals())
+
+    def _metric(self, counts: Array) -> Metric:
+        return Diagonal()
+
+
+class GLVQ(OneToOneFeatureMixin, _Projecting):
+    """Generalized LVQ: prototypes under the Euclidean distance. All features have the same relevance.
+
+    It takes the parameters of `GMLVQ` that do not concern Ω.
+    """
+
+    def __init__(
+        self,
+        prototypes_per_class: int | Mapping[Any, int] = 1,
+        *,
+        activation: str = "softplus",
+        beta: float = 4.0,
+        solver: str | Solver = "lbfgs",
+        prototype_init: Any = "auto",
+        standardize: bool = True,
+        class_weight: Any = None,
+        history: str = "cost",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        _store(self, locals())
+
+    def _metric(self, counts: Array) -> Metric:
+        return Diagonal(learned=False)
+
+
+def _store(estimator: BaseLVQ, arguments: dict[str, Any]) -> None:
+    """scikit-learn reads settings from the signature, and wants each stored untouched under its own name."""
+    for name in arguments.keys() - {"self"}:
+        setattr(estimator, name, arguments[name])

@@ -1,0 +1,71 @@
+"""What training looked like at each iteration or epoch."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.coordinates import Coordinates
+from lvqkit.core.metrics import Metric, eigenvalues, normalized
+from lvqkit.core.objective import Objective, Parameters
+from lvqkit.core.rows import Block, Rows, Sums
+from lvqkit.solvers.base import Observer
+
+LEVELS = ("cost", "full", "paths")
+
+
+@dataclass
+class Recorder:
+    """An observer for solvers. `watched` holds the rows to count errors on, with their sample weights."""
+
+    level: str
+    objective: Objective
+    coordinates: Coordinates
+    watched: dict[str, Rows]
+    records: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+
+    def __call__(self, cost: float, parameters: Parameters) -> None:
+        self.records["cost"].append(cost)
+        if self.level == "cost":
+            return
+        unit = parameters._replace(omega=normalized(parameters.omega))
+        spectra = eigenvalues(unit.omega)
+        self.records["eigenvalues"].append(spectra if len(spectra) > 1 else spectra[0])
+        for name, rows in self.watched.items():
+            wrong, total = rows.sum(_error_sums, self.objective.metric, self.objective.prototype_classes, unit)
+            self.records[f"{name}_error"].append(wrong.sum() / total.sum())
+            self.records[f"{name}_error_by_class"].append(wrong / np.where(total > 0, total, np.nan))
+        if self.level == "paths":
+            self.records["prototypes"].append(self.coordinates.decode(parameters.prototypes))
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: np.array(values) for name, values in self.records.items()}
+
+
+def _error_sums(block: Block, metric: Metric, prototype_classes: Array, parameters: Parameters) -> Sums:
+    wrong = prototype_classes[metric.distances(block.X, *parameters).argmin(axis=1)] != block.y
+    n_classes = prototype_classes[-1] + 1
+    return np.bincount(block.y, block.weight * wrong, n_classes), np.bincount(block.y, block.weight, n_classes)
+
+
+@contextmanager
+def with_progress_bar(observe: Observer, total: int, shown: bool) -> Iterator[Observer]:
+    if not shown:
+        yield observe
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True)) as progress:
+        task = progress.add_task("Training", total=total)
+
+        def observe_and_show(cost: float, parameters: Parameters) -> None:
+            observe(cost, parameters)
+            progress.update(task, advance=1, description=f"Training, cost {cost:.4f}")
+
+        yield observe_and_show
+        progress.update(task, completed=total)

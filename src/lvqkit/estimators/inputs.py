@@ -1,0 +1,134 @@
+"""Checks on what users pass to `fit` and `predict`."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from lvqkit.core.arrays import Array
+from lvqkit.solvers.base import check_count
+
+_ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
+
+
+def check_training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
+    if getattr(y, "dtype", None) == np.dtype(object) or isinstance(y, list):
+        _check_labels_present(y)
+    X, y = validate_data(estimator, X, y, reset=reset, **_ARRAY_RULES)
+    check_classification_targets(y)
+    return X, y
+
+
+def _check_labels_present(y: Any) -> None:
+    for row, label in enumerate(np.asarray(y, dtype=object).ravel()):
+        if label is None or (isinstance(label, float) and np.isnan(label)):
+            raise ValueError(f"Input y contains NaN or None at row {row}. Leave out the rows that have no label.")
+
+
+def check_new_data(estimator: BaseEstimator, X: Any) -> Array:
+    check_column_order(estimator, X)
+    return validate_data(estimator, X, reset=False, **_ARRAY_RULES)
+
+
+def check_column_order(estimator: BaseEstimator, X: Any) -> None:
+    """scikit-learn refuses reordered columns too, but does not name them."""
+    known, given = list(getattr(estimator, "feature_names_in_", ())), list(getattr(X, "columns", ()))
+    if known != given and len(known) == len(given) and set(known) == set(given):
+        moved = [f"{found!r} where {name!r} was" for name, found in zip(known, given, strict=True) if name != found]
+        raise ValueError(
+            "The feature names should match those that were passed during fit.\n"
+            "Feature names must be in the same order as they were in fit.\n"
+            f"Found {', '.join(moved[:5])}. Reorder them with X[model.feature_names_in_]."
+        )
+
+
+def check_weights(sample_weight: Any, n_rows: int, allow_all_zero: bool = False) -> Array:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weight = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weight.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weight.shape}, but there are {n_rows} rows. Give one for each.")
+    if (weight < 0).any():
+        raise ValueError("sample_weight has negative values. Weights must be zero or more.")
+    if not weight.any() and not allow_all_zero:
+        raise ValueError("Every sample_weight is zero. At least one weight in each class must be above zero.")
+    return weight
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The labels of a training set, with each one's number of rows and total sample weight."""
+
+    labels: Array
+    n_rows: Array
+    weight: Array
+
+    @classmethod
+    def encode(cls, y: Array, weight: Array) -> tuple["Classes", Array]:
+        labels, indices = np.unique(y, return_inverse=True)
+        return cls(labels, np.bincount(indices), np.bincount(indices, weight)), indices
+
+    @property
+    def sizes(self) -> Array:
+        """How many observations each class stands for: a weight of 3 is three rows, but a row is never below one."""
+        return np.maximum(self.n_rows, self.weight)
+
+    def indices_of(self, y: Array, name: str) -> Array:
+        known = np.isin(y, self.labels)
+        if not known.all():
+            unknown = np.unique(y[~known]).tolist()[:5]
+            raise ValueError(f"{name} has labels {unknown} that are not among the classes {self.labels.tolist()}.")
+        return np.searchsorted(self.labels, y)
+
+    def check_several(self) -> None:
+        if len(self.labels) < 2:
+            raise ValueError(
+                f"The target has only one class, {self.labels.tolist()[0]!r}. A classifier needs at least two."
+            )
+
+    def class_weights(self, class_weight: Any) -> Array:
+        """A factor for each class."""
+        if class_weight is None:
+            return np.ones(len(self.labels))
+        if isinstance(class_weight, str) and class_weight == "balanced":
+            return self.weight.sum() / len(self.labels) / np.where(self.weight > 0, self.weight, np.inf)
+        if not isinstance(class_weight, Mapping):
+            raise ValueError(f"class_weight must be None, 'balanced' or a mapping from label, not {class_weight!r}.")
+        factors = np.array(self._by_label("class_weight", class_weight), dtype=float)
+        if not (np.isfinite(factors) & (factors > 0)).all():
+            raise ValueError(f"class_weight must be finite and above 0 for every class, not {class_weight!r}.")
+        return factors
+
+    def prototype_counts(self, prototypes_per_class: Any) -> Array:
+        if isinstance(prototypes_per_class, Mapping):
+            wanted = self._by_label("prototypes_per_class", prototypes_per_class)
+        else:
+            wanted = [prototypes_per_class] * len(self.labels)
+        return np.array([check_count("prototypes_per_class", count) for count in wanted])
+
+    def check_enough_rows(self, counts: Array) -> None:
+        for label, n_rows, count in zip(self.labels.tolist(), self.n_rows, counts, strict=True):
+            if count > n_rows:
+                raise ValueError(
+                    f"Class {label!r} has {n_rows} rows, too few for {count} prototypes. Lower prototypes_per_class; "
+                    "a mapping from label to count sets it for each class."
+                )
+        if (self.n_rows == 1).any():
+            single = ", ".join(map(repr, self.labels[self.n_rows == 1].tolist()[:5]))
+            warnings.warn(f"Class {single} has only one row, so its prototype says little.", UserWarning, stacklevel=4)
+
+    def _by_label(self, name: str, mapping: Mapping[Any, Any]) -> list[Any]:
+        labels = self.labels.tolist()
+        unknown = [key for key in mapping if key not in labels]
+        # A split may lack a class, so a spare key is a mistake only when some class also goes without.
+        if unknown and any(label not in mapping for label in labels):
+            raise ValueError(f"{name} names {unknown}, but the classes are {labels}.")
+        return [mapping.get(label, 1) for label in labels]

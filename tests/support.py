@@ -1,0 +1,49 @@
+"""Data and helpers that several test files use."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ
+
+ROOT = Path(__file__).parents[1]
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+every_classifier = pytest.mark.parametrize("cls", [GLVQ, GRLVQ, GMLVQ, LGMLVQ])
+every_metric_learner = pytest.mark.parametrize("cls", [GRLVQ, GMLVQ, LGMLVQ])
+
+
+def blobs(n=150, n_features=5, n_classes=2, shift=2.0, seed=0):
+    """Gaussian classes that differ in the first two features only."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(n) % n_classes
+    X = rng.normal(size=(n, n_features))
+    X[:, 0] += shift * y
+    X[:, 1] += shift * (y % 2)
+    return X, y
+
+
+def xor(n=400, n_features=6, seed=0):
+    X = np.random.default_rng(seed).normal(size=(n, n_features))
+    return X, (X[:, 0] * X[:, 1] > 0).astype(int)
+
+
+def framed(X):
+    return pd.DataFrame(X, columns=[f"f{i}" for i in range(X.shape[1])])
+
+
+def public_file(name):
+    """A public data set that is not part of the repository; the test is skipped without it."""
+    if not (SHARED_DATA / name).exists():
+        pytest.skip(f"{name} is not available")
+    return SHARED_DATA / name
+
+
+def run_python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=240, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
