@@ -1,0 +1,142 @@
+"""Nafes: which features carry signal?"""
+
+from typing import Any, Self
+
+import numpy as np
+
+from lvqkit.estimators.base import generator
+from lvqkit.selection.base import BaseSelector
+from lvqkit.selection.inner import for_width, inner_estimator, lvq_of, model_of
+from lvqkit.selection.noise import compare_with_noise
+from lvqkit.selection.rules import TENTATIVE, hits_needed, rank, status_from_hits
+from lvqkit.selection.search import search_prototypes
+from lvqkit.solvers.base import check_choice, check_count, check_number
+from lvqkit.validation.parallel import draw_seed
+from lvqkit.validation.sample import Sample, check_scoring
+from lvqkit.validation.schemes import Scheme, resolve_scheme
+
+
+class NafesSelector(BaseSelector):
+    """Select every feature whose learned relevance stands above noise.
+
+    It searches the number of prototypes, ranks the features by relevance or by the hits of local matrices, and
+    rejects those that get no more relevance than shuffled columns do.
+
+    Parameters
+    ----------
+    estimator : LVQ classifier or a pipeline that ends in one, optional
+        By default `GMLVQ(class_weight="balanced")`. `LGMLVQ` also finds features that act only together. The search
+        starts at its `prototypes_per_class`. Earlier steps of a pipeline must keep the columns one to one.
+    validation : {"mutation", "holdout", "cv"} or a scheme from `lvqkit.validation`, default="mutation"
+        How the search scores a number of prototypes.
+    scoring : str or scorer, default="balanced_accuracy"
+    termination : {"score", "matrix"}, default="score"
+        Stop the search when the score rises by at most `tol`, or when Λ moves by at most `tol`.
+    max_prototypes : int, default=5
+        The most prototypes a class that the search tries.
+    tol : float, default=0.01
+        The search keeps the fewest prototypes that score within `tol` of the best.
+    threshold : "noise" or float, default="noise"
+        A number selects by Λ_ii > threshold instead; 0 is the paper's literal rule, which keeps nearly everything.
+    reject : {"full", "relaxed", None}, default="full"
+        For local models. None: one hit selects. "relaxed": hits must at least equal misses. "full": a tie is tentative.
+    max_rounds : int, default=24
+        The most refits beside shuffled copies. More rounds settle more features near the floor.
+    n_jobs : int, optional
+        The result is the same for any number.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    status_ : ndarray of "selected", "tentative" and "rejected"
+        `transform` keeps only the selected features.
+    ranking_ : ndarray of int
+        1 for the first feature: by status, then hits, then relevance.
+    relevances_ : ndarray
+        The diagonal of Λ in `full_estimator_`.
+    evidence_ : ndarray
+        0 is what the best shuffled column typically gets, and above 1 selects. NaN with a fixed threshold.
+    hits_, misses_ : ndarray of int
+        In how many of the model's matrices the feature is significant, and is not.
+    search_results_ : dict of ndarray
+        `prototypes_per_class`, `score`, `matrix_change` and `chosen` for each step. The scores chose the model, so
+        they do not estimate its performance.
+    estimator_ : estimator or None
+        The classifier refitted to the selected features, for use on `transform(X)`; None if none was selected.
+    full_estimator_ : estimator
+        The classifier that the search chose, on all features.
+    n_rounds_ : int
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        validation: str | Scheme = "mutation",
+        scoring: Any = "balanced_accuracy",
+        termination: str = "score",
+        max_prototypes: int = 5,
+        tol: float = 0.01,
+        threshold: float | str = "noise",
+        reject: str | None = "full",
+        max_rounds: int = 24,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.validation = validation
+        self.scoring = scoring
+        self.termination = termination
+        self.max_prototypes = max_prototypes
+        self.tol = tol
+        self.threshold = threshold
+        self.reject = reject
+        self.max_rounds = max_rounds
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Select features. Rows that share a value of `groups`, such as a subject, are never separated."""
+        self._check_settings()
+        sample = Sample.for_fit(self, X, y, sample_weight, groups)
+        rng = generator(self.random_state)
+        estimator = inner_estimator(self.estimator, draw_seed(rng))
+        scheme = resolve_scheme(self.validation)
+        self.full_estimator_, self.search_results_ = search_prototypes(
+            estimator, sample, scheme, self.scoring, self.termination, self.max_prototypes, self.tol, draw_seed(rng)
+        )
+        self._judge(sample, rng)
+        self.ranking_ = rank(self.status_, self.hits_, self.relevances_)
+        kept = np.flatnonzero(self.support_)
+        self.estimator_ = sample.columns(kept).fit(for_width(self.full_estimator_, len(kept))) if len(kept) else None
+        return self
+
+    def _judge(self, sample: Sample, rng: np.random.Generator) -> None:
+        by_matrix = model_of(self.full_estimator_, self.n_features_in_).relevances
+        n_matrices = len(by_matrix)
+        self.relevances_ = lvq_of(self.full_estimator_).feature_importances_
+        if isinstance(self.threshold, str):
+            fewest = self.search_results_["prototypes_per_class"].tolist()[0]
+            test = compare_with_noise(self.full_estimator_, fewest, sample, self.max_rounds, rng, self.n_jobs)
+            significant, self.n_rounds_ = test.evidence > 1, test.n_rounds
+            self.evidence_ = np.sort(test.evidence, axis=0)[-hits_needed(n_matrices, self.reject)]
+        else:
+            significant, self.n_rounds_ = by_matrix > self.threshold, 0
+            self.evidence_ = np.full(self.n_features_in_, np.nan)
+        self.hits_ = significant.sum(axis=0)
+        self.misses_ = n_matrices - self.hits_
+        self.status_ = status_from_hits(self.hits_, n_matrices, self.reject)
+        if self.n_rounds_ and n_matrices == 1:
+            self.status_[test.is_doubtful[0]] = TENTATIVE
+
+    def _check_settings(self) -> None:
+        check_scoring(self.scoring)
+        check_choice("termination", self.termination, ("score", "matrix"))
+        check_choice("reject", self.reject, ("full", "relaxed", None))
+        check_count("max_prototypes", self.max_prototypes)
+        check_count("max_rounds", self.max_rounds, 8)
+        check_number("tol", self.tol)
+        if isinstance(self.threshold, str):
+            check_choice("threshold, unless a number,", self.threshold, ("noise",))
+        else:
+            check_number("threshold", self.threshold)

@@ -1,0 +1,85 @@
+"""The noise floor: what the best of a set of useless columns is given by the same model."""
+
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.model import Model
+from lvqkit.selection.inner import lvq_of, model_of, with_settings
+from lvqkit.selection.rules import NoiseTest
+from lvqkit.solvers import LBFGS
+from lvqkit.validation.parallel import draw_seed, run_tasks
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import permutation
+
+_BATCH = 8  # rounds between looks; fixed, so that the result does not depend on n_jobs
+
+
+def compare_with_noise(
+    fitted: Any, fewest_prototypes: Any, sample: Sample, max_rounds: int, rng: np.random.Generator, n_jobs: int | None
+) -> NoiseTest:
+    """Refit with a shuffled copy of the table beside the real one, until each feature is clear of the floor."""
+    estimators = [_for_rounds(fitted, *sample.X.shape)]
+    lvq = lvq_of(fitted)
+    if len(lvq.model_.omega) == 1 and lvq.prototypes_per_class != fewest_prototypes:
+        # Where the signal is weak, mutation validation rewards spare prototypes, and they drown what signal there is.
+        estimators.append(with_settings(estimators[0], prototypes_per_class=fewest_prototypes))
+    seeds = [draw_seed(rng) for _ in range(max_rounds)]
+    rounds: list[tuple[Array, Array]] = []
+    for first in range(0, max_rounds, _BATCH):
+        rounds += run_tasks(_round, [(estimators, sample, seed) for seed in seeds[first : first + _BATCH]], n_jobs)
+        test = NoiseTest.from_rounds(*(np.array(part) for part in zip(*rounds, strict=True)))
+        if test.is_decided:
+            break
+    return test
+
+
+def _for_rounds(fitted: Any, n_rows: int, n_features: int) -> Any:
+    """Unless the user set η: a softer loss and a stronger penalty than are best for prediction.
+
+    All rows then count, not only those at the border, and correlated features all get relevance, not just one.
+    """
+    lvq = lvq_of(fitted)
+    settings: dict[str, Any] = {"history": "cost", "verbose": False}
+    if lvq.solver == "lbfgs":
+        settings["solver"] = LBFGS(tol=1e-2)
+    if lvq.regularization == "auto" and lvq.activation == "softplus":
+        model = model_of(fitted, n_features)
+        rank = 2 * model.coordinates.n_dimensions
+        if not model.is_diagonal:
+            rank = lvq.n_components or min(rank, n_rows - 1)
+        settings |= {"beta": min(lvq.beta, 2.0), "regularization": 0.25 / rank}
+    return with_settings(fitted, **settings)
+
+
+def _round(estimators: list[Any], sample: Sample, seed: int) -> tuple[Array, Array]:
+    """The statistics of the real features, and those of the best copy."""
+    n_features = sample.X.shape[1]
+    # One permutation for all columns keeps their correlations, so each useless feature has an exact twin.
+    copies = sample.X[permutation(sample, np.random.default_rng(seed))]
+    doubled = Sample(np.hstack((sample.X, copies)), sample.y, sample.weight)
+    values = np.vstack([statistics(model_of(doubled.fit(estimator), 2 * n_features)) for estimator in estimators])
+    return values[..., :n_features], values[..., n_features:].max(axis=-1)
+
+
+def statistics(model: Model) -> Array:
+    """Two views of how much the model uses each feature, of shape (2, matrices, features).
+
+    The first is the feature's share of the spread between the prototypes, which finds shifted means even among
+    thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
+    """
+    expand = model.coordinates.expand
+    centred = model.prototypes - model.prototypes.mean(axis=0)
+    spread = []
+    for matrix in range(len(model.omega)):
+        own = centred[model.matrix_of == matrix]
+        spread.append((expand(own) * expand(model.weigh(own, matrix))).sum(axis=0))
+    from_matrix = model.relevances
+    if len(model.omega) > 1:
+        # An interaction shows off the diagonal, and as a difference between the local matrices.
+        matrices = model.omega.mT @ model.omega
+        from_matrix = np.array([(expand(part) ** 2).sum(axis=0) for part in matrices - matrices.mean(axis=0)])
+    values = np.array([spread, from_matrix])
+    shares = values / np.maximum(values.sum(axis=-1, keepdims=True), 1e-300)
+    return np.sqrt(np.maximum(shares, 0.0))

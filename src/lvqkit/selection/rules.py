@@ -1,0 +1,71 @@
+"""Selection rules, as pure functions of arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+
+SELECTED, TENTATIVE, REJECTED = "selected", "tentative", "rejected"
+
+_FALSE_ALARMS = 0.04  # the nominal chance that some useless feature passes; the measured rate is lower
+_UNREMARKABLE = 1.0  # standard deviations above the typical best copy, below which a feature is rejected
+
+
+@dataclass(frozen=True)
+class NoiseTest:
+    """How far each feature stands above the best shuffled copy, in that copy's standard deviations."""
+
+    excess: Array  # (matrices, features), by the statistic that favours the feature
+    quantile: float  # where the floor would be after endless rounds
+    n_rounds: int
+
+    @classmethod
+    def from_rounds(cls, real: Array, best_copy: Array) -> "NoiseTest":
+        """From arrays of shape (rounds, statistics, matrices, features) and (rounds, statistics, matrices)."""
+        typical = best_copy.mean(axis=0)[..., None]
+        deviation = best_copy.std(axis=0, ddof=1)[..., None] + 1e-6 * typical + 1e-12
+        # A maximum over many columns has a Gumbel distribution, which puts a far quantile within a few rounds' reach.
+        chance = _FALSE_ALARMS / typical.size
+        quantile = (-np.log(-np.log1p(-chance)) - np.euler_gamma) * np.sqrt(6) / np.pi
+        return cls(((real.mean(axis=0) - typical) / deviation).max(axis=0), float(quantile), len(real))
+
+    def _error(self, level: float) -> float:
+        """The standard error of mean + level x deviation, for a Gumbel sample."""
+        return float(np.sqrt((1 + 1.14 * level + 1.1 * level**2) / self.n_rounds))
+
+    @property
+    def floor(self) -> float:
+        return self.quantile + self._error(self.quantile)
+
+    @property
+    def evidence(self) -> Array:
+        """0 at the typical best copy and 1 at the floor."""
+        return self.excess / self.floor
+
+    @property
+    def is_doubtful(self) -> Array:
+        return (self.excess > _UNREMARKABLE) & (self.excess <= self.floor)
+
+    @property
+    def is_decided(self) -> bool:
+        above = self.excess > self.quantile + 4 * self._error(self.quantile)
+        below = self.excess < _UNREMARKABLE - 2 * self._error(_UNREMARKABLE)
+        return bool((above | below).all())
+
+
+def hits_needed(n_matrices: int, reject: str | None) -> int:
+    """The fewest hits that select a feature."""
+    return {None: 1, "relaxed": (n_matrices + 1) // 2, "full": n_matrices // 2 + 1}[reject]
+
+
+def status_from_hits(hits: Array, n_matrices: int, reject: str | None) -> Array:
+    """No rejection: one hit selects. Relaxed: misses must not outnumber hits. Full: a tie is only tentative."""
+    unselected = np.where((2 * hits == n_matrices) & (reject == "full"), TENTATIVE, REJECTED)
+    return np.where(hits >= hits_needed(n_matrices, reject), SELECTED, unselected)
+
+
+def rank(status: Array, hits: Array, relevances: Array) -> Array:
+    """1 for the first feature, by status, then hits, then relevance."""
+    order = np.lexsort((-relevances, -hits, status == REJECTED, status != SELECTED))
+    return np.argsort(order) + 1

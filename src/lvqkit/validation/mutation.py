@@ -1,0 +1,79 @@
+"""Mutation validation: a model that fits well learns the true labels and ignores planted wrong ones."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.estimators.base import generator
+from lvqkit.validation.sample import Sample, check_scoring
+from lvqkit.validation.splits import strata
+
+
+def mutation_score(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    rate: float = 0.2,
+    scoring: Any = "accuracy",
+    random_state: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+) -> float:
+    """Score a classifier by how it responds to mislabelled rows.
+
+    One clone f is fitted to the labels y, and another f′ to labels y′ in which a share r of each class is changed.
+    With A the accuracy, a = A(f′, y) and C classes::
+
+        A(f, y) − A(f′, y′) + (1 − r)·a + r·(1 − a)/(C − 1)
+
+    An ideal learner scores 1. Underfitting and memorising both score less. The score compares models: it is not an
+    estimate of accuracy on new rows.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn classifier
+    X, y : array-like
+    rate : float, default=0.2
+        The share r, above 0 and at most 0.5.
+    scoring : str or scorer, default="accuracy"
+        With "balanced_accuracy", rows are weighted by their original class in both fits and all terms. Any other
+        metric takes the place of A, as a heuristic.
+    random_state : int, optional
+    groups : array-like, optional
+        A group's rows are mutated together.
+    sample_weight : array-like, optional
+    """
+    sample = Sample.of(X, y, sample_weight, groups)
+    return score_by_mutation(estimator, sample, rate, scoring, generator(random_state))
+
+
+def score_by_mutation(estimator: Any, sample: Sample, rate: float, scoring: Any, rng: np.random.Generator) -> float:
+    if not isinstance(rate, Real) or not 0 < rate <= 0.5:
+        raise ValueError(f"The mutation rate must be above 0 and at most 0.5, not {rate!r}.")
+    check_scoring(scoring)
+    classes = sample.classes
+    if scoring == "balanced_accuracy":
+        factors = classes.class_weights("balanced")[classes.indices_of(sample.y, "y")]
+        sample, scoring = replace(sample, weight=sample.weight_or_ones * factors), "accuracy"
+    mutant = replace(sample, y=mutate(sample, rate, rng))
+    # Classes and groups hold whole rows, so the share that was changed differs a little from the rate.
+    changed = np.average(mutant.y != sample.y, weights=sample.weight)
+    fitted, misled = sample.fit(estimator), mutant.fit(estimator)
+    on_truth = sample.score(misled, scoring)
+    if_noise_ignored = (1 - changed) * on_truth + changed * (1 - on_truth) / (len(classes.labels) - 1)
+    return float(sample.score(fitted, scoring) - mutant.score(misled, scoring) + if_noise_ignored)
+
+
+def mutate(sample: Sample, rate: float, rng: np.random.Generator) -> Array:
+    """Labels in which a share of each class's rows, or groups, has another class, drawn uniformly."""
+    labels, indices = np.unique(sample.y, return_inverse=True)
+    units = sample.units
+    shift = np.zeros(units.max() + 1, dtype=int)
+    for members in strata(sample):
+        chosen = rng.choice(members, size=min(max(1, round(rate * len(members))), len(members) - 1), replace=False)
+        shift[chosen] = rng.integers(1, len(labels), size=len(chosen))
+    return labels[(indices + shift[units]) % len(labels)]

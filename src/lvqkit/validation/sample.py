@@ -1,0 +1,109 @@
+"""Rows with their labels, weights and groups, so that no split can separate one from the others."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.validation import has_fit_parameter
+
+from lvqkit.core.arrays import Array
+from lvqkit.estimators.inputs import Classes, check_training_data, check_weights
+
+
+@dataclass(frozen=True)
+class Sample:
+    X: Any
+    y: Array
+    weight: Array | None = None
+    groups: Array | None = None  # integer codes
+
+    @classmethod
+    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Sample":
+        """Check the parts against each other, and leave out rows of weight 0."""
+        y = column_or_1d(y)
+        check_consistent_length(X, y, groups)
+        weight = None if sample_weight is None else check_weights(sample_weight, len(y))
+        sample = cls(X if hasattr(X, "iloc") else np.asarray(X), y, weight, _group_codes(groups))
+        if weight is not None and not weight.all():
+            sample = sample.take(np.flatnonzero(weight))
+        sample.classes.check_several()
+        return sample
+
+    @classmethod
+    def for_fit(cls, estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, groups: Any) -> "Sample":
+        """As `of`, for an estimator's `fit`: it also records the features on the estimator."""
+        return cls.of(*check_training_data(estimator, X, y), sample_weight, groups)
+
+    @property
+    def weight_or_ones(self) -> Array:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
+
+    @property
+    def classes(self) -> Classes:
+        return Classes.encode(self.y, self.weight_or_ones)[0]
+
+    @property
+    def units(self) -> Array:
+        """For each row, the index of what must stay together: its group, or else the row itself."""
+        return np.arange(len(self.y)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+
+    def take(self, rows: Array) -> "Sample":
+        X = self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
+        weight, groups = (None if part is None else part[rows] for part in (self.weight, self.groups))
+        return Sample(X, self.y[rows], weight, groups)
+
+    def columns(self, features: Array) -> "Sample":
+        return replace(self, X=self.X[:, features])
+
+    def fit(self, estimator: Any) -> Any:
+        """A clone of the estimator, fitted to these rows with the weights and groups that it accepts."""
+        prefix, last = final_step(estimator)
+        extras = {"sample_weight": self.weight, "groups": self.groups}
+        passed = {
+            prefix + key: part for key, part in extras.items() if part is not None and has_fit_parameter(last, key)
+        }
+        with config_context(enable_metadata_routing=False):
+            return clone(estimator).fit(self.X, self.y, **passed)
+
+    def score(self, fitted: Any, scoring: Any) -> float:
+        if self.weight is None and scoring in ("accuracy", "balanced_accuracy"):
+            # The usual case; scikit-learn's scorers spend longer on checks than a small model takes to predict.
+            right = fitted.predict(self.X) == self.y
+            _, indices = np.unique(self.y, return_inverse=True)
+            return float(
+                np.mean(right if scoring == "accuracy" else np.bincount(indices, right) / np.bincount(indices))
+            )
+        passed = {} if self.weight is None else {"sample_weight": self.weight}
+        with config_context(enable_metadata_routing=False):
+            return float(check_scoring(scoring)(fitted, self.X, self.y, **passed))
+
+
+def final_step(estimator: Any) -> tuple[str, Any]:
+    """The last step of a pipeline and the prefix of its parameters; any other estimator is its own last step."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return prefix, estimator
+
+
+def check_scoring(scoring: Any) -> Any:
+    if not callable(scoring) and scoring not in get_scorer_names():
+        raise ValueError(f"Unknown scoring {scoring!r}. Use a scikit-learn scorer such as 'balanced_accuracy'.")
+    return get_scorer(scoring)
+
+
+def _group_codes(groups: Any) -> Array | None:
+    if groups is None:
+        return None
+    values = column_or_1d(np.asarray(groups, dtype=object)).tolist()
+    codes: dict[Any, int] = {}
+    for row, value in enumerate(values):
+        if value is None or str(value) in ("nan", "<NA>", "NaT"):
+            raise ValueError(f"groups has no value at row {row}. Give every row a group.")
+    return np.array([codes.setdefault(value, len(codes)) for value in values])

@@ -1,0 +1,64 @@
+"""Validation schemes, as objects that a selector takes in `validation=`."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from lvqkit.solvers.base import check_choice, check_count
+from lvqkit.validation.mutation import score_by_mutation
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import Split, folds, holdout
+
+
+class Scheme(BaseEstimator):
+    def _score(self, estimator: Any, sample: Sample, scoring: Any, seed: int) -> float:
+        raise NotImplementedError
+
+
+class Holdout(Scheme):
+    """Score on a stratified share `test_size` of the rows, after fitting to the others."""
+
+    def __init__(self, test_size: float = 0.25) -> None:
+        self.test_size = test_size
+
+    def _score(self, estimator: Any, sample: Sample, scoring: Any, seed: int) -> float:
+        if not isinstance(self.test_size, Real) or not 0 < self.test_size < 1:
+            raise ValueError(f"test_size must be between 0 and 1, not {self.test_size!r}.")
+        return score_split(estimator, sample, holdout(sample, self.test_size, seed), scoring)
+
+
+class CrossValidation(Scheme):
+    """The mean score over `n_splits` shuffled stratified folds, or as many as the smallest class allows."""
+
+    def __init__(self, n_splits: int = 5) -> None:
+        self.n_splits = n_splits
+
+    def _score(self, estimator: Any, sample: Sample, scoring: Any, seed: int) -> float:
+        splits = folds(sample, check_count("n_splits", self.n_splits, 2), seed)
+        return float(np.mean([score_split(estimator, sample, split, scoring) for split in splits]))
+
+
+class Mutation(Scheme):
+    """`mutation_score`, with a share `rate` of the labels changed."""
+
+    def __init__(self, rate: float = 0.2) -> None:
+        self.rate = rate
+
+    def _score(self, estimator: Any, sample: Sample, scoring: Any, seed: int) -> float:
+        return score_by_mutation(estimator, sample, self.rate, scoring, np.random.default_rng(seed))
+
+
+SCHEMES: dict[str, type[Scheme]] = {"mutation": Mutation, "holdout": Holdout, "cv": CrossValidation}
+
+
+def resolve_scheme(validation: str | Scheme) -> Scheme:
+    if isinstance(validation, Scheme):
+        return validation
+    check_choice("validation, unless a scheme from lvqkit.validation,", validation, tuple(SCHEMES))
+    return SCHEMES[validation]()
+
+
+def score_split(estimator: Any, sample: Sample, split: Split, scoring: Any) -> float:
+    return sample.take(split[1]).score(sample.take(split[0]).fit(estimator), scoring)

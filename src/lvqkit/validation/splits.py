@@ -1,0 +1,97 @@
+"""Stratified splits and resamples that keep each group's rows together."""
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+from lvqkit.core.arrays import Array
+from lvqkit.validation.sample import Sample
+
+Split = tuple[Array, Array]
+
+
+def unit_counts(sample: Sample) -> Array:
+    """The number of rows of each class (columns) in each group or single row (rows)."""
+    units, (labels, indices) = sample.units, np.unique(sample.y, return_inverse=True)
+    counts = np.zeros((units.max() + 1, len(labels)), dtype=int)
+    np.add.at(counts, (units, indices), 1)
+    return counts
+
+
+def units_per_class(sample: Sample) -> Array:
+    return (unit_counts(sample) > 0).sum(axis=0)
+
+
+def check_splittable(sample: Sample, least: int = 2, remedy: str = "Merge it with another or leave it out.") -> int:
+    """The size of the smallest class, in rows or groups, if it is at least `least`."""
+    sizes = units_per_class(sample)
+    if sizes.min() < least:
+        unit = ("row" if sample.groups is None else "group") + "s" * int(sizes.min() != 1)
+        label = sample.classes.labels.tolist()[sizes.argmin()]
+        raise ValueError(
+            f"Class {label!r} has only {sizes.min()} {unit}, too few to split: at least {least} are needed. {remedy}"
+        )
+    return int(sizes.min())
+
+
+def folds(sample: Sample, n_splits: int, seed: int) -> list[Split]:
+    """Shuffled stratified folds; fewer than asked for if some class could not be in all of them."""
+    n_splits = min(n_splits, check_splittable(sample))
+    if sample.groups is None:
+        return list(StratifiedKFold(n_splits, shuffle=True, random_state=seed).split(sample.y, sample.y))
+    fold_of_row = _deal_groups(unit_counts(sample), n_splits, np.random.default_rng(seed))[sample.units]
+    return [(np.flatnonzero(fold_of_row != k), np.flatnonzero(fold_of_row == k)) for k in range(n_splits)]
+
+
+def _deal_groups(counts: Array, n_splits: int, rng: np.random.Generator) -> Array:
+    """Give each group to the fold that has least of its classes.
+
+    `StratifiedGroupKFold` balances row counts, and can leave a class of few groups out of a fold altogether.
+    """
+    shares = counts / counts.sum(axis=0)
+    filled = np.zeros((n_splits, counts.shape[1]))
+    fold_of = np.empty(len(counts), dtype=int)
+    shuffled = rng.permutation(len(counts))
+    rarest = np.where(counts > 0, (counts > 0).sum(axis=0), np.inf).min(axis=1)
+    for group in shuffled[np.argsort(rarest[shuffled], kind="stable")]:
+        gains_a_class = (filled == 0) @ shares[group]
+        fold_of[group] = np.lexsort((filled.sum(axis=1), filled @ shares[group], -gains_a_class))[0]
+        filled[fold_of[group]] += shares[group]
+    return fold_of
+
+
+def strata(sample: Sample) -> list[Array]:
+    """The groups or rows of each class. A group with several classes counts towards its rarest."""
+    counts = unit_counts(sample)
+    home = np.where(counts > 0, (counts > 0).sum(axis=0), np.inf).argmin(axis=1)
+    return [np.flatnonzero(home == c) for c in np.unique(home)]
+
+
+def holdout(sample: Sample, test_size: float, seed: int) -> Split:
+    """One stratified split, with some of each class on both sides."""
+    check_splittable(sample)
+    rng = np.random.default_rng(seed)
+    held = [
+        rng.choice(units, size=min(max(1, round(test_size * len(units))), len(units) - 1), replace=False)
+        for units in strata(sample)
+    ]
+    is_test = np.isin(sample.units, np.concatenate(held))
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def resample(sample: Sample, rng: np.random.Generator) -> Array:
+    """Half of each class's groups or rows. Estimates from such halves vary about as much as from new studies."""
+    half = [rng.choice(units, size=-(-len(units) // 2), replace=False) for units in strata(sample)]
+    return np.flatnonzero(np.isin(sample.units, np.concatenate(half)))
+
+
+def permutation(sample: Sample, rng: np.random.Generator) -> Array:
+    """For each row, the row whose values it takes. A group takes all its values from one other group."""
+    if sample.groups is None:
+        return rng.permutation(len(sample.y))
+    units = sample.units
+    shuffled = rng.permutation(len(units))
+    members = np.split(shuffled[np.argsort(units[shuffled], kind="stable")], np.cumsum(np.bincount(units))[:-1])
+    source = np.empty(len(units), dtype=np.intp)
+    for rows, donor in zip(members, rng.permutation(len(members)), strict=True):
+        source[rows] = np.resize(rng.permutation(members[donor]), len(rows))
+    return source
