@@ -1,0 +1,3 @@
+from lvqkit.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""Flags that several commands share."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True)
+class Modelling:
+    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq"] = "gmlvq"
+    "One matrix, local matrices, one weight a feature, or plain distance."
+    prototypes: int = 1
+    "Prototypes a class; select searches upwards from here."
+    rank: int | None = None
+    "Limit the rank of the matrices."
+    regularization: float | None = None
+    "The penalty eta. By default 0.04 divided by the rank."
+    balance: Annotated[bool, Parameter(negative="--no-balance")] = True
+    "Give every class the same total weight."
+    scoring: Literal["balanced_accuracy", "accuracy", "f1_macro"] = "balanced_accuracy"
+    "The score to choose by and report."
+    folds: int = 5
+    "Folds for the held-out score."
+
+
+@Parameter(name="*", group="Run")
+@dataclass(frozen=True)
+class Running:
+    seed: int = 0
+    "The same seed gives the same result."
+    jobs: int = -1
+    "Processes to use; -1 is one for each core."
+    force: bool = False
+    "Replace an existing result."
+    json: bool = False
+    "Print the result as one JSON object."

@@ -1,0 +1,59 @@
+"""Writing results: whole or not at all, and never over earlier ones unasked."""
+
+import csv
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def check_free(folder: Path, names: Iterable[str], force: bool) -> None:
+    """Refuse before any work is done, if the result could not be written or would replace another."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise ValueError(f"{existing} is a file, so it cannot hold the result. Choose another --out.")
+    if not os.access(existing, os.W_OK):
+        raise ValueError(f"There is no permission to write in {existing}. Choose another --out.")
+    taken = [name for name in names if (folder / name).exists()]
+    if taken and not force:
+        raise ValueError(f"{folder / taken[0]} exists already. Choose another --out, or pass --force to replace it.")
+
+
+@contextmanager
+def staged(folder: Path, replaces: Iterable[str] = ()) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` only if the block ends well.
+
+    Files in `replaces` that were not written again are removed, so that two runs are never mixed.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    stage = Path(tempfile.mkdtemp(prefix=".lvqkit-", dir=folder))
+    try:
+        yield stage
+        written = [path.relative_to(stage) for path in sorted(stage.rglob("*")) if path.is_file()]
+        for name in written:
+            (folder / name).parent.mkdir(exist_ok=True)
+            os.replace(stage / name, folder / name)
+        for stale in set(map(Path, replaces)) - set(written):
+            (folder / stale).unlink(missing_ok=True)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, header))
+        writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """NaN as an empty cell, and an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(value, float):
+        return "" if value != value else value
+    if isinstance(value, str) and (value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))):
+        is_number = value[0] in "+-" and value[1:].replace(".", "", 1).isdecimal()
+        return value if is_number else "'" + value
+    return value

@@ -1,0 +1,38 @@
+from types import SimpleNamespace
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+from lvqkit.cli import main
+from support import blobs, framed
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_thread():
+    # The tests themselves run side by side.
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Run `lvqkit ...` in a scratch folder. Any exception but an exit fails the test, as a traceback would."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            main([str(argument) for argument in arguments])
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def frame():
+    X, y = blobs(90)
+    return framed(X).assign(label=[["healthy", "ill"][c] for c in y])

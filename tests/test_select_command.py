@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+SELECT = ("select", "data.csv", "--target", "label", "--out", "out", "--jobs", 1)
+
+
+def test_json_and_files_agree(command, frame):
+    frame.loc[::9, "f0"] = np.nan
+    frame.to_csv("data.csv", index=False)
+    done = command(*SELECT, "--json")
+    result = json.loads(done.out)
+    assert result == json.loads(Path("out/result.json").read_text())
+    assert (result["n_samples"], result["n_features"], sorted(result["selected"])) == (90, 5, ["f0", "f1"])
+    assert result["score"]["metric"] == "balanced_accuracy" and result["score"]["baseline"] == 0.5
+    assert result["score"]["selected"] > 0.85 and result["score"]["all"] > 0.85
+    ranked = result["selected"] + result["tentative"] + result["rejected"]
+    assert pd.read_csv("out/features.csv")["feature"].tolist() == ranked
+
+
+def test_flags_reach_the_analysis(command, frame):
+    frame.to_csv("data.csv", index=False)
+    flags = ("--model", "lgmlvq", "--validation", "holdout", "--seed", 3, "--no-balance", "--scoring", "accuracy")
+    settings = json.loads(command(*SELECT, *flags, "--json").out)["settings"]
+    expected = {"model": "lgmlvq", "validation": "holdout", "seed": 3, "balance": False, "scoring": "accuracy"}
+    assert expected.items() <= settings.items()
+
+
+def test_pure_noise_ends_well_and_says_so(command, frame):
+    frame.drop(columns=["f0", "f1"]).to_csv("data.csv", index=False)
+    done = command(*SELECT)
+    assert done.code == 0 and "No feature stands above noise" in done.out
+
+
+def test_result_is_replaced_only_by_force(command, frame):
+    frame.to_csv("data.csv", index=False)
+    Path("out").mkdir()
+    Path("out/result.json").write_text("precious")
+    refused = command(*SELECT)
+    assert refused.code == 1 and "--force" in refused.err
+    assert Path("out/result.json").read_text() == "precious"
+    assert command(*SELECT, "--force").code == 0
+    assert json.loads(Path("out/result.json").read_text())["n_samples"] == 90
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda f: f.assign(label="ill"), "one class"),
+        (lambda f: f.rename(columns={"label": "labels"}), "label"),
+        (lambda f: f.assign(f2=[np.inf, *f["f2"][1:]]), "infinit"),
+        (lambda f: f.assign(label=["rare", *f["label"][1:]]), "'rare' has only 1 row"),
+        (lambda f: f.assign(label=f["f0"]), "continuous"),
+        (None, "data.csv"),
+    ],
+)
+def test_bad_input_is_explained(command, frame, spoil, cause):
+    if spoil:
+        spoil(frame).to_csv("data.csv", index=False)
+    done = command(*SELECT)
+    assert done.code == 1 and cause in done.err
+    assert not done.out and not Path("out").exists()
+
+
+def test_demo_never_overwrites_itself(command):
+    Path("lvqkit-demo").mkdir()
+    result = json.loads(command("demo", "--json", "--jobs", 1).out)
+    assert result["score"]["selected"] >= 0.95
+    assert Path("lvqkit-demo-2/features.csv").exists()
