@@ -27,6 +27,13 @@ class Moments:
             raise ValueError(f"Columns {columns} hold infinity or values too large to square. Rescale or remove them.")
         return cls(weight, (total + shift) / divisor, np.maximum(squares / divisor - (shift / divisor) ** 2, 0.0))
 
+    def merged(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows together."""
+        weight = self.weight + other.weight
+        share, gap = other.weight / np.where(weight > 0, weight, 1.0), other.mean - self.mean
+        variance = (1 - share) * self.variance + share * other.variance + share * (1 - share) * gap**2
+        return Moments(weight, self.mean + share * gap, variance)
+
     @property
     def varies(self) -> Array:
         """Which columns differ by more than rounding."""

@@ -82,7 +82,8 @@ def subset_means(data: Block, prototype_classes: Array, rng: np.random.Generator
     means = []
     for c in prototype_classes:
         own = np.flatnonzero(data.y == c)
-        subset = rng.choice(own, size=-(-len(own) // 3), replace=False)
+        # A class may be absent from the first piece of a stream.
+        subset = rng.choice(own, size=-(-len(own) // 3), replace=False) if len(own) else slice(None)
         means.append(np.average(data.X[subset], axis=0, weights=data.weight[subset]))
     return np.array(means)
 

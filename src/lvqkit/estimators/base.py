@@ -1,31 +1,33 @@
-"""The one fit and the methods that all LVQ classifiers share. A subclass only chooses the metric."""
+"""The one fit that all LVQ classifiers share. A subclass only chooses the metric."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.calibration import Calibration
 from lvqkit.core.coordinates import Coordinates, Moments
 from lvqkit.core.loss import ACTIVATIONS, Loss
-from lvqkit.core.metrics import Diagonal, Metric, eigenvalues, is_symmetric, normalized
+from lvqkit.core.metrics import Diagonal, Metric, normalized
 from lvqkit.core.model import Model, nearest_by_class
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.rows import Block, LocalRows, Rows, Sums
 from lvqkit.core.starts import light_classes_aside
+from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.history import LEVELS, Recorder, with_progress_bar
 from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights
 from lvqkit.estimators.starting import start_omega, start_prototypes
+from lvqkit.estimators.streaming import Stream
 from lvqkit.estimators.threads import row_threads
-from lvqkit.solvers import LBFGS
+from lvqkit.solvers import LBFGS, MiniBatch, Online
 from lvqkit.solvers.base import Solution, Solver, check_choice, check_count, check_number
+from lvqkit.solvers.stochastic import StochasticSolver
 
-SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS}
+SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS, "online": Online, "minibatch": MiniBatch}
 AUTO_PENALTY = 0.04  # η times the rank, for regularization="auto"
 _KEEP_FLOAT32_FROM = 2**20  # cells; on less, single precision saves nothing worth its rounding
 
@@ -37,9 +39,8 @@ def generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
-class BaseLVQ(ClassifierMixin, BaseEstimator):
+class BaseLVQ(FittedLVQ):
     # Settings that only some subclasses take; the others keep these values.
-    n_components: int | None = None
     regularization: float | str = 0.0
     omega_init: Any = "auto"
 
@@ -53,6 +54,8 @@ class BaseLVQ(ClassifierMixin, BaseEstimator):
     history: str
     random_state: Any
     verbose: bool
+    history_: dict[str, Array]
+    _stream: Stream
 
     def _metric(self, counts: Array) -> Metric:
         raise NotImplementedError
@@ -80,6 +83,62 @@ class BaseLVQ(ClassifierMixin, BaseEstimator):
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
             self._fit_rows(rows, classes, np.float32 if single else np.float64, self._validation(X_val, y_val, classes))
         return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Train for one epoch on one piece of the data, with the `Online` solver if chosen and else `MiniBatch`.
+
+        The first call needs `classes`, every label that will occur. Means and scales follow all pieces so far; after
+        `fit`, they stay as they were. Each piece should mix the classes.
+        """
+        first = not hasattr(self, "model_")
+        X, y = check_training_data(self, X, y, reset=first)
+        stream = self._open_stream(classes)
+        weight = check_weights(sample_weight, len(X))
+        piece = Block(X[weight > 0], stream.classes.indices_of(y, "y")[weight > 0], weight[weight > 0])
+        unseen, stream = stream.classes.n_rows == 0, stream.after(piece, self.standardize)
+        coordinates, counts = stream.coordinates, stream.classes.prototype_counts(self.prototypes_per_class)
+        assert coordinates is not None and stream.recent is not None
+
+        def objective_of(block: Block) -> Objective:
+            rows = LocalRows.split(block).map(_encode, coordinates, np.float64)
+            return self._objective(rows, stream.classes, counts, coordinates.n_dimensions)
+
+        with row_threads():
+            recent = objective_of(stream.recent)
+            objective = replace(recent, rows=objective_of(piece).rows)
+            start = stream.parameters or self._start(objective, coordinates, stream.rng)
+            if start.prototypes.shape[0] != counts.sum():
+                raise ValueError("prototypes_per_class has changed since training began. Call fit to start again.")
+            if not first and (new := (unseen & (stream.classes.n_rows > 0))[objective.prototype_classes]).any():
+                placed = start_prototypes(self.prototype_init, objective, coordinates, stream.rng)
+                start = start._replace(prototypes=np.where(new[:, None], placed, start.prototypes))
+            solver, costs = self._solver(), [*([] if first else self.history_["cost"])]
+            solver = solver if isinstance(solver, StochasticSolver) else MiniBatch()
+            stream.parameters = solver.resume(
+                objective, start, stream.memory, 1, stream.rng, lambda cost, _: costs.append(cost)
+            )
+            shown = stream.parameters._replace(omega=stream.without_constant_columns(stream.parameters.omega))
+            self.model_ = freeze(recent, coordinates, shown, stream.classes)
+        self.classes_, self.history_, self.n_iter_ = stream.classes.labels, {"cost": np.array(costs)}, len(costs)
+        self.regularization_, self._stream = objective.eta, stream
+        return self
+
+    def _open_stream(self, classes: Any) -> Stream:
+        if not hasattr(self, "model_"):
+            if classes is None:
+                raise ValueError("The first call to partial_fit needs classes, the list of all labels.")
+            labels = np.unique(classes)
+            empty = Classes(labels, np.zeros(len(labels), dtype=int), np.zeros(len(labels)))
+            empty.check_several()
+            return Stream(empty, generator(self.random_state))
+        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise ValueError(f"classes={classes!r} is not the same as before, {self.classes_.tolist()}.")
+        if self._stream.parameters is not None:
+            return self._stream
+        model = self.model_
+        return replace(
+            self._stream, coordinates=model.coordinates, parameters=Parameters(model.prototypes, model.omega)
+        )
 
     def _fit_rows(self, raw: Rows, classes: Classes, dtype: type, validation: Rows | None) -> None:
         classes.check_several()
@@ -110,14 +169,16 @@ class BaseLVQ(ClassifierMixin, BaseEstimator):
                 solution = solver.solve(objective, restart, rng, observe)
         self.model_ = freeze(objective, coordinates, solution.parameters, classes)
         self.classes_, self.history_, self.n_iter_ = classes.labels, recorder.arrays(), len(recorder.records["cost"])
-        self.regularization_ = objective.eta
+        self.regularization_, self._stream = objective.eta, Stream(classes, rng)
         if solution.advice:
             warnings.warn(solution.advice, ConvergenceWarning, stacklevel=3)
 
     def _objective(self, rows: Rows, classes: Classes, counts: Array, width: int) -> Objective:
         factors = classes.class_weights(self.class_weight)
-        rows = rows.map(_reweigh, factors / (factors @ classes.weight))
-        (variances,) = rows.sum(_squares)
+        total, squares = rows.map(_reweigh, factors).sum(_squares)
+        rows = rows.map(_reweigh, factors / total)
+        # Only the first piece of a stream can have no spread at all.
+        variances = squares / total if squares.any() else np.ones(width)
         check_choice("activation", self.activation, ACTIVATIONS)
         loss = Loss(self.activation, check_number("beta", self.beta, positive=True), 1e-12 * variances.mean())
         if isinstance(self.regularization, str):
@@ -174,77 +235,6 @@ class BaseLVQ(ClassifierMixin, BaseEstimator):
             params["solver"] = SOLVERS[solver]()
         return super().set_params(**params)
 
-    def predict(self, X: Any) -> Array:
-        """The label of each row's nearest prototype."""
-        indices = self._model.predict(check_new_data(self, X))
-        return self.classes_[indices]
-
-    def predict_proba(self, X: Any) -> Array:
-        """Class probabilities, whose largest is the class that `predict` gives."""
-        return self._model.probabilities(check_new_data(self, X))
-
-    def decision_function(self, X: Any) -> Array:
-        """The log-odds of the second of two classes; with more, each class's log-odds against the nearest."""
-        logits = self._model.logits(check_new_data(self, X))
-        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
-
-    def distances(self, X: Any) -> Array:
-        """The learned squared distance from each row to each prototype."""
-        return self._model.distances(check_new_data(self, X))
-
-    @property
-    def _model(self) -> Model:
-        check_is_fitted(self, "model_")
-        return self.model_
-
-    # These are derived when asked for, so that a fit on wide data forms no features x features matrix.
-
-    @property
-    def prototypes_(self) -> Array:
-        """The prototypes in the data's units, in the order of `classes_`."""
-        return self._model.coordinates.decode(self._model.prototypes)
-
-    @property
-    def prototype_labels_(self) -> Array:
-        indices = self._model.prototype_classes
-        return self.classes_[indices]
-
-    @property
-    def omega_(self) -> Array:
-        """Ω on the standardised features, or a stack of them for a local model."""
-        model = self._model
-        if model.is_diagonal:
-            return np.diag(model.axes[0])
-        if is_symmetric(model.metric):
-            return _unstacked(model.coordinates.expand(model.coordinates.expand(model.omega).mT))
-        return _unstacked(self._padded(model.axes, axis=1))
-
-    @property
-    def relevance_matrix_(self) -> Array:
-        """Λ = ΩᵀΩ, with trace 1, or a stack of them for a local model."""
-        return _unstacked(self._model.relevance_matrices())
-
-    @property
-    def eigenvalues_(self) -> Array:
-        """The eigenvalues of Λ, falling; one row for each matrix of a local model."""
-        return _unstacked(self._padded(eigenvalues(self._model.omega), axis=1))
-
-    @property
-    def feature_importances_(self) -> Array:
-        """The diagonal of Λ, averaged over the matrices of a local model. It sums to 1."""
-        return self._model.relevances.mean(axis=0)
-
-    def _padded(self, array: Array, axis: int) -> Array:
-        """Zeros for the components that were asked for beyond the rank of the data."""
-        widths = [(0, 0)] * array.ndim
-        widths[axis] = (0, max(0, (self.n_components or 0) - array.shape[axis]))
-        return np.pad(array, widths) if widths[axis][1] else array
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
 
 def freeze(objective: Objective, coordinates: Coordinates, parameters: Parameters, classes: Classes) -> Model:
     """The finished model, with probabilities calibrated on the objective's rows."""
@@ -252,10 +242,6 @@ def freeze(objective: Objective, coordinates: Coordinates, parameters: Parameter
     distances = objective.rows.map(_class_distances, objective.metric, objective.prototype_classes, unit)
     calibration = Calibration.fit(distances, classes.sizes)
     return Model(coordinates, objective.metric, unit.prototypes, objective.prototype_classes, unit.omega, calibration)
-
-
-def _unstacked(stack: Array) -> Array:
-    return stack[0] if len(stack) == 1 else stack
 
 
 def _encode(block: Block, coordinates: Coordinates, dtype: type) -> Block:
@@ -267,7 +253,7 @@ def _reweigh(block: Block, factors: Array) -> Block:
 
 
 def _squares(block: Block) -> Sums:
-    return (block.weight @ np.square(block.X),)
+    return block.weight.sum(), block.weight @ np.square(block.X)
 
 
 def _class_distances(block: Block, metric: Metric, prototype_classes: Array, parameters: Parameters) -> Block:

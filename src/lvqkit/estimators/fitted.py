@@ -1,0 +1,94 @@
+"""What a fitted classifier can do and show, all read from its frozen model."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.metrics import eigenvalues, is_symmetric
+from lvqkit.core.model import Model
+from lvqkit.estimators.inputs import check_new_data
+
+
+class FittedLVQ(ClassifierMixin, BaseEstimator):
+    model_: Model
+    classes_: Array
+    n_components: int | None = None
+
+    def predict(self, X: Any) -> Array:
+        """The label of each row's nearest prototype."""
+        indices = self._model.predict(check_new_data(self, X))
+        return self.classes_[indices]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Class probabilities, whose largest is the class that `predict` gives."""
+        return self._model.probabilities(check_new_data(self, X))
+
+    def decision_function(self, X: Any) -> Array:
+        """The log-odds of the second of two classes; with more, each class's log-odds against the nearest."""
+        logits = self._model.logits(check_new_data(self, X))
+        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
+
+    def distances(self, X: Any) -> Array:
+        """The learned squared distance from each row to each prototype."""
+        return self._model.distances(check_new_data(self, X))
+
+    @property
+    def _model(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    # These are derived when asked for, so that a fit on wide data forms no features x features matrix.
+
+    @property
+    def prototypes_(self) -> Array:
+        """The prototypes in the data's units, in the order of `classes_`."""
+        return self._model.coordinates.decode(self._model.prototypes)
+
+    @property
+    def prototype_labels_(self) -> Array:
+        indices = self._model.prototype_classes
+        return self.classes_[indices]
+
+    @property
+    def omega_(self) -> Array:
+        """Ω on the standardised features, or a stack of them for a local model."""
+        model = self._model
+        if model.is_diagonal:
+            return np.diag(model.axes[0])
+        if is_symmetric(model.metric):
+            return _unstacked(model.coordinates.expand(model.coordinates.expand(model.omega).mT))
+        return _unstacked(self._padded(model.axes, axis=1))
+
+    @property
+    def relevance_matrix_(self) -> Array:
+        """Λ = ΩᵀΩ, with trace 1, or a stack of them for a local model."""
+        return _unstacked(self._model.relevance_matrices())
+
+    @property
+    def eigenvalues_(self) -> Array:
+        """The eigenvalues of Λ, falling; one row for each matrix of a local model."""
+        return _unstacked(self._padded(eigenvalues(self._model.omega), axis=1))
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The diagonal of Λ, averaged over the matrices of a local model. It sums to 1."""
+        return self._model.relevances.mean(axis=0)
+
+    def _padded(self, array: Array, axis: int) -> Array:
+        """Zeros for the components that were asked for beyond the rank of the data."""
+        widths = [(0, 0)] * array.ndim
+        widths[axis] = (0, max(0, (self.n_components or 0) - array.shape[axis]))
+        return np.pad(array, widths) if widths[axis][1] else array
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _unstacked(stack: Array) -> Array:
+    return stack[0] if len(stack) == 1 else stack

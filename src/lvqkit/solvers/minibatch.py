@@ -1,0 +1,63 @@
+"""Adam on small batches of rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.metrics import normalized
+from lvqkit.core.objective import Objective, Parameters
+from lvqkit.core.rows import Block, LocalRows
+from lvqkit.solvers.base import check_count, check_number
+from lvqkit.solvers.stochastic import Memory, StochasticSolver
+
+_MOMENTUM, _SMOOTHING = 0.9, 0.999
+
+
+class MiniBatch(StochasticSolver):
+    """Adam on the same cost as `LBFGS`. It is also what `partial_fit` uses, unless the solver is `Online`.
+
+    Parameters
+    ----------
+    epochs : int, default=40
+    batch_size : int, default=64
+    learning_rate : float, default=0.05
+        About how far a step moves, relative to the spread of the data and to the size of Ω.
+    decay : float, default=0.01
+        After s steps the rate is learning_rate / √(1 + decay·s).
+    """
+
+    _rate_names = ("learning_rate", "learning_rate")
+
+    def __init__(
+        self, epochs: int = 40, batch_size: int = 64, learning_rate: float = 0.05, decay: float = 0.01
+    ) -> None:
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.decay = decay
+
+    def _check_settings(self) -> None:
+        check_count("batch_size", self.batch_size)
+        check_number("learning_rate", self.learning_rate, positive=True)
+        check_number("decay", self.decay)
+
+    def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Array) -> float:
+        prototypes, omega = parameters
+        step, mean, square = memory.values.get("adam", (0, 0.0, 0.0))
+        total = 0.0
+        for rows in np.array_split(order, -(-len(order) // self.batch_size)):
+            batch = LocalRows([Block(data.X[rows], data.y[rows], data.weight[rows] / len(rows))])
+            cost, by_parameter = replace(objective, rows=batch)(parameters)
+            total += cost * len(rows)
+            gradient, step = by_parameter.flatten(), step + 1
+            mean = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
+            square = _SMOOTHING * square + (1 - _SMOOTHING) * gradient**2
+            direction = mean / (1 - _MOMENTUM**step) / (np.sqrt(square / (1 - _SMOOTHING**step)) + 1e-12)
+            move = parameters.shaped(self.learning_rate / np.sqrt(1 + self.decay * step) * direction)
+            if not (np.isfinite(cost) and np.abs(move.omega).mean() < 2):
+                raise self._diverged(1, memory)
+            prototypes -= move.prototypes * np.sqrt(objective.variances.mean())
+            omega[:] = normalized(omega - move.omega / np.sqrt(omega[0].size))
+        memory.values["adam"] = (step, mean, square)
+        return total / len(order)

@@ -1,0 +1,90 @@
+"""Training one row at a time, by the rules of Schneider et al. (2008)."""
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.loss import ACTIVATIONS
+from lvqkit.core.metrics import is_learned, is_symmetric
+from lvqkit.core.objective import Objective, Parameters
+from lvqkit.core.penalty import log_det_penalty, matrix_share
+from lvqkit.core.rows import Block
+from lvqkit.solvers.base import check_count, check_number
+from lvqkit.solvers.stochastic import Memory, StochasticSolver
+
+_WORK_PER_CALL = 2e7  # products; Ctrl-C is seen only between calls of compiled code
+
+
+class Online(StochasticSolver):
+    """Stochastic gradient steps on single rows, compiled on first use.
+
+    In epoch t a rate α is α / (1 + decay·(t − τ)), where τ is 1 for the prototypes and `metric_start` for the metric.
+
+    Parameters
+    ----------
+    epochs : int, default=100
+    prototype_rate : float, default=0.02
+    metric_rate : float, default=0.001
+    decay : float, default=0.02
+    metric_start : int, default=1
+        The first epoch, counted from 1, in which the metric adapts.
+    inverse_tol : float, default=0.05
+        The penalty needs the pseudo-inverse of Ω, which is reused until it may be off by this share.
+        0 computes it at every step.
+    """
+
+    _rate_names = ("prototype_rate", "metric_rate")
+
+    def __init__(
+        self,
+        epochs: int = 100,
+        prototype_rate: float = 0.02,
+        metric_rate: float = 0.001,
+        decay: float = 0.02,
+        metric_start: int = 1,
+        inverse_tol: float = 0.05,
+    ) -> None:
+        self.epochs = epochs
+        self.prototype_rate = prototype_rate
+        self.metric_rate = metric_rate
+        self.decay = decay
+        self.metric_start = metric_start
+        self.inverse_tol = inverse_tol
+
+    def _check_settings(self) -> None:
+        for name in ("prototype_rate", "metric_rate", "decay", "inverse_tol"):
+            check_number(name, getattr(self, name))
+        check_count("metric_start", self.metric_start, 0)
+
+    def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Array) -> float:
+        from lvqkit.solvers import kernels
+
+        prototypes, omega = parameters
+        metric, t = objective.metric, memory.epoch
+        eta = objective.eta * matrix_share(len(omega)) if is_learned(metric) else 0.0
+        adapts = is_learned(metric) and t >= self.metric_start
+        rates = (
+            self.prototype_rate / (1 + self.decay * (t - 1)),
+            self.metric_rate / (1 + self.decay * (t - self.metric_start)) if adapts else 0.0,
+            eta,
+        )
+        loss = (ACTIVATIONS.index(objective.loss.activation), objective.loss.beta, float(objective.loss.negligible))
+        steps, extras = kernels.diagonal_steps, []
+        work = len(prototypes) * omega[0].size
+        if omega.ndim == 3:
+            steps = kernels.matrix_steps
+            extras = [metric.matrix_of(len(prototypes)), bool(is_symmetric(metric)), float(self.inverse_tol)]
+            work += omega.size * omega.shape[1] // 16 if eta else 0
+        length = max(16, int(_WORK_PER_CALL / work))
+        cost, n_wild = 0.0, 0
+        for first in range(0, len(order), length):
+            rows = order[first : first + length]
+            try:
+                part = steps(tuple(data), rows, prototypes, objective.prototype_classes, omega, loss, rates, *extras)
+            except np.linalg.LinAlgError:
+                n_wild = len(order)
+                break
+            cost, n_wild = cost + part[0], n_wild + part[1]
+        if n_wild > max(2, len(order) / 10) or not np.isfinite(omega.sum()):
+            # An overflow in one spreads to the other within a step, so the larger rate takes the blame.
+            raise self._diverged(int(np.abs(prototypes).max() < 1e100 or rates[1] > rates[0]), memory)
+        return cost / len(order) + (eta * log_det_penalty(omega)[0] if eta else 0.0)

@@ -1,0 +1,73 @@
+"""What the solvers that work in epochs share."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.objective import Objective, Parameters
+from lvqkit.core.rows import Block
+from lvqkit.solvers.base import Observer, Solution, Solver, check_count
+
+
+@dataclass
+class Memory:
+    """What a solver carries from one epoch, or one `partial_fit`, to the next."""
+
+    epoch: int = 0
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+class StochasticSolver(Solver):
+    epochs: int
+    _rate_names: tuple[str, str]  # the settings that govern the prototypes and the metric
+
+    def max_steps(self) -> int:
+        return check_count("epochs", self.epochs)
+
+    def solve(self, objective: Objective, start: Parameters, rng: np.random.Generator, observe: Observer) -> Solution:
+        parameters = self.resume(objective, start, Memory(), self.max_steps(), rng, observe)
+        before, after = objective(start)[0], objective(parameters)[0]
+        advice = None
+        if not after <= before + 0.02 * abs(before):
+            rates = " and ".join(f"{name}={getattr(self, name)}" for name in dict.fromkeys(self._rate_names))
+            advice = f"Training raised the cost from {before:.3g} to {after:.3g}. Lower {rates}."
+        return Solution(parameters, self.epochs, advice)
+
+    def resume(
+        self,
+        objective: Objective,
+        start: Parameters,
+        memory: Memory,
+        epochs: int,
+        rng: np.random.Generator,
+        observe: Observer,
+    ) -> Parameters:
+        """Train for some more epochs."""
+        self._check_settings()
+        X, y, weight = objective.rows.gather()
+        data = Block(np.ascontiguousarray(X, dtype=float), y.astype(np.intp), weight * len(y))
+        parameters = Parameters(*(np.array(part, order="C") for part in start))
+        # Distances are bounded ratios, so runaway prototypes stay finite: they just leave the data behind.
+        limit = 50**2 * (objective.variances.sum() + np.vecdot(start.prototypes, start.prototypes).max())
+        for _ in range(epochs):
+            memory.epoch += 1
+            cost = self._epoch(objective, data, parameters, memory, rng.permutation(len(y)))
+            if not np.vecdot(parameters.prototypes, parameters.prototypes).max() < limit:
+                raise self._diverged(0, memory)
+            observe(cost, parameters)
+        return parameters
+
+    def _diverged(self, which: int, memory: Memory) -> ValueError:
+        name = self._rate_names[which]
+        return ValueError(
+            f"Training diverged in epoch {memory.epoch}: {name}={getattr(self, name)} is too large for this data. "
+            "Lower it, or use solver='lbfgs', which has no rates."
+        )
+
+    def _check_settings(self) -> None:
+        raise NotImplementedError
+
+    def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Any) -> float:
+        """Update the parameters in place, from rows whose weights average 1. Returns the mean cost of the steps."""
+        raise NotImplementedError
