@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ
-    from lvqkit.selection import NafesSelector
-    from lvqkit.validation import mutation_score
-
-__all__ = ["GLVQ", "GMLVQ", "GRLVQ", "LGMLVQ", "NafesSelector", "mutation_score"]
+    from lvqkit.estimators import GLVQ as GLVQ
+    from lvqkit.estimators import GMLVQ as GMLVQ
+    from lvqkit.estimators import GRLVQ as GRLVQ
+    from lvqkit.estimators import LGMLVQ as LGMLVQ
+    from lvqkit.selection import NafesSelector as NafesSelector
+    from lvqkit.study.cigars import make_cigars as make_cigars
+    from lvqkit.study.sweep import sweep_regularization as sweep_regularization
+    from lvqkit.validation import mutation_score as mutation_score
 
 # Names load on first use, because scikit-learn alone takes a second to import.
 _HOME = {
@@ -20,7 +23,10 @@ _HOME = {
     "LGMLVQ": "estimators",
     "NafesSelector": "selection",
     "mutation_score": "validation",
+    "make_cigars": "study.cigars",
+    "sweep_regularization": "study.sweep",
 }
+__all__ = list(_HOME)
 
 
 def __getattr__(name: str) -> Any:

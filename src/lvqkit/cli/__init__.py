@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 from lvqkit import __version__
 from lvqkit.cli.demo import demo
 from lvqkit.cli.select import select
+from lvqkit.cli.sweep import sweep
 
 app = App(
     name="lvqkit",
@@ -18,7 +19,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (demo, select):
+for command in (demo, select, sweep):
     app.command(command)
 
 

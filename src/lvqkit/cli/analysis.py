@@ -1,12 +1,11 @@
 """Run an analysis, write its files and print its answer."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from lvqkit.cli.options import Running
+from lvqkit.cli.results import announce, result_folder
 from lvqkit.cli.terminal import progress_bars, say, show_table
-from lvqkit.io.output import check_free, staged, write_csv
 from lvqkit.io.table import Table
 from lvqkit.study.analysis import analyse
 from lvqkit.study.settings import Settings
@@ -16,29 +15,14 @@ RESULT_FILES = ("features.csv", "result.json")
 _MOST_ROWS = 40
 
 
-def check_run(out: Path, running: Running) -> None:
-    if running.jobs == 0:
-        raise ValueError("--jobs cannot be 0. Give a number of processes, or -1 for one on each core.")
-    if not 0 <= running.seed < 2**32:
-        raise ValueError(f"--seed must be between 0 and {2**32 - 1}.")
-    check_free(out, RESULT_FILES, running.force)
-
-
 def run_analysis(table: Table, settings: Settings, out: Path, running: Running) -> None:
     with progress_bars() as progress:
         analysis = analyse(table, settings, running.jobs, progress)
     result, rows = summary(analysis), feature_rows(analysis)
-    check_run(out, running)
-    with staged(out, RESULT_FILES) as stage:
-        write_csv(stage / "features.csv", list(rows[0]), (list(row.values()) for row in rows))
-        (stage / "result.json").write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
-    for warning in analysis.warnings:
-        say(f"Warning: {warning}", stderr=True, style="yellow")
-    if running.json:
-        print(json.dumps(result))
-    else:
+    with result_folder(out, RESULT_FILES, running, result, "features.csv", rows):
+        pass
+    if announce(result, out, running):
         _print_answer(result, rows)
-    say(f"Written to {out}", stderr=True)
 
 
 def _print_answer(result: dict[str, Any], rows: list[dict[str, Any]]) -> None:

@@ -33,12 +33,13 @@ def select(
     reject
         For lgmlvq, how many of the local matrices must use a feature: most, half or one.
     """
-    from lvqkit.cli.analysis import check_run, run_analysis
+    from lvqkit.cli.analysis import RESULT_FILES, run_analysis
+    from lvqkit.cli.results import check_run
     from lvqkit.io.table import read_table
     from lvqkit.study.settings import Settings
 
     settings = Settings(
         **asdict(modelling), validation=validation, reject=None if reject == "none" else reject, seed=running.seed
     )
-    check_run(out, running)
+    check_run(out, RESULT_FILES, running)
     run_analysis(read_table(data, target=target), settings, out, running)

@@ -6,8 +6,29 @@ from typing import Any
 import numpy as np
 
 from lvqkit import __version__
+from lvqkit.core.arrays import Array
+from lvqkit.io.table import Table
 from lvqkit.selection.rules import REJECTED, SELECTED, TENTATIVE
 from lvqkit.study.analysis import Analysis
+from lvqkit.study.settings import Settings
+
+
+def records(columns: dict[str, Array]) -> list[dict[str, Any]]:
+    lists = (column.tolist() for column in columns.values())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+
+
+def run_facts(table: Table, settings: Settings, warnings: list[str]) -> dict[str, Any]:
+    labels, sizes = np.unique(table.y, return_counts=True)
+    return {
+        "lvqkit": __version__,
+        "n_samples": len(table.y),
+        "n_features": len(table.feature_names),
+        "classes": dict(zip(map(str, labels.tolist()), sizes.tolist(), strict=True)),
+        "settings": asdict(settings),
+        "notes": table.notes,
+        "warnings": warnings,
+    }
 
 
 def feature_rows(analysis: Analysis) -> list[dict[str, Any]]:
@@ -23,19 +44,13 @@ def feature_rows(analysis: Analysis) -> list[dict[str, Any]]:
         "misses": selector.misses_,
     }
     order = np.argsort(selector.ranking_)
-    ranked = [column[order].tolist() for column in columns.values()]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*ranked, strict=True)]
+    return records({name: column[order] for name, column in columns.items()})
 
 
 def summary(analysis: Analysis) -> dict[str, Any]:
     rows = feature_rows(analysis)
-    labels, sizes = np.unique(analysis.table.y, return_counts=True)
     scores = {"all": analysis.with_all.score, "selected": analysis.with_selected.score}
-    return {
-        "lvqkit": __version__,
-        "n_samples": len(analysis.table.y),
-        "n_features": len(rows),
-        "classes": dict(zip(map(str, labels.tolist()), sizes.tolist(), strict=True)),
+    return run_facts(analysis.table, analysis.settings, analysis.warnings) | {
         **{status: [r["feature"] for r in rows if r["status"] == status] for status in (SELECTED, TENTATIVE, REJECTED)},
         "score": {
             "metric": analysis.settings.scoring,
@@ -44,7 +59,4 @@ def summary(analysis: Analysis) -> dict[str, Any]:
             "baseline": analysis.baseline,
             "folds": analysis.n_folds,
         },
-        "settings": asdict(analysis.settings),
-        "notes": analysis.table.notes,
-        "warnings": analysis.warnings,
     }

@@ -1,6 +1,5 @@
 """Validation schemes, as objects that a selector takes in `validation=`."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,8 +23,6 @@ class Holdout(Scheme):
         self.test_size = test_size
 
     def _score(self, estimator: Any, sample: Sample, scoring: Any, seed: int) -> float:
-        if not isinstance(self.test_size, Real) or not 0 < self.test_size < 1:
-            raise ValueError(f"test_size must be between 0 and 1, not {self.test_size!r}.")
         return score_split(estimator, sample, holdout(sample, self.test_size, seed), scoring)
 
 

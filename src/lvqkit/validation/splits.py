@@ -68,6 +68,8 @@ def strata(sample: Sample) -> list[Array]:
 
 def holdout(sample: Sample, test_size: float, seed: int) -> Split:
     """One stratified split, with some of each class on both sides."""
+    if not isinstance(test_size, float) or not 0 < test_size < 1:
+        raise ValueError(f"test_size must be between 0 and 1, not {test_size!r}.")
     check_splittable(sample)
     rng = np.random.default_rng(seed)
     held = [

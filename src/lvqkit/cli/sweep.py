@@ -1,0 +1,68 @@
+"""`lvqkit sweep`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from lvqkit.cli.options import Modelling, Running
+
+_FILES = ("sweep.csv", "result.json")
+
+
+def sweep(
+    data: Path,
+    /,
+    *,
+    target: str,
+    out: Path,
+    eta: Annotated[list[float] | None, Parameter(consume_multiple=True)] = None,
+    splits: int = 30,
+    modelling: Modelling = Modelling(),
+    running: Running = Running(),
+) -> None:
+    """Show how error and eigenvalues depend on the penalty eta, and recommend a value.
+
+    Parameters
+    ----------
+    data
+        The table, with one row for each sample.
+    target
+        The column that holds the class.
+    out
+        The folder for the result.
+    eta
+        The values to try; 0 is always among them.
+    splits
+        The number of random splits, each with a third of the rows held out.
+    """
+    from lvqkit.cli.results import announce, check_run, result_folder
+    from lvqkit.cli.terminal import progress_bars, say, show_table
+    from lvqkit.io.table import read_table
+    from lvqkit.study.settings import Settings
+    from lvqkit.study.sweep_analysis import analyse_sweep
+
+    check_run(out, _FILES, running)
+    table = read_table(data, target=target)
+    with progress_bars() as progress:
+        analysis = analyse_sweep(
+            table, Settings(**asdict(modelling), seed=running.seed), eta, splits, running.jobs, progress
+        )
+    result = analysis.summary()
+    with result_folder(out, _FILES, running, result, "sweep.csv", result["sweep"]):
+        pass
+    if announce(result, out, running):
+        names = {"train_error": "training error", "test_error": "held-out error", "difference": "change from eta = 0"}
+        show_table(
+            ["eta", *names.values(), "largest eigenvalue"],
+            [
+                [
+                    f"{row['eta']:g}",
+                    *(f"{row[k]:.4f} ± {row[k + '_se']:.4f}" for k in names),
+                    f"{row['largest_eigenvalue']:.3f}",
+                ]
+                for row in result["sweep"]
+            ],
+        )
+        say(analysis.verdict(), style="bold")

@@ -1,0 +1,40 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import BLUE, Display, class_style, fitted_lvq, legend_above
+
+
+@dataclass(eq=False)
+class EigenvalueDisplay(Display):
+    """The falling eigenvalues of Λ: one row of `eigenvalues`, and for local models one class, for each matrix."""
+
+    eigenvalues: Array
+    labels: list[str]
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, *, top: int = 20, ax: Axes | None = None) -> Self:
+        lvq = fitted_lvq(estimator)
+        first_user = np.unique(lvq.model_.matrix_of, return_index=True)[1]
+        labels = [str(label) for label in lvq.prototype_labels_[first_user]]
+        return cls(np.atleast_2d(lvq.eigenvalues_)[:, :top], labels).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return 5.6, 3.0 + 0.07 * len(set(self.labels))
+
+    def _draw(self, ax: Axes) -> None:
+        positions = np.arange(1, self.eigenvalues.shape[1] + 1)
+        if len(self.eigenvalues) == 1:
+            ax.bar(positions, self.eigenvalues[0], color=BLUE)
+        else:
+            classes, lines = list(dict.fromkeys(self.labels)), {}
+            for label, values in zip(self.labels, self.eigenvalues, strict=True):
+                (lines[label],) = ax.plot(positions, values, lw=1, ms=4, **class_style(classes.index(label)))
+            legend_above(ax, list(lines.values()), list(lines))
+        ax.set(xlabel="Direction", ylabel="Eigenvalue of Λ", ylim=(0, None), xlim=(0.4, len(positions) + 0.6))
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

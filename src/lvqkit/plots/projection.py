@@ -1,0 +1,115 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from sklearn.pipeline import Pipeline
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.model import Model
+from lvqkit.estimators.inputs import Classes, check_new_data
+from lvqkit.plots.base import Display, class_style, fitted_lvq, legend_above, names_of, shorten
+
+_GRID, _MOST_POINTS = 160, 3000
+
+
+@dataclass(eq=False)
+class ProjectionDisplay(Display):
+    """Rows and prototypes on the two leading directions of a matrix, over the prototypes' receptive fields.
+
+    `point_classes`, `prototype_classes` and the grid `fields`, which covers `extent`, hold indices into `classes`.
+    """
+
+    points: Array
+    point_classes: Array
+    prototypes: Array
+    prototype_classes: Array
+    fields: Array
+    extent: tuple[float, float, float, float]
+    classes: list[str]
+    axis_names: list[str]
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, X: Any, y: Any, *, matrix: int = 0, feature_names: Any = None, ax: Axes | None = None
+    ) -> Self:
+        """`matrix` chooses among a local model's matrices. Diagonal models show their two most relevant features.
+
+        With one matrix, the fields are those of the projected prototypes. With local matrices, they are the model's
+        decisions in the plane through that matrix's prototypes.
+        """
+        lvq = fitted_lvq(estimator)
+        model = lvq.model_
+        if not 0 <= matrix < len(model.omega):
+            raise ValueError(f"matrix must be from 0 to {len(model.omega) - 1} for this model, not {matrix}.")
+        if isinstance(estimator, Pipeline) and len(estimator) > 1:
+            X = estimator[:-1].transform(X)
+        X = check_new_data(lvq, X)
+        indices = Classes.encode(lvq.classes_, np.ones(len(lvq.classes_)))[0].indices_of(np.asarray(y), "y")
+        shown = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_POINTS])
+        plane, axis_names = _plane(model, matrix, names_of(lvq, feature_names))
+        points, prototypes = model.coordinates.encode(X[shown]) @ plane.T, model.prototypes @ plane.T
+        if not plane[1].any():
+            points[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(points))
+        low, high = _limits(points, prototypes)
+        grid = np.stack(np.meshgrid(*np.linspace(low, high, _GRID).T), axis=-1).reshape(-1, 2)
+        fields = model.prototype_classes[_nearest(model, matrix, plane, grid)].reshape(_GRID, _GRID)
+        extent, classes = (low[0], high[0], low[1], high[1]), [str(label) for label in lvq.classes_]
+        return cls(
+            points, indices[shown], prototypes, model.prototype_classes, fields, extent, classes, axis_names
+        ).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return 5.6, 4.2 + 0.06 * len(self.classes)
+
+    def _draw(self, ax: Axes) -> None:
+        styles = [class_style(c) for c in range(len(self.classes))]
+        tints = 1 - 0.14 * (1 - np.array([to_rgb(style["color"]) for style in styles]))
+        ax.imshow(tints[self.fields], origin="lower", extent=self.extent, aspect="auto", interpolation="bilinear")
+        handles = []
+        for c, style in enumerate(styles):
+            rows = self.points[self.point_classes == c].T
+            ax.scatter(rows[0], rows[1], s=13, alpha=0.6, linewidths=0, **style)
+            own = self.prototypes[self.prototype_classes == c].T
+            handles.append(ax.scatter(own[0], own[1], s=110, edgecolors="black", linewidths=1.4, zorder=3, **style))
+        ax.set(xlim=self.extent[:2], ylim=self.extent[2:], xlabel=self.axis_names[0], ylabel=self.axis_names[1])
+        legend_above(ax, handles, self.classes)
+
+
+def _plane(model: Model, matrix: int, names: list[str]) -> tuple[Array, list[str]]:
+    """The two leading rows of Ω in training coordinates, and their names. At rank 1 the second is zero."""
+    if model.is_diagonal:
+        leading = np.argsort(-model.relevances[0], kind="stable")[:2]
+        axes = (np.arange(len(names)) == leading[:, None]) * model.axes[0]
+        labels = [f"{shorten(names[i])}, weighted" for i in leading]
+    else:
+        axes = model.axes[matrix, :2]
+        labels = [f"Direction {i} (eigenvalue {value:.2f})" for i, value in enumerate(np.vecdot(axes, axes), 1)]
+    plane = model.coordinates.reduce(axes)
+    if len(plane) == 1 or not plane[1].any():
+        return np.vstack((plane[:1], 0 * plane[:1])), [labels[0], "Random offset, to part the rows"]
+    return plane, labels
+
+
+def _limits(points: Array, prototypes: Array) -> tuple[Array, Array]:
+    everything = np.vstack((points, prototypes))
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    margin = 0.06 * (high - low) + 1e-3 * (high - low).max() + 1e-12
+    return low - margin, high + margin
+
+
+def _nearest(model: Model, matrix: int, plane: Array, grid: Array) -> Array:
+    if len(model.omega) == 1:
+        projected = model.prototypes @ plane.T
+        return (np.vecdot(projected, projected) - 2 * grid @ projected.T).argmin(axis=1)
+    anchor = model.prototypes[model.matrix_of == matrix].mean(axis=0)
+    # Within the plane a distance is a quadratic form in three numbers, however many features there are.
+    frame = np.vstack((np.linalg.pinv(plane).T, np.zeros_like(anchor)))
+    position = np.c_[grid - anchor @ plane.T, np.ones(len(grid))]
+    distances = []
+    for prototype, own in zip(model.prototypes, model.matrix_of, strict=True):
+        frame[2] = anchor - prototype
+        distances.append(np.vecdot(position @ (frame @ model.weigh(frame, own).T), position))
+    return np.argmin(distances, axis=0)

@@ -1,0 +1,62 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import Display, class_style, fitted_lvq, legend_above
+from lvqkit.solvers.base import check_choice
+
+_QUANTITIES = {
+    "cost": ("cost", "Cost"),
+    "error": ("train_error", "Error"),
+    "class_error": ("train_error_by_class", "Error in each class"),
+    "eigenvalues": ("eigenvalues", "Eigenvalues of Λ"),
+    "prototypes": ("prototypes", "Prototype coordinates"),
+}
+_MOST_CURVES = 12
+
+
+@dataclass(eq=False)
+class TrainingCurveDisplay(Display):
+    """Learning curves: named series with one value for each iteration or epoch."""
+
+    curves: dict[str, Array]
+    ylabel: str
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, quantity: str = "cost", *, index: int = 0, ax: Axes | None = None) -> Self:
+        """Draw "cost", "error", "class_error", "eigenvalues" or "prototypes" from `history_`.
+
+        `index` chooses the local matrix or the prototype. Class errors are on the validation rows if there were any.
+        """
+        check_choice("quantity", quantity, tuple(_QUANTITIES))
+        lvq = fitted_lvq(estimator)
+        history: dict[str, Array] = getattr(lvq, "history_", {})
+        key, ylabel = _QUANTITIES[quantity]
+        if key not in history:
+            level = "paths" if quantity == "prototypes" else "full"
+            raise ValueError(f"The model did not record {quantity!r}. Fit it with history={level!r}.")
+        values = history[key]
+        if quantity in ("cost", "error"):
+            curves = {"training": values}
+            if quantity == "error" and "validation_error" in history:
+                curves["validation"] = history["validation_error"]
+        elif quantity == "class_error":
+            curves = dict(zip(map(str, lvq.classes_), history.get("validation_error_by_class", values).T, strict=True))
+        else:
+            series = (values[:, index] if values.ndim == 3 else values).T[:_MOST_CURVES]
+            curves = {str(number): curve for number, curve in enumerate(series, 1)}
+        return cls(curves, ylabel).plot(ax)
+
+    def _draw(self, ax: Axes) -> None:
+        lines = []
+        for i, curve in enumerate(self.curves.values()):
+            steps = np.arange(1, len(curve) + 1)
+            lines += ax.plot(steps, curve, lw=1.2, ms=4, markevery=max(1, len(curve) // 8), **class_style(i))
+        ax.set(xlabel="Iteration or epoch", ylabel=self.ylabel)
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        if len(lines) > 1:
+            legend_above(ax, lines, list(self.curves))

@@ -1,0 +1,64 @@
+"""The η study of one table."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lvqkit.io.table import Table
+from lvqkit.study.analysis import Progress
+from lvqkit.study.settings import Settings
+from lvqkit.study.summary import records, run_facts
+from lvqkit.study.sweep import SweepResult, sweep_regularization
+from lvqkit.study.target import sample_of
+
+
+@dataclass(frozen=True)
+class SweepAnalysis:
+    table: Table
+    settings: Settings
+    result: SweepResult
+    warnings: list[str]
+
+    def summary(self) -> dict[str, Any]:
+        return run_facts(self.table, self.settings, self.warnings) | {
+            "metric": self.settings.scoring,
+            "splits": len(self.result.test_errors),
+            "recommended_eta": self.result.recommended,
+            "gain_is_clear": self.result.gain_is_clear,
+            "sweep": records(self.result.table()),
+            "eigenvalues": self.result.eigenvalues.mean(axis=0)[:, :20].tolist(),
+        }
+
+    def verdict(self) -> str:
+        eta = self.result.recommended
+        gain = "is clear" if self.result.gain_is_clear else "is not clear: chance could explain it"
+        comparison = f" A gain over η = 0 {gain}." if eta else ""
+        return f"Recommended η: {eta:g}, the strongest penalty that does about as well as the best.{comparison}"
+
+
+def analyse_sweep(
+    table: Table,
+    settings: Settings,
+    etas: Sequence[float] | None,
+    n_splits: int,
+    n_jobs: int | None,
+    progress: Progress,
+) -> SweepAnalysis:
+    if settings.regularization is not None:
+        raise ValueError("sweep varies the penalty itself. Give the values with --eta, not --regularization.")
+    sample = sample_of(table)
+    with warnings.catch_warnings(record=True) as caught:
+        result = sweep_regularization(
+            settings.classifier(),
+            sample.X,
+            sample.y,
+            etas,
+            n_splits=n_splits,
+            scoring=settings.scoring,
+            groups=sample.groups,
+            n_jobs=n_jobs,
+            random_state=settings.seed,
+            on_split=progress("Fitting each split", n_splits),
+        )
+    return SweepAnalysis(table, settings, result, list(dict.fromkeys(str(warning.message) for warning in caught)))
