@@ -72,9 +72,8 @@ def cigars(out: Path) -> None:
         eta: [fit_cigars(LGMLVQ(n_components=2, **ON_CIGARS), eta, seed, 3) for seed in range(5)] for eta in (0, 0.05)
     }
     print(
-        "| Cigars, LGMLVQ | Largest eigenvalues | Final error | Highest peak | Epochs above 20% | Spread of the curve |\n"
-        + "|---" * 6
-        + "|"
+        "| Cigars, LGMLVQ | Largest eigenvalues | Final error | Highest peak | Epochs above 20% "
+        "| Spread of the curve |\n" + "|---" * 6 + "|"
     )
     for name, runs in (("", local), ("2 x 5, three noise columns, ", noisy)):
         for eta, fits in runs.items():
