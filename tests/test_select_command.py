@@ -70,3 +70,15 @@ def test_demo_never_overwrites_itself(command):
     result = json.loads(command("demo", "--json", "--jobs", 1).out)
     assert result["score"]["selected"] >= 0.95
     assert Path("lvqkit-demo-2/features.csv").exists()
+
+
+@pytest.mark.parametrize("size", [2, "auto"])
+def test_panel_has_stand_ins_a_curve_and_uncertainty(command, frame, size):
+    frame.assign(twin=frame["f0"] + 0.05 * frame["f4"]).to_csv("data.csv", index=False)
+    result = json.loads(command(*SELECT, "--panel", size, "--resamples", 4, "--json").out)
+    assert len(result["selected"]) == 2 and len(result["panel_curve"]) == 6
+    assert result["stand_ins"] in ({"f0": ["twin"], "f1": []}, {"twin": ["f0"], "f1": []})
+    assert result["stability"]["over"] == "halves" and result["stability"]["count"] == 4
+    row = pd.read_csv("out/features.csv", index_col="feature").loc["f1"]
+    assert row["relevance_low"] < row["relevance_mean"] < row["relevance_high"]
+    assert (row["highest_in"], row["lowest_in"]) == ("ill", "healthy") and row["frequency"] >= 0.5

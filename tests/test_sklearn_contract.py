@@ -6,12 +6,12 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks as checks
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector
 from support import blobs, every_classifier, xor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-SELECTORS = [NafesSelector(random_state=0)]
+SELECTORS = [NafesSelector(random_state=0), PanelSelector(cv=2, random_state=0)]
 WEIGHTS_ARE_NOT_REPEATS = {
     "check_sample_weight_equivalence_on_dense_data": "Splits, mutations and shuffles move a weighted row as a whole, "
     "but its repeats one by one."

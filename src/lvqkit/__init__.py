@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from lvqkit.estimators import GMLVQ as GMLVQ
     from lvqkit.estimators import GRLVQ as GRLVQ
     from lvqkit.estimators import LGMLVQ as LGMLVQ
+    from lvqkit.io.table import read_table as read_table
     from lvqkit.selection import NafesSelector as NafesSelector
+    from lvqkit.selection import PanelSelector as PanelSelector
+    from lvqkit.selection import resample_stability as resample_stability
     from lvqkit.study.cigars import make_cigars as make_cigars
     from lvqkit.study.sweep import sweep_regularization as sweep_regularization
     from lvqkit.validation import mutation_score as mutation_score
@@ -25,6 +28,9 @@ _HOME = {
     "mutation_score": "validation",
     "make_cigars": "study.cigars",
     "sweep_regularization": "study.sweep",
+    "PanelSelector": "selection",
+    "resample_stability": "selection",
+    "read_table": "io.table",
 }
 __all__ = list(_HOME)
 

@@ -13,6 +13,15 @@ from lvqkit.study.summary import feature_rows, summary
 
 RESULT_FILES = ("features.csv", "result.json")
 _MOST_ROWS = 40
+_COLUMNS = {
+    "rank": "#",
+    "feature": "feature",
+    "status": "status",
+    "relevance": "relevance",
+    "frequency": "chosen",
+    "highest_in": "highest in",
+    "stand_ins": "stand-ins",
+}
 
 
 def run_analysis(table: Table, settings: Settings, out: Path, running: Running) -> None:
@@ -26,20 +35,32 @@ def run_analysis(table: Table, settings: Settings, out: Path, running: Running) 
 
 
 def _print_answer(result: dict[str, Any], rows: list[dict[str, Any]]) -> None:
-    columns = ["rank", "feature", "status", "relevance", "evidence"]
-    show_table(columns, [[_shown(row[name]) for name in columns] for row in rows[:_MOST_ROWS]])
+    columns = {key: title for key, title in _COLUMNS.items() if key in rows[0]}
+    if "stand_ins" in columns:
+        del columns["status"]
+        rows = [row for row in rows if row["status"] == "selected"]
+    show_table(list(columns.values()), [[_shown(key, row[key]) for key in columns] for row in rows[:_MOST_ROWS]])
     if len(rows) > _MOST_ROWS:
         say(f"... and {len(rows) - _MOST_ROWS} more in features.csv")
-    if not result["selected"]:
-        say("No feature stands above noise, so nothing is selected.", style="bold")
-    say(", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected")))
+    if "stand_ins" in result:
+        say(f"A panel of {len(rows)} from {result['n_features']} features. Those left out may still be informative.")
+    elif "selected" in result:
+        if not result["selected"]:
+            say("No feature stands above noise, so nothing is selected.", style="bold")
+        say(", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected")))
+    if (stability := result.get("stability")) and stability["index"] is not None:
+        say("Stability over {count} {over}: {index:.2f} (0 is chance, 1 is always the same)".format(**stability))
     score = result["score"]
-    say(f"\nHeld-out {score['metric'].replace('_', ' ')} over {score['folds']} folds, with 95% intervals:".strip())
+    say()
+    say(f"Held-out {score['metric'].replace('_', ' ')} over {score['folds']} folds, with 95% intervals:")
     for key, name in [("selected", "features selected in each fold"), ("all", "all features")]:
-        low, high = score[f"{key}_interval"]
-        say(f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name}")
+        if key in score:
+            low, high = score[f"{key}_interval"]
+            say(f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name}")
     say(f"  {score['baseline']:.3f}{'':19}always naming the largest class (baseline)")
 
 
-def _shown(value: Any) -> Any:
-    return f"{value:.3g}" if isinstance(value, float) else value
+def _shown(key: str, value: Any) -> Any:
+    if key in ("relevance", "frequency"):
+        return format(value, ".0%" if key == "frequency" else ".3g")
+    return "" if value is None else value

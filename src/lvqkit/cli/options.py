@@ -17,6 +17,8 @@ class Modelling:
     "Limit the rank of the matrices."
     regularization: float | None = None
     "The penalty eta. By default 0.04 divided by the rank."
+    beta: float | None = None
+    "The steepness of the loss. By default 4."
     balance: Annotated[bool, Parameter(negative="--no-balance")] = True
     "Give every class the same total weight."
     scoring: Literal["balanced_accuracy", "accuracy", "f1_macro"] = "balanced_accuracy"

@@ -13,6 +13,9 @@ def select(
     *,
     target: str,
     out: Path,
+    groups: str | None = None,
+    panel: int | Literal["auto"] | None = None,
+    resamples: int = 0,
     validation: Literal["mutation", "holdout", "cv"] = "mutation",
     reject: Literal["full", "relaxed", "none"] = "full",
     modelling: Modelling = Modelling(),
@@ -28,6 +31,13 @@ def select(
         The column that holds the class.
     out
         The folder for the result.
+    groups
+        A column, such as the subject, whose rows must stay together.
+    panel
+        Find a small panel, of this many features or auto, instead of all that carry signal.
+    resamples
+        Repeat the selection on this many random halves to see how often each feature is chosen. By default the
+        folds are counted.
     validation
         How the number of prototypes is chosen.
     reject
@@ -39,7 +49,12 @@ def select(
     from lvqkit.study.settings import Settings
 
     settings = Settings(
-        **asdict(modelling), validation=validation, reject=None if reject == "none" else reject, seed=running.seed
+        **asdict(modelling),
+        panel=panel,
+        resamples=resamples,
+        validation=validation,
+        reject=None if reject == "none" else reject,
+        seed=running.seed,
     )
     check_run(out, RESULT_FILES, running)
-    run_analysis(read_table(data, target=target), settings, out, running)
+    run_analysis(read_table(data, target=target, groups=groups), settings, out, running)

@@ -17,6 +17,7 @@ def sweep(
     *,
     target: str,
     out: Path,
+    groups: str | None = None,
     eta: Annotated[list[float] | None, Parameter(consume_multiple=True)] = None,
     splits: int = 30,
     modelling: Modelling = Modelling(),
@@ -44,7 +45,7 @@ def sweep(
     from lvqkit.study.sweep_analysis import analyse_sweep
 
     check_run(out, _FILES, running)
-    table = read_table(data, target=target)
+    table = read_table(data, target=target, groups=groups)
     with progress_bars() as progress:
         analysis = analyse_sweep(
             table, Settings(**asdict(modelling), seed=running.seed), eta, splits, running.jobs, progress

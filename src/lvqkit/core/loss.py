@@ -15,6 +15,12 @@ class Loss:
     beta: float
     negligible: float = 1e-12  # a smaller d_J + d_K is rounding, and counts as zero
 
+    def margins(self, d_right: Array, d_wrong: Array) -> tuple[Array, Array]:
+        """μ, and the inverse of d_J + d_K; both are 0 where that sum is."""
+        total = np.add(d_right, d_wrong, dtype=float)
+        inverse = 1.0 / np.where(total > self.negligible, total, np.inf)
+        return (d_right - d_wrong) * inverse, inverse
+
     def activate(self, mu: Array) -> tuple[Array, Array]:
         """φ(μ) and φ′(μ)."""
         if self.activation == "identity":
@@ -33,9 +39,8 @@ class Loss:
         """The weighted sum of φ(μ), and its derivative by each distance."""
         right, wrong = _winners(distances, prototype_classes, y)
         d_right, d_wrong = distances.take(right), distances.take(wrong)
-        total = np.add(d_right, d_wrong, dtype=float)
-        inverse = 1.0 / np.where(total > self.negligible, total, np.inf)
-        values, slope = self.activate((d_right - d_wrong) * inverse)
+        mu, inverse = self.margins(d_right, d_wrong)
+        values, slope = self.activate(mu)
         common = 2 * weight * slope * inverse * inverse
         slopes = np.zeros(distances.size, dtype=distances.dtype)
         slopes[right] = common * d_wrong

@@ -32,6 +32,10 @@ AUTO_PENALTY = 0.04  # η times the rank, for regularization="auto"
 _KEEP_FLOAT32_FROM = 2**20  # cells; on less, single precision saves nothing worth its rounding
 
 
+class NoVariationError(ValueError):
+    """No column varies."""
+
+
 def generator(random_state: Any) -> np.random.Generator:
     """A NumPy generator from any of scikit-learn's forms of `random_state`."""
     if random_state is None or isinstance(random_state, int | np.integer | np.random.Generator):
@@ -147,7 +151,7 @@ class BaseLVQ(FittedLVQ):
         metric = self._metric(counts)
         moments = Moments.of(raw)
         if not moments.varies.any():
-            raise ValueError("Every column is constant or empty, so nothing can tell the classes apart.")
+            raise NoVariationError("Every column is constant or empty, so nothing can tell the classes apart.")
         coordinates = Coordinates.from_moments(moments, self.standardize)
         if not isinstance(metric, Diagonal):
             coordinates = coordinates.onto_span(raw, wide=coordinates.n_dimensions > classes.n_rows.sum())

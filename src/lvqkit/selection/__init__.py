@@ -1,5 +1,7 @@
 """Feature selection from learned relevances."""
 
 from lvqkit.selection.nafes import NafesSelector
+from lvqkit.selection.panel import PanelSelector
+from lvqkit.selection.stability import Stability, resample_stability
 
-__all__ = ["NafesSelector"]
+__all__ = ["NafesSelector", "PanelSelector", "Stability", "resample_stability"]

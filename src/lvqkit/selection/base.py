@@ -1,19 +1,30 @@
 """What the selectors share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lvqkit.core.arrays import Array
-from lvqkit.estimators.inputs import check_column_order
+from lvqkit.estimators.inputs import check_column_order, check_new_data
 from lvqkit.selection.rules import SELECTED
+from lvqkit.validation.sample import Sample
 
 
-class BaseSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+    """A selector also classifies, so that cross-validating it scores the selection together with its model."""
+
     status_: Array
+    ranking_: Array
+    relevances_: Array
+    estimator_: Any
+    classes_: Array
+    class_prior_: Array
+    # Forgetting to route groups would leak subjects without any error, so they are requested by default.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     @property
     def support_(self) -> Array:
@@ -28,6 +39,24 @@ class BaseSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         """Keep the selected columns."""
         check_column_order(self, X)
         return super().transform(X)
+
+    def predict(self, X: Any) -> Array:
+        """Classify whole rows by their selected features; if there are none, as the largest class."""
+        indices = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[indices]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Class probabilities from the selected features of whole rows; if there are none, the classes' shares."""
+        support, X = self.support_, check_new_data(self, X)
+        if self.estimator_ is None:
+            return np.tile(self.class_prior_, (len(X), 1))
+        return self.estimator_.predict_proba(X[:, support])
+
+    def _begin(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Sample:
+        sample = Sample.for_fit(self, X, y, sample_weight, groups)
+        classes = sample.classes
+        self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
+        return sample
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

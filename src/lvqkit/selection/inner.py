@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
+from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.estimators import GMLVQ
 from lvqkit.estimators.base import BaseLVQ
-from lvqkit.validation.sample import final_step
+from lvqkit.solvers import LBFGS
+from lvqkit.validation.sample import Sample, final_step
 
 
 def inner_estimator(estimator: Any, seed: int) -> Any:
@@ -34,10 +38,10 @@ def with_settings(estimator: Any, **settings: Any) -> Any:
     return clone(estimator).set_params(**{prefix + name: value for name, value in settings.items()})
 
 
-def for_width(estimator: Any, n_features: int) -> Any:
-    """The estimator with a rank that this many features allow."""
-    rank = lvq_of(estimator).n_components
-    return with_settings(estimator, n_components=n_features) if rank and rank > n_features else estimator
+def rough_settings(estimator: Any) -> dict[str, Any]:
+    """For the many fits that only compare features, and so need neither a record nor the last digits."""
+    solver = {"solver": LBFGS(tol=1e-2)} if lvq_of(estimator).solver == "lbfgs" else {}
+    return {"history": "cost", "verbose": False, **solver}
 
 
 def model_of(fitted: Any, n_features: int) -> Model:
@@ -49,3 +53,18 @@ def model_of(fitted: Any, n_features: int) -> Model:
             "columns. Move that step in front of the selector."
         )
     return lvq.model_
+
+
+def model_inputs(fitted: Any, X: Array) -> Array:
+    """X as the LVQ model sees it, after the earlier steps of a pipeline."""
+    while isinstance(fitted, Pipeline):
+        X, fitted = (fitted[:-1].transform(X) if len(fitted) > 1 else X), fitted[-1]
+    return np.asarray(X)
+
+
+def fit_on(estimator: Any, sample: Sample, features: Array) -> Any:
+    """A clone fitted to some of the features, with a rank that they allow."""
+    rank = lvq_of(estimator).n_components
+    if rank and rank > len(features):
+        estimator = with_settings(estimator, n_components=len(features))
+    return sample.columns(features).fit(estimator)

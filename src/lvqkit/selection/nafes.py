@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit.estimators.base import generator
 from lvqkit.selection.base import BaseSelector
-from lvqkit.selection.inner import for_width, inner_estimator, lvq_of, model_of
+from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, model_of
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.rules import TENTATIVE, hits_needed, rank, status_from_hits
 from lvqkit.selection.search import search_prototypes
@@ -98,7 +98,7 @@ class NafesSelector(BaseSelector):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Select features. Rows that share a value of `groups`, such as a subject, are never separated."""
         self._check_settings()
-        sample = Sample.for_fit(self, X, y, sample_weight, groups)
+        sample = self._begin(X, y, groups, sample_weight)
         rng = generator(self.random_state)
         estimator = inner_estimator(self.estimator, draw_seed(rng))
         scheme = resolve_scheme(self.validation)
@@ -108,7 +108,7 @@ class NafesSelector(BaseSelector):
         self._judge(sample, rng)
         self.ranking_ = rank(self.status_, self.hits_, self.relevances_)
         kept = np.flatnonzero(self.support_)
-        self.estimator_ = sample.columns(kept).fit(for_width(self.full_estimator_, len(kept))) if len(kept) else None
+        self.estimator_ = fit_on(self.full_estimator_, sample, kept) if len(kept) else None
         return self
 
     def _judge(self, sample: Sample, rng: np.random.Generator) -> None:

@@ -6,9 +6,8 @@ import numpy as np
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.selection.inner import lvq_of, model_of, with_settings
+from lvqkit.selection.inner import lvq_of, model_of, rough_settings, with_settings
 from lvqkit.selection.rules import NoiseTest
-from lvqkit.solvers import LBFGS
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import permutation
@@ -40,10 +39,7 @@ def _for_rounds(fitted: Any, n_rows: int, n_features: int) -> Any:
 
     All rows then count, not only those at the border, and correlated features all get relevance, not just one.
     """
-    lvq = lvq_of(fitted)
-    settings: dict[str, Any] = {"history": "cost", "verbose": False}
-    if lvq.solver == "lbfgs":
-        settings["solver"] = LBFGS(tol=1e-2)
+    lvq, settings = lvq_of(fitted), rough_settings(fitted)
     if lvq.regularization == "auto" and lvq.activation == "softplus":
         model = model_of(fitted, n_features)
         rank = 2 * model.coordinates.n_dimensions

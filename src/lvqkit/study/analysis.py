@@ -2,13 +2,16 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lvqkit.core.arrays import Array
 from lvqkit.io.table import Table
+from lvqkit.selection import PanelSelector, Stability, resample_stability
+from lvqkit.selection.direction import directions
+from lvqkit.solvers.base import check_count
 from lvqkit.study.scores import Score, majority_baseline, score_with_interval
 from lvqkit.study.settings import Settings
 from lvqkit.study.target import sample_of
@@ -18,6 +21,8 @@ from lvqkit.validation.splits import Split, folds
 
 # Told the name of a stage and its number of steps; returns what to call after each step.
 Progress = Callable[[str, int], Callable[[], None]]
+
+_HALVES = 20  # for the relevances' intervals, if the selection is not resampled
 
 
 @dataclass(frozen=True)
@@ -32,28 +37,56 @@ class HeldOut:
 class Analysis:
     table: Table
     settings: Settings
-    selector: Any
+    fitted: Any  # a selector or a classifier, from all rows
+    stability: Stability  # selections are from the folds, unless resamples were asked for
     n_folds: int
     baseline: float
     with_all: HeldOut
-    with_selected: HeldOut
+    with_selected: HeldOut | None
     warnings: list[str]
+
+    @property
+    def held_out(self) -> HeldOut:
+        """For the procedure that gave the result."""
+        return self.with_selected or self.with_all
+
+    @property
+    def classifier(self) -> Any:
+        """None if nothing was selected."""
+        return self.fitted.estimator_ if self.settings.select else self.fitted
+
+    @property
+    def features(self) -> Array:
+        """The indices of the classifier's features."""
+        return np.flatnonzero(self.fitted.support_) if self.settings.select else np.arange(self.table.X.shape[1])
+
+    @property
+    def relevances(self) -> Array:
+        return self.fitted.relevances_ if self.settings.select else self.fitted.feature_importances_
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.held_out.score.low > self.baseline
 
 
 @dataclass(frozen=True)
 class _Fold:
     with_all: Array
-    with_selected: Array
+    with_selected: Array | None = None
+    support: Array | None = None
 
 
 def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Progress) -> Analysis:
     sample = sample_of(table)
-    splits = folds(sample, settings.folds, settings.seed)
+    splits = folds(sample, check_count("--folds", settings.folds, 2), settings.seed)
     with warnings.catch_warnings(record=True) as caught:
         tasks = [(settings, sample, split) for split in [None, *splits]]
-        selector, *parts = run_tasks(
-            _run, tasks, n_jobs, progress("Selecting, on all rows and in each fold", len(tasks))
-        )
+        stage = f"{'Selecting' if settings.select else 'Training'}, on all rows and in each fold"
+        fitted, *parts = run_tasks(_run, tasks, n_jobs, progress(stage, len(tasks)))
+    with warnings.catch_warnings(action="ignore"):  # they would be about halves of the table, not the user's result
+        stability = _stability(fitted, sample, settings, n_jobs, progress)
+    if settings.select and not settings.resamples:
+        stability = replace(stability, selections=np.array([part.support for part in parts]))
     y = sample.classes.indices_of(sample.y, "y")
     by_row = np.argsort(np.concatenate([test for _, test in splits]))
 
@@ -65,24 +98,46 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
     return Analysis(
         table=table,
         settings=settings,
-        selector=selector,
+        fitted=fitted,
+        stability=stability,
         n_folds=len(splits),
         baseline=majority_baseline(y, settings.scoring),
         with_all=pooled([part.with_all for part in parts]),
-        with_selected=pooled([part.with_selected for part in parts]),
+        with_selected=pooled([part.with_selected for part in parts]) if settings.select else None,
         warnings=list(dict.fromkeys(str(warning.message) for warning in caught)),
     )
 
 
 def _run(settings: Settings, sample: Sample, split: Split | None) -> Any:
     if split is None:
-        return sample.fit(settings.selector())
+        return sample.fit(settings.procedure(in_full=True))
     train, test = (sample.take(rows) for rows in split)
-    selector = train.fit(settings.selector())
-    if selector.estimator_ is None:
-        # With no feature to go on, the procedure can only name the largest class.
-        sizes = train.classes.n_rows
-        with_selected = np.tile(sizes / sizes.sum(), (len(test.y), 1))
+    fitted = train.fit(settings.procedure(in_full=False))
+    if not settings.select:
+        return _Fold(fitted.predict_proba(test.X))
+    on_all = train.fit(settings.classifier()) if isinstance(fitted, PanelSelector) else fitted.full_estimator_
+    return _Fold(on_all.predict_proba(test.X), fitted.predict_proba(test.X), fitted.support_)
+
+
+def _stability(fitted: Any, sample: Sample, settings: Settings, n_jobs: int | None, progress: Progress) -> Stability:
+    """Intervals belong to the model whose relevances are shown; `resamples` adds a whole selection on each half."""
+
+    def on_halves(estimator: Any, X: Array, count: int, stage: str) -> Stability:
+        shared: dict[str, Any] = {"groups": sample.groups, "n_jobs": n_jobs, "random_state": settings.seed}
+        return resample_stability(
+            estimator, X, sample.y, n_resamples=count, on_resample=progress(stage, count), **shared
+        )
+
+    stage = "Refitting on halves of the rows"
+    if isinstance(fitted, PanelSelector):
+        panel = on_halves(fitted.estimator_, sample.X[:, fitted.support_], _HALVES, stage)
+        relevances = np.zeros((_HALVES, sample.X.shape[1]))
+        relevances[:, fitted.support_] = panel.relevances
+        stability = Stability(relevances, None, None, *directions(sample))
     else:
-        with_selected = selector.estimator_.predict_proba(test.X[:, selector.support_])
-    return _Fold(selector.full_estimator_.predict_proba(test.X), with_selected)
+        stability = on_halves(fitted.full_estimator_ if settings.select else fitted, sample.X, _HALVES, stage)
+    if not settings.resamples:
+        return stability
+    count = check_count("--resamples", settings.resamples, 2)
+    repeated = on_halves(settings.procedure(in_full=False), sample.X, count, "Selecting on halves of the rows")
+    return replace(stability, selections=repeated.selections)

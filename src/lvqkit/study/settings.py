@@ -4,22 +4,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ
-from lvqkit.selection import NafesSelector
+from lvqkit.selection import NafesSelector, PanelSelector
 
 _MODELS = {"glvq": GLVQ, "grlvq": GRLVQ, "gmlvq": GMLVQ, "lgmlvq": LGMLVQ}
 
 
 @dataclass(frozen=True)
 class Settings:
+    select: bool = True
     model: str = "gmlvq"
     prototypes: int = 1
     rank: int | None = None
     regularization: float | None = None
+    beta: float | None = None
     balance: bool = True
     scoring: str = "balanced_accuracy"
+    panel: int | str | None = None
     validation: str = "mutation"
     reject: str | None = "full"
     folds: int = 5
+    resamples: int = 0
     seed: int = 0
 
     def classifier(self) -> Any:
@@ -29,6 +33,7 @@ class Settings:
         for flag, name, value in [
             ("--rank", "n_components", self.rank),
             ("--regularization", "regularization", self.regularization),
+            ("--beta", "beta", self.beta),
         ]:
             if value is not None:
                 if name not in classifier.get_params():
@@ -36,11 +41,13 @@ class Settings:
                 classifier.set_params(**{name: value})
         return classifier
 
-    def selector(self) -> Any:
-        return NafesSelector(
-            self.classifier(),
-            validation=self.validation,
-            scoring=self.scoring,
-            reject=self.reject,
-            random_state=self.seed,
-        )
+    def procedure(self, in_full: bool) -> Any:
+        """What is fitted to the rows. Repeats skip the extras that change no selection and no prediction."""
+        if not self.select:
+            return self.classifier()
+        shared: dict[str, Any] = {"scoring": self.scoring, "random_state": self.seed}
+        if self.panel is None:
+            return NafesSelector(self.classifier(), validation=self.validation, reject=self.reject, **shared)
+        if not in_full:
+            shared |= {"max_stand_ins": 0, "cv": 5 if self.panel == "auto" else None}
+        return PanelSelector(self.classifier(), n_features=self.panel, **shared)

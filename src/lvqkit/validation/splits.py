@@ -1,9 +1,13 @@
 """Stratified splits and resamples that keep each group's rows together."""
 
+from numbers import Number
+from typing import Any
+
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, check_cv
 
 from lvqkit.core.arrays import Array
+from lvqkit.solvers.base import check_count
 from lvqkit.validation.sample import Sample
 
 Split = tuple[Array, Array]
@@ -40,6 +44,16 @@ def folds(sample: Sample, n_splits: int, seed: int) -> list[Split]:
         return list(StratifiedKFold(n_splits, shuffle=True, random_state=seed).split(sample.y, sample.y))
     fold_of_row = _deal_groups(unit_counts(sample), n_splits, np.random.default_rng(seed))[sample.units]
     return [(np.flatnonzero(fold_of_row != k), np.flatnonzero(fold_of_row == k)) for k in range(n_splits)]
+
+
+def resolve_folds(cv: Any, sample: Sample, seed: int) -> list[Split]:
+    """From a number of folds, a scikit-learn splitter or a list of splits. None may separate a group."""
+    if isinstance(cv, Number | str) or cv is None:
+        return folds(sample, check_count("cv", cv, 2), seed)
+    splits = list(check_cv(cv).split(sample.X, sample.y, sample.groups))
+    if sample.groups is not None and any(np.isin(sample.groups[a], sample.groups[b]).any() for a, b in splits):
+        raise ValueError("cv puts rows of one group on both sides of a split. Give a number, or a group splitter.")
+    return splits
 
 
 def _deal_groups(counts: Array, n_splits: int, rng: np.random.Generator) -> Array:

@@ -1,0 +1,123 @@
+"""How much relevances and selections would change in another study of the same size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.estimators.base import NoVariationError, generator
+from lvqkit.selection.base import BaseSelector
+from lvqkit.selection.direction import directions
+from lvqkit.selection.inner import lvq_of, model_of, with_settings
+from lvqkit.solvers.base import check_count
+from lvqkit.validation.parallel import draw_seed, run_tasks
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import resample
+
+_WIDEST_MATRIX = 500
+
+
+@dataclass(frozen=True)
+class Stability:
+    """The outcome of `resample_stability`.
+
+    Attributes
+    ----------
+    relevances : ndarray of shape (n_resamples, n_features)
+        The diagonal of Λ in each resample.
+    selections : ndarray of bool of shape (n_resamples, n_features), or None for a classifier
+    relevance_matrix : ndarray of shape (n_features, n_features), or None
+        A classifier's mean Λ, for up to 500 features.
+    highest_in, lowest_in : ndarray of shape (n_features,)
+        The class in which the feature's mean is highest, and lowest; None where chance could explain the gap.
+    """
+
+    relevances: Array
+    selections: Array | None
+    relevance_matrix: Array | None
+    highest_in: Array
+    lowest_in: Array
+
+    @property
+    def mean(self) -> Array:
+        """Each feature's mean relevance."""
+        return self.relevances.mean(axis=0)
+
+    @property
+    def interval(self) -> Array:
+        """The middle 95% of each feature's relevances, of shape (2, n_features)."""
+        return np.quantile(self.relevances, [0.025, 0.975], axis=0, method="median_unbiased")
+
+    @property
+    def frequency(self) -> Array | None:
+        """The share of the resamples in which each feature was selected."""
+        return None if self.selections is None else self.selections.mean(axis=0)
+
+    @property
+    def index(self) -> float | None:
+        """Nogueira's stability index: 1 for identical selections, 0 for random ones, None if it is undefined."""
+        return None if self.selections is None else stability_index(self.selections)
+
+
+def stability_index(selections: Array) -> float | None:
+    share = selections.mean()
+    if not 0 < share < 1:
+        return None
+    return float(1 - selections.var(axis=0, ddof=1).mean() / (share * (1 - share)))
+
+
+def resample_stability(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    n_resamples: int = 30,
+    groups: Any = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    on_resample: Callable[[], None] | None = None,
+) -> Stability:
+    """Refit a selector or an LVQ classifier on random halves of each class.
+
+    Halves vary about as much as new studies of the full size would, and unlike bootstrap samples they repeat no row,
+    which would leak into a selector's validation. A weak feature passes less often in a half than in the whole.
+
+    Parameters
+    ----------
+    estimator : a selector, an LVQ classifier, or a pipeline that ends in a classifier
+    X, y : array-like
+    n_resamples : int, default=30
+    groups, sample_weight : array-like, optional
+    n_jobs, random_state : int, optional
+    on_resample : callable, optional
+        Called as each resample is finished.
+    """
+    sample, rng = Sample.of(X, y, sample_weight, groups), generator(random_state)
+    tasks = [(estimator, sample, draw_seed(rng)) for _ in range(check_count("n_resamples", n_resamples, 2))]
+    relevances, selections, matrices = zip(*run_tasks(_on_half, tasks, n_jobs, on_resample), strict=True)
+    return Stability(
+        np.array(relevances),
+        None if selections[0] is None else np.array(selections),
+        None if matrices[0] is None else np.mean(matrices, axis=0),
+        *directions(sample),
+    )
+
+
+def _on_half(estimator: Any, sample: Sample, seed: int) -> tuple[Array, Array | None, Array | None]:
+    half, n_features = sample.take(resample(sample, np.random.default_rng(seed))), sample.X.shape[1]
+    estimator = with_settings(estimator, random_state=seed)
+    if isinstance(estimator, BaseSelector):
+        selector = half.fit(estimator)
+        return selector.relevances_, selector.support_, None
+    count = lvq_of(estimator).get_params().get("prototypes_per_class")
+    if isinstance(count, int):
+        estimator = with_settings(estimator, prototypes_per_class=min(count, int(half.classes.n_rows.min())))
+    narrow = n_features <= _WIDEST_MATRIX
+    try:
+        model = model_of(half.fit(estimator), n_features)
+    except NoVariationError:  # a rare indicator may be all zeros in one half
+        return np.zeros(n_features), None, np.zeros((n_features, n_features)) if narrow else None
+    return model.relevances.mean(axis=0), None, model.relevance_matrices().mean(axis=0) if narrow else None
