@@ -132,6 +132,7 @@ def test_second_eigenvalue_rises_with_the_penalty():
 
 
 CHANGES = {
+    "calibration": "training",
     "prototypes_per_class": {0: 1, 1: 3},
     "n_components": 2,
     "symmetric": True,
@@ -155,7 +156,7 @@ CHANGES = {
 )
 def test_every_parameter_changes_the_result(cls, name, capsys):
     def outcome(**changes):
-        model = cls(2, prototype_init="subset", random_state=0).set_params(**changes).fit(X, y)
+        model = cls(2, prototype_init="subset", random_state=0).set_params(**changes).fit(X[:60], y[:60])
         return model.predict_proba(X).tolist(), list(model.history_), bool(capsys.readouterr().err)
 
     assert outcome() == outcome()

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from lvqkit.estimators import GMLVQ as GMLVQ
     from lvqkit.estimators import GRLVQ as GRLVQ
     from lvqkit.estimators import LGMLVQ as LGMLVQ
+    from lvqkit.io.model_file import load as load
+    from lvqkit.io.model_file import save as save
     from lvqkit.io.table import read_table as read_table
     from lvqkit.selection import NafesSelector as NafesSelector
     from lvqkit.selection import PanelSelector as PanelSelector
@@ -31,6 +33,8 @@ _HOME = {
     "PanelSelector": "selection",
     "resample_stability": "selection",
     "read_table": "io.table",
+    "save": "io.model_file",
+    "load": "io.model_file",
 }
 __all__ = list(_HOME)
 

@@ -1,5 +1,6 @@
 """The `lvqkit` command. Each command imports what it needs when it runs, so that the command starts quickly."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -7,8 +8,11 @@ from cyclopts import App, Parameter
 
 from lvqkit import __version__
 from lvqkit.cli.demo import demo
+from lvqkit.cli.inspect import inspect
+from lvqkit.cli.predict import predict
 from lvqkit.cli.select import select
 from lvqkit.cli.sweep import sweep
+from lvqkit.cli.train import train
 
 app = App(
     name="lvqkit",
@@ -19,11 +23,14 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (demo, select, sweep):
+for command in (demo, inspect, select, train, predict, sweep):
     app.command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
     try:
         app(arguments)
     except (ValueError, OSError) as error:
@@ -35,5 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _stop(message: str, code: int) -> None:
-    print(message, file=sys.stderr)
+    from lvqkit.cli.terminal import say
+
+    say(message, stderr=True)
     sys.exit(code)

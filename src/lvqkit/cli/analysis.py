@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit.cli.options import Running
-from lvqkit.cli.results import announce, result_folder
-from lvqkit.cli.terminal import progress_bars, say, show_table
+from lvqkit.cli.results import announce, result_folder, working_on
+from lvqkit.cli.terminal import say, show_table
 from lvqkit.io.table import Table
 from lvqkit.study.analysis import analyse
+from lvqkit.study.saving import save_classifier
 from lvqkit.study.settings import Settings
 from lvqkit.study.summary import feature_rows, summary
 
-RESULT_FILES = ("features.csv", "result.json")
 _MOST_ROWS = 40
 _COLUMNS = {
     "rank": "#",
@@ -24,12 +24,13 @@ _COLUMNS = {
 }
 
 
-def run_analysis(table: Table, settings: Settings, out: Path, running: Running) -> None:
-    with progress_bars() as progress:
+def run_analysis(table: Table, source: Path | None, settings: Settings, out: Path, running: Running) -> None:
+    with working_on(table) as progress:
         analysis = analyse(table, settings, running.jobs, progress)
     result, rows = summary(analysis), feature_rows(analysis)
-    with result_folder(out, RESULT_FILES, running, result, "features.csv", rows):
-        pass
+    with result_folder(out, running, result, "features.csv", rows) as stage:
+        if analysis.classifier is not None:
+            save_classifier(analysis, stage / "model.lvq")
     if announce(result, out, running):
         _print_answer(result, rows)
 
@@ -63,4 +64,4 @@ def _print_answer(result: dict[str, Any], rows: list[dict[str, Any]]) -> None:
 def _shown(key: str, value: Any) -> Any:
     if key in ("relevance", "frequency"):
         return format(value, ".0%" if key == "frequency" else ".3g")
-    return "" if value is None else value
+    return value

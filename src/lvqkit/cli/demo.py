@@ -16,7 +16,7 @@ def demo(*, out: Path | None = None, running: Running = Running()) -> None:
     """
     from sklearn.datasets import load_breast_cancer
 
-    from lvqkit.cli.analysis import RESULT_FILES, run_analysis
+    from lvqkit.cli.analysis import run_analysis
     from lvqkit.cli.results import check_run
     from lvqkit.io.table import Table
     from lvqkit.study.settings import Settings
@@ -24,7 +24,7 @@ def demo(*, out: Path | None = None, running: Running = Running()) -> None:
     if out is None:
         folders = (Path("lvqkit-demo" if n == 1 else f"lvqkit-demo-{n}") for n in count(1))
         out = next(folder for folder in folders if running.force or not folder.exists())
-    check_run(out, RESULT_FILES, running)
+    check_run(out, running)
     data = load_breast_cancer()
     table = Table(data.data, data.target_names[data.target], data.feature_names.tolist())
-    run_analysis(table, Settings(seed=running.seed), out, running)
+    run_analysis(table, None, Settings(seed=running.seed), out, running)

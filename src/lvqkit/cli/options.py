@@ -1,9 +1,13 @@
 """Flags that several commands share."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from lvqkit.io.table import Table
 
 
 @Parameter(name="*", group="Model")
@@ -38,3 +42,47 @@ class Running:
     "Replace an existing result."
     json: bool = False
     "Print the result as one JSON object."
+
+
+@Parameter(name="*", group="Columns")
+@dataclass(frozen=True)
+class Columns:
+    groups: str | None = None
+    "A column, such as the subject, whose rows must stay together."
+    drop: tuple[str, ...] = ()
+    "Leave out a column; repeat for more."
+    keep: tuple[str, ...] = ()
+    "Use a column that looks like an identifier, a date or free text."
+    categorical: tuple[str, ...] = ()
+    "Read a column as categories, even if it holds numbers."
+    min_class_size: int = 1
+    "Leave out classes with fewer rows, or groups."
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True)
+class Dialect:
+    transpose: bool = False
+    "The file has features in rows."
+    sheet: str | None = None
+    "The sheet of a workbook. By default the largest that holds the target."
+    separator: str | None = None
+    "One character, tab or space."
+    decimal: Literal[".", ","] | None = None
+    "The decimal mark, which settles 1,234."
+    encoding: str | None = None
+    "Such as cp1251. By default UTF-8, UTF-16 or cp1252."
+    header: int | None = None
+    "The row of the names, counted from 1; 0 if there is none."
+    last_row: int | None = None
+    "The last row of data."
+    missing: tuple[str, ...] = ()
+    "Another spelling of missing, such as -999; repeat for more."
+    not_missing: tuple[str, ...] = ()
+    "A usual spelling of missing, such as NA, that is a value here."
+
+
+def read(data: Path, target: str | None, columns: Columns, dialect: Dialect) -> "Table":
+    from lvqkit.io.table import read_table
+
+    return read_table(data, target=target, **asdict(columns), **asdict(dialect))

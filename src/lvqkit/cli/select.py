@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from lvqkit.cli.options import Modelling, Running
+from lvqkit.cli.options import Columns, Dialect, Modelling, Running, read
 
 
 def select(
@@ -13,13 +13,14 @@ def select(
     *,
     target: str,
     out: Path,
-    groups: str | None = None,
     panel: int | Literal["auto"] | None = None,
     resamples: int = 0,
     validation: Literal["mutation", "holdout", "cv"] = "mutation",
     reject: Literal["full", "relaxed", "none"] = "full",
     modelling: Modelling = Modelling(),
     running: Running = Running(),
+    columns: Columns = Columns(),
+    dialect: Dialect = Dialect(),
 ) -> None:
     """Select the features that matter, and score them on held-out rows.
 
@@ -28,11 +29,9 @@ def select(
     data
         The table, with one row for each sample.
     target
-        The column that holds the class.
+        The column that holds the class: a name, or a position from 0.
     out
         The folder for the result.
-    groups
-        A column, such as the subject, whose rows must stay together.
     panel
         Find a small panel, of this many features or auto, instead of all that carry signal.
     resamples
@@ -43,9 +42,8 @@ def select(
     reject
         For lgmlvq, how many of the local matrices must use a feature: most, half or one.
     """
-    from lvqkit.cli.analysis import RESULT_FILES, run_analysis
+    from lvqkit.cli.analysis import run_analysis
     from lvqkit.cli.results import check_run
-    from lvqkit.io.table import read_table
     from lvqkit.study.settings import Settings
 
     settings = Settings(
@@ -56,5 +54,5 @@ def select(
         reject=None if reject == "none" else reject,
         seed=running.seed,
     )
-    check_run(out, RESULT_FILES, running)
-    run_analysis(read_table(data, target=target, groups=groups), settings, out, running)
+    check_run(out, running)
+    run_analysis(read(data, target, columns, dialect), data, settings, out, running)

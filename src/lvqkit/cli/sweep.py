@@ -6,9 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from lvqkit.cli.options import Modelling, Running
-
-_FILES = ("sweep.csv", "result.json")
+from lvqkit.cli.options import Columns, Dialect, Modelling, Running, read
 
 
 def sweep(
@@ -17,11 +15,12 @@ def sweep(
     *,
     target: str,
     out: Path,
-    groups: str | None = None,
     eta: Annotated[list[float] | None, Parameter(consume_multiple=True)] = None,
     splits: int = 30,
     modelling: Modelling = Modelling(),
     running: Running = Running(),
+    columns: Columns = Columns(),
+    dialect: Dialect = Dialect(),
 ) -> None:
     """Show how error and eigenvalues depend on the penalty eta, and recommend a value.
 
@@ -30,7 +29,7 @@ def sweep(
     data
         The table, with one row for each sample.
     target
-        The column that holds the class.
+        The column that holds the class: a name, or a position from 0.
     out
         The folder for the result.
     eta
@@ -38,20 +37,19 @@ def sweep(
     splits
         The number of random splits, each with a third of the rows held out.
     """
-    from lvqkit.cli.results import announce, check_run, result_folder
-    from lvqkit.cli.terminal import progress_bars, say, show_table
-    from lvqkit.io.table import read_table
+    from lvqkit.cli.results import announce, check_run, result_folder, working_on
+    from lvqkit.cli.terminal import say, show_table
     from lvqkit.study.settings import Settings
     from lvqkit.study.sweep_analysis import analyse_sweep
 
-    check_run(out, _FILES, running)
-    table = read_table(data, target=target, groups=groups)
-    with progress_bars() as progress:
+    check_run(out, running)
+    table = read(data, target, columns, dialect)
+    with working_on(table) as progress:
         analysis = analyse_sweep(
             table, Settings(**asdict(modelling), seed=running.seed), eta, splits, running.jobs, progress
         )
     result = analysis.summary()
-    with result_folder(out, _FILES, running, result, "sweep.csv", result["sweep"]):
+    with result_folder(out, running, result, "sweep.csv", result["sweep"]):
         pass
     if announce(result, out, running):
         names = {"train_error": "training error", "test_error": "held-out error", "difference": "change from eta = 0"}

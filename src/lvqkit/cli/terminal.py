@@ -19,12 +19,17 @@ def say(text: str = "", *, stderr: bool = False, style: str | None = None) -> No
     Console(stderr=stderr).print(_plain(text), style=style, soft_wrap=True)
 
 
+def show_notes(notes: Sequence[str], *, stderr: bool = True) -> None:
+    for note in notes:
+        say(note, stderr=stderr, style="yellow" if note.startswith("Warning") else "dim")
+
+
 def show_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in header:
         table.add_column(_plain(name), overflow="fold")
     for row in rows:
-        table.add_row(*map(_plain, row))
+        table.add_row(*(_plain("" if cell is None else cell) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 1000  # a file or pipe should get whole names on one line

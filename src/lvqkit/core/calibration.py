@@ -11,12 +11,14 @@ from lvqkit.core.arrays import Array
 from lvqkit.core.rows import Block, Rows, Sums
 
 _FLATTEST = 1e-3  # above zero, so that probabilities still order the classes
+_EDGES = np.geomspace(1, 1e5, 200)
 
 
 @dataclass(frozen=True)
 class Calibration:
     offset: float
     sharpness: float
+    reach: float = np.inf  # a row that is further than this from every prototype is unlike the training rows
 
     def logits(self, class_distances: Array) -> Array:
         """Log-probabilities relative to the nearest class."""
@@ -28,7 +30,10 @@ class Calibration:
         """Fit to blocks that hold each row's distance to each class, with weights that sum to 1."""
         (typical,) = distances.sum(_mean_distance)
         offset = max(0.1 * float(typical), 1e-300)  # smooths the peak at each prototype
-        return cls(offset, fit_sharpness(distances.map(_with_logits, cls(offset, 1.0)), class_sizes))
+        sharpness = fit_sharpness(distances.map(_with_logits, cls(offset, 1.0)), class_sizes)
+        edges = offset * _EDGES
+        (shares,) = distances.sum(_nearest_histogram, edges)
+        return cls(offset, sharpness, 2 * float(edges[np.searchsorted(np.cumsum(shares[:-2]), 0.99)]))
 
 
 def softmax(logits: Array) -> Array:
@@ -57,6 +62,11 @@ def fit_sharpness(logits: Rows, class_sizes: Array) -> float:
 
 def _mean_distance(block: Block) -> Sums:
     return (block.weight @ block.X.mean(axis=1),)
+
+
+def _nearest_histogram(block: Block, edges: Array) -> Sums:
+    """A quantile is no sum over blocks, but a histogram is."""
+    return (np.bincount(np.searchsorted(edges, block.X.min(axis=1)), block.weight, len(edges) + 1),)
 
 
 def _with_logits(block: Block, calibration: Calibration) -> Block:

@@ -53,6 +53,10 @@ class Model:
     def probabilities(self, X: Array) -> Array:
         return self._in_blocks(lambda part: softmax(self._logits(part)), X)
 
+    def is_far(self, X: Array) -> Array:
+        """Whether a row's nearest prototype is over twice as far as that of 99% of the training rows."""
+        return self._in_blocks(lambda part: self._distances(part).min(axis=1) > self.calibration.reach, X)
+
     def project(self, X: Array, matrix: int = 0) -> Array:
         """Coordinates in which the distance is Euclidean. Matrices give the leading direction first."""
         if self.is_diagonal:

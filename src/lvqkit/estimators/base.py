@@ -17,6 +17,7 @@ from lvqkit.core.model import Model, nearest_by_class
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.rows import Block, LocalRows, Rows, Sums
 from lvqkit.core.starts import light_classes_aside
+from lvqkit.estimators.calibrating import held_out_distances, is_small
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.history import LEVELS, Recorder, with_progress_bar
 from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights
@@ -55,11 +56,12 @@ class BaseLVQ(FittedLVQ):
     prototype_init: Any
     standardize: bool
     class_weight: Any
+    calibration: str
     history: str
     random_state: Any
     verbose: bool
     history_: dict[str, Array]
-    _stream: Stream
+    _stream: Stream | None = None
 
     def _metric(self, counts: Array) -> Metric:
         raise NotImplementedError
@@ -122,10 +124,19 @@ class BaseLVQ(FittedLVQ):
                 objective, start, stream.memory, 1, stream.rng, lambda cost, _: costs.append(cost)
             )
             shown = stream.parameters._replace(omega=stream.without_constant_columns(stream.parameters.omega))
-            self.model_ = freeze(recent, coordinates, shown, stream.classes)
-        self.classes_, self.history_, self.n_iter_ = stream.classes.labels, {"cost": np.array(costs)}, len(costs)
-        self.regularization_, self._stream = objective.eta, stream
+            model = freeze(recent, coordinates, shown, stream.classes)
+        self._keep(model, stream.classes, objective.eta, {"cost": np.array(costs)}, stream)
         return self
+
+    def _keep(
+        self, model: Model, classes: Classes, eta: float, history: dict[str, Array], stream: Stream | None
+    ) -> None:
+        self.model_, self.regularization_, self._stream = model, eta, stream
+        self.classes_, self.class_count_, self.class_weight_sum_ = classes.labels, classes.n_rows, classes.weight
+        self.history_, self.n_iter_ = history, len(history["cost"])
+        if stream is None:
+            for loaded in ("schema_", "selection_"):
+                self.__dict__.pop(loaded, None)
 
     def _open_stream(self, classes: Any) -> Stream:
         if not hasattr(self, "model_"):
@@ -137,12 +148,10 @@ class BaseLVQ(FittedLVQ):
             return Stream(empty, generator(self.random_state))
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes={classes!r} is not the same as before, {self.classes_.tolist()}.")
-        if self._stream.parameters is not None:
+        if self._stream is not None:
             return self._stream
-        model = self.model_
-        return replace(
-            self._stream, coordinates=model.coordinates, parameters=Parameters(model.prototypes, model.omega)
-        )
+        model, seen = self.model_, Classes(self.classes_, self.class_count_, self.class_weight_sum_)
+        return Stream(seen, generator(self.random_state), model.coordinates, Parameters(model.prototypes, model.omega))
 
     def _fit_rows(self, raw: Rows, classes: Classes, dtype: type, validation: Rows | None) -> None:
         classes.check_several()
@@ -160,6 +169,7 @@ class BaseLVQ(FittedLVQ):
         rng = generator(self.random_state)
         start = self._start(objective, coordinates, rng)
 
+        check_choice("calibration", self.calibration, ("auto", "training"))
         check_choice("history", self.history, LEVELS)
         watched = {"train": rows}
         if validation is not None:
@@ -171,9 +181,9 @@ class BaseLVQ(FittedLVQ):
             solution = solver.solve(objective, start, rng, observe)
             if (restart := self._restart(objective, solution, classes)) is not None:
                 solution = solver.solve(objective, restart, rng, observe)
-        self.model_ = freeze(objective, coordinates, solution.parameters, classes)
-        self.classes_, self.history_, self.n_iter_ = classes.labels, recorder.arrays(), len(recorder.records["cost"])
-        self.regularization_, self._stream = objective.eta, Stream(classes, rng)
+        refit = self.calibration == "auto" and is_small(classes.sizes, counts, coordinates.n_dimensions)
+        model = freeze(objective, coordinates, solution.parameters, classes, self if refit else None)
+        self._keep(model, classes, objective.eta, recorder.arrays(), None)
         if solution.advice:
             warnings.warn(solution.advice, ConvergenceWarning, stacklevel=3)
 
@@ -240,11 +250,22 @@ class BaseLVQ(FittedLVQ):
         return super().set_params(**params)
 
 
-def freeze(objective: Objective, coordinates: Coordinates, parameters: Parameters, classes: Classes) -> Model:
-    """The finished model, with probabilities calibrated on the objective's rows."""
+def freeze(
+    objective: Objective,
+    coordinates: Coordinates,
+    parameters: Parameters,
+    classes: Classes,
+    refit: BaseLVQ | None = None,
+) -> Model:
+    """The finished model, with probabilities calibrated on the objective's rows or on refits without them."""
     unit = Parameters(parameters.prototypes.copy(), normalized(parameters.omega))
     distances = objective.rows.map(_class_distances, objective.metric, objective.prototype_classes, unit)
     calibration = Calibration.fit(distances, classes.sizes)
+    if refit is not None and isinstance(distances, LocalRows):
+        block, counts = distances.gather(), np.bincount(objective.prototype_classes)
+        held_out = block._replace(X=held_out_distances(refit, objective.rows.gather(), counts, block.X))
+        honest = Calibration.fit(LocalRows.split(held_out), classes.sizes)
+        calibration = replace(honest, reach=max(honest.reach, calibration.reach))
     return Model(coordinates, objective.metric, unit.prototypes, objective.prototype_classes, unit.omega, calibration)
 
 

@@ -45,6 +45,9 @@ class GMLVQ(ClassNamePrefixFeaturesOutMixin, _Projecting):
     standardize : bool, default=True
         Scale each column to unit variance, so that relevances do not depend on units.
     class_weight : "balanced" or mapping from label to float, optional
+    calibration : {"auto", "training"}, default="auto"
+        Which rows set the confidence of `predict_proba`. "auto" uses three refits if there are under 12 rows for each
+        feature, where the training rows would make it overconfident. Predictions are the same either way.
     history : {"cost", "full", "paths"}, default="cost"
         What `history_` keeps for each iteration: the cost; also errors and eigenvalues; also the prototypes.
     random_state : int, optional
@@ -62,6 +65,8 @@ class GMLVQ(ClassNamePrefixFeaturesOutMixin, _Projecting):
         The diagonal of Λ.
     regularization_ : float
         The η that was used.
+    class_count_, class_weight_sum_ : ndarray of shape (n_classes,)
+        The training rows of each class, and their total sample weight.
     history_ : dict of ndarray
     n_iter_ : int
     """
@@ -80,6 +85,7 @@ class GMLVQ(ClassNamePrefixFeaturesOutMixin, _Projecting):
         omega_init: Any = "auto",
         standardize: bool = True,
         class_weight: Any = None,
+        calibration: str = "auto",
         history: str = "cost",
         random_state: Any = None,
         verbose: bool = False,
@@ -126,6 +132,7 @@ class LGMLVQ(BaseLVQ):
         omega_init: Any = "auto",
         standardize: bool = True,
         class_weight: Any = None,
+        calibration: str = "auto",
         history: str = "cost",
         random_state: Any = None,
         verbose: bool = False,
@@ -159,6 +166,7 @@ class GRLVQ(OneToOneFeatureMixin, _Projecting):
         omega_init: Any = "auto",
         standardize: bool = True,
         class_weight: Any = None,
+        calibration: str = "auto",
         history: str = "cost",
         random_state: Any = None,
         verbose: bool = False,
@@ -185,6 +193,7 @@ class GLVQ(OneToOneFeatureMixin, _Projecting):
         prototype_init: Any = "auto",
         standardize: bool = True,
         class_weight: Any = None,
+        calibration: str = "auto",
         history: str = "cost",
         random_state: Any = None,
         verbose: bool = False,

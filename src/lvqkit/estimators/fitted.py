@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lvqkit.core.arrays import Array
+from lvqkit.core.explanation import Explanation, explain
 from lvqkit.core.metrics import eigenvalues, is_symmetric
 from lvqkit.core.model import Model
 from lvqkit.estimators.inputs import check_new_data
@@ -35,6 +36,16 @@ class FittedLVQ(ClassifierMixin, BaseEstimator):
     def distances(self, X: Any) -> Array:
         """The learned squared distance from each row to each prototype."""
         return self._model.distances(check_new_data(self, X))
+
+    def is_far(self, X: Any) -> Array:
+        """Whether each row is so far from every prototype that its prediction should not be trusted."""
+        return self._model.is_far(check_new_data(self, X))
+
+    def explain(self, X: Any) -> Explanation:
+        """For each row, the winning and the rival prototype, and each feature's part in the gap between them."""
+        model = self._model
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return explain(model, check_new_data(self, X), self.classes_, list(names))
 
     @property
     def _model(self) -> Model:

@@ -34,6 +34,9 @@ def staged(folder: Path, replaces: Iterable[str] = ()) -> Iterator[Path]:
         yield stage
         written = [path.relative_to(stage) for path in sorted(stage.rglob("*")) if path.is_file()]
         for name in written:
+            with (stage / name).open("r+b") as file:
+                os.fsync(file.fileno())  # or a crash could leave the new name on an empty file
+        for name in written:
             (folder / name).parent.mkdir(exist_ok=True)
             os.replace(stage / name, folder / name)
         for stale in set(map(Path, replaces)) - set(written):

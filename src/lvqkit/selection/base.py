@@ -54,6 +54,7 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstim
 
     def _begin(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Sample:
         sample = Sample.for_fit(self, X, y, sample_weight, groups)
+        self.__dict__.pop("schema_", None)  # of the file that the selector was loaded from
         classes = sample.classes
         self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
         return sample

@@ -41,7 +41,12 @@ def with_settings(estimator: Any, **settings: Any) -> Any:
 def rough_settings(estimator: Any) -> dict[str, Any]:
     """For the many fits that only compare features, and so need neither a record nor the last digits."""
     solver = {"solver": LBFGS(tol=1e-2)} if lvq_of(estimator).solver == "lbfgs" else {}
-    return {"history": "cost", "verbose": False, **solver}
+    return {"history": "cost", "verbose": False, "calibration": "training", **solver}
+
+
+def uncalibrated(estimator: Any) -> Any:
+    """For fits whose probabilities nobody reads."""
+    return with_settings(estimator, calibration="training")
 
 
 def model_of(fitted: Any, n_features: int) -> Model:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit.estimators.base import generator
 from lvqkit.selection.base import BaseSelector
-from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, model_of
+from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, model_of, with_settings
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.rules import TENTATIVE, hits_needed, rank, status_from_hits
 from lvqkit.selection.search import search_prototypes
@@ -108,7 +108,8 @@ class NafesSelector(BaseSelector):
         self._judge(sample, rng)
         self.ranking_ = rank(self.status_, self.hits_, self.relevances_)
         kept = np.flatnonzero(self.support_)
-        self.estimator_ = fit_on(self.full_estimator_, sample, kept) if len(kept) else None
+        chosen = with_settings(estimator, prototypes_per_class=lvq_of(self.full_estimator_).prototypes_per_class)
+        self.estimator_ = fit_on(chosen, sample, kept) if len(kept) else None
         return self
 
     def _judge(self, sample: Sample, rng: np.random.Generator) -> None:

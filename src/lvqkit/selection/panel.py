@@ -9,7 +9,7 @@ from lvqkit.core.arrays import Array
 from lvqkit.estimators.base import generator
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.elimination import eliminate, for_elimination, panel_sizes
-from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, with_settings
+from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, uncalibrated, with_settings
 from lvqkit.selection.rules import REJECTED, SELECTED
 from lvqkit.selection.search import simplest_within
 from lvqkit.selection.stand_ins import find_stand_ins
@@ -117,7 +117,7 @@ class PanelSelector(BaseSelector):
             return estimator
         candidates = [with_settings(estimator, prototypes_per_class=2**k) for k in range(room.bit_length())]
         splits = folds(sample, 3, seed)
-        tasks = [(one, sample, split, kept, self.scoring) for one in candidates for split in splits]
+        tasks = [(uncalibrated(one), sample, split, kept, self.scoring) for one in candidates for split in splits]
         scores = np.reshape(run_tasks(_score_panel, tasks, self.n_jobs), (len(candidates), -1)).mean(axis=1)
         return candidates[simplest_within(scores, _WORTH_MORE_PROTOTYPES)]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.selection.inner import lvq_of, with_settings
+from lvqkit.selection.inner import lvq_of, uncalibrated, with_settings
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.schemes import Scheme
 
@@ -27,7 +27,7 @@ def search_prototypes(
     scores: list[float] = []
     changes: list[float] = []
     for count in counts:
-        candidate = with_settings(estimator, prototypes_per_class=count)
+        candidate = with_settings(uncalibrated(estimator), prototypes_per_class=count)
         # One seed for all steps, so that they are compared on the same split or mutation.
         scores.append(scheme._score(candidate, sample, scoring, seed))
         fits.append(sample.fit(candidate))

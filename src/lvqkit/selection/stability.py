@@ -10,7 +10,7 @@ from lvqkit.core.arrays import Array
 from lvqkit.estimators.base import NoVariationError, generator
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.direction import directions
-from lvqkit.selection.inner import lvq_of, model_of, with_settings
+from lvqkit.selection.inner import lvq_of, model_of, uncalibrated, with_settings
 from lvqkit.solvers.base import check_count
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
@@ -117,7 +117,7 @@ def _on_half(estimator: Any, sample: Sample, seed: int) -> tuple[Array, Array | 
         estimator = with_settings(estimator, prototypes_per_class=min(count, int(half.classes.n_rows.min())))
     narrow = n_features <= _WIDEST_MATRIX
     try:
-        model = model_of(half.fit(estimator), n_features)
+        model = model_of(half.fit(uncalibrated(estimator)), n_features)
     except NoVariationError:  # a rare indicator may be all zeros in one half
         return np.zeros(n_features), None, np.zeros((n_features, n_features)) if narrow else None
     return model.relevances.mean(axis=0), None, model.relevance_matrices().mean(axis=0) if narrow else None

@@ -12,6 +12,7 @@ from lvqkit.io.table import Table
 from lvqkit.selection import PanelSelector, Stability, resample_stability
 from lvqkit.selection.direction import directions
 from lvqkit.solvers.base import check_count
+from lvqkit.study.recalibration import sharpen, sharpened, sharpening
 from lvqkit.study.scores import Score, majority_baseline, score_with_interval
 from lvqkit.study.settings import Settings
 from lvqkit.study.target import sample_of
@@ -89,12 +90,30 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
         stability = replace(stability, selections=np.array([part.support for part in parts]))
     y = sample.classes.indices_of(sample.y, "y")
     by_row = np.argsort(np.concatenate([test for _, test in splits]))
+    weight = 1 / np.bincount(y)[y] if settings.balance else np.ones(len(y))
+    fold_of = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])[by_row]
 
     def pooled(by_fold: list[Array]) -> HeldOut:
         probabilities = np.vstack(by_fold)[by_row]
         predicted = probabilities.argmax(axis=1)
         return HeldOut(probabilities, score_with_interval(y, predicted, sample.groups, settings.scoring, settings.seed))
 
+    def refined(held_out: HeldOut, classifier: Any, modelled: Array) -> HeldOut:
+        """The classifier is refined on all folds, and each fold's own probabilities on the others."""
+        raw, probabilities = held_out.probabilities, held_out.probabilities.copy()
+        if classifier is not None:
+            sharpen(classifier, sharpening(raw[modelled], y[modelled], weight[modelled]))
+        for own in (fold_of == fold for fold in np.unique(fold_of[modelled])):
+            others = modelled & ~own
+            probabilities[own] = sharpened(raw[own], sharpening(raw[others], y[others], weight[others]))
+        return replace(held_out, probabilities=probabilities)
+
+    with_all, with_selected = pooled([part.with_all for part in parts]), None
+    if settings.select:
+        modelled = np.array([part.support.any() for part in parts])[fold_of]
+        with_selected = refined(pooled([part.with_selected for part in parts]), fitted.estimator_, modelled)
+    else:
+        with_all = refined(with_all, fitted, np.ones(len(y), dtype=bool))
     return Analysis(
         table=table,
         settings=settings,
@@ -102,8 +121,8 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
         stability=stability,
         n_folds=len(splits),
         baseline=majority_baseline(y, settings.scoring),
-        with_all=pooled([part.with_all for part in parts]),
-        with_selected=pooled([part.with_selected for part in parts]) if settings.select else None,
+        with_all=with_all,
+        with_selected=with_selected,
         warnings=list(dict.fromkeys(str(warning.message) for warning in caught)),
     )
 

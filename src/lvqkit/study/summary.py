@@ -12,6 +12,7 @@ from lvqkit.io.table import Table
 from lvqkit.selection import NafesSelector, PanelSelector
 from lvqkit.selection.rules import REJECTED, SELECTED, TENTATIVE
 from lvqkit.study.analysis import Analysis
+from lvqkit.study.description import table_facts
 from lvqkit.study.settings import Settings
 
 _UNSTABLE = 0.5
@@ -23,15 +24,11 @@ def records(columns: dict[str, Array]) -> list[dict[str, Any]]:
 
 
 def run_facts(table: Table, settings: Settings, warnings: list[str]) -> dict[str, Any]:
-    labels, sizes = np.unique(table.y, return_counts=True)
     return {
         "lvqkit": __version__,
-        "n_samples": len(table.y),
-        "n_features": len(table.feature_names),
-        "classes": dict(zip(map(str, labels.tolist()), sizes.tolist(), strict=True)),
+        **table_facts(table),
         "settings": asdict(settings),
-        "notes": table.notes,
-        "warnings": warnings,
+        "warnings": [*table.warnings, *warnings],
     }
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from lvqkit.core.arrays import Array
 from lvqkit.estimators.base import generator
-from lvqkit.selection.inner import lvq_of, with_settings
+from lvqkit.selection.inner import lvq_of, uncalibrated, with_settings
 from lvqkit.solvers.base import check_choice, check_count, check_number
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
@@ -122,7 +122,7 @@ def _one_split(estimator: Any, sample: Sample, etas: Array, test_size: float, sc
     train, test = (sample.take(rows) for rows in holdout(sample, test_size, seed))
     records = []
     for eta in etas:
-        fitted = train.fit(with_settings(estimator, regularization=float(eta), random_state=seed))
+        fitted = train.fit(with_settings(uncalibrated(estimator), regularization=float(eta), random_state=seed))
         lvq = lvq_of(fitted)
         errors = (1 - part.score(fitted, scoring) for part in (train, test))
         records.append((*errors, np.atleast_2d(lvq.eigenvalues_).mean(axis=0), lvq.feature_importances_))

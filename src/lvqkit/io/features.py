@@ -1,0 +1,109 @@
+"""Decide what each column is, and turn the usable ones into features."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.io import checks, kinds
+from lvqkit.io.columns import Levels, indicators
+from lvqkit.io.layout import Layout
+from lvqkit.io.limits import check_shape
+from lvqkit.io.numbers import Numbers
+from lvqkit.io.reading import WARNING, Reading, counted, listed, quoted
+from lvqkit.io.schema import Schema
+
+
+def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
+    column = layout.columns[name]
+    values = numbers.values[column]
+    if not len(numbers.text_rows(column)) and column not in layout.body.categorical:
+        is_first = name == next(iter(layout.columns))
+        return kinds.kind_of_numbers(name, values, is_first, is_unnamed=name == "column_0")
+    # The top of a long column shows what kind it is, unless all its text is further down.
+    rows = np.union1d(np.arange(min(len(values), 20_000)), numbers.text_rows(column)[:1000])
+    text = layout.body.take(rows).column(column)
+    filled = Levels.of(text, reading).codes >= 0
+    if not filled.any():
+        return kinds.EMPTY
+    if column in layout.body.categorical:
+        return kinds.kind_of_text(name, text.filter(filled), np.full(filled.sum(), np.nan))
+    return kinds.kind_of_text(name, text.filter(filled), values[rows][filled])
+
+
+def column_roles(
+    layout: Layout, numbers: Numbers, given: dict[str, str], reading: Reading, notes: list[str]
+) -> Iterator[tuple[str, str]]:
+    body, values = layout.body, numbers.values
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    with np.errstate(invalid="ignore"):
+        could_count = (high - low < 1.5 * len(body)) & (high - low >= 0.5 * len(body)) & (low == np.round(low))
+    doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count
+    doubtful[[*np.unique(numbers.text_at // len(body)), *numbers.doubts, *body.categorical, 0]] = True
+    coded, left_out = checks.has_code(low, high), defaultdict(list)
+    for name, column in layout.columns.items():
+        role = given.get(name)
+        if role in (None, "keep") and (doubtful[column] or kinds.name_is_telling(name)):
+            kind = column_kind(layout, numbers, name, reading)
+            if role == "keep" and kind not in (kinds.NUMBER, kinds.CATEGORY):
+                kind = kinds.CATEGORY if len(numbers.text_rows(column)) else kinds.NUMBER
+            if kind == kinds.NUMBER:
+                numbers.check(body, column, name)
+            elif kind != kinds.CATEGORY:
+                left_out[kind].append(name)
+            role = kind
+        role = {None: kinds.NUMBER, "keep": kinds.NUMBER, "categorical": kinds.CATEGORY, "drop": "dropped"}.get(
+            role, role
+        )
+        if role == kinds.NUMBER and coded[column]:
+            notes += (WARNING + text for text in checks.missing_codes(values[column], name, low[column], high[column]))
+        yield name, str(role)
+    notes += (f"Left out as {kind}: {listed(names, 12)} (--keep)." for kind, names in left_out.items())
+
+
+def build_features(
+    layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, y: Array | None, notes: list[str]
+) -> tuple[Array, Schema]:
+    used = {name: layout.columns[name] for name, role in roles.items() if role in (kinds.NUMBER, kinds.CATEGORY)}
+    schema = Schema(
+        features=[],
+        units={
+            name: numbers.units[i] for name, i in used.items() if i in numbers.units and roles[name] == kinds.NUMBER
+        },
+        identifiers=[name for name, role in roles.items() if role in (kinds.IDENTIFIER, kinds.COUNTER, "groups")],
+        unnamed_columns=None if layout.has_header else list(layout.columns),
+        repeated=sorted(layout.repeated),
+        missing=list(reading.missing),
+        not_missing=list(reading.not_missing),
+    )
+    features: list[Array] = []
+    coded: list[Array] = []
+    for name, column in used.items():
+        if roles[name] == kinds.NUMBER:
+            features.append(numbers.values[column])
+            coded.append(features[-1])
+            schema.features.append((name, None))
+            continue
+        levels = Levels.of(layout.body.column(column), reading)
+        wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
+        check_shape(len(layout.body), len(features) + len(wanted))
+        features.extend(indicators(levels.codes, wanted))
+        coded.append(np.where(levels.codes < 0, np.nan, levels.codes))
+        schema.features.extend((name, levels.names[i]) for i in wanted)
+        schema.levels[name] = levels.names
+        notes += (WARNING + text for text in checks.look_alikes(levels.names, quoted(name)))
+    if not features:
+        raise ValueError(" ".join(["No column is left to learn from.", *notes]))
+    X = np.array(features).T
+    if any(numbers.has_commas[i] for name, i in used.items() if roles[name] == kinds.NUMBER):
+        notes.append("Commas in numbers were read as decimal marks (--decimal).")
+    if schema.units:
+        notes.append(f"Read as numbers, without their units: {listed(f'{c} ({u})' for c, u in schema.units.items())}.")
+    if schema.levels:
+        notes.append(f"Read as categories, with an indicator for each level: {listed(schema.levels, 12)} (--drop).")
+    if n_missing := int(np.isnan(X).sum()):
+        notes.append(f"Missing: {counted(n_missing, 'cell')}. A model fills them with its training means (--missing).")
+    if y is not None:
+        notes += (WARNING + text for text in checks.giveaways(coded, list(used), y))
+    return X, schema

@@ -1,0 +1,32 @@
+"""What a model must remember about its table, to read new rows in the same way."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: list[tuple[str, str | None]]  # each feature's column and, for an indicator, its level
+    levels: dict[str, list[str]] = field(default_factory=dict)  # all levels of each column of categories
+    units: dict[str, str] = field(default_factory=dict)
+    target: str | None = None
+    identifiers: list[str] = field(default_factory=list)
+    unnamed_columns: list[str] | None = None  # all columns, if the table had no header
+    repeated: list[str] = field(default_factory=list)  # names that several columns had
+    missing: list[str] = field(default_factory=list)
+    not_missing: list[str] = field(default_factory=list)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [column if level is None else f"{column}={level}" for column, level in self.features]
+
+    def of_features(self, indices: Iterable[int]) -> "Schema":
+        features = [self.features[i] for i in indices]
+        used = {column for column, _ in features}
+        levels = {column: names for column, names in self.levels.items() if column in used}
+        return replace(self, features=features, levels=levels, units={c: u for c, u in self.units.items() if c in used})
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Schema":
+        return replace(cls(**fields), features=[(column, level) for column, level in fields["features"]])

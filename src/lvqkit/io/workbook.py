@@ -1,0 +1,77 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+
+import polars as pl
+
+from lvqkit.io.grid import Grid, stripped
+from lvqkit.io.limits import check_limit, check_shape
+from lvqkit.io.reading import listed, quoted
+from lvqkit.io.spellings import loose
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], notes: list[str]) -> Grid:
+    """The chosen sheet or else the largest that holds one of `names`."""
+    import fastexcel
+
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data)
+        book = fastexcel.read_excel(data)
+
+        def load(name: str, dtype: str, n_rows: int | None = None) -> pl.DataFrame:
+            options = {"header_row": None, "skip_rows": 0, "n_rows": n_rows, "dtypes": dtype}
+            return book.load_sheet(name, **options).to_polars()  # type: ignore[call-overload]
+
+        def promise(name: str) -> tuple[bool, bool, int]:
+            loaded = book.load_sheet(name, header_row=None, dtypes="string")
+            top = Grid.of_columns(loaded.to_polars().head(50).get_columns()).cells
+            holds = not {*map(loose, names)}.isdisjoint(map(loose, stripped(top).unique()))
+            return holds, loaded.visible == "visible", loaded.height * loaded.width
+
+        sheets = book.sheet_names
+        if sheet is None and len(sheets) > 1:
+            sheet = max(sheets, key=promise)
+            notes.append(f"Read the sheet {quoted(sheet)}, not {listed(s for s in sheets if s != sheet)} (--sheet).")
+        name = _sheet_name(0 if sheet is None else sheet, sheets)
+        text, exact = (Grid.of_columns(load(name, dtype).get_columns()) for dtype in ("string", "float"))
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError):
+        raise ValueError(
+            "The file is not a workbook that can be read: it may be damaged, an archive, or locked by a password. "
+            "Save the table again as xlsx or CSV."
+        ) from None
+    check_shape(len(text), text.width)
+    if not text.width:
+        return text
+    # As text, numbers come rounded to nine decimals, which would turn 1e-12 into 0.
+    rounded = (text.cells.cast(pl.Float64, strict=False) != exact.cells).fill_null(False)
+    return Grid(exact.cells.cast(pl.String).zip_with(rounded, text.cells), text.width, text.rows, text.lines)
+
+
+def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
+    for name in sheets:
+        if loose(name) == loose(str(sheet)) and not isinstance(sheet, int):
+            return name
+    if str(sheet).isdecimal() and int(sheet) < len(sheets):
+        return sheets[int(sheet)]
+    raise ValueError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
+
+
+def _check_size(data: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell in a far corner could fill the memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_limit("LVQKIT_MAX_BYTES", sum(member.file_size for member in archive.infolist()))
+        for member in archive.namelist():
+            if "worksheets/" in member and member.endswith(".xml"):
+                n_rows, last_column = 0, b"A"
+                for cell in _FILLED_CELL.finditer(archive.read(member)):
+                    n_rows = max(n_rows, int(cell[2]))
+                    last_column = max(last_column, cell[1], key=lambda letters: (len(letters), letters))
+                n_columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last_column)))
+                check_limit("LVQKIT_MAX_SHEET_CELLS", n_rows * n_columns)

@@ -1,0 +1,83 @@
+"""Apply a saved model to new rows. Nothing here needs scikit-learn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.core.explanation import explain
+from lvqkit.io.new_rows import NewRows, index_among
+from lvqkit.io.predictor import Predictor
+from lvqkit.io.reading import WARNING, counted, listed
+from lvqkit.study.scores import confusion_of, from_confusion
+
+
+@dataclass(frozen=True)
+class Prediction:
+    columns: dict[str, list[Any]]
+    summary: dict[str, Any]
+
+
+def predict_rows(predictor: Predictor, rows: NewRows, min_confidence: float, with_explanation: bool) -> Prediction:
+    if not 0 <= min_confidence <= 1:
+        raise ValueError(f"--min-confidence is a probability from 0 to 1, such as 0.9, not {min_confidence:g}.")
+    model, labels = predictor.model, [str(label) for label in predictor.classes.tolist()]
+    predicted, probabilities = model.predict(rows.X), model.probabilities(rows.X)
+    decided, far, imputed = probabilities.max(axis=1) >= min_confidence, model.is_far(rows.X), np.isnan(rows.X)
+    results = {
+        "prediction": np.where(decided, np.array(labels)[predicted], ""),
+        **{f"probability_{label}": column for label, column in zip(labels, probabilities.T, strict=True)},
+        "far_from_prototypes": far,
+        "imputed_cells": imputed.sum(axis=1),
+        **(dict(_explanation_columns(predictor, rows.X)) if with_explanation else {}),
+    }
+    identifiers: dict[str, list[Any]] = rows.identifiers or {"row": list(range(1, len(rows.X) + 1))}
+    columns = {f"{name} (input)" if name in results else name: cells for name, cells in identifiers.items()}
+    notes = [*rows.notes, *(WARNING + text for text in _doubts(far, imputed, predictor.schema.feature_names))]
+    summary = {
+        "n_samples": len(rows.X),
+        "predicted": dict(zip(labels, np.bincount(predicted[decided], minlength=len(labels)).tolist(), strict=True)),
+        "undecided": int((~decided).sum()),
+        "far_from_prototypes": int(far.sum()),
+        "score": _score(rows, labels, predicted, decided, notes),
+        "notes": notes,
+    }
+    return Prediction(columns | {name: column.tolist() for name, column in results.items()}, summary)
+
+
+def _doubts(far: Array, imputed: Array, names: list[str]) -> Iterator[str]:
+    if far.any():
+        yield f"Far from every prototype, and so not to be trusted: {counted(int(far.sum()), 'row')}. Check the units."
+    if (empty := imputed.all(axis=0)).any():
+        yield f"No row has a value for {listed(names[i] for i in np.flatnonzero(empty))}, so training means were used."
+    if (blank := imputed.all(axis=1)).any():
+        yield f"Without any of the model's features, and so only a guess: {counted(int(blank.sum()), 'row')}."
+
+
+def _explanation_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, Array]]:
+    names = predictor.schema.feature_names
+    reasons = explain(predictor.model, X, predictor.classes, names)
+    yield from {"winner": reasons.winner, "winner_class": reasons.winner_label}.items()
+    yield from {"rival": reasons.rival, "rival_class": reasons.rival_label, "margin": reasons.margin}.items()
+    yield from ((f"contribution_{name}", column) for name, column in zip(names, reasons.contributions.T, strict=True))
+    yield "imputed", np.array(["; ".join(names[i] for i in np.flatnonzero(row)) for row in reasons.imputed])
+
+
+def _score(
+    rows: NewRows, labels: list[str], predicted: Array, decided: Array, notes: list[str]
+) -> dict[str, Any] | None:
+    if rows.labels is None:
+        return None
+    known = np.array([*(index_among(name, labels) for name in rows.labels.names), -1])
+    if (known[:-1] < 0).any():
+        strange = listed(name for name, index in zip(rows.labels.names, known, strict=False) if index < 0)
+        notes.append(f"{WARNING}The model does not know the classes {strange}, so their rows are not scored.")
+    y = known[rows.labels.codes]
+    scored = (y >= 0) & decided
+    if not scored.any():
+        return None
+    confusion = confusion_of(y[scored], predicted[scored], len(labels))
+    metrics = {metric: float(from_confusion(confusion, metric)) for metric in ("accuracy", "balanced_accuracy")}
+    return {"n_scored": int(scored.sum()), **metrics, "confusion": confusion.tolist()}
