@@ -15,10 +15,11 @@ import polars as pl
 from common import print_table, run
 
 _MEASURE = """
-import resource, sys, time, polars, lvqkit.io.table
-before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+import sys, time, polars, lvqkit.io.table
+peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+before, start = peak(), time.perf_counter()
 polars.read_csv(sys.argv[1]) if sys.argv[2] == "polars" else lvqkit.read_table(sys.argv[1], target="class")
-print(time.perf_counter() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1000)
+print(time.perf_counter() - start, (peak() - before) / 1000)
 """
 
 

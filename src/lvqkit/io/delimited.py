@@ -96,9 +96,11 @@ def _guess_separator(data: bytes) -> str:
             rows = [line.split(separator) for line in top]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths and (regular := max(widths.values()) / len(rows)) >= 0.3:
-            digits = sum(len(cell) for row in rows for cell in row[:200] if NUMBER_LIKE.fullmatch(cell.strip()))
+            cells = [cell for row in rows for cell in row[:200]]
+            numbers = [cell for cell in cells if NUMBER_LIKE.fullmatch(cell.strip())]
             # Text holds spaces more often than it holds the others.
-            fits[separator] = regular * (1 + digits) * (0.4 if separator == " " else 1), regular
+            doubt = 1.0 if separator != " " else 0.4 if 2 * len(numbers) >= len(cells) else 1e-3
+            fits[separator] = doubt * regular * (1 + sum(map(len, numbers)))
     return max(fits, key=fits.__getitem__, default=",")
 
 

@@ -95,14 +95,22 @@ def build_features(
         notes += (WARNING + text for text in checks.look_alikes(levels.names, quoted(name)))
     if not features:
         raise ValueError(" ".join(["No column is left to learn from.", *notes]))
-    X = np.array(features).T
+    if schema.levels:
+        X = np.array(features).T
+    else:
+        # Closing the gaps in place saves a second copy of a large table.
+        for place, column in enumerate(used.values()):
+            if place != column:
+                numbers.values[place] = numbers.values[column]
+        X = numbers.values[: len(used)].T
+        coded = list(X.T)
     if any(numbers.has_commas[i] for name, i in used.items() if roles[name] == kinds.NUMBER):
         notes.append("Commas in numbers were read as decimal marks (--decimal).")
     if schema.units:
         notes.append(f"Read as numbers, without their units: {listed(f'{c} ({u})' for c, u in schema.units.items())}.")
     if schema.levels:
         notes.append(f"Read as categories, with an indicator for each level: {listed(schema.levels, 12)} (--drop).")
-    if n_missing := int(np.isnan(X).sum()):
+    if n_missing := sum(np.count_nonzero(np.isnan(feature)) for feature in X.T):
         notes.append(f"Missing: {counted(n_missing, 'cell')}. A model fills them with its training means (--missing).")
     if y is not None:
         notes += (WARNING + text for text in checks.giveaways(coded, list(used), y))

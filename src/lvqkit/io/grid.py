@@ -88,7 +88,7 @@ class Grid:
         return values
 
     def without_blank_rows(self) -> "Grid":
-        blank, first = np.arange(len(self)), 0
+        blank, first = np.flatnonzero((self.column(0) == "").to_numpy()) if self.width else np.arange(len(self)), 1
         while len(blank) and first < self.width:
             columns = np.arange(first, min(2 * first + 1, self.width))
             blank = blank[(self.at(blank, columns[:, None]) == "").to_numpy().reshape(len(columns), -1).all(axis=0)]

@@ -60,7 +60,7 @@ def read_numbers(grid: Grid, reading: Reading) -> Numbers:
         raise ValueError(f"--decimal must be '.' or ',', not {reading.decimal!r}.")
     values, n_rows = grid.floats(), len(grid)
     spellings = missing_spellings(reading, among_numbers=True)
-    at = np.flatnonzero(np.isnan(values))
+    at = np.concatenate([i * n_rows + np.flatnonzero(np.isnan(column)) for i, column in enumerate(values)])
     text = grid.at(at % n_rows, at // n_rows)
     present = ~text.str.to_lowercase().is_in(spellings).to_numpy()
     at, text = at[present], text.filter(present)

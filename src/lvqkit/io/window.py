@@ -12,7 +12,7 @@ from lvqkit.core.arrays import Array
 from lvqkit.io.grid import Grid
 from lvqkit.io.spellings import COMMENT, MISSING, MISSING_AMONG_NUMBERS, NUMBER_LIKE, loose
 
-_WINDOW_ROWS, _WINDOW_SIDE = 400, 30
+_WINDOW_ROWS, _WINDOW_SIDE = 300, 20
 _MEASUREMENT = re.compile(r"[<>≤≥~]?=?\s*[-+−$€£]?\s*\d")
 
 
@@ -27,7 +27,8 @@ class Window:
         self.text = grid.at(rows[:, None], columns).to_numpy().reshape(len(rows), -1)
         self.filled = self.text != ""
         self.is_number = self._where(NUMBER_LIKE.fullmatch)
-        self.is_word = ~self.is_number & ~self._where(lambda t: t.lower() in MISSING | MISSING_AMONG_NUMBERS)
+        missing = MISSING | MISSING_AMONG_NUMBERS
+        self.is_word = ~self.is_number & ~self._where(lambda text: text.lower() in missing)
         lower = slice(len(rows) // 2, None)
         self.numeric = self.is_number[lower].sum(axis=0) > self.is_word[lower].sum(axis=0)
         self.usual = float(np.median(self.filled[lower].sum(axis=1)))
