@@ -125,7 +125,9 @@ def test_predict_needs_no_scikit_learn(trained):
 
 def test_inspect_shows_the_reading(command, trained):
     shown = command("inspect", "data.csv", "--target", "label").out
-    assert "left out: row counter" in shown and "'north', 'south', 'west'" in shown and "healthy (45), ill (45)" in shown
+    assert (
+        "left out: row counter" in shown and "'north', 'south', 'west'" in shown and "healthy (45), ill (45)" in shown
+    )
     assert json.loads(command("inspect", "data.csv", "--drop", "f0", "--json").out)["n_features"] == 8
 
 

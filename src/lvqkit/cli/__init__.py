@@ -1,6 +1,7 @@
 """The `lvqkit` command. Each command imports what it needs when it runs, so that the command starts quickly."""
 
 import io
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from cyclopts import App, Parameter
 from lvqkit import __version__
 from lvqkit.cli.demo import demo
 from lvqkit.cli.inspect import inspect
+from lvqkit.cli.invocation import COMMAND
 from lvqkit.cli.predict import predict
 from lvqkit.cli.select import select
 from lvqkit.cli.sweep import sweep
@@ -31,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
+    COMMAND.set(shlex.join(["lvqkit", *(sys.argv[1:] if arguments is None else arguments)]))
     try:
         app(arguments)
     except (ValueError, OSError) as error:

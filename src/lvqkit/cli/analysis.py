@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from lvqkit.cli.invocation import COMMAND
 from lvqkit.cli.options import Running
 from lvqkit.cli.results import announce, result_folder, working_on
 from lvqkit.cli.terminal import say, show_table
 from lvqkit.io.table import Table
+from lvqkit.report.page import Origin, write_analysis_report
+from lvqkit.report.words import headline
 from lvqkit.study.analysis import analyse
 from lvqkit.study.saving import save_classifier
 from lvqkit.study.settings import Settings
@@ -31,11 +34,15 @@ def run_analysis(table: Table, source: Path | None, settings: Settings, out: Pat
     with result_folder(out, running, result, "features.csv", rows) as stage:
         if analysis.classifier is not None:
             save_classifier(analysis, stage / "model.lvq")
+        write_analysis_report(analysis, result, rows, Origin(source, COMMAND.get()), stage)
     if announce(result, out, running):
-        _print_answer(result, rows)
+        if analysis.has_finding:
+            _print_features(result, rows)
+        say(headline(analysis), style="bold")
+        _print_scores(result)
 
 
-def _print_answer(result: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+def _print_features(result: dict[str, Any], rows: list[dict[str, Any]]) -> None:
     columns = {key: title for key, title in _COLUMNS.items() if key in rows[0]}
     if "stand_ins" in columns:
         del columns["status"]
@@ -43,13 +50,14 @@ def _print_answer(result: dict[str, Any], rows: list[dict[str, Any]]) -> None:
     show_table(list(columns.values()), [[_shown(key, row[key]) for key in columns] for row in rows[:_MOST_ROWS]])
     if len(rows) > _MOST_ROWS:
         say(f"... and {len(rows) - _MOST_ROWS} more in features.csv")
+
+
+def _print_scores(result: dict[str, Any]) -> None:
     if "stand_ins" in result:
-        say(f"A panel of {len(rows)} from {result['n_features']} features. Those left out may still be informative.")
+        say("Features outside the panel may still be informative.")
     elif "selected" in result:
-        if not result["selected"]:
-            say("No feature stands above noise, so nothing is selected.", style="bold")
         say(", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected")))
-    if (stability := result.get("stability")) and stability["index"] is not None:
+    if (stability := result.get("stability")) and stability["index"] is not None and result["selected"]:
         say("Stability over {count} {over}: {index:.2f} (0 is chance, 1 is always the same)".format(**stability))
     score = result["score"]
     say()

@@ -1,6 +1,7 @@
 """The result folder and the closing messages, which all analysing commands share."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from lvqkit.cli.options import Running
 from lvqkit.cli.terminal import progress_bars, say, show_notes
 from lvqkit.io.output import check_free, staged, write_csv
 from lvqkit.io.reading import WARNING
+from lvqkit.report import FIGURE_FILE
 
 if TYPE_CHECKING:
     from lvqkit.io.table import Table
@@ -23,7 +25,12 @@ def check_run(out: Path, running: Running) -> None:
         raise ValueError("--jobs cannot be 0. Give a number of processes, or -1 for one on each core.")
     if not 0 <= running.seed < 2**32:
         raise ValueError(f"--seed must be between 0 and {2**32 - 1}.")
-    check_free(out, _FILES, running.force)
+    check_free(out, _result_files(out), running.force)
+
+
+def _result_files(out: Path) -> list[str]:
+    figures = (path.name for path in out.glob("figures/*"))
+    return [*_FILES, *(f"figures/{name}" for name in figures if re.fullmatch(FIGURE_FILE, name))]
 
 
 @contextmanager
@@ -44,7 +51,7 @@ def result_folder(
 ) -> Iterator[Path]:
     """Stage `result.json` and one CSV file; the caller may add more before they all move into `out`."""
     check_run(out, running)  # again, since another run may have ended meanwhile
-    with staged(out, _FILES) as stage:
+    with staged(out, _result_files(out)) as stage:
         write_csv(stage / name, list(rows[0]), (list(row.values()) for row in rows))
         (stage / "result.json").write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
         yield stage
@@ -53,7 +60,7 @@ def result_folder(
 def announce(result: dict[str, Any], out: Path, running: Running) -> bool:
     """Print the warnings and, if asked for, the JSON. Returns whether the answer is still to be printed in words."""
     show_notes([WARNING + warning for warning in result["warnings"]])
-    say(f"Written to {out}", stderr=True)
+    say(f"Written to {out}; open {out / 'report.html'}", stderr=True)
     if running.json:
         print(json.dumps(result))
     return not running.json

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from lvqkit.cli.invocation import COMMAND
 from lvqkit.cli.options import Columns, Dialect, Modelling, Running, read
 
 
@@ -39,6 +40,7 @@ def sweep(
     """
     from lvqkit.cli.results import announce, check_run, result_folder, working_on
     from lvqkit.cli.terminal import say, show_table
+    from lvqkit.report.page import Origin, write_sweep_report
     from lvqkit.study.settings import Settings
     from lvqkit.study.sweep_analysis import analyse_sweep
 
@@ -49,8 +51,8 @@ def sweep(
             table, Settings(**asdict(modelling), seed=running.seed), eta, splits, running.jobs, progress
         )
     result = analysis.summary()
-    with result_folder(out, running, result, "sweep.csv", result["sweep"]):
-        pass
+    with result_folder(out, running, result, "sweep.csv", result["sweep"]) as stage:
+        write_sweep_report(analysis, result, Origin(data, COMMAND.get()), stage)
     if announce(result, out, running):
         names = {"train_error": "training error", "test_error": "held-out error", "difference": "change from eta = 0"}
         show_table(

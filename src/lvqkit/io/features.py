@@ -110,7 +110,7 @@ def build_features(
         notes.append(f"Read as numbers, without their units: {listed(f'{c} ({u})' for c, u in schema.units.items())}.")
     if schema.levels:
         notes.append(f"Read as categories, with an indicator for each level: {listed(schema.levels, 12)} (--drop).")
-    if n_missing := sum(np.count_nonzero(np.isnan(feature)) for feature in X.T):
+    if n_missing := sum(int(np.count_nonzero(np.isnan(feature))) for feature in X.T):
         notes.append(f"Missing: {counted(n_missing, 'cell')}. A model fills them with its training means (--missing).")
     if y is not None:
         notes += (WARNING + text for text in checks.giveaways(coded, list(used), y))

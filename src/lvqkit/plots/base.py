@@ -1,13 +1,19 @@
 """What all displays share: colours, axes and literal text."""
 
-import textwrap
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any, Self
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Text
+from sklearn.pipeline import Pipeline
 
+from lvqkit.core.arrays import Array
+from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.selection.base import BaseSelector
+from lvqkit.solvers.base import check_count
 from lvqkit.validation.sample import final_step
 
 # Okabe and Ito's colours stay apart in the common kinds of colour blindness; shapes repeat what they say.
@@ -61,24 +67,55 @@ def shorten(name: Any, width: int = 32) -> str:
     return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-(width // 2) :]}"
 
 
-def wrapped(text: str, width: int = 44) -> str:
-    return textwrap.fill(text, width)
+def shorten_all(names: Sequence[Any], width: int) -> list[str]:
+    """Names that the cut would make equal are shown from where they differ; failing that, they are numbered."""
+    cut, texts = [shorten(name, width) for name in names], []
+    for name, text in zip(names, cut, strict=True):
+        alike = {str(other) for other, its in zip(names, cut, strict=True) if its == text}
+        start = len(commonprefix(list(alike))) - 6 if len(alike) > 1 else 0  # noqa: RUF071 (these are not paths)
+        texts.append(shorten("…" + str(name)[start:], width) if start > 0 else text)
+    return [f"{text} [{texts[: i + 1].count(text)}]" if texts.count(text) > 1 else text for i, text in enumerate(texts)]
 
 
-def name_rows(ax: Axes, names: Sequence[Any]) -> None:
+def number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def top_of(keys: Array, top: int) -> Array:
+    """The indices of the smallest keys, in order."""
+    return np.argsort(keys, kind="stable")[: check_count("top", top)]
+
+
+def name_rows(ax: Axes, names: Sequence[Any], suffixes: Sequence[str] | None = None) -> None:
     """One row for each name, the first at the top."""
-    ax.set_yticks(range(len(names)), [shorten(name) for name in names], fontsize=9)
+    texts = shorten_all(names, 24 if suffixes else 28)
+    ax.set_yticks(range(len(names)), map("".join, zip(texts, suffixes or [""] * len(texts), strict=True)), fontsize=8.5)
     ax.set_ylim(len(names) - 0.4, -0.6)
 
 
 def rows_size(n_rows: int, extra: float = 1.2) -> tuple[float, float]:
-    return 5.6, max(2.2, extra + 0.2 * n_rows)
+    return 5.6, max(2.0, extra + 0.18 * n_rows)
+
+
+def ring(ax: Axes, x: float, y: float) -> Any:
+    """Mark the chosen point."""
+    return ax.scatter([x], [y], s=160, facecolors="none", edgecolors=RED, linewidths=1.8, zorder=3)
+
+
+def _legend_layout(labels: Sequence[Any]) -> tuple[list[str], int]:
+    """The texts and the number of columns."""
+    texts = shorten_all(labels, 30 if len(labels) <= 6 else 20)
+    return texts, max(1, min(len(texts), 56 // (max(map(len, texts)) + 6)))
+
+
+def legend_height(labels: Sequence[Any]) -> float:
+    """In inches."""
+    return 0.19 * -(-len(labels) // _legend_layout(labels)[1])
 
 
 def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[Any]) -> None:
     """Outside the axes, where it hides nothing."""
-    texts = [shorten(label, 30) for label in labels]
-    columns = max(1, min(len(texts), 40 // (max(map(len, texts)) + 5)))
+    texts, columns = _legend_layout(labels)
     legend = ax.legend(
         handles,
         ["."] * len(texts),  # set below, because matplotlib drops labels that start with an underscore
@@ -86,7 +123,8 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[Any]) -> Non
         bbox_to_anchor=(1, 1),
         ncols=columns,
         frameon=False,
-        fontsize=9,
+        fontsize=8.5,
+        markerscale=0.8,
         columnspacing=1.0,
         handletextpad=0.4,
         borderaxespad=0.1,
@@ -95,9 +133,28 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[Any]) -> Non
         text.set_text(label)
 
 
+def check_matrix(model: Model, matrix: int) -> int:
+    if not 0 <= matrix < len(model.omega):
+        raise ValueError(f"matrix must be from 0 to {len(model.omega) - 1} for this model, not {matrix}.")
+    return matrix
+
+
+def fitted_attribute(selector: Any, name: str, kind: str) -> Any:
+    if type(selector).__name__ != kind or not hasattr(selector, name):
+        raise ValueError(f"This display needs a fitted {kind}, not {selector!r}.")
+    return getattr(selector, name)
+
+
+def transformed(estimator: Any, X: Any) -> Any:
+    """X after the earlier steps of a pipeline."""
+    return estimator[:-1].transform(X) if isinstance(estimator, Pipeline) and len(estimator) > 1 else X
+
+
 def fitted_lvq(estimator: Any) -> FittedLVQ:
     """The fitted LVQ model itself, also from the end of a pipeline."""
     lvq = final_step(estimator)[1]
+    if isinstance(lvq, BaseSelector):
+        raise ValueError("This display needs a classifier. Give the selector's estimator_, and its transform of X.")
     if not isinstance(lvq, FittedLVQ) or not hasattr(lvq, "model_"):
         raise ValueError(f"This display needs a fitted LVQ classifier, not {estimator!r}. Call fit first.")
     return lvq

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lvqkit.core.arrays import Array
-from lvqkit.plots.base import BLUE, Display, class_style, fitted_lvq, legend_above
+from lvqkit.plots.base import BLUE, Display, class_style, fitted_lvq, legend_above, legend_height
 
 
 @dataclass(eq=False)
@@ -25,7 +25,7 @@ class EigenvalueDisplay(Display):
 
     @property
     def size(self) -> tuple[float, float]:
-        return 5.6, 3.0 + 0.07 * len(set(self.labels))
+        return 5.6, 2.6 + legend_height(list(dict.fromkeys(self.labels)))
 
     def _draw(self, ax: Axes) -> None:
         positions = np.arange(1, self.eigenvalues.shape[1] + 1)

@@ -4,12 +4,21 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from sklearn.pipeline import Pipeline
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.estimators.inputs import Classes, check_new_data
-from lvqkit.plots.base import Display, class_style, fitted_lvq, legend_above, names_of, shorten
+from lvqkit.plots.base import (
+    Display,
+    check_matrix,
+    class_style,
+    fitted_lvq,
+    legend_above,
+    legend_height,
+    names_of,
+    shorten,
+    transformed,
+)
 
 _GRID, _MOST_POINTS = 160, 3000
 
@@ -41,11 +50,8 @@ class ProjectionDisplay(Display):
         """
         lvq = fitted_lvq(estimator)
         model = lvq.model_
-        if not 0 <= matrix < len(model.omega):
-            raise ValueError(f"matrix must be from 0 to {len(model.omega) - 1} for this model, not {matrix}.")
-        if isinstance(estimator, Pipeline) and len(estimator) > 1:
-            X = estimator[:-1].transform(X)
-        X = check_new_data(lvq, X)
+        check_matrix(model, matrix)
+        X = check_new_data(lvq, transformed(estimator, X))
         indices = Classes.encode(lvq.classes_, np.ones(len(lvq.classes_)))[0].indices_of(np.asarray(y), "y")
         shown = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_POINTS])
         plane, axis_names = _plane(model, matrix, names_of(lvq, feature_names))
@@ -62,7 +68,7 @@ class ProjectionDisplay(Display):
 
     @property
     def size(self) -> tuple[float, float]:
-        return 5.6, 4.2 + 0.06 * len(self.classes)
+        return 5.6, 4.0 + legend_height(self.classes)
 
     def _draw(self, ax: Axes) -> None:
         styles = [class_style(c) for c in range(len(self.classes))]
@@ -71,7 +77,7 @@ class ProjectionDisplay(Display):
         handles = []
         for c, style in enumerate(styles):
             rows = self.points[self.point_classes == c].T
-            ax.scatter(rows[0], rows[1], s=13, alpha=0.6, linewidths=0, **style)
+            ax.scatter(rows[0], rows[1], s=13, alpha=0.6, linewidths=0, rasterized=len(self.points) > 1000, **style)
             own = self.prototypes[self.prototype_classes == c].T
             handles.append(ax.scatter(own[0], own[1], s=110, edgecolors="black", linewidths=1.4, zorder=3, **style))
         ax.set(xlim=self.extent[:2], ylim=self.extent[2:], xlabel=self.axis_names[0], ylabel=self.axis_names[1])

@@ -67,10 +67,8 @@ def statistics(model: Model) -> Array:
     """
     expand = model.coordinates.expand
     centred = model.prototypes - model.prototypes.mean(axis=0)
-    spread = []
-    for matrix in range(len(model.omega)):
-        own = centred[model.matrix_of == matrix]
-        spread.append((expand(own) * expand(model.weigh(own, matrix))).sum(axis=0))
+    offsets = expand(centred)
+    spread = [(offsets * expand(model.weigh(centred, matrix))).sum(axis=0) for matrix in range(len(model.omega))]
     from_matrix = model.relevances
     if len(model.omega) > 1:
         # An interaction shows off the diagonal, and as a difference between the local matrices.

@@ -97,7 +97,7 @@ class PanelSelector(BaseSelector):
         splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
         tasks = [(estimator, sample, split, sizes, self.max_prototypes, self.scoring) for split in [None, *splits]]
         order, *curves = run_tasks(_eliminate, tasks, self.n_jobs)
-        self.cv_results_ = _curve(sizes, curves)
+        self.cv_results_ = _curve(sizes, curves, 1 / (len(self.classes_) * units_per_class(sample).min()))
         self.n_features_ = wanted or _one_standard_error(self.cv_results_)
         self.ranking_ = np.argsort(order) + 1
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
@@ -158,14 +158,15 @@ def _score_panel(estimator: Any, sample: Sample, split: Split, features: Array, 
     return test.columns(features).score(fit_on(estimator, train, features), scoring)
 
 
-def _curve(sizes: list[int], curves: list[Array]) -> dict[str, Array]:
+def _curve(sizes: list[int], curves: list[Array], one_mistake: float) -> dict[str, Array]:
     if not curves:
         return {}
     scores = np.array(curves)[:, ::-1]
     return {
         "n_features": np.array(sizes[::-1]),
         "mean_test_score": scores.mean(axis=0),
-        "se_test_score": stats.sem(scores) if len(scores) > 1 else np.zeros(len(sizes)),
+        # Folds that happen to agree, as at a perfect score, are no proof that the score is exact.
+        "se_test_score": np.maximum(stats.sem(scores) if len(scores) > 1 else 0 * scores[0], one_mistake),
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lvqkit.core.arrays import Array
 from lvqkit.io.table import Table
-from lvqkit.selection import PanelSelector, Stability, resample_stability
+from lvqkit.selection import NafesSelector, PanelSelector, Stability, resample_stability
 from lvqkit.selection.direction import directions
 from lvqkit.solvers.base import check_count
 from lvqkit.study.recalibration import sharpen, sharpened, sharpening
@@ -68,6 +68,11 @@ class Analysis:
     @property
     def beats_baseline(self) -> bool:
         return self.held_out.score.low > self.baseline
+
+    @property
+    def has_finding(self) -> bool:
+        """Whether something passed a test against noise, so that relevances are worth showing."""
+        return self.classifier is not None and (self.beats_baseline or isinstance(self.fitted, NafesSelector))
 
 
 @dataclass(frozen=True)

@@ -101,4 +101,5 @@ def _doubts(analysis: Analysis) -> Iterator[str]:
             "may do as well: see how often each was selected."
         )
     if selected is not None and analysis.with_all.score.low > max(selected.score.high, analysis.baseline):
-        yield "All features together score clearly better than the selection, so it leaves out useful signal."
+        remedy = "Try a larger --panel." if analysis.settings.panel else "Try --panel auto, or lvqkit train."
+        yield f"All features together score clearly better than the selection, so it leaves out signal. {remedy}"

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from lvqkit.io.table import Table
 from lvqkit.study.analysis import Progress
+from lvqkit.study.scores import majority_baseline
 from lvqkit.study.settings import Settings
 from lvqkit.study.summary import records, run_facts
 from lvqkit.study.sweep import SweepResult, sweep_regularization
@@ -21,7 +24,14 @@ class SweepAnalysis:
     warnings: list[str]
 
     def summary(self) -> dict[str, Any]:
-        return run_facts(self.table, self.settings, self.warnings) | {
+        errors = self.result.test_errors[:, self.result.etas == self.result.recommended]
+        y = np.unique(self.table.y, return_inverse=True)[1]
+        low, high = np.quantile(1 - errors, [0.025, 0.975]).tolist()
+        baseline = majority_baseline(y, self.settings.scoring)
+        doubts = ["The held-out score is not clearly above the baseline, whatever the penalty."] * (low <= baseline)
+        return run_facts(self.table, self.settings, [*self.warnings, *doubts]) | {
+            "baseline": baseline,
+            "split_range": [low, high],
             "metric": self.settings.scoring,
             "splits": len(self.result.test_errors),
             "recommended_eta": self.result.recommended,

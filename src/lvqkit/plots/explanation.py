@@ -1,0 +1,79 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import (
+    BLUE,
+    GREY,
+    RED,
+    Display,
+    class_style,
+    fitted_lvq,
+    legend_above,
+    name_rows,
+    names_of,
+    number,
+    rows_size,
+    top_of,
+    transformed,
+)
+
+
+@dataclass(eq=False)
+class ExplanationDisplay(Display):
+    """One row's largest contributions, and the sum of the others. `values` is the text beside each name."""
+
+    names: list[str]
+    values: list[str]
+    contributions: Array
+    winner: str
+    rival: str
+    colours: tuple[str, str] = (BLUE, RED)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        row: int = 0,
+        *,
+        feature_names: Sequence[str] | None = None,
+        top: int = 12,
+        ax: Axes | None = None,
+    ) -> Self:
+        """`row` is a position in X."""
+        lvq, one = fitted_lvq(estimator), X.iloc[[row]] if hasattr(X, "iloc") else np.asarray(X)[[row]]
+        reasons, names = lvq.explain(transformed(estimator, one)), names_of(lvq, feature_names)
+        everything = reasons.contributions[0]
+        shown = top_of(-np.abs(everything), top)
+        names, contributions = [names[i] for i in shown], everything[shown]
+        values = [" (imputed)" if reasons.imputed[0, i] else f": {number(reasons.values[0, i])}" for i in shown]
+        if len(shown) < len(everything):
+            names, values = [*names, f"{len(everything) - len(shown):,} others"], [*values, ""]
+            contributions = np.append(contributions, everything.sum() - contributions.sum())
+        winner, rival = (
+            class_style(c)["color"] for c in lvq.model_.prototype_classes[[*reasons.winner, *reasons.rival]]
+        )
+        labels = str(reasons.winner_label[0]), str(reasons.rival_label[0])
+        return cls(names, values, contributions, *labels, (winner, GREY if rival == winner else rival)).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return rows_size(len(self.names), 1.3)
+
+    def _draw(self, ax: Axes) -> None:
+        colours = [self.colours[int(contribution < 0)] for contribution in self.contributions]
+        ax.barh(np.arange(len(self.names)), self.contributions, height=0.7, color=colours)
+        ax.axvline(0, color="black", lw=0.8)
+        ax.set_xlabel("Contribution to the decision")
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+        name_rows(ax, self.names, self.values)
+        legend_above(
+            ax, [Patch(color=colour) for colour in self.colours[::-1]], [f"← {self.rival}", f"{self.winner} →"]
+        )

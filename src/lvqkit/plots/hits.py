@@ -1,0 +1,45 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import STATUS_STYLES, Display, fitted_attribute, name_rows, names_of, rows_size, top_of
+
+
+@dataclass(eq=False)
+class HitsDisplay(Display):
+    """For a `NafesSelector`: in how many local matrices each feature is significant, and the status that follows."""
+
+    names: list[str]
+    hits: Array
+    misses: Array
+    status: Array
+
+    @classmethod
+    def from_estimator(
+        cls, selector: Any, *, feature_names: Sequence[str] | None = None, top: int = 40, ax: Axes | None = None
+    ) -> Self:
+        hits, names = fitted_attribute(selector, "hits_", "NafesSelector"), names_of(selector, feature_names)
+        shown = top_of(selector.ranking_, top)
+        return cls([names[i] for i in shown], hits[shown], selector.misses_[shown], selector.status_[shown]).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return rows_size(len(self.names), 0.8)
+
+    def _draw(self, ax: Axes) -> None:
+        rows, colours = np.arange(len(self.names)), [STATUS_STYLES[status]["color"] for status in self.status]
+        ax.barh(rows, self.hits, height=0.7, color=colours)
+        ax.barh(rows, -self.misses, height=0.6, color="white", edgecolor=colours)
+        ax.axvline(0, color="black", lw=0.8)
+        for row, status in enumerate(self.status):
+            ax.text(1.02, row, status, transform=ax.get_yaxis_transform(), va="center", fontsize=8)
+        total = 1.05 * (self.hits + self.misses).max()
+        ax.set(xlim=(-total, total), xlabel="← misses | hits →")
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):g}"))
+        name_rows(ax, self.names)

@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import BLUE, Display, fitted_attribute, legend_above, ring
+
+
+@dataclass(eq=False)
+class PanelCurveDisplay(Display):
+    """A `PanelSelector`'s cross-validated score against the size of the panel, with one standard error."""
+
+    sizes: Array
+    scores: Array
+    errors: Array
+    chosen: int
+
+    @classmethod
+    def from_estimator(cls, selector: Any, *, ax: Axes | None = None) -> Self:
+        curve = fitted_attribute(selector, "cv_results_", "PanelSelector")
+        if not curve:
+            raise ValueError("The selector has no curve, because it was fitted with cv=None.")
+        return cls(curve["n_features"], curve["mean_test_score"], curve["se_test_score"], selector.n_features_).plot(ax)
+
+    def _draw(self, ax: Axes) -> None:
+        ax.fill_between(self.sizes, self.scores - self.errors, self.scores + self.errors, color=BLUE, alpha=0.15, lw=0)
+        ax.plot(self.sizes, self.scores, marker="o", ms=3, lw=1.2, color=BLUE)
+        ax.set(xscale="log", xlabel="Features in the panel", ylabel="Cross-validated score")
+        steps = (1, 2, 5) if self.sizes[-1] < 300 else (1,)
+        ticks = [step * 10**power for power in range(8) for step in steps if step * 10**power <= self.sizes[-1]]
+        ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+        ax.minorticks_off()
+        mark = ring(ax, self.chosen, self.scores[np.searchsorted(self.sizes, self.chosen)])
+        legend_above(ax, [mark], [f"chosen: {self.chosen}"])

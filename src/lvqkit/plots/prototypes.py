@@ -1,0 +1,70 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import (
+    GREY,
+    Display,
+    class_style,
+    fitted_lvq,
+    legend_above,
+    legend_height,
+    name_rows,
+    names_of,
+    number,
+    top_of,
+)
+
+
+@dataclass(eq=False)
+class PrototypeDisplay(Display):
+    """The prototypes on the most relevant features: placed by `offsets` from the mean, and labelled with the lowest
+    and highest of their `values` in the data's units. Both have the shape (prototypes, features)."""
+
+    names: list[str]
+    values: Array
+    offsets: Array
+    labels: list[str]
+    xlabel: str
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, *, feature_names: Sequence[str] | None = None, top: int = 15, ax: Axes | None = None
+    ) -> Self:
+        lvq = fitted_lvq(estimator)
+        shown, names = top_of(-lvq.feature_importances_, top), names_of(lvq, feature_names)
+        coordinates = lvq.model_.coordinates
+        unit = "Standard deviations" if (coordinates.scale != 1).any() else "Distance"
+        return cls(
+            [names[i] for i in shown],
+            lvq.prototypes_[:, shown],
+            coordinates.expand(lvq.model_.prototypes)[:, shown],
+            [str(label) for label in lvq.prototype_labels_],
+            f"{unit} from the mean",
+        ).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return 5.6, max(2.2, 0.8 + 0.25 * len(self.names)) + legend_height(list(dict.fromkeys(self.labels)))
+
+    def _draw(self, ax: Axes) -> None:
+        rows, classes = np.arange(len(self.names)), list(dict.fromkeys(self.labels))
+        low, high = self.offsets.min(axis=0), self.offsets.max(axis=0)
+        ax.axvline(0, color="0.85", lw=0.8, zorder=0)
+        ax.hlines(rows, low, high, color=GREY, lw=0.8, zorder=1)
+        handles = []
+        for c, label in enumerate(classes):
+            own = self.offsets[np.array(self.labels) == label]
+            handles.append(ax.scatter(own.ravel(), np.tile(rows, len(own)), s=28, alpha=0.9, lw=0, **class_style(c)))
+        for side, ends, values in ((-1, low, self.values.min(axis=0)), (1, high, self.values.max(axis=0))):
+            style: dict[str, Any] = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8}
+            for row in rows:
+                ax.annotate(number(values[row]), (ends[row], row), (6 * side, 0), textcoords="offset points", **style)
+        margin = 0.36 * (high.max() - low.min()) + 1e-9
+        ax.set(xlim=(low.min() - margin, high.max() + margin), xlabel=self.xlabel)
+        name_rows(ax, self.names)
+        legend_above(ax, handles, classes)

@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import Display, check_matrix, fitted_lvq, name_rows, names_of, top_of
+
+
+@dataclass(eq=False)
+class RelevanceMatrixDisplay(Display):
+    """A heat map of Λ among the most relevant features."""
+
+    names: list[str]
+    matrix: Array
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        *,
+        matrix: int | None = None,
+        feature_names: Sequence[str] | None = None,
+        top: int = 15,
+        ax: Axes | None = None,
+    ) -> Self:
+        """`matrix` chooses among a local model's matrices; by default their mean is shown."""
+        lvq = fitted_lvq(estimator)
+        model, names = lvq.model_, names_of(lvq, feature_names)
+        chosen = slice(None) if matrix is None else [check_matrix(model, matrix)]
+        shown = top_of(-model.relevances[chosen].mean(axis=0), top)
+        return cls([names[i] for i in shown], model.relevance_matrices(shown)[chosen].mean(axis=0)).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return 5.6, max(2.6, 0.7 + 0.2 * len(self.names))
+
+    def _draw(self, ax: Axes) -> None:
+        largest, numbers = np.abs(self.matrix).max(), range(1, len(self.names) + 1)
+        edges = np.arange(len(self.names) + 1) - 0.5
+        mesh = ax.pcolormesh(edges, edges, self.matrix, cmap="RdBu_r", vmin=-largest, vmax=largest)
+        name_rows(ax, self.names, [f" ({number})" for number in numbers])
+        ax.set_xticks(range(len(self.names)), map(str, numbers), fontsize=7)
+        ax.set(ylim=(edges[-1], edges[0]), xlabel="The same features, by number")
+        ax.figure.colorbar(mesh, ax=ax, label="Entry of Λ")

@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+from matplotlib.axes import Axes
+
+from lvqkit.core.arrays import Array
+from lvqkit.plots.base import BLUE, Display, fitted_attribute, legend_above, ring
+
+
+@dataclass(eq=False)
+class SearchDisplay(Display):
+    """A `NafesSelector`'s validation score for each number of prototypes that it tried."""
+
+    counts: list[str]
+    scores: Array
+    chosen: int
+
+    @classmethod
+    def from_estimator(cls, selector: Any, *, ax: Axes | None = None) -> Self:
+        results = fitted_attribute(selector, "search_results_", "NafesSelector")
+        counts = [
+            str(count) if isinstance(count, int) else "as given" for count in results["prototypes_per_class"].tolist()
+        ]
+        return cls(counts, results["score"], int(results["chosen"].argmax())).plot(ax)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return 5.6, 2.6
+
+    def _draw(self, ax: Axes) -> None:
+        ax.plot(self.scores, marker="o", color=BLUE)
+        ax.set_xticks(range(len(self.counts)), self.counts)
+        limits = self.scores.min() - 0.03, self.scores.max() + 0.03
+        ax.set(xlabel="Prototypes a class", ylabel="Validation score", xlim=(-0.5, len(self.counts) - 0.5), ylim=limits)
+        legend_above(ax, [ring(ax, self.chosen, self.scores[self.chosen])], ["chosen"])

@@ -1,0 +1,120 @@
+"""Which figures a report has, and the sentence on how to read each."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lvqkit import plots
+from lvqkit.report.figure import Chart
+from lvqkit.selection import NafesSelector, PanelSelector
+from lvqkit.study.analysis import Analysis
+from lvqkit.study.sweep import SweepResult
+
+_MOST_PROJECTIONS = 6
+
+
+def _chart(name: str, title: str, caption: str, make: Any, *args: Any, **options: Any) -> Chart:
+    return Chart(name, title, caption, lambda ax: make(*args, ax=ax, **options))
+
+
+def feature_charts(analysis: Analysis) -> Iterator[Chart]:
+    fitted, names = analysis.fitted, analysis.table.feature_names
+    caption = (
+        "A bar is the feature's share of the distance that the model measures. The line covers 95% of refits on random "
+        "halves of the rows: where lines overlap, the order is not settled."
+    )
+    if isinstance(fitted, NafesSelector):
+        caption += " On the right, a feature is selected if it clears the floor that shuffled columns set."
+    top = min(30, fitted.n_features_) if isinstance(fitted, PanelSelector) else 30
+    options = {"stability": analysis.stability, "feature_names": names, "top": top}
+    yield _chart("relevance", "Relevance", caption, plots.RelevanceDisplay.from_estimator, fitted, **options)
+    if isinstance(fitted, PanelSelector):
+        caption = (
+            "How the score changes as features are dropped; the band is one standard error. Where the curve is flat, "
+            "more features add nothing. Quote the held-out score above, not this curve's peak."
+        )
+        yield _chart(
+            "panel-size", "How many features are needed?", caption, plots.PanelCurveDisplay.from_estimator, fitted
+        )
+    if isinstance(fitted, NafesSelector) and (fitted.hits_ + fitted.misses_).max() > 1:
+        caption = (
+            "Each local matrix gives a feature a hit if it uses it more than noise, and else a miss. A feature with a "
+            "few hits may matter for one class only; --reject none selects those too."
+        )
+        yield _chart("hits", "Hits and misses", caption, plots.HitsDisplay.from_estimator, fitted, feature_names=names)
+
+
+def model_charts(analysis: Analysis) -> Iterator[Chart]:
+    classifier, features = analysis.classifier, analysis.features
+    X, model = analysis.table.X[:, features], classifier.model_
+    named = partial(_chart, feature_names=[analysis.table.feature_names[i] for i in features])
+    caption = (
+        "A row gets the class of its nearest prototype. The numbers are the lowest and highest prototype in the data's "
+        "own units. Training may push a prototype beyond the typical values of its class."
+    )
+    yield named("prototypes", "The prototypes", caption, plots.PrototypeDisplay.from_estimator, classifier)
+    local, owners = len(model.omega) > 1, classifier.prototype_labels_[np.unique(model.matrix_of, return_index=True)[1]]
+    matrices = (
+        range(len(owners)) if len(owners) <= _MOST_PROJECTIONS else np.sort(np.unique(owners, return_index=True)[1])
+    )
+    for matrix in matrices[:_MOST_PROJECTIONS]:
+        caption = (
+            "The rows (small) and prototypes (large) along the two directions that count most, tinted by the class "
+            "that wins there. The model learned from these rows, so new ones will overlap more."
+        )
+        title = "The data as the model sees it"
+        if local:
+            title = f"The data as matrix {matrix + 1} of {len(owners)} sees it (class {owners[matrix]})"
+        name = "projection" + f"-{matrix + 1}" * local
+        yield named(
+            name, title, caption, plots.ProjectionDisplay.from_estimator, classifier, X, analysis.table.y, matrix=matrix
+        )
+    caption = (
+        "The first row of the table, with its values. Each bar is a feature's pull towards the nearest prototype or "
+        "towards the nearest of another class. lvqkit predict --explain gives this for any row."
+    )
+    yield named(
+        "explanation", "One decision, explained", caption, plots.ExplanationDisplay.from_estimator, classifier, X
+    )
+    if not model.is_diagonal and len(features) > 1:
+        caption = (
+            "The diagonal holds the relevances. Red elsewhere means that the model adds two features up, and blue "
+            f"that it contrasts them.{' This is the mean of the local matrices.' * local}"
+        )
+        yield named(
+            "relevance-matrix", "Features in pairs", caption, plots.RelevanceMatrixDisplay.from_estimator, classifier
+        )
+        caption = "Each direction's share of the distance. Those that stand out from the rest part the classes."
+        yield _chart(
+            "eigenvalues", "How many directions count?", caption, plots.EigenvalueDisplay.from_estimator, classifier
+        )
+
+
+def training_charts(analysis: Analysis) -> Iterator[Chart]:
+    fitted = analysis.fitted
+    if isinstance(fitted, NafesSelector) and len(fitted.search_results_["score"]) > 1:
+        caption = "The fewest prototypes that score about as well as the best were kept. This score is not an accuracy."
+        yield _chart(
+            "prototype-search", "The number of prototypes", caption, plots.SearchDisplay.from_estimator, fitted
+        )
+    caption = "The cost that training lowers. A curve that has flattened means that training had settled."
+    yield _chart("training", "Training", caption, plots.TrainingCurveDisplay.from_estimator, analysis.classifier)
+
+
+def sweep_charts(result: SweepResult) -> Iterator[Chart]:
+    for quantity, title, caption in [
+        (
+            "error",
+            "Error",
+            "Means over the splits, with standard errors. A wide gap between the curves is overfitting.",
+        ),
+        (
+            "difference",
+            "Change from no penalty",
+            "Each split is compared with itself at η = 0, which takes out most of the scatter. Below zero is better.",
+        ),
+        ("eigenvalues", "Eigenvalues", "Without a penalty one direction tends to take all the weight; η spreads it."),
+    ]:
+        yield _chart(f"sweep-{quantity}", title, caption, plots.SweepDisplay.from_result, result, quantity)

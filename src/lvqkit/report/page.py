@@ -1,0 +1,117 @@
+"""Write `report.html` and the folder `figures`."""
+
+import hashlib
+import platform
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from lvqkit import __version__
+from lvqkit.io.reading import WARNING
+from lvqkit.io.table import Table
+from lvqkit.report import charts, words
+from lvqkit.report.figure import Chart, render
+from lvqkit.report.performance import performance_charts
+from lvqkit.study.analysis import Analysis
+from lvqkit.study.sweep_analysis import SweepAnalysis
+
+_MOST_ROWS, _MOST_NAMES = 100, 12
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a result came from. `source` is None for the built-in data."""
+
+    source: Path | None
+    command: str
+
+
+def write_analysis_report(
+    analysis: Analysis, result: dict[str, Any], rows: list[dict[str, Any]], origin: Origin, folder: Path
+) -> None:
+    """`result` and `rows` are those of `result.json` and `features.csv`."""
+    found, sections = analysis.has_finding, {}
+    if found:
+        sections = {
+            "features": charts.feature_charts(analysis),
+            "performance": performance_charts(analysis),
+            "model": charts.model_charts(analysis),
+            "training": charts.training_charts(analysis),
+        }
+    if "stand_ins" in result:
+        rows = rows[: len(result["selected"])]
+    _write(
+        "analysis.html",
+        analysis.table,
+        result,
+        origin,
+        folder,
+        {name: list(part) for name, part in sections.items()},
+        headline=words.headline(analysis),
+        performance=words.performance(analysis),
+        found=found,
+        leading=[row for row in rows if row.get("status", "selected") == "selected"][:_MOST_NAMES],
+        rows=rows[:_MOST_ROWS],
+        n_more=max(0, len(rows) - _MOST_ROWS),
+        class_rows=words.class_rows(analysis),
+        methods=words.methods(analysis),
+        references=words.REFERENCES[: 3 if "evidence" in rows[0] else 2],
+    )
+
+
+def write_sweep_report(analysis: SweepAnalysis, result: dict[str, Any], origin: Origin, folder: Path) -> None:
+    _write(
+        "sweep.html",
+        analysis.table,
+        result,
+        origin,
+        folder,
+        {"sweep": charts.sweep_charts(analysis.result)},
+        headline=analysis.verdict(),
+        chosen=next(row for row in result["sweep"] if row["eta"] == result["recommended_eta"]),
+        metric=words.METRICS[analysis.settings.scoring],
+        methods=words.sweep_methods(analysis),
+        references=words.REFERENCES[:2],
+    )
+
+
+def _write(
+    template: str,
+    table: Table,
+    result: dict[str, Any],
+    origin: Origin,
+    folder: Path,
+    sections: dict[str, Iterable[Chart]],
+    **content: Any,
+) -> None:
+    pages = Environment(
+        loader=PackageLoader("lvqkit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    versions = [f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn")]
+    page = pages.get_template(template).render(
+        result=result,
+        figures={name: render(part, folder / "figures") for name, part in sections.items()},
+        source=origin.source.name if origin.source else "Wisconsin breast cancer data",
+        target=table.schema and table.schema.target,
+        notes=[note for note in table.notes if not note.startswith(WARNING)],
+        command=origin.command,
+        data_hash=_sha256(origin.source, table),
+        versions=", ".join([f"lvqkit {__version__}", f"Python {platform.python_version()}", *versions]),
+        **content,
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _sha256(source: Path | None, table: Table) -> str:
+    if source is None or not source.is_file():
+        return hashlib.sha256(table.X.tobytes()).hexdigest() + " (of the values)"
+    with source.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

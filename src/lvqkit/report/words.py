@@ -1,0 +1,130 @@
+"""The answer in plain words, and the paragraph for a paper's methods."""
+
+from typing import Any
+
+import numpy as np
+
+from lvqkit import __version__
+from lvqkit.io.reading import counted
+from lvqkit.io.table import Table
+from lvqkit.selection import NafesSelector, PanelSelector
+from lvqkit.study.analysis import Analysis
+from lvqkit.study.scores import Score
+from lvqkit.study.settings import Settings
+from lvqkit.study.sweep_analysis import SweepAnalysis
+
+METRICS = {"balanced_accuracy": "balanced accuracy", "accuracy": "accuracy", "f1_macro": "macro F1 score"}
+_MEANINGS = {
+    "balanced_accuracy": "the share of right answers, averaged over the classes",
+    "accuracy": "the share of right answers",
+    "f1_macro": "precision and recall together, averaged over the classes",
+}
+_MODELS = {
+    "GLVQ": "generalized learning vector quantization (GLVQ)",
+    "GRLVQ": "generalized relevance learning vector quantization (GRLVQ)",
+    "GMLVQ": "generalized matrix learning vector quantization (GMLVQ)",
+    "LGMLVQ": "localized generalized matrix learning vector quantization (LGMLVQ)",
+}
+_SCHEMES = {"mutation": "mutation validation", "holdout": "holdout validation", "cv": "cross-validation"}
+REFERENCES = [
+    "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural Information Processing "
+    "Systems 8, 423–429.",
+    "Schneider P, Bunte K, Stiekema H, Hammer B, Villmann T, Biehl M (2010). Regularization in matrix relevance "
+    "learning. IEEE Transactions on Neural Networks 21(5), 831–840; first as Machine Learning Reports 02/2008.",
+    "Otoo NA. Prototype-based feature selection with the Nafes package.",
+]
+
+
+def _interval(score: Score) -> str:
+    return f"{score.value:.1%} (95% interval {score.low:.1%} to {score.high:.1%})"
+
+
+def headline(analysis: Analysis) -> str:
+    total, kept = len(analysis.table.feature_names), len(analysis.features)
+    if analysis.classifier is None:
+        return "No feature stands above noise."
+    if not analysis.has_finding:
+        return "These features do not predict the class clearly better than chance."
+    if isinstance(analysis.fitted, NafesSelector):
+        return f"{kept:,} of the {counted(total, 'feature')} {'stands' if kept == 1 else 'stand'} above noise."
+    if isinstance(analysis.fitted, PanelSelector):
+        return f"A panel of {kept:,} of the {counted(total, 'feature')} predicts the class better than chance."
+    return f"A classifier on {counted(total, 'feature')} predicts the class better than chance."
+
+
+def performance(analysis: Analysis) -> str:
+    metric, unit = analysis.settings.scoring, "rows" if analysis.table.groups is None else "groups"
+    baseline = f"Always naming the largest class scores {analysis.baseline:.1%}."
+    if analysis.classifier is None:
+        return (
+            f"None did better than shuffled columns do, so nothing is selected. A weak effect may need more "
+            f"{unit} to show. With all features, the {METRICS[metric]} on unseen {unit} is "
+            f"{_interval(analysis.with_all.score)}. {baseline}"
+        )
+    text = f"On unseen {unit}, the {METRICS[metric]} ({_MEANINGS[metric]}) is {_interval(analysis.held_out.score)}."
+    text += f" {baseline}"
+    return text + f" All features together score {_interval(analysis.with_all.score)}." * analysis.settings.select
+
+
+def class_rows(analysis: Analysis) -> list[list[Any]]:
+    labels, y = np.unique(analysis.table.y, return_inverse=True)
+    predicted = analysis.held_out.probabilities.argmax(axis=1)
+    rows = []
+    for c, label in enumerate(labels.tolist()):
+        precision = f"{(y[predicted == c] == c).mean():.1%}" if (predicted == c).any() else "never named"
+        rates = (predicted[y == c] == c).mean(), (predicted[y != c] != c).mean()
+        rows.append([label, f"{(y == c).sum():,}", *(f"{rate:.1%}" for rate in rates), precision])
+    return rows
+
+
+def _data(table: Table, settings: Settings) -> str:
+    groups = "" if table.groups is None else f" from {counted(len(np.unique(table.groups)), 'group')}"
+    return (
+        f"We analysed {counted(len(table.X), 'sample')}{groups} with {counted(table.X.shape[1], 'feature')} in "
+        f"{len(np.unique(table.y))} classes, using lvqkit {__version__}. Features were standardised"
+        + " and missing values replaced by their means" * bool(np.isnan(table.X).any())
+        + ", with statistics from the training samples only."
+        + " Classes were given equal weight." * settings.balance
+        + " The samples of a group were kept together in every split." * bool(groups)
+    )
+
+
+def methods(analysis: Analysis) -> str:
+    fitted, settings = analysis.fitted, analysis.settings
+    lvq = analysis.classifier or fitted.full_estimator_
+    most = int(np.bincount(lvq.model_.prototype_classes).max())
+    rank = f", a rank of {lvq.model_.omega.shape[1]}" if lvq.n_components else ""
+    penalty = f" and a log-determinant penalty (η = {lvq.regularization_:.2g}) [2]" if lvq.regularization_ else " [2]"
+    text = [
+        _data(analysis.table, settings),
+        f"The classifier was {_MODELS[type(lvq).__name__]} [1] with {counted(most, 'prototype')} per class{rank}, "
+        f"a softplus loss (β = {lvq.beta:g}){penalty}, trained by L-BFGS.",
+    ]
+    if isinstance(fitted, NafesSelector):
+        text.append(
+            f"Features were selected by the Nafes procedure [3], with the number of prototypes chosen by "
+            f"{_SCHEMES[settings.validation]}. A feature counted as relevant if, over {fitted.n_rounds_} refits "
+            "beside permuted copies of all features, it clearly exceeded the best copy."
+        )
+    if isinstance(fitted, PanelSelector):
+        size = "fixed in advance" if settings.panel != "auto" else "the smallest within one standard error of the best"
+        text.append(
+            f"A panel of {counted(fitted.n_features_, 'feature')} ({size}) was found by backward elimination, each "
+            "time dropping the features whose replacement by a ridge regression on the others raised the cost least."
+        )
+    text.append(
+        f"The {METRICS[settings.scoring]} was estimated by stratified {analysis.n_folds}-fold cross-validation, with "
+        f"{'the selection and ' * settings.select}all fitting repeated inside each fold; its interval is a Bayesian "
+        "bootstrap of the held-out predictions."
+    )
+    return " ".join(text)
+
+
+def sweep_methods(analysis: SweepAnalysis) -> str:
+    result, settings = analysis.result, analysis.settings
+    return (
+        f"{_data(analysis.table, settings)} We trained {_MODELS[settings.model.upper()]} [1] with "
+        f"{len(result.etas)} values of the log-determinant penalty η [2] on {len(result.test_errors)} stratified "
+        f"random splits, each with a third held out. The error is one minus the {METRICS[settings.scoring]}. We chose "
+        "the largest η within one standard error of the best, paired by split."
+    )
