@@ -71,7 +71,7 @@ def test_it_has_what_a_paper_needs(command, frame, flags):
         assert part in page()
     if "score" in result:
         assert f"is {result['score'].get('selected', result['score']['all']):.1%} (95% interval" in page()
-    assert page().count("<figure") == len(list(Path("out/figures").glob("*.png"))) >= 3
+    assert page().count("<figure") == len(list(Path("out/figures").glob("*.pdf"))) >= 3
     assert ('id="hits"' in page()) == (flags[0] == "select")
 
 

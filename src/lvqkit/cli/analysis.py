@@ -8,7 +8,7 @@ from lvqkit.cli.options import Running
 from lvqkit.cli.results import announce, result_folder, working_on
 from lvqkit.cli.terminal import say, show_table
 from lvqkit.io.table import Table
-from lvqkit.report.page import Origin, write_analysis_report
+from lvqkit.report.page import Run, write_analysis_report
 from lvqkit.report.words import headline
 from lvqkit.study.analysis import analyse
 from lvqkit.study.saving import save_classifier
@@ -34,7 +34,7 @@ def run_analysis(table: Table, source: Path | None, settings: Settings, out: Pat
     with result_folder(out, running, result, "features.csv", rows) as stage:
         if analysis.classifier is not None:
             save_classifier(analysis, stage / "model.lvq")
-        write_analysis_report(analysis, result, rows, Origin(source, COMMAND.get()), stage)
+        write_analysis_report(analysis, result, rows, Run(source, COMMAND.get(), running.jobs), stage)
     if announce(result, out, running):
         if analysis.has_finding:
             _print_features(result, rows)

@@ -40,7 +40,7 @@ def sweep(
     """
     from lvqkit.cli.results import announce, check_run, result_folder, working_on
     from lvqkit.cli.terminal import say, show_table
-    from lvqkit.report.page import Origin, write_sweep_report
+    from lvqkit.report.page import Run, write_sweep_report
     from lvqkit.study.settings import Settings
     from lvqkit.study.sweep_analysis import analyse_sweep
 
@@ -52,7 +52,7 @@ def sweep(
         )
     result = analysis.summary()
     with result_folder(out, running, result, "sweep.csv", result["sweep"]) as stage:
-        write_sweep_report(analysis, result, Origin(data, COMMAND.get()), stage)
+        write_sweep_report(analysis, result, Run(data, COMMAND.get(), running.jobs), stage)
     if announce(result, out, running):
         names = {"train_error": "training error", "test_error": "held-out error", "difference": "change from eta = 0"}
         show_table(

@@ -20,7 +20,7 @@ from lvqkit.plots.base import (
     transformed,
 )
 
-_GRID, _MOST_POINTS = 160, 3000
+_GRID, _MOST_POINTS = 240, 3000
 
 
 @dataclass(eq=False)
@@ -73,7 +73,7 @@ class ProjectionDisplay(Display):
     def _draw(self, ax: Axes) -> None:
         styles = [class_style(c) for c in range(len(self.classes))]
         tints = 1 - 0.14 * (1 - np.array([to_rgb(style["color"]) for style in styles]))
-        ax.imshow(tints[self.fields], origin="lower", extent=self.extent, aspect="auto", interpolation="bilinear")
+        ax.imshow(tints[self.fields], origin="lower", extent=self.extent, aspect="auto", interpolation="none")
         handles = []
         for c, style in enumerate(styles):
             rows = self.points[self.point_classes == c].T

@@ -2,5 +2,5 @@
 
 FIGURE_FILE = (
     r"(relevance|hits|panel-size|confusion|roc|calibration|projection(-\d+)?|prototypes|relevance-matrix|eigenvalues"
-    r"|explanation|prototype-search|training|sweep-(error|difference|eigenvalues))\.(svg|png)"
+    r"|explanation|prototype-search|training|sweep-(error|difference|eigenvalues))\.(svg|pdf)"
 )

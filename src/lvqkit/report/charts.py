@@ -12,7 +12,7 @@ from lvqkit.selection import NafesSelector, PanelSelector
 from lvqkit.study.analysis import Analysis
 from lvqkit.study.sweep import SweepResult
 
-_MOST_PROJECTIONS = 6
+_MOST_PROJECTIONS, _MOST_POINTS = 4, 3000
 
 
 def _chart(name: str, title: str, caption: str, make: Any, *args: Any, **options: Any) -> Chart:
@@ -48,7 +48,8 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
 
 def model_charts(analysis: Analysis) -> Iterator[Chart]:
     classifier, features = analysis.classifier, analysis.features
-    X, model = analysis.table.X[:, features], classifier.model_
+    rows = np.unique(np.linspace(0, len(analysis.table.X) - 1, _MOST_POINTS).astype(int))
+    X, y, model = analysis.table.X[np.ix_(rows, features)], analysis.table.y[rows], classifier.model_
     named = partial(_chart, feature_names=[analysis.table.feature_names[i] for i in features])
     caption = (
         "A row gets the class of its nearest prototype. The numbers are the lowest and highest prototype in the data's "
@@ -68,9 +69,7 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
         if local:
             title = f"The data as matrix {matrix + 1} of {len(owners)} sees it (class {owners[matrix]})"
         name = "projection" + f"-{matrix + 1}" * local
-        yield named(
-            name, title, caption, plots.ProjectionDisplay.from_estimator, classifier, X, analysis.table.y, matrix=matrix
-        )
+        yield named(name, title, caption, plots.ProjectionDisplay.from_estimator, classifier, X, y, matrix=matrix)
     caption = (
         "The first row of the table, with its values. Each bar is a feature's pull towards the nearest prototype or "
         "towards the nearest of another class. lvqkit predict --explain gives this for any row."

@@ -1,8 +1,9 @@
 """Draw a figure once, for the page and as files."""
 
 import base64
+import io
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lvqkit.plots.base import Display, keep_literal
+from lvqkit.validation.parallel import run_tasks
 
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 _SETTINGS: dict[Any, Any] = {
@@ -31,26 +33,29 @@ class Chart:
     draw: Callable[[Axes], Any]
 
 
-def render(charts: Iterable[Chart], folder: Path) -> list[dict[str, str]]:
+def render(charts: list[Chart], folder: Path, n_jobs: int | None) -> list[dict[str, str]]:
+    figures = []
+    for chart, files in zip(charts, run_tasks(_files, [(chart,) for chart in charts], n_jobs), strict=True):
+        folder.mkdir(exist_ok=True)
+        for suffix, content in files.items():
+            (folder / f"{chart.name}.{suffix}").write_bytes(content)
+        image = base64.b64encode(files["svg"]).decode()
+        figures.append({"name": chart.name, "title": chart.title, "caption": chart.caption, "image": image})
+    return figures
+
+
+def _files(chart: Chart) -> dict[str, bytes]:
     installed = set(font_manager.get_font_names())
-    fonts: dict[Any, Any] = {
-        "font.family": ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed), "sans-serif"]
-    }
+    fonts: dict[Any, Any] = {"font.family": ["sans-serif", *(name for name in _FALLBACK_FONTS if name in installed)]}
+    svg, pdf = io.BytesIO(), io.BytesIO()
     with style.context("default"), matplotlib.rc_context(_SETTINGS | fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        return [_render(chart, folder) for chart in charts]
-
-
-def _render(chart: Chart, folder: Path) -> dict[str, str]:
-    figure = Figure((5.6, 3.6), layout="constrained")
-    ax = figure.add_subplot()
-    if isinstance(display := chart.draw(ax), Display):
-        figure.set_size_inches(display.size)
-    keep_literal(ax)
-    folder.mkdir(exist_ok=True)
-    svg = folder / f"{chart.name}.svg"
-    figure.savefig(svg, dpi=200, metadata={"Date": None})
-    figure.set_layout_engine(None)  # the layout stands, and takes longer than the drawing
-    figure.savefig(svg.with_suffix(".png"), dpi=300, pil_kwargs={"compress_level": 2})
-    image = base64.b64encode(svg.read_bytes()).decode()
-    return {"name": chart.name, "title": chart.title, "caption": chart.caption, "image": image}
+        figure = Figure((5.6, 3.6), layout="constrained")
+        ax = figure.add_subplot()
+        if isinstance(display := chart.draw(ax), Display):
+            figure.set_size_inches(display.size)
+        keep_literal(ax)
+        figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
+        figure.set_layout_engine(None)  # the layout stands, and takes longer than the drawing
+        figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
+    return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}

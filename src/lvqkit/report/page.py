@@ -2,7 +2,8 @@
 
 import hashlib
 import platform
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -23,15 +24,16 @@ _MOST_ROWS, _MOST_NAMES = 100, 12
 
 
 @dataclass(frozen=True)
-class Origin:
-    """Where a result came from. `source` is None for the built-in data."""
+class Run:
+    """How a result was made. `source` is None for the built-in data."""
 
     source: Path | None
     command: str
+    n_jobs: int | None
 
 
 def write_analysis_report(
-    analysis: Analysis, result: dict[str, Any], rows: list[dict[str, Any]], origin: Origin, folder: Path
+    analysis: Analysis, result: dict[str, Any], rows: list[dict[str, Any]], run: Run, folder: Path
 ) -> None:
     """`result` and `rows` are those of `result.json` and `features.csv`."""
     found, sections = analysis.has_finding, {}
@@ -48,9 +50,9 @@ def write_analysis_report(
         "analysis.html",
         analysis.table,
         result,
-        origin,
+        run,
         folder,
-        {name: list(part) for name, part in sections.items()},
+        sections,
         headline=words.headline(analysis),
         performance=words.performance(analysis),
         found=found,
@@ -63,12 +65,12 @@ def write_analysis_report(
     )
 
 
-def write_sweep_report(analysis: SweepAnalysis, result: dict[str, Any], origin: Origin, folder: Path) -> None:
+def write_sweep_report(analysis: SweepAnalysis, result: dict[str, Any], run: Run, folder: Path) -> None:
     _write(
         "sweep.html",
         analysis.table,
         result,
-        origin,
+        run,
         folder,
         {"sweep": charts.sweep_charts(analysis.result)},
         headline=analysis.verdict(),
@@ -83,9 +85,9 @@ def _write(
     template: str,
     table: Table,
     result: dict[str, Any],
-    origin: Origin,
+    run: Run,
     folder: Path,
-    sections: dict[str, Iterable[Chart]],
+    sections: Mapping[str, Iterable[Chart]],
     **content: Any,
 ) -> None:
     pages = Environment(
@@ -96,14 +98,20 @@ def _write(
         lstrip_blocks=True,
     )
     versions = [f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn")]
+    listed = [(section, chart) for section, part in sections.items() for chart in part]
+    figures = defaultdict(list)
+    for (section, _), figure in zip(
+        listed, render([c for _, c in listed], folder / "figures", run.n_jobs), strict=True
+    ):
+        figures[section].append(figure)
     page = pages.get_template(template).render(
         result=result,
-        figures={name: render(part, folder / "figures") for name, part in sections.items()},
-        source=origin.source.name if origin.source else "Wisconsin breast cancer data",
+        figures=dict(figures),
+        source=run.source.name if run.source else "Wisconsin breast cancer data",
         target=table.schema and table.schema.target,
         notes=[note for note in table.notes if not note.startswith(WARNING)],
-        command=origin.command,
-        data_hash=_sha256(origin.source, table),
+        command=run.command,
+        data_hash=_sha256(run.source, table),
         versions=", ".join([f"lvqkit {__version__}", f"Python {platform.python_version()}", *versions]),
         **content,
     )

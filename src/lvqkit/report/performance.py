@@ -35,13 +35,14 @@ def performance_charts(analysis: Analysis) -> Iterator[Chart]:
             "(AUC) is 0.5 for guessing and 1 for no errors.",
             lambda ax: _roc(ax, y, probabilities, names),
         )
-    balanced = " Classes count equally here, as in training." * analysis.settings.balance
+    balance = analysis.settings.balance
+    balanced = " Classes count equally here, as in training." * balance
     yield Chart(
         "calibration",
         "Can the probabilities be trusted?",
         "Held-out rows are grouped by how sure the model was. On the diagonal, an answer given with 80% is right 80% "
         f"of the time; below it, the model is too sure.{balanced}",
-        lambda ax: _calibration(ax, y, probabilities, analysis.settings.balance),
+        lambda ax: _calibration(ax, y, probabilities, balance),
     )
 
 
@@ -50,7 +51,11 @@ def _confusion(ax: Axes, y: Array, predicted: Array, names: list[str]) -> None:
     shares, many = counts / counts.sum(axis=1, keepdims=True), len(names) > 10
     labels = shorten_all(names, 22)
     ConfusionMatrixDisplay(shares, display_labels=labels).plot(
-        ax=ax, include_values=False, cmap="Blues", colorbar=len(names) > 15, im_kw={"vmin": 0, "vmax": 1}
+        ax=ax,
+        include_values=False,
+        cmap="Blues",
+        colorbar=len(names) > 15,
+        im_kw={"vmin": 0, "vmax": 1, "interpolation": "none"},
     )
     if len(names) <= 15:
         for (true, answer), count in np.ndenumerate(counts):
