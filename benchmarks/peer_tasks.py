@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,35 @@ def prosemble(task: str) -> Any:
     from prosemble import models
 
     return lambda X, y: getattr(models, task)().fit(X, y)
+
+
+def prototorch(task: str) -> Any:
+    import prototorch as pt
+    import pytorch_lightning as lightning
+    import torch
+    from prototorch import models
+
+    def fit(X: Any, y: Any) -> Any:
+        data = pt.datasets.NumpyDataset(X, y)
+        settings = {"distribution": {"num_classes": len(set(y)), "per_class": 1}, "proto_lr": 0.01, "bb_lr": 0.01}
+        settings |= {"input_dim": X.shape[1], "latent_dim": X.shape[1]}
+        model = getattr(models, task)(settings, prototypes_initializer=pt.initializers.SMCI(data))
+        quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
+        lightning.Trainer(max_epochs=50, **quiet).fit(model, torch.utils.data.DataLoader(data, 128, shuffle=True))
+        return SimpleNamespace(predict=lambda Z: model.predict(torch.Tensor(Z)))
+
+    torch.manual_seed(0)
+    return fit
+
+
+def nafes(task: str) -> Any:
+    from nafes.nafes import NafesPy
+
+    def fit(X: Any, y: Any) -> None:
+        width = X.shape[1]
+        _ = NafesPy(X, y, "gmlvq", "cpu", width, width, 2, 1, eval_type="mv", num_workers=0).feature_selection
+
+    return fit
 
 
 def boruta(task: str) -> Any:
@@ -56,7 +86,7 @@ def main(peer: str, task: str) -> None:
         result = {"seconds": time.process_time() - start}
         if isinstance(fitted, np.ndarray):
             result["features"] = fitted.tolist()
-        else:
+        elif fitted is not None:
             result["accuracy"] = float(np.mean(np.asarray(fitted.predict(Z[test])) == y[test]))
         results.append(result)
     Path("result.json").write_text(json.dumps(results))

@@ -12,12 +12,13 @@ import numpy as np
 
 _HOME = Path(os.environ.get("LVQKIT_PEERS", Path(__file__).parent / ".peers"))
 _OLD = ["numpy==1.23.5", "scipy==1.10.1", "scikit-learn==1.5.2"]
+_TORCH = ["setuptools==80.10.2", "torch", "pytorch-lightning", "torchvision"]
 _REQUIREMENTS = {
     "sklvq": ["sklvq==0.1.2", *_OLD],
     "sklearn_lvq": ["sklearn-lvq==1.1.1", *_OLD],
     "prosemble": ["prosemble==2.4.0", "jax", "chex", "optax", "scikit-learn"],
-    "prototorch": ["prototorch-models==0.7.1", "setuptools==80.10.2", "torch", "pytorch-lightning", "torchvision"],
-    "nafes": ["nafes==0.0.4", "setuptools==80.10.2", "torch", "pytorch-lightning", "torchvision"],
+    "prototorch": ["prototorch-models==0.7.1", *_TORCH],
+    "nafes": ["nafes==0.0.4", "prototorch-models==0.7.1", *_TORCH],
     "boruta": ["Boruta==0.4.3"],
     "mrmr": ["mrmr-selection==0.2.8"],
 }
@@ -41,5 +42,5 @@ def run_peer(peer: str, task: str, X: Any, y: Any, splits: list[tuple[Any, Any]]
         command = [_python(peer), Path(__file__).with_name("peer_tasks.py"), peer, task]
         done = subprocess.run(command, cwd=folder, env=os.environ | ONE_THREAD, capture_output=True, text=True)
         if done.returncode:
-            raise RuntimeError(f"{peer} failed:\n{done.stderr[-2000:]}")
+            raise subprocess.SubprocessError(f"{peer} failed:\n{done.stderr[-2000:]}")
         return json.loads((Path(folder) / "result.json").read_text())

@@ -1,47 +1,68 @@
-"""The `lvqkit` command. Each command imports what it needs when it runs, so that the command starts quickly."""
+"""The `lvqkit` command. It imports only what the chosen command needs, so that it starts quickly."""
 
 import io
 import shlex
 import sys
 from collections.abc import Sequence
-
-from cyclopts import App, Parameter
+from importlib import import_module
 
 from lvqkit import __version__
-from lvqkit.cli.demo import demo
-from lvqkit.cli.inspect import inspect
 from lvqkit.cli.invocation import COMMAND
-from lvqkit.cli.predict import predict
-from lvqkit.cli.select import select
-from lvqkit.cli.sweep import sweep
-from lvqkit.cli.train import train
 
-app = App(
-    name="lvqkit",
-    help="Find the columns of a table that matter, and train a classifier that can be read.",
-    version=__version__,
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
-)
-for command in (demo, inspect, select, train, predict, sweep):
-    app.command(command)
+_COMMANDS = {
+    "demo": "Run select on the breast cancer data that comes with scikit-learn.",
+    "inspect": "Show how a table is read, without training.",
+    "select": "Select the features that matter, and score them on held-out rows.",
+    "train": "Train a classifier on all features, and score it on held-out rows.",
+    "predict": "Classify the rows of a table with a saved model.",
+    "sweep": "Show how error and eigenvalues depend on the penalty eta.",
+}
+_HELP = """Usage: lvqkit COMMAND [OPTIONS]
+
+Find the columns of a table that matter, and train a classifier that can be read.
+
+Commands:
+{commands}
+
+Example:
+  lvqkit select patients.csv --target diagnosis --out results
+
+lvqkit COMMAND --help lists a command's options, and lvqkit --version shows the version."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments in ([], ["--help"], ["-h"], ["help"]):
+        print(_HELP.format(commands="\n".join(f"  {name:9}{text}" for name, text in _COMMANDS.items())))
+        return
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
-    COMMAND.set(shlex.join(["lvqkit", *(sys.argv[1:] if arguments is None else arguments)]))
+    COMMAND.set(shlex.join(["lvqkit", *arguments]))
     try:
-        app(arguments)
+        _run(arguments)
     except (ValueError, OSError) as error:
         _stop(f"Error: {error}", 1)
     except MemoryError:
         _stop("Error: there is not enough memory. Try --jobs 1, or fewer rows or columns.", 1)
     except KeyboardInterrupt:
         _stop("Interrupted.", 130)
+
+
+def _run(arguments: list[str]) -> None:
+    from cyclopts import App, Parameter
+
+    app = App(
+        name="lvqkit",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for name in arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS:
+        app.command(getattr(import_module(f"lvqkit.cli.{name}"), name))
+    app(arguments)
 
 
 def _stop(message: str, code: int) -> None:

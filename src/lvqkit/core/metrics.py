@@ -18,14 +18,20 @@ class Diagonal:
     learned: bool = True
 
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
-        return _squared_distances(Z * omega[0], prototypes * omega[0])
+        # No weighted copy of Z is made, since wide data trains at its full width here.
+        relevances = omega[0] ** 2
+        weighed = prototypes * relevances
+        own = np.einsum("ij,ij,j->i", Z, Z, relevances)
+        return _combined(own, Z @ (-2 * weighed.T), np.vecdot(weighed, prototypes))
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
         row_slopes, pulled, offsets = _slope_sums(Z, prototypes, slopes)
         by_prototype = 2 * offsets * omega[0] ** 2
         if not self.learned:
             return by_prototype, np.zeros_like(omega)
-        return by_prototype, 2 * omega * (row_slopes @ (Z * Z) + (prototypes * (offsets - pulled)).sum(axis=0))
+        return by_prototype, 2 * omega * (
+            np.einsum("i,ij,ij->j", row_slopes, Z, Z) + (prototypes * (offsets - pulled)).sum(axis=0)
+        )
 
     def matrix_of(self, n_prototypes: int) -> Array:
         """The index of the matrix that each prototype uses."""
@@ -64,9 +70,10 @@ class LocalMatrices:
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
         by_prototype, by_omega = np.empty_like(prototypes), np.empty_like(omega)
+        is_winner = np.ascontiguousarray(slopes.T) != 0
         for m, own in enumerate(self._served()):
             # Only the rows for which one of these prototypes is a winner contribute.
-            won = slice(None) if len(omega) == 2 else np.flatnonzero(slopes[:, own].any(axis=1))
+            won = slice(None) if len(omega) == 2 else np.flatnonzero(is_winner[own].any(axis=0))
             by_prototype[own], by_omega[m] = _matrix_gradients(Z[won], prototypes[own], omega[m], slopes[won, own])
         return by_prototype, by_omega
 
@@ -105,10 +112,13 @@ def eigenvalues(omega: Array) -> Array:
 
 
 def _squared_distances(points: Array, centres: Array) -> Array:
-    distances = points @ (-2 * centres.T)
-    distances += np.vecdot(points, points)[:, None]
-    distances += np.vecdot(centres, centres)
-    return np.maximum(distances, 0.0, out=distances)
+    return _combined(np.vecdot(points, points), points @ (-2 * centres.T), np.vecdot(centres, centres))
+
+
+def _combined(of_points: Array, crossed: Array, of_centres: Array) -> Array:
+    crossed += of_points[:, None]
+    crossed += of_centres
+    return np.maximum(crossed, 0.0, out=crossed)
 
 
 def _slope_sums(Z: Array, prototypes: Array, slopes: Array) -> tuple[Array, Array, Array]:
@@ -129,5 +139,6 @@ def _matrix_gradients(Z: Array, prototypes: Array, omega: Array, slopes: Array) 
     else:
         by_omega = omega @ ((Z.T * row_slopes) @ Z)
     projected_offsets = offsets @ omega.T
-    by_omega += projected_offsets.T @ prototypes - (omega @ prototypes.T) @ pulled
-    return 2 * projected_offsets @ omega, 2 * by_omega
+    by_omega += np.concatenate((projected_offsets, -prototypes @ omega.T)).T @ np.concatenate((prototypes, pulled))
+    by_omega *= 2
+    return 2 * projected_offsets @ omega, by_omega
