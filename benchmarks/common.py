@@ -49,13 +49,13 @@ def print_table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
         print("| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in row) + " |", flush=True)
 
 
-def run(description: str | None, parts: dict[str, Callable[[Path], None]]) -> None:
+def run(description: str | None, parts: dict[str, Callable[[Path], None]], by_default: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder of public data sets")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown parts {sorted(unknown)}")
     print(f"{platform.platform()}, {os.cpu_count()} cores")
-    for name in arguments.parts or parts:
+    for name in arguments.parts or by_default or parts:
         parts[name](arguments.data)

@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector, load, save
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, load, save
 from lvqkit.solvers import MiniBatch
 from lvqkit.validation import Holdout
 from support import ROOT, blobs, framed
@@ -30,6 +30,7 @@ X[::11, 2], X[:, 3] = np.nan, 4.0
         LGMLVQ(2, matrix_per="class", symmetric=True),
         NafesSelector(LGMLVQ(), validation=Holdout(0.3), threshold=0.1),
         PanelSelector(cv=2),
+        AutoLVQ(cv=2),
     ],
     ids=lambda model: type(model).__name__,
 )

@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks as checks
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AutoLVQ, NafesSelector, PanelSelector
 from support import blobs, every_classifier, xor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -23,7 +23,9 @@ def test_classifier_checks(estimator, check):
     check(estimator)
 
 
-@checks.parametrize_with_checks(SELECTORS, expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_REPEATS)
+@checks.parametrize_with_checks(
+    [*SELECTORS, AutoLVQ(cv=2, random_state=0)], expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_REPEATS
+)
 def test_selector_checks(estimator, check):
     check(estimator)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lvqkit.io.model_file import load as load
     from lvqkit.io.model_file import save as save
     from lvqkit.io.table import read_table as read_table
+    from lvqkit.selection import AutoLVQ as AutoLVQ
     from lvqkit.selection import NafesSelector as NafesSelector
     from lvqkit.selection import PanelSelector as PanelSelector
     from lvqkit.selection import resample_stability as resample_stability
@@ -35,6 +36,7 @@ _HOME = {
     "read_table": "io.table",
     "save": "io.model_file",
     "load": "io.model_file",
+    "AutoLVQ": "selection",
 }
 __all__ = list(_HOME)
 

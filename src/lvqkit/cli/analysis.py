@@ -28,7 +28,7 @@ _COLUMNS = {
 
 
 def run_analysis(table: Table, source: Path | None, settings: Settings, out: Path, running: Running) -> None:
-    with working_on(table) as progress:
+    with working_on(table, running) as progress:
         analysis = analyse(table, settings, running.jobs, progress)
     result, rows = summary(analysis), feature_rows(analysis)
     with result_folder(out, running, result, "features.csv", rows) as stage:
@@ -59,6 +59,8 @@ def _print_scores(result: dict[str, Any]) -> None:
         say(", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected")))
     if (stability := result.get("stability")) and stability["index"] is not None and result["selected"]:
         say("Stability over {count} {over}: {index:.2f} (0 is chance, 1 is always the same)".format(**stability))
+    if "model_choice" in result:
+        say(result["model_choice"])
     score = result["score"]
     say()
     say(f"Held-out {score['metric'].replace('_', ' ')} over {score['folds']} folds, with 95% intervals:")

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 @Parameter(name="*", group="Model")
 @dataclass(frozen=True)
 class Modelling:
-    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq"] = "gmlvq"
-    "One matrix, local matrices, one weight a feature, or plain distance."
+    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq", "auto"] = "gmlvq"
+    "One matrix, local matrices, one weight a feature, plain distance, or a search among them."
     prototypes: int = 1
     "Prototypes a class; select searches upwards from here."
     rank: int | None = None
@@ -38,6 +38,8 @@ class Running:
     "The same seed gives the same result."
     jobs: int = -1
     "Processes to use; -1 is one for each core."
+    scheduler: str | None = None
+    "Run on a Dask cluster: its address, or local to start one here."
     force: bool = False
     "Replace an existing result."
     json: bool = False

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,11 +34,14 @@ def _result_files(out: Path) -> list[str]:
 
 
 @contextmanager
-def working_on(table: "Table") -> Iterator["Progress"]:
+def working_on(table: "Table", running: Running) -> Iterator["Progress"]:
     """Say how the table was read, and show progress. Its warnings come at the end, also if the run fails."""
     show_notes([note for note in table.notes if not note.startswith(WARNING)])
+    from lvqkit.cli.cluster import on_cluster
+
+    cluster = nullcontext() if running.scheduler is None else on_cluster(running.scheduler, running.jobs)
     try:
-        with progress_bars() as progress:
+        with cluster, progress_bars() as progress:
             yield progress
     except ValueError:
         show_notes([WARNING + warning for warning in table.warnings])

@@ -46,7 +46,7 @@ def sweep(
 
     check_run(out, running)
     table = read(data, target, columns, dialect)
-    with working_on(table) as progress:
+    with working_on(table, running) as progress:
         analysis = analyse_sweep(
             table, Settings(**asdict(modelling), seed=running.seed), eta, splits, running.jobs, progress
         )

@@ -10,6 +10,8 @@ import numpy as np
 
 from lvqkit.core.arrays import Array
 
+_MANY_MATRICES = 16
+
 
 @dataclass(frozen=True)
 class Diagonal:
@@ -63,6 +65,8 @@ class LocalMatrices:
     symmetric: bool = False
 
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
+        if len(omega) == len(prototypes) >= _MANY_MATRICES and 2 * omega.shape[1] > omega.shape[2]:
+            return _quadratic_forms(Z, prototypes, omega.mT @ omega)
         distances = np.empty((len(Z), len(prototypes)), dtype=Z.dtype)
         for matrix, own in zip(omega, self._served(), strict=True):
             distances[:, own] = _squared_distances(Z @ matrix.T, prototypes[own] @ matrix.T)
@@ -113,6 +117,19 @@ def eigenvalues(omega: Array) -> Array:
 
 def _squared_distances(points: Array, centres: Array) -> Array:
     return _combined(np.vecdot(points, points), points @ (-2 * centres.T), np.vecdot(centres, centres))
+
+
+def _quadratic_forms(Z: Array, prototypes: Array, matrices: Array) -> Array:
+    """zᵀΛz is linear in the products z_i z_j, which all matrices share: half the work of projecting by each Ω."""
+    first, second = np.triu_indices(Z.shape[1])
+    coefficients = (matrices[:, first, second] * np.where(first == second, 1, 2).astype(Z.dtype)).T
+    weighed = (matrices @ prototypes[..., None])[..., 0]
+    distances, step = Z @ (-2 * weighed.T), max(64, 2**16 // len(first))
+    for start in range(0, len(Z), step):
+        columns = np.ascontiguousarray(Z[start : start + step].T)
+        distances[start : start + step] += (columns[first] * columns[second]).T @ coefficients
+    distances += np.vecdot(weighed, prototypes)
+    return np.maximum(distances, 0.0, out=distances)
 
 
 def _combined(of_points: Array, crossed: Array, of_centres: Array) -> Array:

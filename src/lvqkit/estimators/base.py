@@ -20,7 +20,7 @@ from lvqkit.core.starts import light_classes_aside
 from lvqkit.estimators.calibrating import held_out_distances, is_small
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.history import LEVELS, Recorder, with_progress_bar
-from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights
+from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights, is_dask
 from lvqkit.estimators.starting import start_omega, start_prototypes
 from lvqkit.estimators.streaming import Stream
 from lvqkit.estimators.threads import row_threads
@@ -72,20 +72,29 @@ class BaseLVQ(FittedLVQ):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-            NaN marks a missing cell, which is given the column's training mean.
+            NaN marks a missing cell, which is given the column's training mean. A Dask array is read
+            chunk by chunk on its workers.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
             An integer weight acts as repeated rows, and 0 as leaving the row out.
         X_val, y_val : array-like, optional
             Rows whose error is recorded in `history_`. They have no effect on training.
         """
-        X, y = check_training_data(self, X, y)
-        weight = check_weights(sample_weight, len(X))
-        if not weight.all():
-            X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
-        classes, indices = Classes.encode(y, weight)
         with row_threads() as pool:
-            rows = LocalRows.split(Block(X, indices, weight), pool)
+            rows: Rows
+            if is_dask(X):
+                from lvqkit.estimators.dask_rows import DaskRows
+
+                X = self._check_chunks(X, reset=True)
+                labelled = DaskRows.of(X, y, sample_weight)
+                rows = labelled.indexed(classes := labelled.classes())
+            else:
+                X, y = check_training_data(self, X, y)
+                weight = check_weights(sample_weight, len(X))
+                if not weight.all():
+                    X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
+                classes, indices = Classes.encode(y, weight)
+                rows = LocalRows.split(Block(X, indices, weight), pool)
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
             self._fit_rows(rows, classes, np.float32 if single else np.float64, self._validation(X_val, y_val, classes))
         return self
@@ -158,6 +167,8 @@ class BaseLVQ(FittedLVQ):
         counts = classes.prototype_counts(self.prototypes_per_class)
         classes.check_enough_rows(counts)
         metric = self._metric(counts)
+        if not isinstance(self._solver(), LBFGS) and not isinstance(raw, LocalRows):
+            raw.gather()  # refuses now, and not after several passes over the data
         moments = Moments.of(raw)
         if not moments.varies.any():
             raise NoVariationError("Every column is constant or empty, so nothing can tell the classes apart.")

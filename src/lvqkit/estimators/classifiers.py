@@ -9,14 +9,13 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, 
 from lvqkit.core.arrays import Array
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix, Metric
 from lvqkit.estimators.base import BaseLVQ
-from lvqkit.estimators.inputs import check_new_data
 from lvqkit.solvers.base import Solver, check_choice
 
 
 class _Projecting(TransformerMixin, BaseLVQ):
     def transform(self, X: Any) -> Array:
         """Map rows to the space in which the learned distance is Euclidean."""
-        return self._padded(self._model.project(check_new_data(self, X)), axis=1)
+        return self._padded(self._by_row(self._model.project, X), axis=1)
 
 
 class GMLVQ(ClassNamePrefixFeaturesOutMixin, _Projecting):

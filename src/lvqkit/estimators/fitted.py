@@ -1,17 +1,18 @@
 """What a fitted classifier can do and show, all read from its frozen model."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.explanation import Explanation, explain
 from lvqkit.core.metrics import eigenvalues, is_symmetric
 from lvqkit.core.model import Model
-from lvqkit.estimators.inputs import check_new_data
+from lvqkit.estimators.inputs import check_new_data, is_dask
 
 
 class FittedLVQ(ClassifierMixin, BaseEstimator):
@@ -21,31 +22,44 @@ class FittedLVQ(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The label of each row's nearest prototype."""
-        indices = self._model.predict(check_new_data(self, X))
-        return self.classes_[indices]
+        model, classes = self._model, self.classes_
+        return self._by_row(lambda rows: classes[model.predict(rows)], X)
 
     def predict_proba(self, X: Any) -> Array:
         """Class probabilities, whose largest is the class that `predict` gives."""
-        return self._model.probabilities(check_new_data(self, X))
+        return self._by_row(self._model.probabilities, X)
 
     def decision_function(self, X: Any) -> Array:
         """The log-odds of the second of two classes; with more, each class's log-odds against the nearest."""
-        logits = self._model.logits(check_new_data(self, X))
+        logits = self._by_row(self._model.logits, X)
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
     def distances(self, X: Any) -> Array:
         """The learned squared distance from each row to each prototype."""
-        return self._model.distances(check_new_data(self, X))
+        return self._by_row(self._model.distances, X)
 
     def is_far(self, X: Any) -> Array:
         """Whether each row is so far from every prototype that its prediction should not be trusted."""
-        return self._model.is_far(check_new_data(self, X))
+        return self._by_row(self._model.is_far, X)
 
     def explain(self, X: Any) -> Explanation:
         """For each row, the winning and the rival prototype, and each feature's part in the gap between them."""
         model = self._model
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return explain(model, check_new_data(self, X), self.classes_, list(names))
+
+    def _by_row(self, function: Callable[[Array], Array], X: Any) -> Any:
+        """A Dask array gives a lazy one."""
+        if not is_dask(X):
+            return function(check_new_data(self, X))
+        from lvqkit.estimators.dask_rows import map_rows
+
+        return map_rows(function, self._check_chunks(X, reset=False))
+
+    def _check_chunks(self, X: Any, reset: bool) -> Any:
+        from lvqkit.estimators.dask_rows import in_row_chunks
+
+        return validate_data(self, in_row_chunks(X), reset=reset, skip_check_array=True)
 
     @property
     def _model(self) -> Model:

@@ -17,7 +17,21 @@ from lvqkit.solvers.base import check_count
 _ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(X, "__dask_graph__")
+
+
+def check_in_memory(X: Any) -> None:
+    """NumPy would fetch all of a Dask array without a word."""
+    if is_dask(X):
+        raise ValueError(
+            "This needs all rows in memory; only the fit and predictions of GLVQ, GRLVQ, GMLVQ and LGMLVQ take Dask "
+            "arrays. Pass X.compute(), or a sample of the rows."
+        )
+
+
 def check_training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = True) -> tuple[Array, Array]:
+    check_in_memory(X)
     if getattr(y, "dtype", None) == np.dtype(object) or isinstance(y, list):
         _check_labels_present(y)
     X, y = validate_data(estimator, X, y, reset=reset, **_ARRAY_RULES)
@@ -32,6 +46,7 @@ def _check_labels_present(y: Any) -> None:
 
 
 def check_new_data(estimator: BaseEstimator, X: Any) -> Array:
+    check_in_memory(X)
     check_column_order(estimator, X)
     return validate_data(estimator, X, reset=False, **_ARRAY_RULES)
 

@@ -100,6 +100,8 @@ def methods(analysis: Analysis) -> str:
         f"The classifier was {_MODELS[type(lvq).__name__]} [1] with {counted(most, 'prototype')} per class{rank}, "
         f"a softplus loss (β = {lvq.beta:g}){penalty}, trained by L-BFGS.",
     ]
+    if settings.model == "auto":
+        text.append("The metric, prototypes, rank, β and η were chosen by an inner cross-validation (AutoLVQ).")
     if isinstance(fitted, NafesSelector):
         text.append(
             f"Features were selected by the Nafes procedure [3], with the number of prototypes chosen by "

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lvqkit.core.arrays import Array
-from lvqkit.estimators.inputs import check_column_order, check_new_data
+from lvqkit.estimators.inputs import check_column_order, check_in_memory, check_new_data
 from lvqkit.selection.rules import SELECTED
 from lvqkit.validation.sample import Sample
 
@@ -37,6 +37,7 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstim
 
     def transform(self, X: Any) -> Any:
         """Keep the selected columns."""
+        check_in_memory(X)
         check_column_order(self, X)
         return super().transform(X)
 

@@ -10,22 +10,31 @@ from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.estimators import GMLVQ
 from lvqkit.estimators.base import BaseLVQ
+from lvqkit.selection.auto import AutoLVQ
 from lvqkit.solvers import LBFGS
 from lvqkit.validation.sample import Sample, final_step
 
 
-def inner_estimator(estimator: Any, seed: int) -> Any:
-    """A checked copy of the user's estimator, or the default, with a seed."""
+def inner_estimator(estimator: Any, sample: Sample, seed: int) -> Any:
+    """A checked copy of the user's estimator, or the default, with a seed. For `AutoLVQ`, the model that it picks."""
     if estimator is None:
         estimator = GMLVQ(class_weight="balanced")
+    if isinstance(estimator, AutoLVQ):
+        estimator = sample.fit(seeded(estimator, seed)).best_estimator_
     last = final_step(estimator)[1]
     if not isinstance(last, BaseLVQ):
         raise ValueError(
-            f"The estimator must be GLVQ, GRLVQ, GMLVQ or LGMLVQ, or a pipeline that ends in one, not {last!r}."
+            f"The estimator must be GLVQ, GRLVQ, GMLVQ or LGMLVQ, a pipeline that ends in one, or AutoLVQ, "
+            f"not {last!r}."
         )
     if not (isinstance(last.prototype_init, str) and isinstance(last.omega_init, str)):
         raise ValueError("A selector refits on other columns, so prototype_init and omega_init cannot be arrays.")
-    return with_settings(estimator, random_state=seed if last.random_state is None else last.random_state)
+    return seeded(estimator, seed)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    own = lvq_of(estimator).random_state
+    return with_settings(estimator, random_state=seed if own is None else own)
 
 
 def lvq_of(estimator: Any) -> BaseLVQ:

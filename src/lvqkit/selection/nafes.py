@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from lvqkit.estimators.base import generator
+from lvqkit.selection.auto import AutoLVQ
 from lvqkit.selection.base import BaseSelector
-from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, model_of, with_settings
+from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, model_of, seeded, with_settings
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.rules import TENTATIVE, hits_needed, rank, status_from_hits
 from lvqkit.selection.search import search_prototypes
@@ -27,6 +28,7 @@ class NafesSelector(BaseSelector):
     estimator : LVQ classifier or a pipeline that ends in one, optional
         By default `GMLVQ(class_weight="balanced")`. `LGMLVQ` also finds features that act only together. The search
         starts at its `prototypes_per_class`. Earlier steps of a pipeline must keep the columns one to one.
+        `AutoLVQ` chooses a model before the selection, and again for the selected features.
     validation : {"mutation", "holdout", "cv"} or a scheme from `lvqkit.validation`, default="mutation"
         How the search scores a number of prototypes.
     scoring : str or scorer, default="balanced_accuracy"
@@ -100,15 +102,25 @@ class NafesSelector(BaseSelector):
         self._check_settings()
         sample = self._begin(X, y, groups, sample_weight)
         rng = generator(self.random_state)
-        estimator = inner_estimator(self.estimator, draw_seed(rng))
+        estimator = inner_estimator(self.estimator, sample, seed := draw_seed(rng))
         scheme = resolve_scheme(self.validation)
         self.full_estimator_, self.search_results_ = search_prototypes(
-            estimator, sample, scheme, self.scoring, self.termination, self.max_prototypes, self.tol, draw_seed(rng)
+            estimator,
+            sample,
+            scheme,
+            self.scoring,
+            self.termination,
+            self.max_prototypes,
+            self.tol,
+            draw_seed(rng),
+            self.n_jobs,
         )
         self._judge(sample, rng)
         self.ranking_ = rank(self.status_, self.hits_, self.relevances_)
         kept = np.flatnonzero(self.support_)
         chosen = with_settings(estimator, prototypes_per_class=lvq_of(self.full_estimator_).prototypes_per_class)
+        if isinstance(self.estimator, AutoLVQ):
+            chosen = seeded(self.estimator, seed)
         self.estimator_ = fit_on(chosen, sample, kept) if len(kept) else None
         return self
 

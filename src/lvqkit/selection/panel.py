@@ -7,9 +7,10 @@ from scipy import stats
 
 from lvqkit.core.arrays import Array
 from lvqkit.estimators.base import generator
+from lvqkit.selection.auto import AutoLVQ
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.elimination import eliminate, for_elimination, panel_sizes
-from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, uncalibrated, with_settings
+from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, seeded, uncalibrated, with_settings
 from lvqkit.selection.rules import REJECTED, SELECTED
 from lvqkit.selection.search import simplest_within
 from lvqkit.selection.stand_ins import find_stand_ins
@@ -29,6 +30,7 @@ class PanelSelector(BaseSelector):
     ----------
     estimator : LVQ classifier or a pipeline that ends in one, optional
         By default `GMLVQ(class_weight="balanced")`. Earlier steps of a pipeline must keep the columns one to one.
+        `AutoLVQ` chooses a model before the elimination, and again for the panel.
     n_features : int or "auto", default="auto"
         "auto" is the smallest panel that scores within one standard error of the best. A panel is returned even if
         the table is pure noise: `NafesSelector` tests for that.
@@ -90,7 +92,7 @@ class PanelSelector(BaseSelector):
         wanted = self._check_settings()
         rng = generator(self.random_state)
         estimator, fold_seed, search_seed = (
-            inner_estimator(self.estimator, draw_seed(rng)),
+            inner_estimator(self.estimator, sample, draw_seed(rng)),
             *rng.integers(2**31, size=2),
         )
         sizes = panel_sizes(self.n_features_in_, wanted)
@@ -112,6 +114,8 @@ class PanelSelector(BaseSelector):
         return self
 
     def _with_best_count(self, estimator: Any, sample: Sample, kept: Array, seed: int) -> Any:
+        if isinstance(self.estimator, AutoLVQ):
+            return seeded(self.estimator, seed)
         room = min(self.max_prototypes, int(sample.classes.n_rows.min()) // _ROWS_A_PROTOTYPE)
         if lvq_of(estimator).prototypes_per_class != 1 or room < 2 or units_per_class(sample).min() < 3:
             return estimator

@@ -8,12 +8,21 @@ import numpy as np
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.selection.inner import lvq_of, uncalibrated, with_settings
+from lvqkit.validation.parallel import run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.schemes import Scheme
 
 
 def search_prototypes(
-    estimator: Any, sample: Sample, scheme: Scheme, scoring: Any, termination: str, most: int, tol: float, seed: int
+    estimator: Any,
+    sample: Sample,
+    scheme: Scheme,
+    scoring: Any,
+    termination: str,
+    most: int,
+    tol: float,
+    seed: int,
+    n_jobs: int | None,
 ) -> tuple[Any, dict[str, Array]]:
     """Add a prototype to each class until the score or the matrix settles.
 
@@ -29,8 +38,9 @@ def search_prototypes(
     for count in counts:
         candidate = with_settings(uncalibrated(estimator), prototypes_per_class=count)
         # One seed for all steps, so that they are compared on the same split or mutation.
-        scores.append(scheme._score(candidate, sample, scoring, seed))
-        fits.append(sample.fit(candidate))
+        score, fit = run_tasks(_step, [(candidate, sample, how, scoring, seed) for how in (scheme, None)], n_jobs)
+        scores.append(score)
+        fits.append(fit)
         models = [lvq_of(fit).model_ for fit in fits[-2:]]
         changes.append(matrix_change(*models) if len(models) == 2 else np.nan)
         if len(fits) > 1 and (changes[-1] <= tol if termination == "matrix" else scores[-1] <= max(scores[:-1]) + tol):
@@ -42,6 +52,11 @@ def search_prototypes(
         "matrix_change": np.array(changes),
         "chosen": np.arange(len(fits)) == chosen,
     }
+
+
+def _step(estimator: Any, sample: Sample, scheme: Scheme | None, scoring: Any, seed: int) -> Any:
+    """The validation score, or without a scheme the fit to all rows."""
+    return sample.fit(estimator) if scheme is None else scheme._score(estimator, sample, scoring, seed)
 
 
 def simplest_within(scores: Array, tol: float) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lvqkit.core.arrays import Array
 from lvqkit.estimators.base import NoVariationError, generator
+from lvqkit.selection.auto import AutoLVQ
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.direction import directions
 from lvqkit.selection.inner import lvq_of, model_of, uncalibrated, with_settings
@@ -109,6 +110,8 @@ def resample_stability(
 def _on_half(estimator: Any, sample: Sample, seed: int) -> tuple[Array, Array | None, Array | None]:
     half, n_features = sample.take(resample(sample, np.random.default_rng(seed))), sample.X.shape[1]
     estimator = with_settings(estimator, random_state=seed)
+    if isinstance(estimator, AutoLVQ):
+        estimator = half.fit(estimator).best_estimator_
     if isinstance(estimator, BaseSelector):
         selector = half.fit(estimator)
         return selector.relevances_, selector.support_, None

@@ -54,7 +54,12 @@ class Analysis:
     @property
     def classifier(self) -> Any:
         """None if nothing was selected."""
-        return self.fitted.estimator_ if self.settings.select else self.fitted
+        return _classifier_of(self.fitted)
+
+    @property
+    def choice(self) -> str | None:
+        """What `--model auto` chose, and why."""
+        return getattr(getattr(self.fitted, "estimator_", self.fitted), "choice_", None)
 
     @property
     def features(self) -> Array:
@@ -116,9 +121,9 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
     with_all, with_selected = pooled([part.with_all for part in parts]), None
     if settings.select:
         modelled = np.array([part.support.any() for part in parts])[fold_of]
-        with_selected = refined(pooled([part.with_selected for part in parts]), fitted.estimator_, modelled)
+        with_selected = refined(pooled([part.with_selected for part in parts]), _classifier_of(fitted), modelled)
     else:
-        with_all = refined(with_all, fitted, np.ones(len(y), dtype=bool))
+        with_all = refined(with_all, _classifier_of(fitted), np.ones(len(y), dtype=bool))
     return Analysis(
         table=table,
         settings=settings,
@@ -130,6 +135,11 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
         with_selected=with_selected,
         warnings=list(dict.fromkeys(str(warning.message) for warning in caught)),
     )
+
+
+def _classifier_of(fitted: Any) -> Any:
+    classifier = getattr(fitted, "estimator_", fitted)
+    return getattr(classifier, "best_estimator_", classifier)
 
 
 def _run(settings: Settings, sample: Sample, split: Split | None) -> Any:
@@ -154,12 +164,14 @@ def _stability(fitted: Any, sample: Sample, settings: Settings, n_jobs: int | No
 
     stage = "Refitting on halves of the rows"
     if isinstance(fitted, PanelSelector):
-        panel = on_halves(fitted.estimator_, sample.X[:, fitted.support_], _HALVES, stage)
+        panel = on_halves(_classifier_of(fitted), sample.X[:, fitted.support_], _HALVES, stage)
         relevances = np.zeros((_HALVES, sample.X.shape[1]))
         relevances[:, fitted.support_] = panel.relevances
         stability = Stability(relevances, None, None, *directions(sample))
     else:
-        stability = on_halves(fitted.full_estimator_ if settings.select else fitted, sample.X, _HALVES, stage)
+        stability = on_halves(
+            fitted.full_estimator_ if settings.select else _classifier_of(fitted), sample.X, _HALVES, stage
+        )
     if not settings.resamples:
         return stability
     count = check_count("--resamples", settings.resamples, 2)

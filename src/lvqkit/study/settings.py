@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ
-from lvqkit.selection import NafesSelector, PanelSelector
+from lvqkit.selection import AutoLVQ, NafesSelector, PanelSelector
 
 _MODELS = {"glvq": GLVQ, "grlvq": GRLVQ, "gmlvq": GMLVQ, "lgmlvq": LGMLVQ}
 
@@ -27,10 +27,14 @@ class Settings:
     seed: int = 0
 
     def classifier(self) -> Any:
-        classifier = _MODELS[self.model](
-            self.prototypes, class_weight="balanced" if self.balance else None, random_state=self.seed
-        )
+        weights = "balanced" if self.balance else None
+        if self.model == "auto":
+            # An empty mapping gives every class the factor 1, where None would follow the scoring.
+            classifier = AutoLVQ(scoring=self.scoring, class_weight=weights or {}, random_state=self.seed)
+        else:
+            classifier = _MODELS[self.model](class_weight=weights, random_state=self.seed)
         for flag, name, value in [
+            ("--prototypes", "prototypes_per_class", None if self.prototypes == 1 else self.prototypes),
             ("--rank", "n_components", self.rank),
             ("--regularization", "regularization", self.regularization),
             ("--beta", "beta", self.beta),

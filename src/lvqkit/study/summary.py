@@ -80,6 +80,8 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         }
     if isinstance(analysis.fitted, PanelSelector):
         result |= {"stand_ins": stand_ins(analysis), "panel_curve": records(analysis.fitted.cv_results_)}
+    if analysis.choice:
+        result["model_choice"] = analysis.choice
     result["score"] = {
         "metric": analysis.settings.scoring,
         **{name: score.value for name, score in scores.items()},

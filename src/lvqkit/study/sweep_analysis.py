@@ -55,6 +55,8 @@ def analyse_sweep(
     n_jobs: int | None,
     progress: Progress,
 ) -> SweepAnalysis:
+    if settings.model == "auto":
+        raise ValueError("sweep studies one model. Choose --model gmlvq, lgmlvq or grlvq.")
     if settings.regularization is not None:
         raise ValueError("sweep varies the penalty itself. Give the values with --eta, not --regularization.")
     sample = sample_of(table)

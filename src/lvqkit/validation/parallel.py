@@ -2,13 +2,20 @@
 
 import os
 import warnings
+import weakref
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
+import joblib
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
+from lvqkit.validation.sample import Sample
+
 Result = TypeVar("Result")
+
+_on_cluster: dict[tuple[str, str], Any] = {}  # a future for each client and table, for as long as the table lives
 
 
 def draw_seed(rng: np.random.Generator) -> int:
@@ -22,9 +29,20 @@ def run_tasks(
     on_done: Callable[[], None] | None = None,
 ) -> list[Result]:
     """`function(*task)` for each task, in order. Warnings raised in other processes are raised again here."""
-    calls = (delayed(_with_warnings)(os.getpid(), function, *task) for task in tasks)
+    client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    if client is not None and joblib.effective_n_jobs(n_jobs) == 1:
+        client = None
+    sent: dict[int, Any] = {}
+
+    def call(args: tuple[Any, ...]) -> Any:
+        tables = [arg.X for arg in args if isinstance(arg, Sample)]
+        if client is not None:
+            sent.update({id(X): _send(client, X) for X in tables if id(X) not in sent})
+            tables = [sent[id(X)] for X in tables]
+        return delayed(_run)(_Task(function, args), *tables)
+
     results = []
-    for result, caught in Parallel(n_jobs=n_jobs, return_as="generator")(calls):
+    for result, caught in Parallel(n_jobs=n_jobs, return_as="generator")([call(args) for args in tasks]):
         for message, category in caught:
             warnings.warn(message, category, stacklevel=2)
         results.append(result)
@@ -33,9 +51,35 @@ def run_tasks(
     return results
 
 
-def _with_warnings(caller: int, function: Callable[..., Result], *args: Any) -> tuple[Result, set[tuple[str, Any]]]:
-    if os.getpid() == caller:
-        return function(*args), set()
-    with warnings.catch_warnings(record=True) as caught:
-        result = function(*args)
+class _Task:
+    """A call without its tables. In one object, its arguments are not scattered by joblib, and so survive a worker."""
+
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        self.function, self.caller = function, os.getpid()
+        self.args = [replace(arg, X=None) if isinstance(arg, Sample) else arg for arg in args]
+
+
+def _run(task: _Task, *tables: Any) -> tuple[Any, set[tuple[str, Any]]]:
+    remaining = iter(tables)
+    args = [replace(arg, X=next(remaining)) if isinstance(arg, Sample) else arg for arg in task.args]
+    if os.getpid() == task.caller:
+        return task.function(*args), set()
+    # On a cluster, inner loops would otherwise send their own rows out again.
+    with warnings.catch_warnings(record=True) as caught, joblib.parallel_config(backend="sequential"):
+        result = task.function(*args)
     return result, {(str(warning.message), warning.category) for warning in caught}
+
+
+def _send(client: Any, X: Any) -> Any:
+    """As a task, not by `scatter`: the scheduler can then restore the table if the workers that hold it die."""
+    key = client.id, joblib.hash(X)
+    if key not in _on_cluster:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            _on_cluster[key] = client.submit(_table, X, pure=False)
+        weakref.finalize(X, _on_cluster.pop, key, None)
+    return _on_cluster[key]
+
+
+def _table(X: Any) -> Any:
+    return X

@@ -12,7 +12,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import has_fit_parameter
 
 from lvqkit.core.arrays import Array
-from lvqkit.estimators.inputs import Classes, check_training_data, check_weights
+from lvqkit.estimators.inputs import Classes, check_in_memory, check_training_data, check_weights
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Sample:
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Sample":
         """Check the parts against each other, and leave out rows of weight 0."""
+        check_in_memory(X)
         y = column_or_1d(y)
         check_consistent_length(X, y, groups)
         weight = None if sample_weight is None else check_weights(sample_weight, len(y))

@@ -1,0 +1,69 @@
+"""Cross-validate candidates fold by fold, and drop those that fall behind."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lvqkit.core.arrays import Array
+from lvqkit.selection.candidates import Candidate, Shape
+from lvqkit.validation.parallel import run_tasks
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import Split
+
+_Start = dict[str, Array]
+_LARGEST_START = 10**6  # numbers
+
+
+@dataclass
+class Race:
+    sample: Sample
+    shape: Shape
+    splits: list[Split]
+    scoring: Any
+    settings: dict[str, Any]
+    n_jobs: int | None
+    scores: dict[Candidate, list[float]] = field(default_factory=dict)
+    starts: dict[tuple[Any, int], _Start] = field(default_factory=dict)  # for a structure and a fold
+
+    def run(self, entrants: list[Candidate]) -> None:
+        """Those that have finished earlier set the pace too."""
+        running = [one for one in dict.fromkeys(entrants) if one not in self.scores]
+        pacers, n_seen = self.finishers(), 0
+        for fold, split in enumerate(self.splits):
+            tasks = [(self._estimator(one, fold), self.sample, split, self.scoring) for one in running]
+            for one, (score, start) in zip(running, run_tasks(_try, tasks, self.n_jobs), strict=True):
+                self.scores.setdefault(one, []).append(score)
+                self.starts.setdefault((one.structure, fold), start)
+            n_seen += len(split[1])
+            means = {one: float(np.mean(self.scores[one][: fold + 1])) for one in [*running, *pacers]}
+            best = max(means.values())
+            # Twice the sampling error of the rows seen so far, of which the smallest class has the most.
+            seen = n_seen * self.shape.smallest_class * self.shape.n_classes / self.shape.n_rows
+            slack = 2 * np.sqrt((abs(1 - best) * abs(best) + 1 / seen) / seen)
+            running = [one for one in running if means[one] >= best - slack]
+
+    def finishers(self) -> list[Candidate]:
+        """Best first."""
+        finished = [one for one, scores in self.scores.items() if len(scores) == len(self.splits)]
+        return sorted(finished, key=lambda one: -np.mean(self.scores[one]))
+
+    def _estimator(self, candidate: Candidate, fold: int) -> Any:
+        start = self.starts.get((candidate.structure, fold), {})
+        return candidate.estimator(self.shape, calibration="training", **self.settings, **start)
+
+
+def _try(estimator: Any, sample: Sample, split: Split, scoring: Any) -> tuple[float, _Start]:
+    """The held-out score, and where the fit ended, as a warm start for its variations."""
+    train, test = (sample.take(rows) for rows in split)
+    with warnings.catch_warnings(action="ignore"):  # only the chosen model's concern the user
+        fitted = train.fit(estimator)
+    score, model = test.score(fitted, scoring), fitted.model_
+    if np.isnan(score):
+        raise ValueError("The scoring gave NaN. Choose another scoring, or fewer folds.")
+    if model.omega.size // model.omega.shape[-1] * fitted.n_features_in_ > _LARGEST_START:
+        return score, {}
+    if model.is_diagonal:
+        return score, {"prototype_init": fitted.prototypes_, "omega_init": model.axes[0]}
+    return score, {"prototype_init": fitted.prototypes_, "omega_init": fitted.omega_}
