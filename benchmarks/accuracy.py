@@ -48,9 +48,9 @@ def models(n_features: int, grouped: bool) -> dict[str, Any]:
     }
 
 
-@threadpool_limits.wrap(1)
 def one_fold(model: Any, X: Any, y: Any, groups: Any, train: Any, test: Any) -> tuple[float, float]:
     warnings.simplefilter("ignore")
+    threadpool_limits(1)
     searches = groups is not None and isinstance(model, AutoLVQ | GridSearchCV)
     start = time.process_time()
     fitted = clone(model).fit(X[train], y[train], **({"groups": groups[train]} if searches else {}))

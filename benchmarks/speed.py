@@ -107,6 +107,12 @@ def gaussian(n_rows: int, n_columns: int, n_classes: int) -> tuple[Any, Any]:
     return X, y
 
 
+def speed_up(on_one: Callable[[], Any], on_two: Callable[[], Any]) -> str:
+    """Runs take turns, so that a drift in the machine's speed falls on both."""
+    ratios = sorted(seconds(on_one, 1) / seconds(on_two, 1) for _ in range(3))
+    return f"{ratios[1]:.2f}x as fast as on one (three runs: {ratios[0]:.2f} to {ratios[2]:.2f})"
+
+
 def extra_memory(work: Callable[[], Any], X: Any) -> str:
     tracemalloc.start()
     work()
@@ -130,8 +136,8 @@ def scale(_: Path) -> None:
         yield ["Extra memory of that fit", extra_memory(lambda: model.fit(X, y), X)]
         yield ["Extra memory of `predict`", extra_memory(lambda: model.predict(X), X)]
         yield ["Extra memory of `transform`, its result included", extra_memory(lambda: model.transform(X), X)]
-        with threadpool_limits(2):
-            yield ["That fit on two threads", f"{whole / seconds(lambda: model.fit(X, y)):.2f}x as fast"]
+        fit = partial(model.fit, X, y)
+        yield ["That fit on two threads", speed_up(fit, threadpool_limits.wrap(2)(fit))]
         for model in (GMLVQ(), LGMLVQ(), GRLVQ()):
             X, y = gaussian(100, 50_000, 2)
             fit = partial(model.fit, X, y)
@@ -139,9 +145,9 @@ def scale(_: Path) -> None:
                 f"{type(model).__name__}, 100 x 50,000",
                 f"{seconds(fit):.2f} s; extra memory {extra_memory(fit, X)}",
             ]
-        X, y = gaussian(5000, 64, 5)
-        one, two = (seconds(partial(NafesSelector(n_jobs=n, random_state=0).fit, X, y)) for n in (1, 2))
-        yield ["NafesSelector, 5,000 x 64, on two processes", f"{two:.1f} s, {one / two:.2f}x as fast as on one"]
+        X, y = gaussian(10_000, 64, 5)
+        selections = (partial(NafesSelector(n_jobs=n, random_state=0).fit, X, y) for n in (1, 2))
+        yield ["NafesSelector, 10,000 x 64, on two processes", speed_up(*selections)]
 
     print_table(["Work", "Measured"], rows())
 

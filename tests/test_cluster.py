@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import sys
-import time
 from contextlib import contextmanager
 
 import cloudpickle
@@ -66,15 +65,18 @@ def test_a_fit_on_chunks_equals_the_fit_in_memory(client, cls):
     assert_allclose(model.predict_proba(chunks).compute(), local.predict_proba(X), atol=1e-6)
 
 
-def test_only_sums_come_back(client):
+def test_only_sums_come_back(client, monkeypatch):
     X, y = blobs(40_000, 20)
-    with distributed.get_task_stream(client) as stream:
-        chunks = client.persist(da.from_array(X, (10_000, -1)))
-        distributed.wait(chunks)
-        start = time.time()
-        GMLVQ(2).fit(chunks, y)
-    sizes = [task["nbytes"] for task in stream.data if task["startstops"][0]["start"] > start]
-    assert len(sizes) > 100 and max(sizes) < X.nbytes / 40
+    gather, sizes = client.gather, []
+
+    def watched(*args, **options):
+        result = gather(*args, **options)
+        sizes.append(len(cloudpickle.dumps(result)))
+        return result
+
+    monkeypatch.setattr(client, "gather", watched)
+    GMLVQ().fit(da.from_array(X, (10_000, -1)).persist(), y)
+    assert len(sizes) > 15 and max(sizes) < X.nbytes / 500
 
 
 @pytest.mark.parametrize(
@@ -104,7 +106,7 @@ def test_what_needs_all_rows_says_so(work):
     ids=["nafes", "panel", "auto"],
 )
 def test_loops_give_the_same_result_and_send_the_table_once(client, monkeypatch, estimator, outcome):
-    X, y = blobs(120, 5, shift=0.7, seed=len(repr(estimator)))
+    X, y = blobs(120, 5, shift=0.7, seed=ord(repr(estimator)[0]))
     expected = outcome(estimator.fit(X, y))
     submit, carried = client.submit, []
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -25,22 +26,26 @@ class _SharedLimit:
         self.reset()
 
     def reset(self) -> None:
-        self.lock, self.users, self.limit = threading.Lock(), 0, ExitStack()
+        self.lock, self.users = threading.Lock(), 0
+        self.before: list[tuple[Any, int]] = []
 
     def enter(self) -> int:
         with self.lock:
             self.users += 1
             if self.users > 1:
                 return 1
-            allowed = min((library["num_threads"] for library in _blas().info()), default=1)
-            self.limit.enter_context(_blas().limit(limits=1))
-            return allowed
+            # threadpoolctl's own context cannot be left from another thread than the one that entered it.
+            self.before = [(library, library.num_threads) for library in _blas().lib_controllers]
+            for library, _ in self.before:
+                library.set_num_threads(1)
+            return min((count for _, count in self.before), default=1)
 
     def leave(self) -> None:
         with self.lock:
             self.users = max(0, self.users - 1)
             if not self.users:
-                self.limit.close()
+                for library, count in self.before:
+                    library.set_num_threads(count)
 
 
 _shared = _SharedLimit()

@@ -13,7 +13,7 @@ from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.splits import resolve_folds, units_per_class
 
 _ENOUGH_ROWS = 2500  # held out, counting each class as the smallest; further folds would change little
-_REFINED = 3  # structures
+_REFINED = 2  # structures
 
 
 class AutoLVQ(FittedLVQ):

@@ -13,6 +13,7 @@ from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
 
 _Start = dict[str, Array]
+_PLACES = (12, 6, 4)  # after the first fold, the second, and each later one
 _LARGEST_START = 10**6  # numbers
 
 
@@ -42,7 +43,10 @@ class Race:
             # Twice the sampling error of the rows seen so far, of which the smallest class has the most.
             seen = n_seen * self.shape.smallest_class * self.shape.n_classes / self.shape.n_rows
             slack = 2 * np.sqrt((abs(1 - best) * abs(best) + 1 / seen) / seen)
-            running = [one for one in running if means[one] >= best - slack]
+            close = sorted((one for one in running if means[one] >= best - slack), key=lambda one: -means[one])
+            leaders = close[: _PLACES[min(fold, len(_PLACES) - 1)]]
+            # The best of the simplest stays in, since it wins if it ends up about as good.
+            running = list(dict.fromkeys(leaders + sorted(close, key=lambda one: one.complexity)[:1]))
 
     def finishers(self) -> list[Candidate]:
         """Best first."""

@@ -1,9 +1,10 @@
 """The search over the number of prototypes in each class."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
@@ -35,10 +36,8 @@ def search_prototypes(
     fits: list[Any] = []
     scores: list[float] = []
     changes: list[float] = []
-    for count in counts:
-        candidate = with_settings(uncalibrated(estimator), prototypes_per_class=count)
-        # One seed for all steps, so that they are compared on the same split or mutation.
-        score, fit = run_tasks(_step, [(candidate, sample, how, scoring, seed) for how in (scheme, None)], n_jobs)
+    candidates = [with_settings(uncalibrated(estimator), prototypes_per_class=count) for count in counts]
+    for score, fit in _steps(candidates, sample, scheme, scoring, seed, n_jobs):
         scores.append(score)
         fits.append(fit)
         models = [lvq_of(fit).model_ for fit in fits[-2:]]
@@ -52,6 +51,17 @@ def search_prototypes(
         "matrix_change": np.array(changes),
         "chosen": np.arange(len(fits)) == chosen,
     }
+
+
+def _steps(
+    candidates: list[Any], sample: Sample, scheme: Scheme, scoring: Any, seed: int, n_jobs: int | None
+) -> Iterator[tuple[float, Any]]:
+    """Each candidate's score and fit. Spare workers run ahead; one seed gives all the same split or mutation."""
+    ahead = effective_n_jobs(n_jobs)
+    for first in range(0, len(candidates), ahead):
+        batch = candidates[first : first + ahead]
+        done = run_tasks(_step, [(one, sample, how, scoring, seed) for how in (scheme, None) for one in batch], n_jobs)
+        yield from zip(done[: len(batch)], done[len(batch) :], strict=True)
 
 
 def _step(estimator: Any, sample: Sample, scheme: Scheme | None, scoring: Any, seed: int) -> Any:

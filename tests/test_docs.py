@@ -1,0 +1,66 @@
+"""The examples and the manual's code run, and the manual covers the interface."""
+
+import re
+import runpy
+import shlex
+
+import pytest
+from sklearn.datasets import load_breast_cancer
+
+import lvqkit
+from lvqkit import plots
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.fixture
+def _patients(command):
+    """The files that the manual speaks of."""
+    data = load_breast_cancer(as_frame=True)
+    table = data.data.iloc[::3, :8].assign(diagnosis=data.target_names[data.target[::3]])
+    table.to_csv("patients.csv", index=False)
+    table.drop(columns="diagnosis")[:5].to_csv("new.csv", index=False)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
+def test_examples_run(path, command, capsys):
+    runpy.run_path(str(path), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@pytest.mark.usefixtures("_patients")
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_manuals_python_runs(page):
+    exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.mark.usefixtures("_patients")
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "getting-started.md"], ids=lambda page: page.name)
+def test_the_manuals_commands_run(page, command):
+    lines = re.findall(r"^lvqkit (?!demo).*", "".join(blocks(page, "sh")), re.M)
+    assert lines
+    for line in lines:
+        arguments = shlex.split(line, comments=True)[1:]
+        done = command(*arguments, *["--jobs", 1] * (arguments[0] in ("select", "train")))
+        assert done.code == 0, done.err
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_references_name_every_flag_and_class(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    helps = "".join(command(name, "--help").out for name in ("select", "train", "predict", "sweep", "inspect"))
+    flags = set(re.findall(r"--[a-z][a-z-]+", helps)) - {"--help", "--balance"}
+    assert len(flags) > 30
+    for page, names in {"command-line.md": flags, "python.md": [*lvqkit.__all__, *plots.__all__]}.items():
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        assert not [name for name in names if name not in text]
