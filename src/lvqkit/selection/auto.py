@@ -101,9 +101,12 @@ def _choose(race: Race) -> tuple[Candidate, str]:
     best = scores[finishers[0]]
 
     def as_good(one: Candidate) -> bool:
-        """Within half a standard error of the best, fold by fold, and never more than a point behind."""
+        """One prototype a class is so much easier to read that it gets more benefit of the doubt."""
         behind = best - scores[one]
-        return bool(behind.mean() <= min(0.01, 0.5 * behind.std() / np.sqrt(max(1, len(behind) - 1))))
+        doubt = 0.5 * behind.std() / np.sqrt(max(1, len(behind) - 1))
+        if one.complexity == 1:
+            doubt = max(doubt, race.sampling_error(best.mean(), len(best)))
+        return bool(behind.mean() <= min(0.01, doubt))
 
     chosen = min(filter(as_good, finishers), key=lambda one: one.complexity)
     if chosen == finishers[0]:

@@ -31,22 +31,27 @@ class Race:
     def run(self, entrants: list[Candidate]) -> None:
         """Those that have finished earlier set the pace too."""
         running = [one for one in dict.fromkeys(entrants) if one not in self.scores]
-        pacers, n_seen = self.finishers(), 0
+        pacers = self.finishers()
         for fold, split in enumerate(self.splits):
             tasks = [(self._estimator(one, fold), self.sample, split, self.scoring) for one in running]
             for one, (score, start) in zip(running, run_tasks(_try, tasks, self.n_jobs), strict=True):
                 self.scores.setdefault(one, []).append(score)
                 self.starts.setdefault((one.structure, fold), start)
-            n_seen += len(split[1])
             means = {one: float(np.mean(self.scores[one][: fold + 1])) for one in [*running, *pacers]}
             best = max(means.values())
-            # Twice the sampling error of the rows seen so far, of which the smallest class has the most.
-            seen = n_seen * self.shape.smallest_class * self.shape.n_classes / self.shape.n_rows
-            slack = 2 * np.sqrt((abs(1 - best) * abs(best) + 1 / seen) / seen)
+            slack = 2 * self.sampling_error(best, fold + 1)
             close = sorted((one for one in running if means[one] >= best - slack), key=lambda one: -means[one])
             leaders = close[: _PLACES[min(fold, len(_PLACES) - 1)]]
             # The best of the simplest stays in, since it wins if it ends up about as good.
             running = list(dict.fromkeys(leaders + sorted(close, key=lambda one: one.complexity)[:1]))
+
+    def sampling_error(self, score: float, n_folds: int) -> float:
+        """Of a share of right answers in the first folds, counting each class as the smallest."""
+        shape = self.shape
+        n_rows = (
+            sum(len(test) for _, test in self.splits[:n_folds]) * shape.smallest_class * shape.n_classes / shape.n_rows
+        )
+        return float(np.sqrt((abs(score * (1 - score)) + 1 / n_rows) / n_rows))
 
     def finishers(self) -> list[Candidate]:
         """Best first."""
