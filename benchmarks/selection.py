@@ -129,17 +129,14 @@ def signal(folder: Path) -> None:
         "mRMR, 20 features": ("mrmr", "20"),
         "Boruta": ("boruta", ""),
     }
-    for name in ("wdbc", "dermatology"):
-        X, y, _ = load(folder, name)
-        padded = np.c_[X, np.random.default_rng(0).normal(size=(len(y), 30))]
-        results = ((title, measure(method, padded, y, X.shape[1])) for title, method in methods.items())
-        print_table(
-            [f"{name} + 30 noise columns", "Balanced accuracy", "Size", "Noise kept", "Stability", "Seconds"],
-            (
-                [title, r["balanced"], f"{r['size']:.1f}", f"{r['noise']:.1f}", r["stability"], f"{r['seconds']:.2f}"]
-                for title, r in results
-            ),
-        )
+    results = ((title, measure(method, *padded_wdbc(), n_real=30)) for title, method in methods.items())
+    print_table(
+        ["WDBC + 30 noise columns", "Balanced accuracy", "Size", "Noise kept", "Stability", "CPU seconds"],
+        (
+            [title, r["balanced"], f"{r['size']:.1f}", f"{r['noise']:.1f}", r["stability"], f"{r['seconds']:.2f}"]
+            for title, r in results
+        ),
+    )
 
 
 def paper(folder: Path) -> None:
