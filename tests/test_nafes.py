@@ -7,11 +7,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, read_table
 from lvqkit.selection.rules import rank, status_from_hits
 from lvqkit.selection.search import matrix_change, simplest_within
 from lvqkit.validation import Holdout
-from support import blobs, framed, xor
+from support import blobs, framed, public_file, xor
 
 
 def selected(X, y, estimator=None, **settings):
@@ -141,3 +141,8 @@ def test_weak_signal_survives_a_search_that_adds_too_many_prototypes():
     selector = NafesSelector(random_state=0).fit(X, y)
     assert selector.full_estimator_.prototypes_per_class > 1
     assert selector.get_support(indices=True).tolist() == [0, 1, 2]
+
+
+def test_strong_features_are_found_among_overlapping_classes_of_uneven_size():
+    table = read_table(public_file("wild/processed.cleveland.data"), target=-1)
+    assert {2, 7, 9, 11, 12} <= set(selected(table.X, table.y))

@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.selection.inner import lvq_of, model_of, rough_settings, with_settings
+from lvqkit.selection.inner import lvq_of, model_inputs, model_of, rough_settings, with_settings
 from lvqkit.selection.rules import NoiseTest
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
@@ -55,18 +55,32 @@ def _round(estimators: list[Any], sample: Sample, seed: int) -> tuple[Array, Arr
     # One permutation for all columns keeps their correlations, so each useless feature has an exact twin.
     copies = sample.X[permutation(sample, np.random.default_rng(seed))]
     doubled = Sample(np.hstack((sample.X, copies)), sample.y, sample.weight)
-    values = np.vstack([statistics(model_of(doubled.fit(estimator), 2 * n_features)) for estimator in estimators])
+    values = np.vstack([statistics(doubled.fit(estimator), doubled) for estimator in estimators])
     return values[..., :n_features], values[..., n_features:].max(axis=-1)
 
 
-def statistics(model: Model) -> Array:
+def _centres(model: Model, X: Array, sample: Sample) -> Array:
+    """Centred points whose spread stands for the classes'.
+
+    A lone prototype of an overlapping or tiny class can settle almost anywhere, which would hide strong features. The
+    class mean takes its place, scaled by the root of the class's share, since small classes have the noisiest means.
+    """
+    labels = sample.classes.labels
+    if len(model.prototypes) > len(labels):
+        return model.prototypes - model.prototypes.mean(axis=0)
+    member = (sample.y == labels[:, None]) * sample.weight_or_ones
+    totals = member @ model.coordinates.standardize(X)
+    return model.coordinates.reduce(totals) / np.sqrt(member.sum(axis=1, keepdims=True))
+
+
+def statistics(fitted: Any, sample: Sample) -> Array:
     """Two views of how much the model uses each feature, of shape (2, matrices, features).
 
-    The first is the feature's share of the spread between the prototypes, which finds shifted means even among
+    The first is the feature's share of the spread between the classes, which finds shifted means even among
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
-    expand = model.coordinates.expand
-    centred = model.prototypes - model.prototypes.mean(axis=0)
+    model = model_of(fitted, sample.X.shape[1])
+    expand, centred = model.coordinates.expand, _centres(model, model_inputs(fitted, sample.X), sample)
     offsets = expand(centred)
     spread = [(offsets * expand(model.weigh(centred, matrix))).sum(axis=0) for matrix in range(len(model.omega))]
     from_matrix = model.relevances
