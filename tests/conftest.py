@@ -15,9 +15,11 @@ def _one_thread():
 
 
 @pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
+def command(capsys, tmp_path, monkeypatch, request):
     """Run `lvqkit ...` in a scratch folder. Any exception but an exit fails the test, as a traceback would."""
     monkeypatch.chdir(tmp_path)
+    if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
+        monkeypatch.setattr("lvqkit.report.figure._files", lambda chart: {"svg": b"<svg/>"})
 
     def run(*arguments):
         capsys.readouterr()

@@ -83,3 +83,8 @@ def test_many_local_matrices_give_the_distances_of_their_definition():
         (((X - w) @ omega.T) ** 2).sum(axis=1) for w, omega in zip(model.prototypes_, model.omega_, strict=True)
     ]
     assert_allclose(model.distances(X), np.transpose(expected), atol=1e-10)
+
+
+def test_a_table_of_lower_rank_than_the_candidates():
+    X, y = blobs(130, 3)
+    assert AutoLVQ(cv=2, random_state=0).fit(np.tile(X, 35), y).score(np.tile(X, 35), y) > 0.85

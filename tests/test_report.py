@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+pytestmark = pytest.mark.figures
+
 SELECT = ("select", "data.csv", "--target", "label", "--out", "out", "--jobs", 1)
 NAMES = ["<b>x</b>", r"cost $\frac$", "[red]", "µg/L"]
 

@@ -8,6 +8,7 @@ import pytest
 SELECT = ("select", "data.csv", "--target", "label", "--out", "out", "--jobs", 1)
 
 
+@pytest.mark.figures
 def test_json_and_files_agree(command, frame):
     frame.loc[::9, "f0"] = np.nan
     frame.to_csv("data.csv", index=False)

@@ -71,7 +71,9 @@ def _try(estimator: Any, sample: Sample, split: Split, scoring: Any) -> tuple[fl
     score, model = test.score(fitted, scoring), fitted.model_
     if np.isnan(score):
         raise ValueError("The scoring gave NaN. Choose another scoring, or fewer folds.")
-    if model.omega.size // model.omega.shape[-1] * fitted.n_features_in_ > _LARGEST_START:
+    # A rank beyond the data's is padded in `omega_`, which is then no valid start.
+    padded = not model.is_diagonal and model.omega.shape[1] < (fitted.n_components or 0)
+    if padded or model.omega.size // model.omega.shape[-1] * fitted.n_features_in_ > _LARGEST_START:
         return score, {}
     if model.is_diagonal:
         return score, {"prototype_init": fitted.prototypes_, "omega_init": model.axes[0]}
