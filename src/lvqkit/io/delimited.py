@@ -99,7 +99,8 @@ def _guess_separator(data: bytes) -> str:
             cells = [cell for row in rows for cell in row[:200]]
             numbers = [cell for cell in cells if NUMBER_LIKE.fullmatch(cell.strip())]
             # Text holds spaces more often than it holds the others.
-            doubt = 1.0 if separator != " " else 0.4 if 2 * len(numbers) >= len(cells) else 1e-3
+            measured = 2 * len(numbers) >= len(cells) or 2 * sum(not n.isdigit() for n in numbers) >= len(rows)
+            doubt = 1.0 if separator != " " else 0.4 if measured else 1e-3
             fits[separator] = doubt * regular * (1 + sum(map(len, numbers)))
     return max(fits, key=fits.__getitem__, default=",")
 

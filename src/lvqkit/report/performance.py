@@ -74,7 +74,7 @@ def _roc(ax: Axes, y: Array, probabilities: Array, names: list[str]) -> None:
     lines, labels = [], []
     for c, name in list(enumerate(shorten_all(names, 18)))[len(names) == 2 :]:
         false_rate, true_rate, _ = roc_curve(y == c, probabilities[:, c])
-        lines.append(RocCurveDisplay(fpr=false_rate, tpr=true_rate).plot(ax=ax).line_)
+        lines.append(RocCurveDisplay(fpr=false_rate, tpr=true_rate).plot(ax=ax, name="class").line_)
         lines[-1].set(markevery=0.2, markersize=4, **class_style(c))
         labels.append(f"{name}, AUC {auc(false_rate, true_rate):.3f}")
     _square(ax, "False alarms (1 − specificity)", "Sensitivity", 0)

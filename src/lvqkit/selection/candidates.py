@@ -67,22 +67,24 @@ class Candidate:
 def first_candidates(shape: Shape) -> list[Candidate]:
     """Every kind of metric, with as many prototypes as the classes can fill. The first is the default GMLVQ."""
     ladders = {"global": (1, 2, 4, 16, 32), "diagonal": (1, 16), "class": (4, 16), "local": (1, 4, 8, 16)}
-    local_rank = None
+    rank = None
     if shape.n_features >= shape.n_rows:
         ladders = {"global": (1, 2), "diagonal": (1,), "local": (1,)}
     elif shape.n_features > _NARROW:
-        ladders, local_rank = {"global": (1, 4, 16), "diagonal": (1, 4, 16), "local": (1, 4)}, _LIMITED_RANK
+        ladders, rank = {"global": (1, 4, 16), "diagonal": (1, 4, 16), "local": (1, 4)}, _LIMITED_RANK
     elif shape.n_features <= 4:
         ladders["global"] += (64,)
     rows_a_prototype = {1: 0, 2: 6, 4: 5, 8: 5, 16: 4, 32: 6, 64: 6}
     plain = [
-        Candidate(metric, count, local_rank if metric == "local" else None)
+        Candidate(metric, count, None if metric == "diagonal" or (metric, count) == ("global", 1) else rank)
         for metric, counts in ladders.items()
         for count in counts
         if count * rows_a_prototype[count] <= shape.smallest_class
         and (metric != "local" or count < 16 or shape.smallest_class >= 15 * count)
     ]
-    return plain + [replace(one, beta=_SHARP[0], penalty=_SHARP[1]) for one in plain if one.prototypes == 1]
+    return plain + [
+        replace(one, beta=_SHARP[0], penalty=_SHARP[1]) for one in plain if one.prototypes == 1 and not rank
+    ]
 
 
 def variations(candidate: Candidate, shape: Shape) -> Iterator[Candidate]:
