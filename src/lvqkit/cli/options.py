@@ -46,7 +46,7 @@ class Running:
     "Print the result as one JSON object."
 
 
-@Parameter(name="*", group="Columns")
+@Parameter(name="*", group="Columns", show_default=False)
 @dataclass(frozen=True)
 class Columns:
     groups: str | None = None
@@ -61,7 +61,7 @@ class Columns:
     "Leave out classes with fewer rows, or groups."
 
 
-@Parameter(name="*", group="Reading")
+@Parameter(name="*", group="Reading", show_default=False)
 @dataclass(frozen=True)
 class Dialect:
     transpose: bool = False

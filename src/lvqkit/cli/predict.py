@@ -17,7 +17,7 @@ def predict(
     *,
     out: Path,
     target: str | None = None,
-    identifier: Annotated[tuple[str, ...], Parameter(name="--id")] = (),
+    identifier: Annotated[tuple[str, ...], Parameter(name="--id", show_default=False)] = (),
     min_confidence: float = 0.0,
     explain: bool = False,
     force: bool = False,
