@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 
 from lvqkit import GMLVQ
 
-_LIMIT, _CHUNK, _CHUNKS = 600e6, (50_000, 64), 100
+_LIMIT, _CHUNK, _CHUNKS = 500e6, (25_000, 64), 160
 _MEANS = 0.3 * np.random.default_rng(0).normal(size=(5, _CHUNK[1]))
 
 
