@@ -53,7 +53,8 @@ def with_column(name, cells, separator=","):
             "@data",
             *ROWS,
         ],
-        [gzip.compress("\r".join([HEADER, *ROWS]).encode("utf-16"))],
+        # With gzip's time stamp in the test's name, parallel workers could collect different tests.
+        [gzip.compress("\r".join([HEADER, *ROWS]).encode("utf-16"), mtime=0)],
     ],
     ids=lambda lines: repr(lines[0][:24]),
 )
@@ -232,7 +233,7 @@ def test_limits_say_how_to_raise_them(read, monkeypatch, name):
         HEADER.encode(),
         b"PK\x03\x04cut",
         b"PAR1\0cut",
-        gzip.compress(b"a,b" * 99)[:-9],
+        gzip.compress(b"a,b" * 99, mtime=0)[:-9],
         bytes(range(256)),
     ],
 )
