@@ -82,6 +82,8 @@ class Dialect:
     "Another spelling of missing, such as -999; repeat for more."
     not_missing: tuple[str, ...] = ()
     "A usual spelling of missing, such as NA, that is a value here."
+    detection_limits: Literal["half", "limit"] | None = None
+    "Read <x as half of x, or as x, and >x as x."
 
 
 def read(data: Path, target: str | None, columns: Columns, dialect: Dialect) -> "Table":

@@ -7,12 +7,14 @@ from math import lgamma, log
 import numpy as np
 
 from lvqkit.core.arrays import Array
+from lvqkit.io.grid import Grid
 from lvqkit.io.kinds import MOST_LEVELS
-from lvqkit.io.reading import counted, listed, quoted
+from lvqkit.io.reading import WARNING, counted, listed, quoted
 from lvqkit.io.spellings import loose
 
 _CELLS = 500_000  # that the search for giveaways looks at
-_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
+_TOP = 200  # rows
+MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
 
 
 def look_alikes(levels: Iterable[str], where: str) -> Iterator[str]:
@@ -25,6 +27,11 @@ def look_alikes(levels: Iterable[str], where: str) -> Iterator[str]:
                 f"In {where}, {listed(group)} differ only in case, spacing or a full stop, and are kept apart. If they "
                 "mean the same, correct the file."
             )
+
+
+def coded_labels(labels: Sequence[str]) -> Iterator[str]:
+    for code in (label for label in labels if label in map(str, MISSING_CODES) and 2 < len(labels) <= 50):
+        yield f"The label {code} is read as a class. If it means missing, pass --missing={code}."
 
 
 def duplicate_rows(X: Array, lines: Array) -> Iterator[str]:
@@ -46,16 +53,47 @@ def duplicate_rows(X: Array, lines: Array) -> Iterator[str]:
     )
 
 
-def missing_codes(values: Array, name: str, low: float, high: float) -> Iterator[str]:
-    """A value such as -999 far from all others."""
-    for code in {low, high}.intersection(_CODES):
-        others = values[(values != code) & ~np.isnan(values)]
-        if len(others) >= 10 and 0 < 3 * np.ptp(others) < np.abs(others - code).min():
-            yield f"In {quoted(name)}, {code:g} is far from the rest. If it means missing, pass --missing={code:g}."
+def odd_values(columns: Sequence[Array], names: Sequence[str], body: Grid) -> Iterator[str]:
+    """Notes on numbers that may be codes or slips."""
+    if not names:
+        return
+    low, high = (np.array([end.reduce(column) for column in columns]) for end in (np.fmin, np.fmax))
+    top = np.array([column[:_TOP] for column in columns]).T
+    coded = set()
+    for i in np.flatnonzero(np.isin(low, MISSING_CODES) | np.isin(high, MISSING_CODES)).tolist():
+        for code in {low[i], high[i]}.intersection(MISSING_CODES):
+            others = columns[i][(columns[i] != code) & ~np.isnan(columns[i])]
+            factor = 2 if np.count_nonzero(columns[i] == code) > 1 else 3
+            if len(others) >= 10 and 0 < factor * np.ptp(others) < np.abs(others - code).min():
+                coded.add(i)
+                yield (
+                    f"{WARNING}In {quoted(names[i])}, {code:g} is far from the rest. If it means missing, pass "
+                    f"--missing={code:g}."
+                )
+    if lone := [(i, row) for i, row in _lone_values(columns, top, low, high) if i not in coded]:
+        (i, row), others = lone[0], listed(names[i] for i, _ in lone[1:])
+        yield (
+            f"{WARNING}{body.where(row, names[i])}: {columns[i][row]:g} is so far from the rest that it drowns them. "
+            f"Correct it if it is a slip, or else take logarithms.{f' The same goes for {others}.' * bool(others)}"
+        )
+    small = np.flatnonzero((low >= 0) & (high <= 9) & (high - low >= 2) & ~(top % 1 > 0).any(axis=0)).tolist()
+    if len(top) >= 20 and (few := [names[i] for i in small if not (columns[i] % 1 > 0).any()]):
+        yield (
+            f"Read as quantities, although they hold only a few whole numbers: {listed(few)}. If they are codes, pass "
+            "--categorical for each."
+        )
 
 
-def has_code(low: Array, high: Array) -> Array:
-    return np.isin(low, _CODES) | np.isin(high, _CODES)
+def _lone_values(columns: Sequence[Array], top: Array, low: Array, high: Array) -> Iterator[tuple[int, int]]:
+    """The column and row of each value beside which all others fit into a tenth of the column's range."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        tenth = (high - low) / 10
+    for sign, edge in ((1, low + tenth), (-1, high - tenth)):
+        # The top rows rule out most columns cheaply.
+        for i in np.flatnonzero(((sign * top > sign * edge).sum(axis=0) <= 1) & (tenth > 0)).tolist():
+            beyond = sign * columns[i] > sign * edge[i]
+            if np.count_nonzero(beyond) == 1 and len(np.unique(columns[i][~beyond][:1000])) >= 10:
+                yield i, int(beyond.argmax())
 
 
 def giveaways(columns: Sequence[Array] | Array, names: Sequence[str], y: Array) -> Iterator[str]:

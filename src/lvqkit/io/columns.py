@@ -34,7 +34,10 @@ class Finder:
         names = list(self.layout.columns)
         if isinstance(wanted, str) and (name := self.get(wanted)) is not None:
             if name in self.layout.repeated and flag in ("--target", "--groups"):
-                raise ValueError(f"Several columns are named {quoted(name)}. Rename them, or give {flag} a position.")
+                raise ValueError(
+                    f"Several columns are named {quoted(name)}. Rename them, or give {flag} a position: "
+                    f"{self._namesakes(name)}."
+                )
             return name
         if re.fullmatch(r"-?\d+", str(wanted)):
             if not -len(names) <= int(wanted) < len(names):
@@ -42,11 +45,18 @@ class Finder:
             return names[int(wanted)]
         raise ValueError(f"There is no column {quoted(str(wanted))} for {flag}. {self.advice(str(wanted))}")
 
+    def _namesakes(self, name: str) -> str:
+        first_row, columns = self.layout.body.row(0), enumerate(self.layout.columns.items())
+        found = [(i, first_row[at]) for i, (other, at) in columns if other.partition(f"{name} (")[0] in ("", name)]
+        return ", ".join(f"{i} begins with {quoted(text)}" for i, text in found[:10])
+
     def advice(self, wanted: str) -> str:
         body = self.layout.body
         if any(loose(wanted) in map(loose, body.column(i)[:100_000].unique()) for i in range(min(2, body.width))):
             remedy = "leave out" if body.transposed else "if features are in rows, pass"
             return f"A row has that name: {remedy} --transpose."
+        if "ID_REF" in self.layout.columns and not body.transposed:
+            return "A GEO series matrix has its features in rows: pass --transpose."
         if not self.layout.has_header:
             return "The file has no header, so give a position: 0 is the first column and -1 the last."
         by_loose = {loose(name): name for name in self.layout.columns}
@@ -64,16 +74,24 @@ class Levels:
     codes: Array
 
     @classmethod
-    def of(cls, text: pl.Series, reading: Reading) -> "Levels":
+    def of(cls, text: pl.Series, reading: Reading, blank_is_level: bool = False) -> "Levels":
         raw = text.unique().to_list()
         missing = set(missing_spellings(reading, among_numbers=False))
         if "-" not in reading.not_missing and not any(set(level) == {"+"} for level in raw):
             missing.add("-")
+        if blank_is_level:
+            missing.remove("")
         spelled = {level: _level(level) for level in raw if level.lower() not in missing}
         names = sorted(set(spelled.values()))
         index = {name: i for i, name in enumerate(names)}
         codes = [index[spelled[level]] if level in spelled else -1 for level in raw]
         return cls(names, text.replace_strict(raw, codes, return_dtype=pl.Int64).to_numpy())
+
+    @classmethod
+    def of_feature(cls, text: pl.Series, reading: Reading) -> "Levels":
+        """With only one level, the information is in which cells are blank."""
+        levels = cls.of(text, reading)
+        return cls.of(text, reading, blank_is_level=True) if len(levels.names) == 1 else levels
 
     def as_labels(self) -> Array:
         """Whole numbers as integers, many fractions as floats, and all else as text. Only for rows that have one."""

@@ -8,19 +8,23 @@ import numpy as np
 from lvqkit.core.arrays import Array
 from lvqkit.io import checks, kinds
 from lvqkit.io.columns import Levels, indicators
+from lvqkit.io.gaps import gap_notes
 from lvqkit.io.layout import Layout
 from lvqkit.io.limits import check_shape
 from lvqkit.io.numbers import Numbers
-from lvqkit.io.reading import WARNING, Reading, counted, listed, quoted
+from lvqkit.io.reading import WARNING, Reading, listed, quoted
 from lvqkit.io.schema import Schema
+from lvqkit.io.spellings import TICKS
 
 
 def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
     column = layout.columns[name]
     values = numbers.values[column]
+    if _is_tick_box(layout, column, values):
+        return kinds.CATEGORY
     if not len(numbers.text_rows(column)) and column not in layout.body.categorical:
         is_first = name == next(iter(layout.columns))
-        return kinds.kind_of_numbers(name, values, is_first, is_unnamed=name == "column_0")
+        return kinds.kind_of_numbers(name, values, is_first, layout.has_header)
     # The top of a long column shows what kind it is, unless all its text is further down.
     rows = np.union1d(np.arange(min(len(values), 20_000)), numbers.text_rows(column)[:1000])
     text = layout.body.take(rows).column(column)
@@ -32,6 +36,18 @@ def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -
     return kinds.kind_of_text(name, text.filter(filled), values[rows][filled])
 
 
+def _is_tick_box(layout: Layout, column: int, values: Array) -> bool:
+    """One mark for yes and a blank for no. Filling the blanks with the mean would make it a constant."""
+    if (
+        len(values) < 10
+        or (values[~np.isnan(values)] != 1).any()
+        or layout.body.take(slice(99)).column(column).n_unique() > 2
+    ):
+        return False
+    marks = layout.body.column(column).unique()
+    return len(marks) == 2 and "" in marks and marks.str.to_lowercase().is_in(list(TICKS)).any()
+
+
 def column_roles(
     layout: Layout, numbers: Numbers, given: dict[str, str], reading: Reading, notes: list[str]
 ) -> Iterator[tuple[str, str]]:
@@ -39,9 +55,9 @@ def column_roles(
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     with np.errstate(invalid="ignore"):
         could_count = (high - low < 1.5 * len(body)) & (high - low >= 0.5 * len(body)) & (low == np.round(low))
-    doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count
+    doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count | ((low == 1) & (high == 1))
     doubtful[[*np.unique(numbers.text_at // len(body)), *numbers.doubts, *body.categorical, 0]] = True
-    coded, left_out = checks.has_code(low, high), defaultdict(list)
+    left_out = defaultdict(list)
     for name, column in layout.columns.items():
         role = given.get(name)
         if role in (None, "keep") and (doubtful[column] or kinds.name_is_telling(name)):
@@ -56,8 +72,6 @@ def column_roles(
         role = {None: kinds.NUMBER, "keep": kinds.NUMBER, "categorical": kinds.CATEGORY, "drop": "dropped"}.get(
             role, role
         )
-        if role == kinds.NUMBER and coded[column]:
-            notes += (WARNING + text for text in checks.missing_codes(values[column], name, low[column], high[column]))
         yield name, str(role)
     notes += (f"Left out as {kind}: {listed(names, 12)} (--keep)." for kind, names in left_out.items())
 
@@ -76,6 +90,7 @@ def build_features(
         repeated=sorted(layout.repeated),
         missing=list(reading.missing),
         not_missing=list(reading.not_missing),
+        detection_limits=reading.detection_limits,
     )
     features: list[Array] = []
     coded: list[Array] = []
@@ -85,7 +100,7 @@ def build_features(
             coded.append(features[-1])
             schema.features.append((name, None))
             continue
-        levels = Levels.of(layout.body.column(column), reading)
+        levels = Levels.of_feature(layout.body.column(column), reading)
         wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
         check_shape(len(layout.body), len(features) + len(wanted))
         features.extend(indicators(levels.codes, wanted))
@@ -104,14 +119,25 @@ def build_features(
                 numbers.values[place] = numbers.values[column]
         X = numbers.values[: len(used)].T
         coded = list(X.T)
-    if any(numbers.has_commas[i] for name, i in used.items() if roles[name] == kinds.NUMBER):
-        notes.append("Commas in numbers were read as decimal marks (--decimal).")
-    if schema.units:
-        notes.append(f"Read as numbers, without their units: {listed(f'{c} ({u})' for c, u in schema.units.items())}.")
-    if schema.levels:
-        notes.append(f"Read as categories, with an indicator for each level: {listed(schema.levels, 12)} (--drop).")
-    if n_missing := sum(int(np.count_nonzero(np.isnan(feature))) for feature in X.T):
-        notes.append(f"Missing: {counted(n_missing, 'cell')}. A model fills them with its training means (--missing).")
+    measured = [i for i, name in enumerate(used) if name not in schema.levels]
+    notes += _conversions(numbers, used, schema)
+    notes += checks.odd_values([coded[i] for i in measured], [n for n in used if n not in schema.levels], layout.body)
+    notes += gap_notes(coded, used, layout.body, y)
     if y is not None:
         notes += (WARNING + text for text in checks.giveaways(coded, list(used), y))
     return X, schema
+
+
+def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iterator[str]:
+    measured = {name: i for name, i in used.items() if name not in schema.levels}
+    if numbers.has_commas[list(measured.values())].any():
+        yield "Commas in numbers were read as decimal marks (--decimal)."
+    if schema.units:
+        yield f"Read as numbers, without their units: {listed(f'{c} ({u})' for c, u in schema.units.items())}."
+    if limited := [name for name, i in measured.items() if numbers.has_limits[i]]:
+        value = "half of x" if schema.detection_limits == "half" else "x"
+        yield f"Read <x as {value} and >x as x, in {listed(limited, 12)} (--detection-limits)."
+    if ticked := [name for name, levels in schema.levels.items() if "" in levels]:
+        yield f"Read as tick boxes, in which a blank means no: {listed(ticked, 12)} (--drop)."
+    if categories := [name for name, levels in schema.levels.items() if "" not in levels]:
+        yield f"Read as categories, with an indicator for each level: {listed(categories, 12)} (--drop)."

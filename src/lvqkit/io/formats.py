@@ -36,6 +36,8 @@ def read_grid(path: Path, reading: Reading, names: Sequence[str], notes: list[st
         raise ValueError(f"{path} is not a workbook, so it has no sheets. Leave out --sheet.")
     if data.startswith(b"PAR1") and b"\0" in data:
         return _read_parquet(data, notes)
+    if data.startswith((b"<stata_dta>", b"$FL2", b"$FL3", b"HEADER RECORD*")) or data[12:16] == b"\xc2\xea\x81\x60":
+        raise ValueError(f"{path} is a Stata, SPSS or SAS file. Export the table from there as CSV or xlsx.")
     data = _as_utf8(data, reading.encoding, notes)
     if len(re.findall(rb"[\x00-\x08\x0e-\x19]", data[:2000])) > 0.05 * len(data[:2000]) or re.match(
         rb"\s*(<!doctype|<html|<\?xml|<table|%PDF|\[?\s*\{\s*\")", data[:200], re.IGNORECASE

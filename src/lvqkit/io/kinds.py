@@ -9,14 +9,20 @@ from lvqkit.core.arrays import Array
 
 NUMBER, CATEGORY, IDENTIFIER, COUNTER = "number", "category", "identifier", "row counter"
 DATE, FREE_TEXT, CONSTANT_TEXT, EMPTY = "date", "free text", "constant text", "empty"
+PAIRS = "pairs of numbers"
 MOST_LEVELS = 20
 
 _THINGS = "sample|case|patient|pat|subject|subj|record|row|participant|animal|mouse|serial|accession|specimen|obs"
 _ID_NAME = re.compile(r"(.* )?(id|uuid|identifier)|id [a-z ]+|(" + _THINGS + ")id|unnamed \\d+|index level \\d+")
 _ID_NAME_IF_MANY = re.compile(
-    f"({_THINGS}|observation|individual|donor|person|study|lab|run)( (code )?(number|no|nr|num|#|code|index|name))?"
-    "|#|no|nr|number|idx|index|mrn|pid|eid|seqn|name|barcode"
+    f"({_THINGS}|observation|individual|donor|person|volunteer|proband|rat|study|lab|run)"
+    "( (code )?(number|no|nr|num|#|code|index|name))?"
+    "|#|no|nr|number|idx|index|mrn|pid|eid|seqn|name|barcode|rid|ptid|usubjid|patno"
+    "|(nhs|hospital|chart|medical record|registration|registry|insurance|admission|screening) (number|no|nr|num|#)"
+    "|(fall|patienten|probanden|proben|labor) ?(nummer|nr|id)"
 )
+_ID_NAME_IF_LONG = re.compile(r".* (no|nr|#|code)|.*nummer")
+_ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob|birthdate)( .*)?")
 _REMARK_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description)")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -39,10 +45,10 @@ def named_as_identifier(name: str, n_different: int, n_rows: int) -> bool:
 
 def name_is_telling(name: str) -> bool:
     """A quick test, so that most columns of a wide table need no closer look."""
-    return named_as_identifier(name, 11, 0) or bool(_DATE_NAME.fullmatch(_words(name)))
+    return named_as_identifier(name, 11, 0) or any(p.fullmatch(_words(name)) for p in (_DATE_NAME, _ID_NAME_IF_LONG))
 
 
-def kind_of_numbers(name: str, values: Array, is_first: bool, is_unnamed: bool) -> str:
+def kind_of_numbers(name: str, values: Array, is_first: bool, has_header: bool) -> str:
     values = values[~np.isnan(values)]
     if not len(values):
         return EMPTY
@@ -61,8 +67,14 @@ def kind_of_numbers(name: str, values: Array, is_first: bool, is_unnamed: bool) 
             return COUNTER
     if named_as_identifier(name, n_different, len(values)):
         return IDENTIFIER
-    unnamed_code = is_first and is_unnamed and n_different > 0.9 * len(values) >= 18 and np.median(values) >= 10_000
-    return IDENTIFIER if unnamed_code else NUMBER
+    is_long = n_different > 10 and np.median(values) >= 10_000
+    if is_long and _ID_NAME_IF_LONG.fullmatch(_words(name)):
+        return IDENTIFIER
+    if is_first and name in ("column_0", *_ROW_NAMES):
+        row_names = has_header and n_different == len(values) >= 10 and (name != "X" or (steps > 0).all())
+        if row_names or (is_long and n_different > 0.9 * len(values) >= 18):
+            return IDENTIFIER
+    return NUMBER
 
 
 def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
@@ -89,4 +101,6 @@ def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
     # Numbers in a form that is not read, such as (12.5) or 3.1 g beside 40 mg, must not vanish as "identifiers".
     if levels.str.contains(r"^[(<>≤≥~]? ?[-+]?[0-9]+[.,][0-9]+ ?\D{0,8}$").mean() >= 0.5:  # type: ignore[operator]
         return NUMBER
+    if levels.str.contains(r"^[0-9.]+ ?[/+x×] ?[0-9.]+$").all():  # a blood pressure, or weeks and days
+        return PAIRS
     return FREE_TEXT if n_words >= 2.5 else IDENTIFIER

@@ -10,10 +10,10 @@ import polars as pl
 
 from lvqkit.io.grid import Grid
 from lvqkit.io.reading import WARNING, Reading, counted, listed, quoted
-from lvqkit.io.spellings import COMMENT, NUMBER_LIKE, loose, tidy
+from lvqkit.io.spellings import COMMENT, NUMBER_LIKE, SUMMARY_WORDS, loose, tidy
 from lvqkit.io.window import Window
 
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std|stdev|min|max|count):?", re.I)
+_SUMMARY = re.compile(f"({SUMMARY_WORDS}):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ def find_layout(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list
     body = grid.take(slice(first, None))
     if reading.last_row is None and not grid.has_header:
         body = _without_footer(body, notes)
+    if header is not None and not (grid.has_header or reading.transpose):
+        body = _without_repeats_of(grid.row(header), body, notes)
     if not len(body):
         raise ValueError("The file has a header but no rows of data. Check that it was saved whole.")
     given = [""] * grid.width if header is None else _header_names(grid, header, body, notes)
@@ -104,6 +106,18 @@ def _without_footer(body: Grid, notes: list[str]) -> Grid:
     if end < len(body):
         notes.append(f"Left out {counted(len(body) - end, 'row')} below the table: {_preview(body, end)} (--last-row).")
     return body.take(slice(end))
+
+
+def _without_repeats_of(header: pl.Series, body: Grid, notes: list[str]) -> Grid:
+    """Joining two exports leaves the second one's header among the rows."""
+    telling = next((i for i, name in enumerate(header) if name and not NUMBER_LIKE.fullmatch(name)), None)
+    if telling is None:
+        return body
+    suspects = np.flatnonzero((body.column(telling) == header[telling]).to_numpy())[:1000]
+    repeats = [row for row in suspects.tolist() if body.row(row).equals(header)]
+    if repeats:
+        notes.append(f"Left out {counted(len(repeats), 'repeat')} of the header, from row {body.line(repeats[0])} on.")
+    return body.take(np.delete(np.arange(len(body)), repeats)) if repeats else body
 
 
 def _header_names(grid: Grid, header: int, body: Grid, notes: list[str]) -> list[str]:
@@ -171,6 +185,8 @@ def _named(body: Grid, given: list[str], has_header: bool, notes: list[str]) -> 
             copies[base] += 1
             name = f"{base} ({copies[base] + 1})"
         columns[name] = i
+    if has_header and (nameless := [name for name, i in list(columns.items())[1:] if not names[i]]):
+        notes.append(f"Without a name in the header, and so named by position: {listed(nameless)}.")
     repeated = [name for name, count in counts.items() if name and count > 1]
     if repeated:
         notes.append(f"{WARNING}Several columns are named {listed(repeated)}. The later ones get (2), (3) and so on.")

@@ -34,7 +34,10 @@ def read_new_rows(
     """Only the model's columns are needed, in any order. `target` and `identifiers` overrule what it remembers."""
     notes: list[str] = []
     reading = replace(
-        reading, missing=[*schema.missing, *reading.missing], not_missing=[*schema.not_missing, *reading.not_missing]
+        reading,
+        missing=[*schema.missing, *reading.missing],
+        not_missing=[*schema.not_missing, *reading.not_missing],
+        detection_limits=reading.detection_limits or schema.detection_limits,
     )
     needed = list(dict.fromkeys(column for column, _ in schema.features))
     layout = open_table(path, reading, needed[:50], notes)
@@ -50,9 +53,8 @@ def read_new_rows(
         if here in layout.repeated and name not in schema.repeated:
             raise ValueError(f"Several columns are named {quoted(here)}, and the model needs one. Rename the others.")
         if name in schema.levels:
-            codes[name] = _known_levels(
-                Levels.of(layout.body.column(column), reading), schema.levels[name], name, notes
-            )
+            levels = Levels.of(layout.body.column(column), reading, blank_is_level="" in schema.levels[name])
+            codes[name] = _known_levels(levels, schema.levels[name], name, notes)
             continue
         numbers.check(layout.body, column, here)
         if column in numbers.units and numbers.units[column] != schema.units.get(name):

@@ -13,6 +13,7 @@ from lvqkit.io.spellings import missing_spellings
 
 _OTHER_FORMS = dict(zip("０１２３４５６７８９．，－−–\xa0\u202f\u2009’", "0123456789.,---   '", strict=True))
 _LEAD = r"^[-+]?[1-9][0-9]{0,2}"
+_LIMIT = r"^[<>≤≥]=? ?([-+]?[.,]?[0-9])"
 _EXPONENT = r"([eE][-+]?[0-9]+)?$"
 _WITH_UNIT = r"^([$€£¥]? ?)([-+]?[0-9][0-9.,]*)( ?[%‰]| ?[\p{L}°][\p{L}/²³^°]{0,11}|/\p{L}+| ?[$€£¥])?$"
 
@@ -26,6 +27,7 @@ class Numbers:
     doubts: dict[int, tuple[int, str]]  # for a column: the first row that is ambiguous, and why
     units: dict[int, str]  # for a column: what was written beside each of its numbers
     has_commas: Array  # the columns in which a decimal comma was read
+    has_limits: Array  # and those in which a detection limit was
 
     def text_rows(self, column: int) -> Array:
         n_rows = self.values.shape[1]
@@ -40,12 +42,13 @@ class Numbers:
         elif len(rows):
             row, problem = int(rows[0]), "is not a number"
             text = grid.at(np.array([row]), np.array(column))[0]
-            if re.match("[<>≤≥]", text):
+            remedy = f"Correct it, or pass --missing {quoted(text)} to read it as missing"
+            if re.match(_LIMIT, text):
                 problem = "is a limit, not a number"
+                remedy = "Pass --detection-limits half or limit to read <x as half of x or as x"
             problem += f" (nor are {len(rows) - 1} more cells of the column)." if len(rows) > 1 else "."
             remedy = (
-                f" Correct it, or pass --missing {quoted(text)} to read it as missing, --categorical {quoted(name)} to "
-                f"read the column as categories, or --drop {quoted(name)}."
+                f" {remedy}, --categorical {quoted(name)} to read the column as categories, or --drop {quoted(name)}."
             )
         elif (infinite := np.isinf(self.values[column])).any():
             row, problem = int(infinite.argmax()), "is infinite. Correct it, or pass --missing inf --missing=-inf."
@@ -58,6 +61,8 @@ class Numbers:
 def read_numbers(grid: Grid, reading: Reading) -> Numbers:
     if reading.decimal not in (None, ".", ","):
         raise ValueError(f"--decimal must be '.' or ',', not {reading.decimal!r}.")
+    if reading.detection_limits not in (None, "half", "limit"):
+        raise ValueError(f"--detection-limits must be 'half' or 'limit', not {reading.detection_limits!r}.")
     values, n_rows = grid.floats(), len(grid)
     spellings = missing_spellings(reading, among_numbers=True)
     at = np.concatenate([i * n_rows + np.flatnonzero(np.isnan(column)) for i, column in enumerate(values)])
@@ -67,20 +72,38 @@ def read_numbers(grid: Grid, reading: Reading) -> Numbers:
     numeral = text.str.contains(r"^[^\p{L}]*\d").to_numpy()
     words, at, text = at[~numeral], at[numeral], text.filter(numeral)
     text = text.str.replace_many(list(_OTHER_FORMS), list(_OTHER_FORMS.values()))
+    limited = below = at[:0]
+    if reading.detection_limits:
+        limited, below = (at[text.str.contains(sign).to_numpy()] for sign in (_LIMIT, "^[<≤]"))
+        text = text.str.replace(_LIMIT, "${1}")
     text, units = _without_units(text, at // n_rows, values)
     spaced = text.str.contains(_LEAD + r"([ '][0-9]{3})+([.,][0-9]+)?$")
     text = text.str.replace_all("[ ']", "").zip_with(spaced, text)
     values.flat[at] = text.cast(pl.Float64, strict=False).to_numpy()
     doubts: dict[int, tuple[int, str]] = {}
     has_commas = np.zeros(grid.width, dtype=bool)
-    if reading.decimal == "," or text.str.contains(r"^[-+0-9.]*,[0-9]|" + _LEAD + r"(\.[0-9]{3}){2,}$").any():
+    marked = text.str.contains(r"^[-+0-9.]*,[0-9]|" + _LEAD + r"(\.[0-9]{3}){2,}$").any()
+    if reading.decimal == "," or marked or (reading.decimal is None and _points_may_group(grid, values)):
         is_text = np.bincount(words // n_rows, minlength=grid.width) > n_rows // 2
         doubts, has_commas = _settle_marks(grid, values, at, text, reading.decimal, is_text)
     text_at = np.sort(np.concatenate((words, at[np.isnan(values.flat[at])])))
     codes = pl.Series(list(reading.missing), dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
     for code in codes.drop_nulls():
         values[values == code] = np.nan
-    return Numbers(values, text_at, doubts, units, has_commas)
+    if reading.detection_limits == "half":
+        values.flat[below[values.flat[below] > 0]] /= 2
+    return Numbers(values, text_at, doubts, units, has_commas, np.bincount(limited // n_rows, minlength=grid.width) > 0)
+
+
+def _points_may_group(grid: Grid, values: Array) -> bool:
+    """Whether there are fractions, of which the first all look like 1.234. It spares most files a closer look."""
+    step = max(1, 2**16 // len(grid))
+    for first in range(0, grid.width, step):
+        part = values[first : first + step]
+        columns, rows = (indices[:1000] for indices in np.nonzero(np.floor(part) < part))
+        if len(rows):
+            return bool(grid.at(rows, first + columns).str.contains(_LEAD + r"\.[0-9]{3}$").all())
+    return False
 
 
 def _without_units(text: pl.Series, columns: Array, values: Array) -> tuple[pl.Series, dict[int, str]]:
@@ -126,6 +149,10 @@ def _settle_marks(
         unclear = (open_comma & ~by_comma & ~in_column(comma_groups)) | (
             open_point & by_comma & ~in_column(point_groups)
         )
+        if not any_point:
+            # 1.225 beside 464 is more likely a thousand than one.
+            hundreds = (np.abs(values) >= 100) & (values == np.floor(values))
+            unclear |= open_point & ~by_comma & hundreds.any(axis=1)[column] & (np.abs(values.flat[at]) < 100)
         conflict = comma & any_point
     else:
         by_comma = np.full(len(at), decimal == ",")

@@ -20,6 +20,7 @@ class Reading:
     last_row: int | None = None
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
+    detection_limits: str | None = None
 
 
 def listed(items: Iterable[Any], most: int = 6) -> str:

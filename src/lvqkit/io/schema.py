@@ -16,6 +16,7 @@ class Schema:
     repeated: list[str] = field(default_factory=list)  # names that several columns had
     missing: list[str] = field(default_factory=list)
     not_missing: list[str] = field(default_factory=list)
+    detection_limits: str | None = None
 
     @property
     def feature_names(self) -> list[str]:

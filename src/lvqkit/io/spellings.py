@@ -11,6 +11,8 @@ MISSING = frozenset(["", *f"na n/a n.a. n.a nan -nan <na> nat null \\n missing ?
 MISSING_AMONG_NUMBERS = frozenset(["none", "-", "unknown"])
 
 NUMBER_LIKE = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)?")
+SUMMARY_WORDS = "(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std|stdev|min|max|count)"
+TICKS = frozenset(["1", "x", "y", "yes", "true", "checked", "+", "✓", "✔", "√", "ja", "oui", "sí", "si"])
 COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")
 
 

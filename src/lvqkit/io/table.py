@@ -1,7 +1,7 @@
 """`read_table`: from a file as people keep it to features and labels."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit.core.arrays import Array
-from lvqkit.io import checks, kinds
+from lvqkit.io import checks, row_checks
 from lvqkit.io.columns import Finder, Levels
 from lvqkit.io.features import build_features, column_roles
 from lvqkit.io.formats import read_grid
@@ -69,6 +69,7 @@ def read_table(
     last_row: int | None = None,
     missing: str | Sequence[str] = (),
     not_missing: str | Sequence[str] = (),
+    detection_limits: str | None = None,
 ) -> Table:
     """Read CSV, TSV or whitespace-separated text (also gzipped), xlsx, xls, Parquet or dense ARFF.
 
@@ -96,14 +97,18 @@ def read_table(
         The row of the names and the last row of data, counted from 1 as in a spreadsheet. `header=0` means no header.
     missing, not_missing : list of str
         More spellings of a missing value, such as "-999"; and usual ones, such as "NA", that are values here.
+    detection_limits : {"half", "limit"}, optional
+        Read "<x" as half of x, or as x, and ">x" as x. By default such cells are refused.
 
     Raises
     ------
     ValueError
         If the file cannot be read, or a cell could be read in two ways. The message gives the place and the remedy.
     """
-    spellings = ([str(text) for text in _several(given)] for given in (missing, not_missing))
-    reading = Reading(transpose, sheet, separator, decimal, encoding, header, last_row, *spellings)
+    absent, present = ([str(text) for text in _several(given)] for given in (missing, not_missing))
+    reading = Reading(
+        transpose, sheet, separator, decimal, encoding, header, last_row, absent, present, detection_limits
+    )
     notes: list[str] = []
     layout = open_table(Path(path), reading, [target] if isinstance(target, str) else [], notes)
     finder = Finder(layout)
@@ -120,8 +125,9 @@ def read_table(
     roles = dict(column_roles(layout, numbers, roles, reading, notes))
     X, schema = build_features(layout, numbers, roles, reading, y, notes)
     notes += (WARNING + text for text in checks.duplicate_rows(X, layout.body.lines[layout.body.rows]))
+    notes += (WARNING + text for text in row_checks.summary_rows(layout, roles))
     if groups is None and y is not None:
-        notes += (WARNING + text for text in _repeated_subjects(layout, roles))
+        notes += (WARNING + text for text in row_checks.repeated_subjects(layout, roles, y))
     return Table(X, y, schema.feature_names, group_values, notes, roles, replace(schema, target=target))
 
 
@@ -163,6 +169,8 @@ def _labelled_rows(
                 f"{WARNING * bool(kept.mean() < 0.8)}Left out {counted(int((~kept).sum()), 'row')} without a label"
                 + (f"; {listed(sorted(spelled))} counts as none (--not-missing)." if spelled else ".")
             )
+            notes += (WARNING + text for text in row_checks.headings(body, kept))
+        notes += (WARNING + text for text in checks.coded_labels(labels.names))
         if len(labels.names) < 1000:
             notes += (WARNING + text for text in checks.look_alikes(labels.names, f"the labels of {quoted(target)}"))
         codes = labels.codes[kept] if units is None else np.unique(np.c_[labels.codes, units.codes][kept], axis=0)[:, 0]
@@ -178,14 +186,3 @@ def _labelled_rows(
     if units is not None and (lost := kept & (units.codes < 0)).any():
         raise ValueError(f"{body.where(int(lost.argmax()), str(groups))} is empty. Give every row a group.")
     return replace(layout, body=body.take(kept)), y, None if units is None else np.array(units.names)[units.codes[kept]]
-
-
-def _repeated_subjects(layout: Layout, roles: dict[str, str]) -> Iterator[str]:
-    for name in (name for name, role in roles.items() if role == kinds.IDENTIFIER):
-        text = layout.body.column(layout.columns[name])
-        text = text.filter(text != "")
-        if 1 < text.n_unique() < 0.9 * len(text):
-            yield (
-                f"{quoted(name)} has {text.n_unique()} values in {len(text)} rows. If rows that share one are from the "
-                f"same subject, pass --groups {quoted(name)}, or held-out scores will be too good."
-            )

@@ -4,16 +4,20 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
 
 import polars as pl
 
 from lvqkit.io.grid import Grid, stripped
 from lvqkit.io.limits import check_limit, check_shape
-from lvqkit.io.reading import listed, quoted
+from lvqkit.io.reading import WARNING, listed, quoted
 from lvqkit.io.spellings import loose
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+
+_HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) [^>]*hidden="(?:1|true)"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
 
 
 def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], notes: list[str]) -> Grid:
@@ -40,6 +44,8 @@ def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], no
             sheet = max(sheets, key=promise)
             notes.append(f"Read the sheet {quoted(sheet)}, not {listed(s for s in sheets if s != sheet)} (--sheet).")
         name = _sheet_name(0 if sheet is None else sheet, sheets)
+        if data.startswith(b"PK"):
+            notes += (WARNING + text for text in _unseen_layout(data, name))
         text, exact = (Grid.of_columns(load(name, dtype).get_columns()) for dtype in ("string", "float"))
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError):
         raise ValueError(
@@ -61,6 +67,29 @@ def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
     if str(sheet).isdecimal() and int(sheet) < len(sheets):
         return sheets[int(sheet)]
     raise ValueError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
+
+
+def _unseen_layout(data: bytes, sheet: str) -> Iterator[str]:
+    """What Excel shows differently from how the cells are stored."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            book, links = (
+                ElementTree.XML(archive.read(f"xl/{n}")) for n in ("workbook.xml", "_rels/workbook.xml.rels")
+            )
+            ids = {entry.get("name"): v for entry in book.iter() for k, v in entry.items() if k.endswith("}id")}
+            target = {link.attrib["Id"]: link.attrib["Target"] for link in links}[ids[sheet]]
+            content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    except (KeyError, ElementTree.ParseError):  # another kind of zipped workbook
+        return
+    if b'hidden="' in content and (hidden := set(_HIDDEN.findall(content))):
+        what = " and ".join(word for tag, word in ((b"row", "rows"), (b"col", "columns")) if tag in hidden)
+        yield f"The sheet has hidden or filtered {what}, which are read too. If they do not belong, delete them."
+    downward = {first: cells for cells, first, last in _MERGED.findall(content) if first != last}
+    if len(downward) > 2:  # fewer may be a header of two rows
+        yield (
+            f"Cells are merged over several rows, such as {list(downward.values())[-1].decode()}, and only the first "
+            "row gets the value. Unmerge and fill them; if they are one subject's rows, also pass --groups."
+        )
 
 
 def _check_size(data: bytes) -> None:

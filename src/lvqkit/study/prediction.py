@@ -36,6 +36,11 @@ def predict_rows(predictor: Predictor, rows: NewRows, min_confidence: float, wit
     identifiers: dict[str, list[Any]] = rows.identifiers or {"row": list(range(1, len(rows.X) + 1))}
     columns = {f"{name} (input)" if name in results else name: cells for name, cells in identifiers.items()}
     notes = [*rows.notes, *(WARNING + text for text in _doubts(far, imputed, predictor.schema.feature_names))]
+    if unlike := [predictor.schema.feature_names[i] for i in _unlike_training(predictor, rows.X)]:
+        notes.append(
+            f"{WARNING}The values of {listed(unlike)} are unlike those that the model learned from. Check their units: "
+            "Excel, for one, stores 5% as 0.05."
+        )
     summary = {
         "n_samples": len(rows.X),
         "predicted": dict(zip(labels, np.bincount(predicted[decided], minlength=len(labels)).tolist(), strict=True)),
@@ -54,6 +59,17 @@ def _doubts(far: Array, imputed: Array, names: list[str]) -> Iterator[str]:
         yield f"No row has a value for {listed(names[i] for i in np.flatnonzero(empty))}, so training means were used."
     if (blank := imputed.all(axis=1)).any():
         yield f"Without any of the model's features, and so only a guess: {counted(int(blank.sum()), 'row')}."
+
+
+def _unlike_training(predictor: Predictor, X: Array) -> Array:
+    """Measurements whose values have all moved far, or have shrunk as by a change of unit."""
+    mean, scale = predictor.model.coordinates.mean, predictor.model.coordinates.scale
+    measured = np.array([level is None for _, level in predictor.schema.features]) & (scale != 1)
+    count = (~np.isnan(X)).sum(axis=0)
+    far = (np.abs(X - mean) > np.where(count >= 10, 3, 8) * scale).sum(axis=0) > count / 2
+    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    shrunk = (count >= 10) & (mean > 0.7 * scale) & (low >= 0) & (low < high) & (high < mean / 2)
+    return np.flatnonzero(measured & (far | shrunk))
 
 
 def _explanation_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, Array]]:
