@@ -43,14 +43,16 @@ def test_the_result_is_an_ordinary_model_for_any_number_of_jobs():
 def test_groups_stay_whole_and_weight_zero_leaves_out(monkeypatch):
     X, y = blobs(120)
     groups, keep, take = np.arange(120) // 4, np.arange(120) >= 8, Sample.take
-    left_out = AutoLVQ(cv=3, random_state=0).fit(X[keep], y[keep], groups[keep])
+    left_out = AutoLVQ(cv=3, random_state=0).fit(X[keep], y[keep], groups=groups[keep])
 
     def whole(sample, rows):
         assert not np.isin(sample.groups[rows], np.delete(sample.groups, rows)).any()
         return take(sample, rows)
 
     monkeypatch.setattr(Sample, "take", whole)
-    assert_allclose(AutoLVQ(cv=3, random_state=0).fit(X, y, groups, keep * 1.0).prototypes_, left_out.prototypes_)
+    assert_allclose(
+        AutoLVQ(cv=3, random_state=0).fit(X, y, keep * 1.0, groups=groups).prototypes_, left_out.prototypes_
+    )
 
 
 def test_wide_data_missing_cells_and_a_class_of_one():

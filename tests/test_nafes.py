@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -10,7 +12,9 @@ from sklearn.pipeline import make_pipeline
 from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, read_table
 from lvqkit.selection.rules import rank, status_from_hits
 from lvqkit.selection.search import matrix_change, simplest_within
+from lvqkit.selection.shifts import compare_shifts
 from lvqkit.validation import Holdout
+from lvqkit.validation.sample import Sample
 from support import blobs, framed, public_file, xor
 
 
@@ -125,6 +129,15 @@ def test_any_number_of_jobs_gives_the_same_result():
     [
         ({"estimator": LogisticRegression()}, "must be GLVQ"),
         ({"estimator": make_pipeline(PCA(2), GMLVQ())}, "turns 5 features into 2"),
+        ({"estimator": make_pipeline(PCA(), GMLVQ())}, "PCA moves, mixes"),
+        (
+            {
+                "estimator": make_pipeline(
+                    make_column_transformer((SimpleImputer(), [-1]), remainder="passthrough"), GMLVQ()
+                )
+            },
+            "ColumnTransformer moves",
+        ),
         ({"reject": "some"}, "reject"),
         ({"validation": "loo"}, "validation"),
         ({"threshold": -1}, "threshold"),
@@ -146,3 +159,35 @@ def test_weak_signal_survives_a_search_that_adds_too_many_prototypes():
 def test_strong_features_are_found_among_overlapping_classes_of_uneven_size():
     table = read_table(public_file("wild/processed.cleveland.data"), target=-1)
     assert {2, 7, 9, 11, 12} <= set(selected(table.X, table.y))
+
+
+@pytest.mark.parametrize("estimator", [None, LGMLVQ()], ids=str)
+def test_a_block_of_correlated_features_is_found_although_they_share_their_relevance(estimator):
+    X, y = blobs(100, 41, shift=0)
+    X[:, 1:21] = (X[:, 0] + 1.5 * y)[:, None] + 0.4 * X[:, 1:21]
+    assert selected(X[:, 1:], y, estimator) == list(range(20))
+
+
+def test_one_wild_value_does_not_hide_a_feature():
+    X, y = blobs()
+    X[3, 0] = 1000
+    assert selected(X, y) == [0, 1]
+
+
+def test_a_shift_is_the_rank_correlation_with_the_class_and_its_floor_is_exact():
+    X, y = blobs(200, 2, shift=0.5)
+    test = compare_shifts(Sample.of(X[:, :1], y), np.random.default_rng(0), None)
+    assert_allclose(test.real, stats.spearmanr(X[:, 0], y).statistic)
+    assert np.quantile(test.best_shuffled, 0.95) == pytest.approx(1.96 / np.sqrt(199), rel=0.1)
+
+
+def test_a_perfect_split_of_six_rows_is_not_beyond_chance():
+    test = compare_shifts(Sample.of(np.arange(6.0)[:, None], [0, 0, 0, 1, 1, 1]), np.random.default_rng(0), None)
+    assert test.evidence.max() < 1
+
+
+@pytest.mark.parametrize(("wrap", "names"), [(framed, ["f3", "f4"]), (np.asarray, ["x3", "x4"])])
+def test_the_inner_model_knows_which_columns_it_has(wrap, names):
+    X, y = blobs()
+    selector = NafesSelector(random_state=0).fit(data := wrap(X[:, ::-1]), y)
+    assert selector.estimator_.explain(selector.transform(data)).feature_names == names

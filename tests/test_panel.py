@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from lvqkit import GMLVQ, GRLVQ, LGMLVQ, PanelSelector
@@ -101,3 +101,11 @@ def test_eight_wdbc_features_beat_the_published_seventeen():
 def test_bad_settings_are_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
         PanelSelector(**settings).fit(*blobs())
+
+
+def test_given_splits_still_count_the_rows_of_weight_zero():
+    X, y = blobs(90)
+    fold, kept = np.arange(90) // 30, np.arange(90) % 7 > 0
+    weighted = PanelSelector(cv=PredefinedSplit(fold), random_state=0).fit(X, y, sample_weight=kept * 1.0)
+    plain = PanelSelector(cv=PredefinedSplit(fold[kept]), random_state=0).fit(X[kept], y[kept])
+    assert weighted.cv_results_["mean_test_score"] == pytest.approx(plain.cv_results_["mean_test_score"])

@@ -136,3 +136,13 @@ def test_a_small_class_is_refused_with_a_flag_that_gets_past_it(command, frame):
     train = ("train", "data.csv", "--target", -1, "--out", "out", "--jobs", 1, "--json")
     assert "--min-class-size 3" in command(*train).err
     assert json.loads(command(*train, "--min-class-size", 3).out)["n_samples"] == 88
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_saved_with_its_table_knows_the_names_in_python_too(trained):
+    model, table = load("model.lvq"), read_table("data.csv", target="label")
+    named = pd.DataFrame(table.X, columns=table.feature_names)
+    assert_allclose(model.predict_proba(named), model.predict_proba(table.X))
+    assert model.explain(table.X).feature_names == table.feature_names
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(named[named.columns[::-1]])

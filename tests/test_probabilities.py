@@ -23,10 +23,23 @@ def test_probabilities_are_near_the_true_ones_for_gaussian_classes():
 
 
 @pytest.mark.parametrize("cls", [GMLVQ, LGMLVQ])
-@pytest.mark.parametrize("shape", [(60, 50), (60, 2000), (200, 40)])
+@pytest.mark.parametrize("shape", [(60, 50), (60, 2000), (200, 40), (400, 30)])
 def test_noise_gives_no_confidence(cls, shape):
     fits = [cls().fit(*blobs(*shape, shift=0, seed=seed)) for seed in range(3)]
     assert np.mean([fit.predict_proba(blobs(*shape, shift=0, seed=9)[0]).max(axis=1) for fit in fits]) < 0.62
+
+
+def test_repeated_rows_of_subjects_give_no_confidence_if_groups_are_named():
+    X, y = blobs(30, 20, shift=0)
+    X, y, groups = X.repeat(10, axis=0) + 0.1 * blobs(300, 20, 1)[0], y.repeat(10), np.arange(30).repeat(10)
+    new = blobs(200, 20, shift=0, seed=5)[0]
+    sure, honest = (GMLVQ().fit(X, y, groups=g).predict_proba(new).max(axis=1).mean() for g in (None, groups))
+    assert honest < 0.62 < 0.75 < sure
+
+
+def test_the_names_of_the_classes_do_not_change_the_probabilities():
+    X, y = blobs(46, 30, n_classes=3)
+    assert_allclose(GMLVQ().fit(X, y).predict_proba(X), GMLVQ().fit(X, 2 - y).predict_proba(X)[:, ::-1], atol=1e-4)
 
 
 def test_a_few_separable_rows_give_no_certainty():

@@ -32,11 +32,23 @@ def test_direction_is_given_only_where_it_is_clear():
     X[:, 2] -= y
     X[::5] = np.nan
     highest, lowest = directions(Sample.of(X, np.array(["a", "b"])[y]))
-    assert (highest[2], lowest[2]) == ("a", "b")
-    assert sum(label is None for label in highest) >= 90
+    assert (highest[2], lowest[2]) == (["a"], ["b"])
+    assert sum(not labels for labels in highest) >= 90
 
 
 def test_repeated_rows_of_a_subject_do_not_make_a_direction_clear():
     X, y = blobs(20, 200, shift=0)
     sample = Sample.of(X.repeat(20, axis=0), y.repeat(20), groups=np.arange(20).repeat(20))
-    assert np.mean([label is not None for label in directions(sample)[0]]) < 0.1
+    assert np.mean([bool(labels) for labels in directions(sample)[0]]) < 0.1
+
+
+def test_classes_that_cannot_be_told_apart_are_named_together():
+    X, y = blobs(300, 40, n_classes=3, shift=0)
+    highest, lowest = directions(Sample.of(X + 2 * (y > 0)[:, None], y))
+    assert lowest == [[0]] * 40 and sum(sorted(labels) == [1, 2] for labels in highest) >= 35
+
+
+def test_directions_follow_the_weights():
+    X, y = np.resize([[0.0], [-2], [0.1], [1], [-0.1], [1.1]], (300, 1)), np.arange(300) % 2
+    assert directions(Sample.of(X, y, np.where(X[:, 0] < -1, 0.01, 1)))[0] == [[1]]
+    assert directions(Sample.of(X, y, np.where(X[:, 0] < -1, 9, 1)))[0] == [[0]]

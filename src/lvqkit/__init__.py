@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lvqkit.core.explanation import Explanation as Explanation
     from lvqkit.estimators import GLVQ as GLVQ
     from lvqkit.estimators import GMLVQ as GMLVQ
     from lvqkit.estimators import GRLVQ as GRLVQ
     from lvqkit.estimators import LGMLVQ as LGMLVQ
     from lvqkit.io.model_file import load as load
     from lvqkit.io.model_file import save as save
+    from lvqkit.io.table import Table as Table
     from lvqkit.io.table import read_table as read_table
     from lvqkit.selection import AutoLVQ as AutoLVQ
     from lvqkit.selection import NafesSelector as NafesSelector
     from lvqkit.selection import PanelSelector as PanelSelector
+    from lvqkit.selection import Stability as Stability
     from lvqkit.selection import resample_stability as resample_stability
     from lvqkit.study.cigars import make_cigars as make_cigars
+    from lvqkit.study.sweep import SweepResult as SweepResult
     from lvqkit.study.sweep import sweep_regularization as sweep_regularization
     from lvqkit.validation import mutation_score as mutation_score
 
@@ -37,6 +41,10 @@ _HOME = {
     "save": "io.model_file",
     "load": "io.model_file",
     "AutoLVQ": "selection",
+    "Explanation": "core.explanation",
+    "Stability": "selection",
+    "SweepResult": "study.sweep",
+    "Table": "io.table",
 }
 __all__ = list(_HOME)
 

@@ -12,6 +12,7 @@ from lvqkit.report.page import Run, write_analysis_report
 from lvqkit.report.words import headline
 from lvqkit.study.analysis import analyse
 from lvqkit.study.saving import save_classifier
+from lvqkit.study.scores import baseline_rule
 from lvqkit.study.settings import Settings
 from lvqkit.study.summary import feature_rows, summary
 
@@ -68,7 +69,7 @@ def _print_scores(result: dict[str, Any]) -> None:
         if key in score:
             low, high = score[f"{key}_interval"]
             say(f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name}")
-    say(f"  {score['baseline']:.3f}{'':19}always naming the largest class (baseline)")
+    say(f"  {score['baseline']:.3f}{'':19}{baseline_rule(score['metric'])} (baseline)")
 
 
 def _shown(key: str, value: Any) -> Any:

@@ -60,10 +60,11 @@ def sweep(
             [
                 [
                     f"{row['eta']:g}",
-                    *(f"{row[k]:.4f} ± {row[k + '_se']:.4f}" for k in names),
+                    *(f"{row[k]:z.4f} ± {row[k + '_se']:.4f}" for k in names),
                     f"{row['largest_eigenvalue']:.3f}",
                 ]
                 for row in result["sweep"]
             ],
         )
         say(analysis.verdict(), style="bold")
+        say(f"To use it, give select or train --regularization {analysis.result.recommended:g}")

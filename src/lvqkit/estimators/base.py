@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -13,14 +13,14 @@ from lvqkit.core.calibration import Calibration
 from lvqkit.core.coordinates import Coordinates, Moments
 from lvqkit.core.loss import ACTIVATIONS, Loss
 from lvqkit.core.metrics import Diagonal, Metric, normalized
-from lvqkit.core.model import Model, nearest_by_class
+from lvqkit.core.model import Model
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.rows import Block, LocalRows, Rows, Sums
 from lvqkit.core.starts import light_classes_aside
-from lvqkit.estimators.calibrating import held_out_distances, is_small
+from lvqkit.estimators.calibrating import class_distances, recalibrated
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.history import LEVELS, Recorder, with_progress_bar
-from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights, is_dask
+from lvqkit.estimators.inputs import Classes, check_new_data, check_training_data, check_weights, group_codes, is_dask
 from lvqkit.estimators.starting import start_omega, start_prototypes
 from lvqkit.estimators.streaming import Stream
 from lvqkit.estimators.threads import row_threads
@@ -62,11 +62,14 @@ class BaseLVQ(FittedLVQ):
     verbose: bool
     history_: dict[str, Array]
     _stream: Stream | None = None
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def _metric(self, counts: Array) -> Metric:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None, *, groups: Any = None
+    ) -> Self:
         """Learn the prototypes and the metric.
 
         Parameters
@@ -79,6 +82,8 @@ class BaseLVQ(FittedLVQ):
             An integer weight acts as repeated rows, and 0 as leaving the row out.
         X_val, y_val : array-like, optional
             Rows whose error is recorded in `history_`. They have no effect on training.
+        groups : array-like, optional
+            Such as the subject. The refits that calibrate the probabilities keep a group's rows together.
         """
         with row_threads() as pool:
             rows: Rows
@@ -87,16 +92,18 @@ class BaseLVQ(FittedLVQ):
 
                 X = self._check_chunks(X, reset=True)
                 labelled = DaskRows.of(X, y, sample_weight)
-                rows = labelled.indexed(classes := labelled.classes())
+                rows, groups = labelled.indexed(classes := labelled.classes()), None
             else:
                 X, y = check_training_data(self, X, y)
-                weight = check_weights(sample_weight, len(X))
-                if not weight.all():
-                    X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
+                weight, groups = check_weights(sample_weight, len(X)), group_codes(groups)
+                check_consistent_length(y, groups)
+                if not (kept := weight > 0).all():
+                    X, y, weight, groups = X[kept], y[kept], weight[kept], None if groups is None else groups[kept]
                 classes, indices = Classes.encode(y, weight)
                 rows = LocalRows.split(Block(X, indices, weight), pool)
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
-            self._fit_rows(rows, classes, np.float32 if single else np.float64, self._validation(X_val, y_val, classes))
+            validation = self._validation(X_val, y_val, classes)
+            self._fit_rows(rows, classes, groups, np.float32 if single else np.float64, validation)
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -162,7 +169,9 @@ class BaseLVQ(FittedLVQ):
         model, seen = self.model_, Classes(self.classes_, self.class_count_, self.class_weight_sum_)
         return Stream(seen, generator(self.random_state), model.coordinates, Parameters(model.prototypes, model.omega))
 
-    def _fit_rows(self, raw: Rows, classes: Classes, dtype: type, validation: Rows | None) -> None:
+    def _fit_rows(
+        self, raw: Rows, classes: Classes, groups: Array | None, dtype: type, validation: Rows | None
+    ) -> None:
         classes.check_several()
         counts = classes.prototype_counts(self.prototypes_per_class)
         classes.check_enough_rows(counts)
@@ -192,8 +201,9 @@ class BaseLVQ(FittedLVQ):
             solution = solver.solve(objective, start, rng, observe)
             if (restart := self._restart(objective, solution, classes)) is not None:
                 solution = solver.solve(objective, restart, rng, observe)
-        refit = self.calibration == "auto" and is_small(classes.sizes, counts, coordinates.n_dimensions)
-        model = freeze(objective, coordinates, solution.parameters, classes, self if refit else None)
+        model = freeze(objective, coordinates, solution.parameters, classes)
+        if self.calibration == "auto" and isinstance(rows, LocalRows):
+            model = recalibrated(self, model, objective, classes.sizes, groups)
         self._keep(model, classes, objective.eta, recorder.arrays(), None)
         if solution.advice:
             warnings.warn(solution.advice, ConvergenceWarning, stacklevel=3)
@@ -261,22 +271,10 @@ class BaseLVQ(FittedLVQ):
         return super().set_params(**params)
 
 
-def freeze(
-    objective: Objective,
-    coordinates: Coordinates,
-    parameters: Parameters,
-    classes: Classes,
-    refit: BaseLVQ | None = None,
-) -> Model:
-    """The finished model, with probabilities calibrated on the objective's rows or on refits without them."""
+def freeze(objective: Objective, coordinates: Coordinates, parameters: Parameters, classes: Classes) -> Model:
+    """The finished model, with probabilities calibrated on the objective's rows."""
     unit = Parameters(parameters.prototypes.copy(), normalized(parameters.omega))
-    distances = objective.rows.map(_class_distances, objective.metric, objective.prototype_classes, unit)
-    calibration = Calibration.fit(distances, classes.sizes)
-    if refit is not None and isinstance(distances, LocalRows):
-        block, counts = distances.gather(), np.bincount(objective.prototype_classes)
-        held_out = block._replace(X=held_out_distances(refit, objective.rows.gather(), counts, block.X))
-        honest = Calibration.fit(LocalRows.split(held_out), classes.sizes)
-        calibration = replace(honest, reach=max(honest.reach, calibration.reach))
+    calibration = Calibration.fit(class_distances(objective, unit), classes.sizes)
     return Model(coordinates, objective.metric, unit.prototypes, objective.prototype_classes, unit.omega, calibration)
 
 
@@ -290,7 +288,3 @@ def _reweigh(block: Block, factors: Array) -> Block:
 
 def _squares(block: Block) -> Sums:
     return block.weight.sum(), block.weight @ np.square(block.X)
-
-
-def _class_distances(block: Block, metric: Metric, prototype_classes: Array, parameters: Parameters) -> Block:
-    return block._replace(X=nearest_by_class(metric.distances(block.X, *parameters), prototype_classes))

@@ -12,7 +12,7 @@ from lvqkit.core.arrays import Array
 from lvqkit.core.explanation import Explanation, explain
 from lvqkit.core.metrics import eigenvalues, is_symmetric
 from lvqkit.core.model import Model
-from lvqkit.estimators.inputs import check_new_data, is_dask
+from lvqkit.estimators.inputs import check_new_data, feature_names_of, is_dask
 
 
 class FittedLVQ(ClassifierMixin, BaseEstimator):
@@ -45,8 +45,7 @@ class FittedLVQ(ClassifierMixin, BaseEstimator):
     def explain(self, X: Any) -> Explanation:
         """For each row, the winning and the rival prototype, and each feature's part in the gap between them."""
         model = self._model
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
-        return explain(model, check_new_data(self, X), self.classes_, list(names))
+        return explain(model, check_new_data(self, X), self.classes_, feature_names_of(self))
 
     def _by_row(self, function: Callable[[Array], Array], X: Any) -> Any:
         """A Dask array gives a lazy one."""
@@ -70,7 +69,10 @@ class FittedLVQ(ClassifierMixin, BaseEstimator):
 
     @property
     def prototypes_(self) -> Array:
-        """The prototypes in the data's units, in the order of `classes_`."""
+        """The prototypes in the data's units, in the order of `classes_`.
+
+        Training places them to draw the border, so they often exaggerate their class, even to impossible values.
+        """
         return self._model.coordinates.decode(self._model.prototypes)
 
     @property

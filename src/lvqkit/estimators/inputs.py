@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
@@ -35,6 +35,8 @@ def check_training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = 
     if getattr(y, "dtype", None) == np.dtype(object) or isinstance(y, list):
         _check_labels_present(y)
     X, y = validate_data(estimator, X, y, reset=reset, **_ARRAY_RULES)
+    if reset:
+        vars(estimator).pop("column_names_", None)
     check_classification_targets(y)
     return X, y
 
@@ -45,21 +47,30 @@ def _check_labels_present(y: Any) -> None:
             raise ValueError(f"Input y contains NaN or None at row {row}. Leave out the rows that have no label.")
 
 
+def feature_names_of(fitted: Any) -> list[str]:
+    """`column_names_` are those of a model that was fitted to an array, and then named by a selector or a file."""
+    names = getattr(fitted, "feature_names_in_", getattr(fitted, "column_names_", None))
+    return [f"x{i}" for i in range(fitted.n_features_in_)] if names is None else list(names)
+
+
 def check_new_data(estimator: BaseEstimator, X: Any) -> Array:
     check_in_memory(X)
     check_column_order(estimator, X)
+    if hasattr(X, "columns") and list(X.columns) == list(getattr(estimator, "column_names_", ())):
+        X = check_array(X, **_ARRAY_RULES)
     return validate_data(estimator, X, reset=False, **_ARRAY_RULES)
 
 
 def check_column_order(estimator: BaseEstimator, X: Any) -> None:
     """scikit-learn refuses reordered columns too, but does not name them."""
-    known, given = list(getattr(estimator, "feature_names_in_", ())), list(getattr(X, "columns", ()))
+    attribute = "column_names_" if hasattr(estimator, "column_names_") else "feature_names_in_"
+    known, given = list(getattr(estimator, attribute, ())), list(getattr(X, "columns", ()))
     if known != given and len(known) == len(given) and set(known) == set(given):
         moved = [f"{found!r} where {name!r} was" for name, found in zip(known, given, strict=True) if name != found]
         raise ValueError(
             "The feature names should match those that were passed during fit.\n"
             "Feature names must be in the same order as they were in fit.\n"
-            f"Found {', '.join(moved[:5])}. Reorder them with X[model.feature_names_in_]."
+            f"Found {', '.join(moved[:5])}. Reorder them with X[model.{attribute}]."
         )
 
 
@@ -76,6 +87,17 @@ def check_weights(sample_weight: Any, n_rows: int, allow_all_zero: bool = False)
     if not weight.any() and not allow_all_zero:
         raise ValueError("Every sample_weight is zero. At least one weight in each class must be above zero.")
     return weight
+
+
+def group_codes(groups: Any) -> Array | None:
+    if groups is None:
+        return None
+    values = column_or_1d(np.asarray(groups, dtype=object)).tolist()
+    codes: dict[Any, int] = {}
+    for row, value in enumerate(values):
+        if value is None or str(value) in ("nan", "<NA>", "NaT"):
+            raise ValueError(f"groups has no value at row {row}. Give every row a group.")
+    return np.array([codes.setdefault(value, len(codes)) for value in values])
 
 
 @dataclass(frozen=True)

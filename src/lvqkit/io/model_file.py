@@ -1,6 +1,7 @@
 """`save` and `load`."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit import estimators, selection, solvers, validation
+from lvqkit.estimators.inputs import feature_names_of
 from lvqkit.io.archive import read_archive, refusing_damage, write_archive
 from lvqkit.io.codec import Codec, UnstorableError
 from lvqkit.io.predictor import Predictor
@@ -64,6 +66,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         model = _EstimatorCodec(arrays).decode(document["estimator"])
         if len(model.schema_.features) != model.n_features_in_:
             raise ValueError("The names do not fit the model.")
+        if not hasattr(model, "feature_names_in_") and model.schema_.unnamed_columns is None:
+            model.column_names_ = np.array(model.schema_.feature_names, dtype=object)
         return model
 
 
@@ -75,8 +79,9 @@ def _schema_of(model: Any, table: "Table | None") -> Schema:
         return table.schema or Schema([(name, None) for name in table.feature_names])
     if hasattr(model, "schema_"):
         return model.schema_
-    names = own_names or [f"x{i}" for i in range(model.n_features_in_)]
-    return Schema([(name, None) for name in names], unnamed_columns=None if own_names else names)
+    names = feature_names_of(model)
+    unnamed = not own_names and all(re.fullmatch(r"x\d+", name) for name in names)
+    return Schema([(name, None) for name in names], unnamed_columns=names if unnamed else None)
 
 
 class _EstimatorCodec(Codec):

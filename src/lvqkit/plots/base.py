@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Text
-from sklearn.pipeline import Pipeline
 
 from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.inputs import feature_names_of
 from lvqkit.selection.base import BaseSelector
 from lvqkit.solvers.base import check_count
 from lvqkit.validation.sample import final_step
@@ -73,8 +73,13 @@ def shorten_all(names: Sequence[Any], width: int) -> list[str]:
     for name, text in zip(names, cut, strict=True):
         alike = {str(other) for other, its in zip(names, cut, strict=True) if its == text}
         start = len(commonprefix(list(alike))) - 6 if len(alike) > 1 else 0  # noqa: RUF071 (these are not paths)
-        texts.append(shorten("…" + str(name)[start:], width) if start > 0 else text)
+        texts.append(text if start <= width // 3 else f"{text[: width // 3]}…{_from(name, start, width - width // 3)}")
     return [f"{text} [{texts[: i + 1].count(text)}]" if texts.count(text) > 1 else text for i, text in enumerate(texts)]
+
+
+def _from(name: Any, start: int, width: int) -> str:
+    rest = shorten(str(name)[start:], 10**6)
+    return rest if len(rest) < width else rest[: width - 2] + "…"
 
 
 def number(value: float) -> str:
@@ -145,11 +150,6 @@ def fitted_attribute(selector: Any, name: str, kind: str) -> Any:
     return getattr(selector, name)
 
 
-def transformed(estimator: Any, X: Any) -> Any:
-    """X after the earlier steps of a pipeline."""
-    return estimator[:-1].transform(X) if isinstance(estimator, Pipeline) and len(estimator) > 1 else X
-
-
 def fitted_lvq(estimator: Any) -> FittedLVQ:
     """The fitted LVQ model itself, also from the end of a pipeline."""
     lvq = final_step(estimator)[1]
@@ -162,7 +162,7 @@ def fitted_lvq(estimator: Any) -> FittedLVQ:
 
 def names_of(fitted: Any, feature_names: Sequence[str] | None) -> list[str]:
     if feature_names is None:
-        feature_names = getattr(fitted, "feature_names_in_", [f"x{i}" for i in range(fitted.n_features_in_)])
+        feature_names = feature_names_of(fitted)
     if len(feature_names) != fitted.n_features_in_:
         raise ValueError(f"There are {len(feature_names)} feature_names for {fitted.n_features_in_} features.")
     return [str(name) for name in feature_names]

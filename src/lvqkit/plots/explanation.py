@@ -21,8 +21,8 @@ from lvqkit.plots.base import (
     number,
     rows_size,
     top_of,
-    transformed,
 )
+from lvqkit.selection.inner import model_inputs
 
 
 @dataclass(eq=False)
@@ -49,11 +49,14 @@ class ExplanationDisplay(Display):
     ) -> Self:
         """`row` is a position in X."""
         lvq, one = fitted_lvq(estimator), X.iloc[[row]] if hasattr(X, "iloc") else np.asarray(X)[[row]]
-        reasons, names = lvq.explain(transformed(estimator, one)), names_of(lvq, feature_names)
+        reasons, names = lvq.explain(model_inputs(estimator, one)), names_of(lvq, feature_names)
         everything = reasons.contributions[0]
         shown = top_of(-np.abs(everything), top)
         names, contributions = [names[i] for i in shown], everything[shown]
-        values = [" (imputed)" if reasons.imputed[0, i] else f": {number(reasons.values[0, i])}" for i in shown]
+        values = [
+            " (imputed)" if reasons.imputed[0, i] else _value(name, reasons.values[0, i])
+            for name, i in zip(names, shown, strict=True)
+        ]
         if len(shown) < len(everything):
             names, values = [*names, f"{len(everything) - len(shown):,} others"], [*values, ""]
             contributions = np.append(contributions, everything.sum() - contributions.sum())
@@ -77,3 +80,7 @@ class ExplanationDisplay(Display):
         legend_above(
             ax, [Patch(color=colour) for colour in self.colours[::-1]], [f"← {self.rival}", f"{self.winner} →"]
         )
+
+
+def _value(name: str, value: float) -> str:
+    return f": {'yes' if value else 'no'}" if "=" in name and value in (0, 1) else f": {number(value)}"

@@ -17,8 +17,8 @@ from lvqkit.plots.base import (
     legend_height,
     names_of,
     shorten,
-    transformed,
 )
+from lvqkit.selection.inner import model_inputs
 
 _GRID, _MOST_POINTS = 240, 3000
 
@@ -51,7 +51,7 @@ class ProjectionDisplay(Display):
         lvq = fitted_lvq(estimator)
         model = lvq.model_
         check_matrix(model, matrix)
-        X = check_new_data(lvq, transformed(estimator, X))
+        X = check_new_data(lvq, model_inputs(estimator, X))
         indices = Classes.encode(lvq.classes_, np.ones(len(lvq.classes_)))[0].indices_of(np.asarray(y), "y")
         shown = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_POINTS])
         plane, axis_names = _plane(model, matrix, names_of(lvq, feature_names))

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lvqkit.core.arrays import Array
+from lvqkit.estimators.inputs import check_new_data
 from lvqkit.plots.base import (
     GREY,
     Display,
@@ -18,38 +19,58 @@ from lvqkit.plots.base import (
     number,
     top_of,
 )
+from lvqkit.selection.inner import model_inputs
 
 
 @dataclass(eq=False)
 class PrototypeDisplay(Display):
     """The prototypes on the most relevant features: placed by `offsets` from the mean, and labelled with the lowest
-    and highest of their `values` in the data's units. Both have the shape (prototypes, features)."""
+    and highest of their `values` in the data's units. Both have the shape (prototypes, features). `means` are the
+    offsets of the classes' means."""
 
     names: list[str]
     values: Array
     offsets: Array
     labels: list[str]
     xlabel: str
+    means: Array | None = None
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, feature_names: Sequence[str] | None = None, top: int = 15, ax: Axes | None = None
+        cls,
+        estimator: Any,
+        X: Any = None,
+        y: Any = None,
+        *,
+        feature_names: Sequence[str] | None = None,
+        top: int = 15,
+        ax: Axes | None = None,
     ) -> Self:
+        """X and y add the classes' means, which prototypes often overshoot."""
         lvq = fitted_lvq(estimator)
         shown, names = top_of(-lvq.feature_importances_, top), names_of(lvq, feature_names)
         coordinates = lvq.model_.coordinates
         unit = "Standard deviations" if (coordinates.scale != 1).any() else "Distance"
+        means = None
+        if X is not None or y is not None:
+            if X is None or y is None or len(X) != len(y):
+                raise ValueError("X and y go together, and need the same number of rows.")
+            Z = coordinates.standardize(check_new_data(lvq, model_inputs(estimator, X)))[:, shown]
+            member = np.asarray(y) == lvq.classes_[:, None]
+            with np.errstate(invalid="ignore"):  # a class without rows gets no mark
+                means = member @ Z / member.sum(axis=1, keepdims=True)
         return cls(
             [names[i] for i in shown],
             lvq.prototypes_[:, shown],
             coordinates.expand(lvq.model_.prototypes)[:, shown],
             [str(label) for label in lvq.prototype_labels_],
             f"{unit} from the mean",
+            means,
         ).plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
-        return 5.6, max(2.2, 0.8 + 0.25 * len(self.names)) + legend_height(list(dict.fromkeys(self.labels)))
+        return 5.6, max(2.2, 0.8 + 0.28 * len(self.names)) + legend_height(list(dict.fromkeys(self.labels)))
 
     def _draw(self, ax: Axes) -> None:
         rows, classes = np.arange(len(self.names)), list(dict.fromkeys(self.labels))
@@ -60,11 +81,18 @@ class PrototypeDisplay(Display):
         for c, label in enumerate(classes):
             own = self.offsets[np.array(self.labels) == label]
             handles.append(ax.scatter(own.ravel(), np.tile(rows, len(own)), s=28, alpha=0.9, lw=0, **class_style(c)))
+            if self.means is not None:
+                style = class_style(c)
+                ax.scatter(
+                    self.means[c], rows + 0.36, s=12, lw=0.7, marker=style["marker"], fc="none", ec=style["color"]
+                )
         for side, ends, values in ((-1, low, self.values.min(axis=0)), (1, high, self.values.max(axis=0))):
-            style: dict[str, Any] = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8}
+            style = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8}
             for row in rows:
                 ax.annotate(number(values[row]), (ends[row], row), (6 * side, 0), textcoords="offset points", **style)
-        margin = 0.36 * (high.max() - low.min()) + 1e-9
-        ax.set(xlim=(low.min() - margin, high.max() + margin), xlabel=self.xlabel)
+        drawn = self.offsets if self.means is None else np.vstack((self.offsets, self.means))
+        left, right = np.nanmin(drawn), np.nanmax(drawn)
+        margin = 0.36 * (right - left) + 1e-9
+        ax.set(xlim=(left - margin, right + margin), xlabel=self.xlabel)
         name_rows(ax, self.names)
         legend_above(ax, handles, classes)

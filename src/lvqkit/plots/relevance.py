@@ -46,6 +46,8 @@ class RelevanceDisplay(Display):
             relevances = estimator.feature_importances_
             shown = top_of(-relevances, top)
         names = names_of(estimator, feature_names)
+        if stability is not None and len(stability.mean) != len(names):
+            raise ValueError(f"stability is for {len(stability.mean)} features, but the estimator has {len(names)}.")
         interval = None if stability is None else stability.interval[:, shown]
         return cls([names[i] for i in shown], relevances[shown], len(names), interval, status, evidence).plot(ax)
 

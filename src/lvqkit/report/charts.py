@@ -23,8 +23,10 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
     fitted, names = analysis.fitted, analysis.table.feature_names
     caption = (
         "A bar is the feature's share of the distance that the model measures. The line covers 95% of refits on random "
-        "halves of the rows: where lines overlap, the order is not settled."
+        "halves of the rows: where lines overlap, the order is not settled. Even a useless feature gets a share."
     )
+    if not analysis.settings.select:
+        caption += " lvqkit select tells which stand above noise."
     if isinstance(fitted, NafesSelector):
         caption += " On the right, a feature is selected if it clears the floor that shuffled columns set."
     top = min(30, fitted.n_features_) if isinstance(fitted, PanelSelector) else 30
@@ -40,7 +42,7 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
         )
     if isinstance(fitted, NafesSelector) and (fitted.hits_ + fitted.misses_).max() > 1:
         caption = (
-            "Each local matrix gives a feature a hit if it uses it more than noise, and else a miss. A feature with a "
+            "Each local matrix gives a feature a hit if it stands above noise there, and else a miss. A feature with a "
             "few hits may matter for one class only; --reject none selects those too."
         )
         yield _chart("hits", "Hits and misses", caption, plots.HitsDisplay.from_estimator, fitted, feature_names=names)
@@ -53,9 +55,10 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
     named = partial(_chart, feature_names=[analysis.table.feature_names[i] for i in features])
     caption = (
         "A row gets the class of its nearest prototype. The numbers are the lowest and highest prototype in the data's "
-        "own units. Training may push a prototype beyond the typical values of its class."
+        "own units. A prototype is placed to draw the border, so it often exaggerates its class, even to impossible "
+        "values. The hollow marks are the classes' real means."
     )
-    yield named("prototypes", "The prototypes", caption, plots.PrototypeDisplay.from_estimator, classifier)
+    yield named("prototypes", "The prototypes", caption, plots.PrototypeDisplay.from_estimator, classifier, X, y)
     local, owners = len(model.omega) > 1, classifier.prototype_labels_[np.unique(model.matrix_of, return_index=True)[1]]
     matrices = (
         range(len(owners)) if len(owners) <= _MOST_PROJECTIONS else np.sort(np.unique(owners, return_index=True)[1])

@@ -18,6 +18,7 @@ from lvqkit.report import charts, words
 from lvqkit.report.figure import Chart, render
 from lvqkit.report.performance import performance_charts
 from lvqkit.study.analysis import Analysis
+from lvqkit.study.scores import baseline_rule
 from lvqkit.study.sweep_analysis import SweepAnalysis
 
 _MOST_ROWS, _MOST_NAMES = 100, 12
@@ -61,7 +62,7 @@ def write_analysis_report(
         n_more=max(0, len(rows) - _MOST_ROWS),
         class_rows=words.class_rows(analysis),
         methods=words.methods(analysis),
-        references=words.REFERENCES[: 3 if "evidence" in rows[0] else 2],
+        references=words.REFERENCES[: 5 if "evidence" in rows[0] else 3],
     )
 
 
@@ -76,9 +77,10 @@ def write_sweep_report(analysis: SweepAnalysis, result: dict[str, Any], run: Run
         headline=f"The recommended penalty is η = {analysis.result.recommended:g}.",
         verdict=analysis.verdict(),
         chosen=next(row for row in result["sweep"] if row["eta"] == result["recommended_eta"]),
+        baseline_rule=baseline_rule(analysis.settings.scoring),
         metric=words.METRICS[analysis.settings.scoring],
         methods=words.sweep_methods(analysis),
-        references=words.REFERENCES[:2],
+        references=words.REFERENCES[:3],
     )
 
 

@@ -1,5 +1,6 @@
 """Figures of held-out predictions, from scikit-learn's displays."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,7 @@ from lvqkit.study.analysis import Analysis
 from lvqkit.study.scores import confusion_of
 
 _MOST_CURVES = 7
+_REFERENCE = re.compile(r"(?i)\b(controls?|ctrl|healthy|normal|negative|neg|benign|non?|not|placebo|sham|wt|absent)\b")
 
 
 def performance_charts(analysis: Analysis) -> Iterator[Chart]:
@@ -72,7 +74,10 @@ def _confusion(ax: Axes, y: Array, predicted: Array, names: list[str]) -> None:
 
 def _roc(ax: Axes, y: Array, probabilities: Array, names: list[str]) -> None:
     lines, labels = [], []
-    for c, name in list(enumerate(shorten_all(names, 18)))[len(names) == 2 :]:
+    shown = list(enumerate(shorten_all(names, 18)))
+    if len(names) == 2:  # the two curves mirror each other, and sensitivity is for finding the ill
+        shown = [shown[not _REFERENCE.search(names[1]) or bool(_REFERENCE.search(names[0]))]]
+    for c, name in shown:
         false_rate, true_rate, _ = roc_curve(y == c, probabilities[:, c])
         lines.append(RocCurveDisplay(fpr=false_rate, tpr=true_rate).plot(ax=ax, name="class").line_)
         lines[-1].set(markevery=0.2, markersize=4, **class_style(c))

@@ -9,7 +9,7 @@ from lvqkit.io.reading import counted
 from lvqkit.io.table import Table
 from lvqkit.selection import NafesSelector, PanelSelector
 from lvqkit.study.analysis import Analysis
-from lvqkit.study.scores import Score
+from lvqkit.study.scores import Score, baseline_rule
 from lvqkit.study.settings import Settings
 from lvqkit.study.sweep_analysis import SweepAnalysis
 
@@ -29,9 +29,12 @@ _SCHEMES = {"mutation": "mutation validation", "holdout": "holdout validation", 
 REFERENCES = [
     "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural Information Processing "
     "Systems 8, 423–429.",
+    "Schneider P, Biehl M, Hammer B (2009). Adaptive relevance matrices in learning vector quantization. Neural "
+    "Computation 21(12), 3532–3561.",
     "Schneider P, Bunte K, Stiekema H, Hammer B, Villmann T, Biehl M (2010). Regularization in matrix relevance "
     "learning. IEEE Transactions on Neural Networks 21(5), 831–840; first as Machine Learning Reports 02/2008.",
-    "Otoo NA. Prototype-based feature selection with the Nafes package.",
+    "Otoo NA (2023). Prototype-based feature selection with the Nafes package. Preprint, viXra:2309.0076.",
+    "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
 ]
 
 
@@ -42,9 +45,11 @@ def _interval(score: Score) -> str:
 def headline(analysis: Analysis) -> str:
     total, kept = len(analysis.table.feature_names), len(analysis.features)
     if analysis.classifier is None:
-        return "No feature stands above noise."
+        together = analysis.with_all.score.low > analysis.baseline
+        return f"No feature stands above noise{', although together they predict better than chance' * together}."
     if not analysis.has_finding:
-        return "These features do not predict the class clearly better than chance."
+        subject = "panel does" if analysis.settings.panel else "features do"
+        return f"The {subject} not predict the class clearly better than chance."
     if isinstance(analysis.fitted, NafesSelector):
         return f"{kept:,} of the {counted(total, 'feature')} {'stands' if kept == 1 else 'stand'} above noise."
     if isinstance(analysis.fitted, PanelSelector):
@@ -54,7 +59,7 @@ def headline(analysis: Analysis) -> str:
 
 def performance(analysis: Analysis) -> str:
     metric, unit = analysis.settings.scoring, "rows" if analysis.table.groups is None else "groups"
-    baseline = f"Always naming the largest class scores {analysis.baseline:.1%}."
+    baseline = f"{baseline_rule(metric).capitalize()} scores {analysis.baseline:.1%}."
     if analysis.classifier is None:
         return (
             f"None did better than shuffled columns do, so nothing is selected. A weak effect may need more "
@@ -94,19 +99,24 @@ def methods(analysis: Analysis) -> str:
     lvq = analysis.classifier or fitted.full_estimator_
     most = int(np.bincount(lvq.model_.prototype_classes).max())
     rank = f", a rank of {lvq.model_.omega.shape[1]}" if lvq.n_components else ""
-    penalty = f" and a log-determinant penalty (η = {lvq.regularization_:.2g}) [2]" if lvq.regularization_ else " [2]"
+    penalty = (
+        f" and a log-determinant penalty (η = {lvq.regularization_:.2g}) [3]"
+        if lvq.regularization_
+        else " and no penalty [3]"
+    )
     text = [
         _data(analysis.table, settings),
-        f"The classifier was {_MODELS[type(lvq).__name__]} [1] with {counted(most, 'prototype')} per class{rank}, "
+        f"The classifier was {_MODELS[type(lvq).__name__]} [1, 2] with {counted(most, 'prototype')} per class{rank}, "
         f"a softplus loss (β = {lvq.beta:g}){penalty}, trained by L-BFGS.",
     ]
     if settings.model == "auto":
         text.append("The metric, prototypes, rank, β and η were chosen by an inner cross-validation (AutoLVQ).")
     if isinstance(fitted, NafesSelector):
         text.append(
-            f"Features were selected by the Nafes procedure [3], with the number of prototypes chosen by "
+            f"Features were selected by the Nafes procedure [4], with the number of prototypes chosen by "
             f"{_SCHEMES[settings.validation]}. A feature counted as relevant if, over {fitted.n_rounds_} refits "
-            "beside permuted copies of all features, it clearly exceeded the best copy."
+            "beside permuted copies of all features, it clearly exceeded the best copy, or if its ranks differed "
+            "between a class and the rest (1,000 permutations, family-wise error rate 1%) [5]."
         )
     if isinstance(fitted, PanelSelector):
         size = "fixed in advance" if settings.panel != "auto" else "the smallest within one standard error of the best"
@@ -125,8 +135,8 @@ def methods(analysis: Analysis) -> str:
 def sweep_methods(analysis: SweepAnalysis) -> str:
     result, settings = analysis.result, analysis.settings
     return (
-        f"{_data(analysis.table, settings)} We trained {_MODELS[settings.model.upper()]} [1] with "
-        f"{len(result.etas)} values of the log-determinant penalty η [2] on {len(result.test_errors)} stratified "
+        f"{_data(analysis.table, settings)} We trained {_MODELS[settings.model.upper()]} [1, 2] with "
+        f"{len(result.etas)} values of the log-determinant penalty η [3] on {len(result.test_errors)} stratified "
         f"random splits, each with a third held out. The error is one minus the {METRICS[settings.scoring]}. We chose "
         "the largest η within one standard error of the best, paired by split."
     )

@@ -25,7 +25,7 @@ class AutoLVQ(FittedLVQ):
     cv : int or splitter, default=5
         With a number and a large table, only as many folds are run as it takes to hold out a few thousand rows.
     class_weight : "balanced" or mapping from label to float, optional
-        For the models. With the scoring "balanced_accuracy", None means "balanced".
+        For the models. With the scoring "balanced_accuracy", None means "balanced"; give `{}` for no weights.
     n_jobs : int, optional
         The result is the same for any number.
     random_state : int, optional
@@ -33,7 +33,7 @@ class AutoLVQ(FittedLVQ):
     Attributes
     ----------
     best_estimator_ : GRLVQ, GMLVQ or LGMLVQ
-        Refitted to all rows. Its methods and fitted attributes, except `transform`, are also this object's.
+        Refitted to all rows. Its fitted attributes and methods, but for `transform` and `partial_fit`, are also here.
     choice_ : str
         What was chosen and why, in a sentence.
     cv_results_ : dict of ndarray
@@ -59,7 +59,7 @@ class AutoLVQ(FittedLVQ):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Search and refit. Rows that share a value of `groups`, such as a subject, are never separated."""
         check_scoring(self.scoring)
         sample, seed = Sample.for_fit(self, X, y, sample_weight, groups), draw_seed(generator(self.random_state))
@@ -74,6 +74,7 @@ class AutoLVQ(FittedLVQ):
         self.__dict__.pop("schema_", None)  # of the file that it was loaded from
         self.model_, self.classes_, self.regularization_ = best.model_, best.classes_, best.regularization_
         self.history_, self.n_iter_ = best.history_, best.n_iter_
+        self.class_count_, self.class_weight_sum_ = best.class_count_, best.class_weight_sum_
         return self
 
     def _race(self, sample: Sample, settings: dict[str, Any], seed: int) -> Race:

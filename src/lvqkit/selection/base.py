@@ -9,7 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lvqkit.core.arrays import Array
-from lvqkit.estimators.inputs import check_column_order, check_in_memory, check_new_data
+from lvqkit.estimators.inputs import check_column_order, check_in_memory, check_new_data, feature_names_of
+from lvqkit.selection.inner import lvq_of
 from lvqkit.selection.rules import SELECTED
 from lvqkit.validation.sample import Sample
 
@@ -47,7 +48,10 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstim
         return self.classes_[indices]
 
     def predict_proba(self, X: Any) -> Array:
-        """Class probabilities from the selected features of whole rows; if there are none, the classes' shares."""
+        """Class probabilities from the selected features of whole rows; if there are none, the classes' shares.
+
+        The calibration does not know that these features won a selection, so on a small, wide table it is too sure.
+        """
         support, X = self.support_, check_new_data(self, X)
         if self.estimator_ is None:
             return np.tile(self.class_prior_, (len(X), 1))
@@ -59,6 +63,13 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstim
         classes = sample.classes
         self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
         return sample
+
+    def _name_inner(self, fitted: Any, features: Array) -> None:
+        """Inner models are fitted to arrays, and would call the first selected feature x0."""
+        if fitted is not None:
+            lvq: Any = lvq_of(fitted)
+            names = np.array(feature_names_of(self), dtype=object)[features]
+            lvq.column_names_ = getattr(lvq, "best_estimator_", lvq).column_names_ = names
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

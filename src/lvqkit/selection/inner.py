@@ -1,8 +1,8 @@
 """The classifier inside a selector: an LVQ model, or a pipeline that ends in one."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -10,9 +10,10 @@ from lvqkit.core.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.estimators import GMLVQ
 from lvqkit.estimators.base import BaseLVQ
+from lvqkit.estimators.inputs import feature_names_of
 from lvqkit.selection.auto import AutoLVQ
 from lvqkit.solvers import LBFGS
-from lvqkit.validation.sample import Sample, final_step
+from lvqkit.validation.sample import Sample, final_step, reads_probabilities
 
 
 def inner_estimator(estimator: Any, sample: Sample, seed: int) -> Any:
@@ -21,15 +22,19 @@ def inner_estimator(estimator: Any, sample: Sample, seed: int) -> Any:
         estimator = GMLVQ(class_weight="balanced")
     if isinstance(estimator, AutoLVQ):
         estimator = sample.fit(seeded(estimator, seed)).best_estimator_
-    last = final_step(estimator)[1]
-    if not isinstance(last, BaseLVQ):
-        raise ValueError(
-            f"The estimator must be GLVQ, GRLVQ, GMLVQ or LGMLVQ, a pipeline that ends in one, or AutoLVQ, "
-            f"not {last!r}."
-        )
+    last = checked_lvq(estimator)
     if not (isinstance(last.prototype_init, str) and isinstance(last.omega_init, str)):
         raise ValueError("A selector refits on other columns, so prototype_init and omega_init cannot be arrays.")
     return seeded(estimator, seed)
+
+
+def checked_lvq(estimator: Any) -> BaseLVQ:
+    if not isinstance(last := lvq_of(estimator), BaseLVQ):
+        raise ValueError(
+            "The estimator must be GLVQ, GRLVQ, GMLVQ or LGMLVQ, or a pipeline that ends in one, not "
+            f"{type(last).__name__}. AutoLVQ imputes and scales by itself, and is taken only without a pipeline."
+        )
+    return last
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -53,9 +58,9 @@ def rough_settings(estimator: Any) -> dict[str, Any]:
     return {"history": "cost", "verbose": False, "calibration": "training", **solver}
 
 
-def uncalibrated(estimator: Any) -> Any:
-    """For fits whose probabilities nobody reads."""
-    return with_settings(estimator, calibration="training")
+def uncalibrated(estimator: Any, scoring: Any = "accuracy") -> Any:
+    """For fits whose probabilities nobody reads, unless the scoring does."""
+    return estimator if reads_probabilities(scoring) else with_settings(estimator, calibration="training")
 
 
 def model_of(fitted: Any, n_features: int) -> Model:
@@ -66,14 +71,35 @@ def model_of(fitted: Any, n_features: int) -> Model:
             f"The pipeline turns {n_features} features into {lvq.n_features_in_}, so relevances cannot be traced to "
             "columns. Move that step in front of the selector."
         )
+    for step in _earlier_steps(fitted):
+        if _names_its_output(step) and list(step.get_feature_names_out()) != feature_names_of(step):
+            raise ValueError(
+                f"The pipeline's {type(step).__name__} moves, mixes or renames columns, so relevances cannot be traced "
+                "to them. Move that step in front of the selector."
+            )
     return lvq.model_
 
 
-def model_inputs(fitted: Any, X: Array) -> Array:
-    """X as the LVQ model sees it, after the earlier steps of a pipeline."""
+def _earlier_steps(fitted: Any) -> Iterator[Any]:
     while isinstance(fitted, Pipeline):
-        X, fitted = (fitted[:-1].transform(X) if len(fitted) > 1 else X), fitted[-1]
-    return np.asarray(X)
+        yield from (step for _, step in fitted.steps[:-1] if step not in (None, "passthrough"))
+        fitted = fitted[-1]
+
+
+def _names_its_output(step: Any) -> bool:
+    parts = [part for _, part in step.steps] if isinstance(step, Pipeline) else []
+    return (
+        hasattr(step, "get_feature_names_out")
+        and hasattr(step, "n_features_in_")
+        and all(map(_names_its_output, parts))
+    )
+
+
+def model_inputs(fitted: Any, X: Any) -> Any:
+    """X as the LVQ model sees it, after the earlier steps of a pipeline."""
+    for step in _earlier_steps(fitted):
+        X = step.transform(X)
+    return X
 
 
 def fit_on(estimator: Any, sample: Sample, features: Array) -> Any:

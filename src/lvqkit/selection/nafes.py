@@ -4,6 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from lvqkit.core.arrays import Array
+from lvqkit.core.model import Model
 from lvqkit.estimators.base import generator
 from lvqkit.selection.auto import AutoLVQ
 from lvqkit.selection.base import BaseSelector
@@ -11,6 +13,7 @@ from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, model_of, se
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.rules import TENTATIVE, hits_needed, rank, status_from_hits
 from lvqkit.selection.search import search_prototypes
+from lvqkit.selection.shifts import compare_shifts
 from lvqkit.solvers.base import check_choice, check_count, check_number
 from lvqkit.validation.parallel import draw_seed
 from lvqkit.validation.sample import Sample, check_scoring
@@ -21,13 +24,14 @@ class NafesSelector(BaseSelector):
     """Select every feature whose learned relevance stands above noise.
 
     It searches the number of prototypes, ranks the features by relevance or by the hits of local matrices, and
-    rejects those that get no more relevance than shuffled columns do.
+    rejects those that get no more relevance than shuffled columns do. A feature that differs clearly between the
+    classes on its own also counts, even if the model can do without it.
 
     Parameters
     ----------
     estimator : LVQ classifier or a pipeline that ends in one, optional
         By default `GMLVQ(class_weight="balanced")`. `LGMLVQ` also finds features that act only together. The search
-        starts at its `prototypes_per_class`. Earlier steps of a pipeline must keep the columns one to one.
+        starts at its `prototypes_per_class`. Earlier steps of a pipeline must keep each column in its place.
         `AutoLVQ` chooses a model before the selection, and again for the selected features.
     validation : {"mutation", "holdout", "cv"} or a scheme from `lvqkit.validation`, default="mutation"
         How the search scores a number of prototypes.
@@ -122,25 +126,36 @@ class NafesSelector(BaseSelector):
         if isinstance(self.estimator, AutoLVQ):
             chosen = seeded(self.estimator, seed)
         self.estimator_ = fit_on(chosen, sample, kept) if len(kept) else None
+        self._name_inner(self.full_estimator_, np.arange(self.n_features_in_))
+        self._name_inner(self.estimator_, kept)
         return self
 
     def _judge(self, sample: Sample, rng: np.random.Generator) -> None:
-        by_matrix = model_of(self.full_estimator_, self.n_features_in_).relevances
-        n_matrices = len(by_matrix)
+        model = model_of(self.full_estimator_, self.n_features_in_)
+        n_matrices = len(model.omega)
         self.relevances_ = lvq_of(self.full_estimator_).feature_importances_
         if isinstance(self.threshold, str):
-            fewest = self.search_results_["prototypes_per_class"].tolist()[0]
-            test = compare_with_noise(self.full_estimator_, fewest, sample, self.max_rounds, rng, self.n_jobs)
-            significant, self.n_rounds_ = test.evidence > 1, test.n_rounds
-            self.evidence_ = np.sort(test.evidence, axis=0)[-hits_needed(n_matrices, self.reject)]
+            evidence, doubtful = self._against_noise(sample, model, rng)
+            significant = evidence > 1
+            self.evidence_ = np.sort(evidence, axis=0)[-hits_needed(n_matrices, self.reject)]
         else:
-            significant, self.n_rounds_ = by_matrix > self.threshold, 0
-            self.evidence_ = np.full(self.n_features_in_, np.nan)
+            significant, doubtful = model.relevances > self.threshold, np.zeros(self.n_features_in_, dtype=bool)
+            self.evidence_, self.n_rounds_ = np.full(self.n_features_in_, np.nan), 0
         self.hits_ = significant.sum(axis=0)
         self.misses_ = n_matrices - self.hits_
         self.status_ = status_from_hits(self.hits_, n_matrices, self.reject)
-        if self.n_rounds_ and n_matrices == 1:
-            self.status_[test.is_doubtful[0]] = TENTATIVE
+        self.status_[doubtful & ~self.support_] = TENTATIVE
+
+    def _against_noise(self, sample: Sample, model: Model, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The evidence for each matrix and feature, and a mask of the features that are near the floor."""
+        shifts = compare_shifts(sample, rng, self.n_jobs)
+        served = (model.prototype_classes[model.matrix_of == matrix] for matrix in range(len(model.omega)))
+        alone = np.array([shifts.evidence[np.unique(classes)].max(axis=0) for classes in served])
+        test = compare_with_noise(self.full_estimator_, sample, alone > 1, self.max_rounds, rng, self.n_jobs)
+        self.n_rounds_ = test.n_rounds
+        # A local model's tentative features are its ties.
+        doubtful = (test.is_doubtful[0] | shifts.is_doubtful.any(axis=0)) & (len(model.omega) == 1)
+        return np.maximum(test.evidence, alone), doubtful
 
     def _check_settings(self) -> None:
         check_scoring(self.scoring)

@@ -16,20 +16,17 @@ _BATCH = 8  # rounds between looks; fixed, so that the result does not depend on
 
 
 def compare_with_noise(
-    fitted: Any, fewest_prototypes: Any, sample: Sample, max_rounds: int, rng: np.random.Generator, n_jobs: int | None
+    fitted: Any, sample: Sample, settled: Array, max_rounds: int, rng: np.random.Generator, n_jobs: int | None
 ) -> NoiseTest:
-    """Refit with a shuffled copy of the table beside the real one, until each feature is clear of the floor."""
-    estimators = [_for_rounds(fitted, *sample.X.shape)]
-    lvq = lvq_of(fitted)
-    if len(lvq.model_.omega) == 1 and lvq.prototypes_per_class != fewest_prototypes:
-        # Where the signal is weak, mutation validation rewards spare prototypes, and they drown what signal there is.
-        estimators.append(with_settings(estimators[0], prototypes_per_class=fewest_prototypes))
+    """Refit with a shuffled copy of the table beside the real one, until each feature that is not in the mask
+    `settled` is clear of the floor."""
+    estimator = _for_rounds(fitted, *sample.X.shape)
     seeds = [draw_seed(rng) for _ in range(max_rounds)]
     rounds: list[tuple[Array, Array]] = []
     for first in range(0, max_rounds, _BATCH):
-        rounds += run_tasks(_round, [(estimators, sample, seed) for seed in seeds[first : first + _BATCH]], n_jobs)
+        rounds += run_tasks(_round, [(estimator, sample, seed) for seed in seeds[first : first + _BATCH]], n_jobs)
         test = NoiseTest.from_rounds(*(np.array(part) for part in zip(*rounds, strict=True)))
-        if test.is_decided:
+        if (test.is_decided | settled).all():
             break
     return test
 
@@ -49,13 +46,13 @@ def _for_rounds(fitted: Any, n_rows: int, n_features: int) -> Any:
     return with_settings(fitted, **settings)
 
 
-def _round(estimators: list[Any], sample: Sample, seed: int) -> tuple[Array, Array]:
+def _round(estimator: Any, sample: Sample, seed: int) -> tuple[Array, Array]:
     """The statistics of the real features, and those of the best copy."""
     n_features = sample.X.shape[1]
     # One permutation for all columns keeps their correlations, so each useless feature has an exact twin.
     copies = sample.X[permutation(sample, np.random.default_rng(seed))]
     doubled = Sample(np.hstack((sample.X, copies)), sample.y, sample.weight)
-    values = np.vstack([statistics(doubled.fit(estimator), doubled) for estimator in estimators])
+    values = statistics(doubled.fit(estimator), doubled)
     return values[..., :n_features], values[..., n_features:].max(axis=-1)
 
 
@@ -80,7 +77,7 @@ def statistics(fitted: Any, sample: Sample) -> Array:
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
     model = model_of(fitted, sample.X.shape[1])
-    expand, centred = model.coordinates.expand, _centres(model, model_inputs(fitted, sample.X), sample)
+    expand, centred = model.coordinates.expand, _centres(model, np.asarray(model_inputs(fitted, sample.X)), sample)
     offsets = expand(centred)
     spread = [(offsets * expand(model.weigh(centred, matrix))).sum(axis=0) for matrix in range(len(model.omega))]
     from_matrix = model.relevances

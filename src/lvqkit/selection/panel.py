@@ -29,7 +29,7 @@ class PanelSelector(BaseSelector):
     Parameters
     ----------
     estimator : LVQ classifier or a pipeline that ends in one, optional
-        By default `GMLVQ(class_weight="balanced")`. Earlier steps of a pipeline must keep the columns one to one.
+        By default `GMLVQ(class_weight="balanced")`. Earlier steps of a pipeline must keep each column in its place.
         `AutoLVQ` chooses a model before the elimination, and again for the panel.
     n_features : int or "auto", default="auto"
         "auto" is the smallest panel that scores within one standard error of the best. A panel is returned even if
@@ -105,6 +105,7 @@ class PanelSelector(BaseSelector):
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
         kept = np.flatnonzero(self.support_)
         self.estimator_ = fit_on(self._with_best_count(estimator, sample, kept, search_seed), sample, kept)
+        self._name_inner(self.estimator_, kept)
         self.relevances_ = np.zeros(self.n_features_in_)
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_
         judge = for_elimination(estimator, sample, len(kept), self.max_prototypes)
@@ -121,7 +122,11 @@ class PanelSelector(BaseSelector):
             return estimator
         candidates = [with_settings(estimator, prototypes_per_class=2**k) for k in range(room.bit_length())]
         splits = folds(sample, 3, seed)
-        tasks = [(uncalibrated(one), sample, split, kept, self.scoring) for one in candidates for split in splits]
+        tasks = [
+            (uncalibrated(one, self.scoring), sample, split, kept, self.scoring)
+            for one in candidates
+            for split in splits
+        ]
         scores = np.reshape(run_tasks(_score_panel, tasks, self.n_jobs), (len(candidates), -1)).mean(axis=1)
         return candidates[simplest_within(scores, _WORTH_MORE_PROTOTYPES)]
 

@@ -9,7 +9,7 @@ import numpy as np
 from lvqkit.core.arrays import Array
 from lvqkit.selection.candidates import Candidate, Shape
 from lvqkit.validation.parallel import run_tasks
-from lvqkit.validation.sample import Sample
+from lvqkit.validation.sample import Sample, reads_probabilities
 from lvqkit.validation.splits import Split
 
 _Start = dict[str, Array]
@@ -60,7 +60,8 @@ class Race:
 
     def _estimator(self, candidate: Candidate, fold: int) -> Any:
         start = self.starts.get((candidate.structure, fold), {})
-        return candidate.estimator(self.shape, calibration="training", **self.settings, **start)
+        calibration = "auto" if reads_probabilities(self.scoring) else "training"
+        return candidate.estimator(self.shape, calibration=calibration, **self.settings, **start)
 
 
 def _try(estimator: Any, sample: Sample, split: Split, scoring: Any) -> tuple[float, _Start]:

@@ -8,7 +8,8 @@ from lvqkit.core.arrays import Array
 
 SELECTED, TENTATIVE, REJECTED = "selected", "tentative", "rejected"
 
-_FALSE_ALARMS = 0.04  # the nominal chance that some useless feature passes; the measured rate is lower
+# The nominal chance that some useless feature passes: one test, and all of a local model's together.
+_FALSE_ALARMS, _FALSE_ALARMS_IN_ALL = 0.01, 0.04
 _UNREMARKABLE = 1.0  # standard deviations above the typical best copy, below which a feature is rejected
 
 
@@ -26,7 +27,7 @@ class NoiseTest:
         typical = best_copy.mean(axis=0)[..., None]
         deviation = best_copy.std(axis=0, ddof=1)[..., None] + 1e-6 * typical + 1e-12
         # A maximum over many columns has a Gumbel distribution, which puts a far quantile within a few rounds' reach.
-        chance = _FALSE_ALARMS / typical.size
+        chance = min(_FALSE_ALARMS, _FALSE_ALARMS_IN_ALL / typical.size)
         quantile = (-np.log(-np.log1p(-chance)) - np.euler_gamma) * np.sqrt(6) / np.pi
         return cls(((real.mean(axis=0) - typical) / deviation).max(axis=0), float(quantile), len(real))
 
@@ -48,10 +49,31 @@ class NoiseTest:
         return (self.excess > _UNREMARKABLE) & (self.excess <= self.floor)
 
     @property
-    def is_decided(self) -> bool:
+    def is_decided(self) -> Array:
         above = self.excess > self.quantile + 4 * self._error(self.quantile)
         below = self.excess < _UNREMARKABLE - 2 * self._error(_UNREMARKABLE)
-        return bool((above | below).all())
+        return above | below
+
+
+@dataclass(frozen=True)
+class ShiftTest:
+    """A statistic for each class and feature, and the best in each shuffle of the labels: Westfall and Young's test."""
+
+    real: Array
+    best_shuffled: Array
+
+    @property
+    def evidence(self) -> Array:
+        """0 at the typical best feature of a shuffle and 1 at the floor. A tie with the floor stays below it."""
+        floor = np.quantile(self.best_shuffled, 1 - _FALSE_ALARMS, method="higher") + 1e-9
+        # In a tiny table, most shuffles can reach the floor.
+        typical = min(np.median(self.best_shuffled), 0.99 * floor)
+        return (self.real - typical) / (floor - typical)
+
+    @property
+    def is_doubtful(self) -> Array:
+        unremarkable = self.best_shuffled.mean() + _UNREMARKABLE * self.best_shuffled.std() + 1e-9
+        return (self.real > unremarkable) & (self.evidence <= 1)
 
 
 def hits_needed(n_matrices: int, reject: str | None) -> int:

@@ -36,7 +36,7 @@ def search_prototypes(
     fits: list[Any] = []
     scores: list[float] = []
     changes: list[float] = []
-    candidates = [with_settings(uncalibrated(estimator), prototypes_per_class=count) for count in counts]
+    candidates = [with_settings(uncalibrated(estimator, scoring), prototypes_per_class=count) for count in counts]
     for score, fit in _steps(candidates, sample, scheme, scoring, seed, n_jobs):
         scores.append(score)
         fits.append(fit)

@@ -11,7 +11,7 @@ from lvqkit.estimators.base import NoVariationError, generator
 from lvqkit.selection.auto import AutoLVQ
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.direction import directions
-from lvqkit.selection.inner import lvq_of, model_of, uncalibrated, with_settings
+from lvqkit.selection.inner import checked_lvq, model_of, uncalibrated, with_settings
 from lvqkit.solvers.base import check_count
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
@@ -31,15 +31,16 @@ class Stability:
     selections : ndarray of bool of shape (n_resamples, n_features), or None for a classifier
     relevance_matrix : ndarray of shape (n_features, n_features), or None
         A classifier's mean Λ, for up to 500 features.
-    highest_in, lowest_in : ndarray of shape (n_features,)
-        The class in which the feature's mean is highest, and lowest; None where chance could explain the gap.
+    highest_in, lowest_in : list of lists
+        For each feature, the class with the highest mean, or the lowest, and any that cannot be told from it. Empty
+        where chance could explain even the widest gap.
     """
 
     relevances: Array
     selections: Array | None
     relevance_matrix: Array | None
-    highest_in: Array
-    lowest_in: Array
+    highest_in: list[list[Any]]
+    lowest_in: list[list[Any]]
 
     @property
     def mean(self) -> Array:
@@ -115,7 +116,7 @@ def _on_half(estimator: Any, sample: Sample, seed: int) -> tuple[Array, Array | 
     if isinstance(estimator, BaseSelector):
         selector = half.fit(estimator)
         return selector.relevances_, selector.support_, None
-    count = lvq_of(estimator).get_params().get("prototypes_per_class")
+    count = checked_lvq(estimator).prototypes_per_class
     if isinstance(count, int):
         estimator = with_settings(estimator, prototypes_per_class=min(count, int(half.classes.n_rows.min())))
     narrow = n_features <= _WIDEST_MATRIX

@@ -16,7 +16,6 @@ Observer = Callable[[float, Parameters], None]
 @dataclass(frozen=True)
 class Solution:
     parameters: Parameters
-    n_iter: int
     advice: str | None = None  # what to change, if training stopped before it converged
 
 

@@ -65,9 +65,9 @@ class LBFGS(Solver):
             costs.append(cost)
             observe(cost, start.shaped(point))
             if found is None or (n_iter > _WINDOW and costs[-1 - _WINDOW] - cost <= tol * (costs[0] - cost)):
-                return Solution(start.shaped(point), n_iter)
+                return Solution(start.shaped(point))
         advice = f"L-BFGS stopped at max_iter={self.max_iter}. Raise it with solver=LBFGS(max_iter=...), or raise tol."
-        return Solution(start.shaped(point), self.max_iter, advice)
+        return Solution(start.shaped(point), advice)
 
 
 def _direction(gradient: Array, pairs: deque[_Pair], scales: Array) -> Array:

@@ -32,7 +32,7 @@ class StochasticSolver(Solver):
         if not after <= before + 0.02 * abs(before):
             rates = " and ".join(f"{name}={getattr(self, name)}" for name in dict.fromkeys(self._rate_names))
             advice = f"Training raised the cost from {before:.3g} to {after:.3g}. Lower {rates}."
-        return Solution(parameters, self.epochs, advice)
+        return Solution(parameters, advice)
 
     def resume(
         self,

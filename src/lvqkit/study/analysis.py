@@ -13,7 +13,7 @@ from lvqkit.selection import NafesSelector, PanelSelector, Stability, resample_s
 from lvqkit.selection.direction import directions
 from lvqkit.solvers.base import check_count
 from lvqkit.study.recalibration import sharpen, sharpened, sharpening
-from lvqkit.study.scores import Score, majority_baseline, score_with_interval
+from lvqkit.study.scores import Score, baseline_score, is_clearly_better, score_with_interval
 from lvqkit.study.settings import Settings
 from lvqkit.study.target import sample_of
 from lvqkit.validation.parallel import run_tasks
@@ -75,6 +75,17 @@ class Analysis:
         return self.held_out.score.low > self.baseline
 
     @property
+    def selection_loses_signal(self) -> bool:
+        if self.with_selected is None or self.with_all.score.low <= self.baseline:
+            return False
+        sample, (full, selected) = (
+            sample_of(self.table),
+            (h.probabilities.argmax(axis=1) for h in (self.with_all, self.with_selected)),
+        )
+        y = sample.classes.indices_of(sample.y, "y")
+        return is_clearly_better(y, full, selected, sample.groups, self.settings.scoring, self.settings.seed)
+
+    @property
     def has_finding(self) -> bool:
         """Whether something passed a test against noise, so that relevances are worth showing."""
         return self.classifier is not None and (self.beats_baseline or isinstance(self.fitted, NafesSelector))
@@ -130,7 +141,7 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
         fitted=fitted,
         stability=stability,
         n_folds=len(splits),
-        baseline=majority_baseline(y, settings.scoring),
+        baseline=baseline_score(y, settings.scoring),
         with_all=with_all,
         with_selected=with_selected,
         warnings=list(dict.fromkeys(str(warning.message) for warning in caught)),

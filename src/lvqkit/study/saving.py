@@ -15,6 +15,7 @@ def save_classifier(analysis: Analysis, path: Path) -> None:
     table, classifier = analysis.table, copy(analysis.classifier)
     schema = table.schema or Schema([(name, None) for name in table.feature_names])
     classifier.schema_ = schema.of_features(analysis.features)
+    vars(classifier).pop("column_names_", None)
     classifier.feature_names_in_ = np.array(classifier.schema_.feature_names, dtype=object)
     if analysis.settings.select:
         fitted = analysis.fitted

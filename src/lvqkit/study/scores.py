@@ -7,6 +7,9 @@ import numpy as np
 from lvqkit.core.arrays import Array
 
 _DRAWS = 2000
+# Of a held-out row, in independent ones. Each is also a training row of the other folds, which ties their errors
+# together: on pure noise the score's variance is nearly twice what the rows alone explain.
+_WORTH = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,26 +34,41 @@ def confusion_of(y: Array, predicted: Array, n_classes: int) -> Array:
 
 
 def score_with_interval(y: Array, predicted: Array, groups: Array | None, metric: str, seed: int) -> Score:
-    """The pooled score, and a 95% interval from a Bayesian bootstrap over rows or, if there are any, groups."""
-    n_classes = int(y.max()) + 1
-    confusion = confusion_of(y, predicted, n_classes)
-    rng = np.random.default_rng(seed)
-    shape = (_DRAWS, n_classes, n_classes)
-    # One right and one wrong observation, shared by the classes, keep a perfect score from looking certain.
-    prior = np.where(np.eye(n_classes, dtype=bool), 1.0, 1.0 / (n_classes - 1)) / n_classes
-    if groups is None:
-        draws = rng.gamma(confusion + prior, size=shape)
-    else:
-        draws = rng.gamma(prior, size=shape) * len(y) / (groups.max() + 1)
-        cells, counts = np.unique(np.c_[groups, y, predicted], axis=0, return_counts=True)
-        for draw in draws:
-            weight = rng.exponential(size=groups.max() + 1)[cells[:, 0]] * counts
-            draw += np.bincount(cells[:, 1] * n_classes + cells[:, 2], weight, n_classes**2).reshape(draw.shape)
-    value = float(from_confusion(confusion, metric))
-    low, high = np.quantile(from_confusion(draws, metric), [0.025, 0.975])
+    """The pooled score, and a 95% interval."""
+    value = float(from_confusion(confusion_of(y, predicted, int(y.max()) + 1), metric))
+    low, high = np.quantile(_bootstrap(y, [predicted], groups, metric, seed), [0.025, 0.975])
     return Score(value, min(float(low), value), max(float(high), value))
 
 
-def majority_baseline(y: Array, metric: str) -> float:
-    """The score of always naming the largest class."""
-    return float(from_confusion(confusion_of(y, np.full_like(y, np.bincount(y).argmax()), y.max() + 1), metric))
+def is_clearly_better(y: Array, first: Array, second: Array, groups: Array | None, metric: str, seed: int) -> bool:
+    """Of two sets of predictions for the same rows, which makes the test far keener than two intervals."""
+    ahead, behind = _bootstrap(y, [first, second], groups, metric, seed)
+    return bool(np.quantile(ahead - behind, 0.05) > 0 and np.median(ahead - behind) > 0.02)
+
+
+def _bootstrap(y: Array, predictions: list[Array], groups: Array | None, metric: str, seed: int) -> Array:
+    """Each prediction's score in each draw of a Bayesian bootstrap over rows or, if there are any, groups."""
+    n_classes, rng = int(y.max()) + 1, np.random.default_rng(seed)
+    units = np.zeros_like(y) if groups is None else groups
+    cells, counts = np.unique(np.column_stack([units, y, *predictions]), axis=0, return_counts=True)
+    # One right and one wrong observation, shared by the classes, keep a perfect score from looking certain.
+    prior = np.where(np.eye(n_classes, dtype=bool), 1.0, 1.0 / (n_classes - 1)) / n_classes
+    prior_size = 1 if groups is None else len(y) / (groups.max() + 1)
+    draws = np.repeat(prior_size * rng.gamma(prior, size=(1, _DRAWS, n_classes, n_classes)), len(predictions), axis=0)
+    for draw in draws.swapaxes(0, 1):
+        if groups is None:
+            weight = rng.gamma(_WORTH * counts)
+        else:
+            weight = rng.gamma(_WORTH, size=groups.max() + 1)[cells[:, 0]] * counts
+        for confusion, predicted in zip(draw, cells.T[2:], strict=True):
+            confusion += np.bincount(cells[:, 1] * n_classes + predicted, weight, n_classes**2).reshape(confusion.shape)
+    return from_confusion(draws, metric)
+
+
+def baseline_score(y: Array, metric: str) -> float:
+    """The best score without looking at the features; `baseline_rule` says how it is reached."""
+    return float(np.bincount(y).max() / len(y) if metric == "accuracy" else 1 / (y.max() + 1))
+
+
+def baseline_rule(metric: str) -> str:
+    return "guessing by the classes' shares" if metric == "f1_macro" else "always naming the largest class"

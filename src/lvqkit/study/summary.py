@@ -8,6 +8,7 @@ import numpy as np
 
 from lvqkit import __version__
 from lvqkit.core.arrays import Array
+from lvqkit.io.reading import listed
 from lvqkit.io.table import Table
 from lvqkit.selection import NafesSelector, PanelSelector
 from lvqkit.selection.rules import REJECTED, SELECTED, TENTATIVE
@@ -15,7 +16,7 @@ from lvqkit.study.analysis import Analysis
 from lvqkit.study.description import table_facts
 from lvqkit.study.settings import Settings
 
-_UNSTABLE = 0.5
+_UNSTABLE, _RARE = 0.5, 0.25
 
 
 def records(columns: dict[str, Array]) -> list[dict[str, Any]]:
@@ -46,8 +47,8 @@ def feature_rows(analysis: Analysis) -> list[dict[str, Any]]:
         "relevance_mean": stability.mean,
         "relevance_low": low,
         "relevance_high": high,
-        "highest_in": stability.highest_in,
-        "lowest_in": stability.lowest_in,
+        "highest_in": np.array([_joined(labels) for labels in stability.highest_in], dtype=object),
+        "lowest_in": np.array([_joined(labels) for labels in stability.lowest_in], dtype=object),
     }
     if stability.frequency is not None:
         columns["frequency"] = stability.frequency
@@ -58,6 +59,10 @@ def feature_rows(analysis: Analysis) -> list[dict[str, Any]]:
         columns["stand_ins"] = np.array(["; ".join(found.get(name, [])) for name in names], dtype=object)
     order = np.argsort(ranking)
     return records({name: column[order] for name, column in columns.items()})
+
+
+def _joined(labels: list[Any]) -> str:
+    return " or ".join(map(str, labels[:3])) + f" or {len(labels) - 3} more" * (len(labels) > 3)
 
 
 def stand_ins(analysis: Analysis) -> dict[str, list[str]]:
@@ -94,7 +99,7 @@ def summary(analysis: Analysis) -> dict[str, Any]:
 
 def _doubts(analysis: Analysis) -> Iterator[str]:
     """What a reader should know before trusting the result."""
-    selected, index = analysis.with_selected, analysis.stability.index
+    index, frequency = analysis.stability.index, analysis.stability.frequency
     if analysis.classifier is not None and not analysis.beats_baseline:
         yield "The held-out score is not clearly above the baseline, so these features may be chance findings."
     elif analysis.classifier is not None and index is not None and index < _UNSTABLE:
@@ -102,6 +107,11 @@ def _doubts(analysis: Analysis) -> Iterator[str]:
             f"The selection changes much with the rows that it is given (stability {index:.2f} of 1). Other features "
             "may do as well: see how often each was selected."
         )
-    if selected is not None and analysis.with_all.score.low > max(selected.score.high, analysis.baseline):
+    elif frequency is not None and (rare := analysis.features[frequency[analysis.features] < _RARE]).size:
+        yield (
+            "Selected on all rows but seldom on parts of them, and so less certain than the rest: "
+            f"{listed(analysis.table.feature_names[i] for i in rare)}."
+        )
+    if analysis.selection_loses_signal:
         remedy = "Try a larger --panel." if analysis.settings.panel else "Try --panel auto, or lvqkit train."
         yield f"All features together score clearly better than the selection, so it leaves out signal. {remedy}"

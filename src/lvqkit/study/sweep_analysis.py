@@ -9,7 +9,7 @@ import numpy as np
 
 from lvqkit.io.table import Table
 from lvqkit.study.analysis import Progress
-from lvqkit.study.scores import majority_baseline
+from lvqkit.study.scores import baseline_score
 from lvqkit.study.settings import Settings
 from lvqkit.study.summary import records, run_facts
 from lvqkit.study.sweep import SweepResult, sweep_regularization
@@ -27,7 +27,7 @@ class SweepAnalysis:
         errors = self.result.test_errors[:, self.result.etas == self.result.recommended]
         y = np.unique(self.table.y, return_inverse=True)[1]
         low, high = np.quantile(1 - errors, [0.025, 0.975]).tolist()
-        baseline = majority_baseline(y, self.settings.scoring)
+        baseline = baseline_score(y, self.settings.scoring)
         doubts = ["The held-out score is not clearly above the baseline, whatever the penalty."] * (low <= baseline)
         return run_facts(self.table, self.settings, [*self.warnings, *doubts]) | {
             "baseline": baseline,

@@ -12,7 +12,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import has_fit_parameter
 
 from lvqkit.core.arrays import Array
-from lvqkit.estimators.inputs import Classes, check_in_memory, check_training_data, check_weights
+from lvqkit.estimators.inputs import Classes, check_in_memory, check_training_data, check_weights, group_codes
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Sample:
     y: Array
     weight: Array | None = None
     groups: Array | None = None  # integer codes
+    kept: Array | None = None  # a mask of the rows as they were given, if some had weight 0
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Sample":
@@ -29,9 +30,9 @@ class Sample:
         y = column_or_1d(y)
         check_consistent_length(X, y, groups)
         weight = None if sample_weight is None else check_weights(sample_weight, len(y))
-        sample = cls(X if hasattr(X, "iloc") else np.asarray(X), y, weight, _group_codes(groups))
+        sample = cls(X if hasattr(X, "iloc") else np.asarray(X), y, weight, group_codes(groups))
         if weight is not None and not weight.all():
-            sample = sample.take(np.flatnonzero(weight))
+            sample = replace(sample.take(np.flatnonzero(weight)), kept=weight > 0)
         sample.classes.check_several()
         return sample
 
@@ -99,12 +100,5 @@ def check_scoring(scoring: Any) -> Any:
     return get_scorer(scoring)
 
 
-def _group_codes(groups: Any) -> Array | None:
-    if groups is None:
-        return None
-    values = column_or_1d(np.asarray(groups, dtype=object)).tolist()
-    codes: dict[Any, int] = {}
-    for row, value in enumerate(values):
-        if value is None or str(value) in ("nan", "<NA>", "NaT"):
-            raise ValueError(f"groups has no value at row {row}. Give every row a group.")
-    return np.array([codes.setdefault(value, len(codes)) for value in values])
+def reads_probabilities(scoring: Any) -> bool:
+    return callable(scoring) or "log_loss" in scoring or "brier" in scoring

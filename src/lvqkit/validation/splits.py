@@ -4,7 +4,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, check_cv
 
 from lvqkit.core.arrays import Array
 from lvqkit.solvers.base import check_count
@@ -51,6 +51,9 @@ def resolve_folds(cv: Any, sample: Sample, seed: int) -> list[Split]:
     if isinstance(cv, Number | str) or cv is None:
         return folds(sample, check_count("cv", cv, 2), seed)
     splits = list(check_cv(cv).split(sample.X, sample.y, sample.groups))
+    if sample.kept is not None and (isinstance(cv, PredefinedSplit) or not hasattr(cv, "split")):
+        place = np.where(sample.kept, np.cumsum(sample.kept) - 1, -1)
+        splits = [(place[a][place[a] >= 0], place[b][place[b] >= 0]) for a, b in splits]
     if sample.groups is not None and any(np.isin(sample.groups[a], sample.groups[b]).any() for a, b in splits):
         raise ValueError("cv puts rows of one group on both sides of a split. Give a number, or a group splitter.")
     return splits
@@ -105,9 +108,8 @@ def permutation(sample: Sample, rng: np.random.Generator) -> Array:
     if sample.groups is None:
         return rng.permutation(len(sample.y))
     units = sample.units
-    shuffled = rng.permutation(len(units))
-    members = np.split(shuffled[np.argsort(units[shuffled], kind="stable")], np.cumsum(np.bincount(units))[:-1])
-    source = np.empty(len(units), dtype=np.intp)
-    for rows, donor in zip(members, rng.permutation(len(members)), strict=True):
-        source[rows] = np.resize(rng.permutation(members[donor]), len(rows))
-    return source
+    sizes, shuffled = np.bincount(units), rng.permutation(len(units))
+    by_group, starts = shuffled[np.argsort(units[shuffled], kind="stable")], np.cumsum(sizes) - sizes
+    place = np.argsort(np.argsort(units, kind="stable")) - starts[units]
+    donor = rng.permutation(len(sizes))[units]
+    return by_group[starts[donor] + place % sizes[donor]]
