@@ -1,5 +1,7 @@
+import itertools
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +14,13 @@ def _one_thread():
     # The tests themselves run side by side.
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_luck(monkeypatch):
+    """Generators without a seed still differ from each other, but are the same in every run."""
+    seeds, make = itertools.count(10**6), np.random.default_rng
+    monkeypatch.setattr(np.random, "default_rng", lambda seed=None: make(next(seeds) if seed is None else seed))
 
 
 @pytest.fixture

@@ -132,7 +132,7 @@ def test_batch_training_never_loads_numba():
 def test_works_where_no_cache_can_be_written():
     # This locator accepts only code in a zip file, so Numba finds no folder, as in a read-only install with no home.
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "ZipCacheLocator"}
-    code = SETUP + "from lvqkit import GRLVQ; print(GRLVQ(solver='online').fit(X, y).score(X, y))"
+    code = SETUP + "from lvqkit import GRLVQ; print(GRLVQ(solver='online', random_state=0).fit(X, y).score(X, y))"
     assert float(run_python(code, env=environment)) > 0.95
 
 
