@@ -23,8 +23,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lvqkit import GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector
+from lvqkit import GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector, Table
 from lvqkit.selection.stability import stability_index
+from lvqkit.study.analysis import analyse
+from lvqkit.study.settings import Settings
 
 SIZES = {"wdbc": 5, "ozone": 10, "segmentation": 4, "golub": 10, "colon": 10, "spambase": 10}
 SIZES |= {"cardiotocography": 5, "dermatology": 8}
@@ -178,10 +180,17 @@ def xor(seed: int) -> tuple[Any, Any]:
     return X, X[:, 0] * X[:, 1] > 0
 
 
+def block(seed: int) -> tuple[Any, Any]:
+    X, y = gaussian(seed, (100, 61), [0.5, 0.5], 1)
+    X[:, 1:31] = X[:, :1] + 0.4 * X[:, 1:31]
+    return X[:, 1:], y
+
+
 def truth(folder: Path) -> None:
     problems = {
         "WDBC + 30 noise columns": (None, padded_wdbc, 30),
         "80 x 5000, 10 shifted by 1.5 SD": (None, lambda seed: gaussian(seed, (80, 5000), [0.5, 0.5], 10), 10),
+        "30 near-copies of a shifted column, 30 of noise": (None, block, 30),
         "XOR among 50 columns, LGMLVQ": (LOCAL, xor, 2),
     }
 
@@ -222,5 +231,35 @@ def noise(folder: Path) -> None:
     )
 
 
+def interval(seed: int, shape: tuple[int, int], shifted: int) -> tuple[bool, bool]:
+    """Whether the command's interval holds its model's score on many new rows, and whether it claims a finding."""
+    (X, y), new = (
+        gaussian(seed, shape, [0.5, 0.5], shifted),
+        gaussian(seed + 10**6, (4000, shape[1]), [0.5, 0.5], shifted),
+    )
+    table = Table(X, y, [f"x{i}" for i in range(shape[1])])
+    analysis = analyse(table, Settings(select=False, seed=seed), 1, lambda *_: lambda: None)
+    score = analysis.held_out.score
+    return score.low <= analysis.classifier.score(*new) <= score.high, analysis.beats_baseline
+
+
+def intervals(_: Path) -> None:
+    designs = {
+        "Noise, 60 x 10": ((60, 10), 0),
+        "Noise, 200 x 30": ((200, 30), 0),
+        "One shifted column, 60 x 10": ((60, 10), 1),
+    }
+    print_table(
+        ["`lvqkit train`, runs of 200", "The interval holds the true score", "Said to beat chance"],
+        (
+            [title, *np.sum(Parallel(-1)(delayed(interval)(s, *d) for s in range(200)), axis=0)]
+            for title, d in designs.items()
+        ),
+    )
+
+
 if __name__ == "__main__":
-    run(__doc__, {"truth": truth, "noise": noise, "panels": panels, "signal": signal, "paper": paper})
+    run(
+        __doc__,
+        {"truth": truth, "noise": noise, "intervals": intervals, "panels": panels, "signal": signal, "paper": paper},
+    )
