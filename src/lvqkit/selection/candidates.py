@@ -6,7 +6,6 @@ from typing import Any
 
 from lvqkit.estimators import GMLVQ, GRLVQ, LGMLVQ
 from lvqkit.estimators.base import AUTO_PENALTY
-from lvqkit.solvers import LBFGS
 
 _METRICS = {
     "diagonal": "one weight for each feature (GRLVQ)",
@@ -50,7 +49,7 @@ class Candidate:
         return self.penalty / (self.rank or span)
 
     def estimator(self, shape: Shape, **settings: Any) -> Any:
-        settings |= {"beta": self.beta, "regularization": self.eta(shape), "solver": LBFGS(tol=3e-3)}
+        settings |= {"beta": self.beta, "regularization": self.eta(shape)}
         if self.metric == "diagonal":
             return GRLVQ(self.prototypes, **settings)
         if self.metric == "global":

@@ -26,11 +26,11 @@ class LBFGS(Solver):
     ----------
     max_iter : int, default=1000
         The most iterations. Reaching it gives a `ConvergenceWarning`.
-    tol : float, default=1e-3
+    tol : float, default=3e-3
         Stop when five iterations together gain less than this share of all that was gained so far.
     """
 
-    def __init__(self, max_iter: int = 1000, tol: float = 1e-3) -> None:
+    def __init__(self, max_iter: int = 1000, tol: float = 3e-3) -> None:
         self.max_iter = max_iter
         self.tol = tol
 
