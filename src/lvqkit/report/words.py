@@ -127,7 +127,7 @@ def methods(analysis: Analysis) -> str:
     text.append(
         f"The {METRICS[settings.scoring]} was estimated by stratified {analysis.n_folds}-fold cross-validation, with "
         f"{'the selection and ' * settings.select}all fitting repeated inside each fold; its interval is a Bayesian "
-        "bootstrap of the held-out predictions."
+        "bootstrap of the held-out predictions, each at half weight to allow for the overlap of the folds."
     )
     return " ".join(text)
 
