@@ -51,7 +51,8 @@ def test_groups_stay_whole_and_weight_zero_leaves_out(monkeypatch):
 
     monkeypatch.setattr(Sample, "take", whole)
     assert_allclose(
-        AutoLVQ(cv=3, random_state=0).fit(X, y, keep * 1.0, groups=groups).prototypes_, left_out.prototypes_
+        AutoLVQ(cv=3, random_state=0).fit(X, y, sample_weight=keep * 1.0, groups=groups).prototypes_,
+        left_out.prototypes_,
     )
 
 

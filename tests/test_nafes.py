@@ -174,11 +174,24 @@ def test_one_wild_value_does_not_hide_a_feature():
     assert selected(X, y) == [0, 1]
 
 
-def test_a_shift_is_the_rank_correlation_with_the_class_and_its_floor_is_exact():
+def test_a_shift_is_wilcoxons_z_and_its_shuffles_are_normal():
     X, y = blobs(200, 2, shift=0.5)
     test = compare_shifts(Sample.of(X[:, :1], y), np.random.default_rng(0), None)
-    assert_allclose(test.real, stats.spearmanr(X[:, 0], y).statistic)
-    assert np.quantile(test.best_shuffled, 0.95) == pytest.approx(1.96 / np.sqrt(199), rel=0.1)
+    assert_allclose(test.real, stats.ranksums(X[y == 1, 0], X[y == 0, 0]).statistic, rtol=0.01)
+    assert np.quantile(test.best_shuffled, 0.95) == pytest.approx(1.96, rel=0.1)
+
+
+@pytest.mark.parametrize("design", ["cases have more rows", "controls have gaps", "cases spread more"])
+def test_a_small_class_that_is_measured_differently_shows_no_shift(design):
+    def fires(rng):
+        groups = np.repeat(np.arange(160), [4] * 20 + [1] * 140) if design == "cases have more rows" else np.arange(160)
+        X, y = rng.normal(size=(160, 30))[groups], groups < 20
+        if design == "controls have gaps":
+            X[(rng.random(X.shape) < 0.6) & ~y[:, None]] = np.nan
+        X[y] *= 3 if design == "cases spread more" else 1
+        return compare_shifts(Sample.of(X, y, groups=groups if len(y) > 160 else None), rng, None).evidence.max() > 1
+
+    assert sum(fires(np.random.default_rng(seed)) for seed in range(30)) <= 2
 
 
 def test_a_perfect_split_of_six_rows_is_not_beyond_chance():

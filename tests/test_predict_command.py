@@ -146,3 +146,9 @@ def test_a_model_saved_with_its_table_knows_the_names_in_python_too(trained):
     assert model.explain(table.X).feature_names == table.feature_names
     with pytest.raises(ValueError, match="same order"):
         model.predict(named[named.columns[::-1]])
+    with pytest.raises(ValueError, match="needs the columns"):
+        model.predict(named.rename(columns={"f0": "other"}))
+    save(NafesSelector(random_state=0).fit(table.X, table.y), "selector.lvq", table=table)
+    selector = load("selector.lvq")
+    assert selector.get_feature_names_out().tolist() == ["f0", "f1"]
+    assert selector.estimator_.explain(selector.transform(named)).feature_names == ["f0", "f1"]

@@ -33,5 +33,6 @@ def test_a_paired_difference_is_clear_although_the_intervals_overlap():
     good, worse = (np.where(np.arange(200) < wrong, 1 - y, y) for wrong in (40, 56))
     first, second = (score_with_interval(y, predicted, None, "accuracy", 0) for predicted in (good, worse))
     assert first.low < second.high and is_clearly_better(y, good, worse, None, "accuracy", 0)
+    assert not is_clearly_better(y[:40], y[:40], np.r_[1, 0, y[2:40]], None, "accuracy", 0)
     other_rows = np.where(np.arange(200) >= 154, 1 - y, y)
     assert not is_clearly_better(y, good, other_rows, None, "accuracy", 0)

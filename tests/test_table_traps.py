@@ -30,15 +30,32 @@ def test_points_that_may_group_thousands_are_not_guessed(read):
         read(cells, ";")
     assert read(cells, ";", decimal=",").X[:2, 0].tolist() == [464, 1225]
     assert read(cells | {"level": LEVEL}).X[:2, 0].tolist() == [464, 1.225]
-    assert read({"x": np.resize(["4", "1.225"], N)}).X[:2, 0].tolist() == [4, 1.225]
+    for plain in ("4", "100.000"):
+        assert read({"x": np.resize([plain, "1.225"], N)}).X[:2, 0].tolist() == [float(plain), 1.225]
 
 
-@pytest.mark.parametrize("mark", ["1", "x", "Yes"])
+def test_the_training_values_show_what_a_point_means_in_a_few_new_rows(command):
+    pd.DataFrame({"cd4": 25 * LEVEL, "share": LEVEL + 50 * ILL, "label": ILL}).to_csv("data.csv", index=False)
+    command("train", "data.csv", "--target", "label", "--out", ".", "--jobs", 1)
+    for cd4, code in (("980", 0), ("1.025", 1)):
+        pd.DataFrame({"cd4": ["990", cd4], "share": ["45.123", "100"]}).to_csv("new.csv", index=False)
+        done = command("predict", ".", "new.csv", "--out", f"{code}.csv")
+        assert done.code == code and ("Row 3, column 'cd4'" in done.err) == code and "unlike" not in done.err
+
+
+def test_bands_stay_categories_beside_detection_limits(read):
+    columns = {"age": np.resize(["<50", ">=50"], N), "ki67": np.resize(["<20", "20-50", ">50"], N)}
+    table = read(columns | {"tnt": np.where(LEVEL < 38, "<0.5", LEVEL)}, detection_limits="limit")
+    assert [table.roles[name] for name in ("age", "ki67", "tnt")] == ["category", "category", "number"]
+
+
+@pytest.mark.parametrize("mark", ["1", "1.0", "x", "Yes"])
 def test_a_blank_beside_a_tick_means_no(read, mark):
     ticked = np.arange(N) % 3 == 0
     table = read({"statin": np.where(ticked, mark, ""), "level": LEVEL})
-    assert table.feature_names[0] == f"statin={mark}" and any("tick" in note for note in table.notes)
+    assert table.feature_names[0] == f"statin={mark.removesuffix('.0')}" and any("tick" in note for note in table.notes)
     assert_array_equal(table.X[:, 0], ticked)
+    assert "=" not in read({"statin": np.where(ticked, mark, ""), "level": LEVEL}, missing=[""]).feature_names[0]
 
 
 def test_new_rows_are_read_with_the_ticks_and_limits_of_the_model(command):
@@ -46,7 +63,7 @@ def test_new_rows_are_read_with_the_ticks_and_limits_of_the_model(command):
     frame.assign(label=ILL).to_csv("data.csv", index=False)
     flags = ("--target", "label", "--out", ".", "--jobs", 1, "--detection-limits", "half")
     assert command("train", "data.csv", *flags).code == 0
-    frame[LEVEL <= 40].to_csv("new.csv", index=False)
+    frame[LEVEL <= 40].assign(statin=np.resize(["", "no"], (LEVEL <= 40).sum())).to_csv("new.csv", index=False)
     assert command("predict", "model.lvq", "new.csv", "--out", "p.csv").code == 0
     written = pd.read_csv("p.csv")
     assert not written["imputed_cells"].any() and written["prediction"].tolist() == ILL[LEVEL <= 40].tolist()
@@ -65,9 +82,9 @@ def test_row_names_and_record_numbers_are_no_features(read, name):
     assert read({name: numbers, "level": LEVEL}).feature_names == ["level"]
 
 
-@pytest.mark.parametrize("name", ["X", "copy number", "exhaled NO"])
+@pytest.mark.parametrize("name", ["X", "copy number", "exhaled NO", "Platelet #"])
 def test_measurements_with_like_names_are_features(read, name):
-    assert name in read({name: np.arange(N) * 37 % 211, "level": LEVEL}).feature_names
+    assert name in read({name: np.arange(N) * 37 % 211 * (1 if name == "X" else 1000), "level": LEVEL}).feature_names
 
 
 @pytest.mark.parametrize(
@@ -111,6 +128,7 @@ def test_hidden_rows_and_merged_cells_of_the_sheet_that_is_read(tmp_path):
     for sheet in (book.active, book.create_sheet("marked")):
         for row in [["x", "age", "label"], *([level, 50.5 + i, "ab"[i % 2]] for i, level in enumerate(LEVEL))]:
             sheet.append(row)
+    book.active.column_dimensions["Z"].hidden = True
     sheet.row_dimensions[5].hidden = True
     for first in (2, 5, 8):
         sheet.merge_cells(f"B{first}:B{first + 2}")

@@ -1,5 +1,6 @@
 """Checks on what users pass to `fit` and `predict`."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,9 +35,9 @@ def check_training_data(estimator: BaseEstimator, X: Any, y: Any, reset: bool = 
     check_in_memory(X)
     if getattr(y, "dtype", None) == np.dtype(object) or isinstance(y, list):
         _check_labels_present(y)
-    X, y = validate_data(estimator, X, y, reset=reset, **_ARRAY_RULES)
     if reset:
         vars(estimator).pop("column_names_", None)
+    X, y = validate_data(estimator, X if reset else matched_by_name(estimator, X), y, reset=reset, **_ARRAY_RULES)
     check_classification_targets(y)
     return X, y
 
@@ -55,13 +56,25 @@ def feature_names_of(fitted: Any) -> list[str]:
 
 def check_new_data(estimator: BaseEstimator, X: Any) -> Array:
     check_in_memory(X)
-    check_column_order(estimator, X)
-    if hasattr(X, "columns") and list(X.columns) == list(getattr(estimator, "column_names_", ())):
-        X = check_array(X, **_ARRAY_RULES)
-    return validate_data(estimator, X, reset=False, **_ARRAY_RULES)
+    return validate_data(estimator, matched_by_name(estimator, X), reset=False, **_ARRAY_RULES)
 
 
-def check_column_order(estimator: BaseEstimator, X: Any) -> None:
+def matched_by_name(estimator: BaseEstimator, X: Any) -> Any:
+    """Check a data frame's columns. If they are the `column_names_`, which scikit-learn does not know, drop them."""
+    _check_column_order(estimator, X)
+    known, given = list(getattr(estimator, "column_names_", ())), list(getattr(X, "columns", ()))
+    if known and known == given:
+        return check_array(X, **_ARRAY_RULES)
+    if given and all(isinstance(name, str) for name in given) and not are_made_up(known):
+        raise ValueError(f"The model needs the columns {known[:10]}, not {given[:10]}. Use X[model.column_names_].")
+    return X
+
+
+def are_made_up(names: list[str]) -> bool:
+    return all(re.fullmatch(r"x\d+", name) for name in names)
+
+
+def _check_column_order(estimator: BaseEstimator, X: Any) -> None:
     """scikit-learn refuses reordered columns too, but does not name them."""
     attribute = "column_names_" if hasattr(estimator, "column_names_") else "feature_names_in_"
     known, given = list(getattr(estimator, attribute, ())), list(getattr(X, "columns", ()))

@@ -53,11 +53,10 @@ def duplicate_rows(X: Array, lines: Array) -> Iterator[str]:
     )
 
 
-def odd_values(columns: Sequence[Array], names: Sequence[str], body: Grid) -> Iterator[str]:
+def odd_values(columns: Sequence[Array], names: Sequence[str], low: Array, high: Array, body: Grid) -> Iterator[str]:
     """Notes on numbers that may be codes or slips."""
     if not names:
         return
-    low, high = (np.array([end.reduce(column) for column in columns]) for end in (np.fmin, np.fmax))
     top = np.array([column[:_TOP] for column in columns]).T
     coded = set()
     for i in np.flatnonzero(np.isin(low, MISSING_CODES) | np.isin(high, MISSING_CODES)).tolist():

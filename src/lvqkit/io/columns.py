@@ -91,7 +91,11 @@ class Levels:
     def of_feature(cls, text: pl.Series, reading: Reading) -> "Levels":
         """With only one level, the information is in which cells are blank."""
         levels = cls.of(text, reading)
-        return cls.of(text, reading, blank_is_level=True) if len(levels.names) == 1 else levels
+        return (
+            cls.of(text, reading, blank_is_level=True)
+            if len(levels.names) == 1 and "" not in reading.missing
+            else levels
+        )
 
     def as_labels(self) -> Array:
         """Whole numbers as integers, many fractions as floats, and all else as text. Only for rows that have one."""

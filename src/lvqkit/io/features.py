@@ -19,33 +19,31 @@ from lvqkit.io.spellings import TICKS
 
 def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
     column = layout.columns[name]
-    values = numbers.values[column]
-    if _is_tick_box(layout, column, values):
+    values, limits = numbers.values[column], numbers.limit_rows(column)
+    if _is_tick_box(layout, column, values, reading):
         return kinds.CATEGORY
-    if not len(numbers.text_rows(column)) and column not in layout.body.categorical:
+    # Limits count as text here, so that bands such as <50 and >=50 stay categories.
+    text_rows = np.append(numbers.text_rows(column), limits)
+    if not len(text_rows) and column not in layout.body.categorical:
         is_first = name == next(iter(layout.columns))
         return kinds.kind_of_numbers(name, values, is_first, layout.has_header)
     # The top of a long column shows what kind it is, unless all its text is further down.
-    rows = np.union1d(np.arange(min(len(values), 20_000)), numbers.text_rows(column)[:1000])
+    rows = np.union1d(np.arange(min(len(values), 20_000)), text_rows[:1000])
     text = layout.body.take(rows).column(column)
     filled = Levels.of(text, reading).codes >= 0
     if not filled.any():
         return kinds.EMPTY
-    if column in layout.body.categorical:
-        return kinds.kind_of_text(name, text.filter(filled), np.full(filled.sum(), np.nan))
-    return kinds.kind_of_text(name, text.filter(filled), values[rows][filled])
+    is_text = np.isin(rows, limits) | (column in layout.body.categorical)
+    return kinds.kind_of_text(name, text.filter(filled), np.where(is_text, np.nan, values[rows])[filled])
 
 
-def _is_tick_box(layout: Layout, column: int, values: Array) -> bool:
+def _is_tick_box(layout: Layout, column: int, values: Array, reading: Reading) -> bool:
     """One mark for yes and a blank for no. Filling the blanks with the mean would make it a constant."""
-    if (
-        len(values) < 10
-        or (values[~np.isnan(values)] != 1).any()
-        or layout.body.take(slice(99)).column(column).n_unique() > 2
-    ):
+    if len(values) < 10 or (values[~np.isnan(values)] != 1).any():
         return False
-    marks = layout.body.column(column).unique()
-    return len(marks) == 2 and "" in marks and marks.str.to_lowercase().is_in(list(TICKS)).any()
+    text = layout.body.column(column)
+    names = Levels.of_feature(text, reading).names if text.head(99).n_unique() <= 4 else []
+    return len(names) == 2 and names[0] == "" and names[1].lower() in TICKS
 
 
 def column_roles(
@@ -56,7 +54,9 @@ def column_roles(
     with np.errstate(invalid="ignore"):
         could_count = (high - low < 1.5 * len(body)) & (high - low >= 0.5 * len(body)) & (low == np.round(low))
     doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count | ((low == 1) & (high == 1))
-    doubtful[[*np.unique(numbers.text_at // len(body)), *numbers.doubts, *body.categorical, 0]] = True
+    doubtful[
+        [*np.unique(np.append(numbers.text_at, numbers.limits_at) // len(body)), *numbers.doubts, *body.categorical, 0]
+    ] = True
     left_out = defaultdict(list)
     for name, column in layout.columns.items():
         role = given.get(name)
@@ -119,9 +119,12 @@ def build_features(
                 numbers.values[place] = numbers.values[column]
         X = numbers.values[: len(used)].T
         coded = list(X.T)
-    measured = [i for i, name in enumerate(used) if name not in schema.levels]
+    measured = {name: column for name, column in zip(used, coded, strict=True) if name not in schema.levels}
+    low, high = (np.array([end.reduce(column) for column in measured.values()]) for end in (np.fmin, np.fmax))
+    ends = zip(measured, low.tolist(), high.tolist(), strict=True)
+    schema.ranges.update({name: [first, last] for name, first, last in ends if first < last})
     notes += _conversions(numbers, used, schema)
-    notes += checks.odd_values([coded[i] for i in measured], [n for n in used if n not in schema.levels], layout.body)
+    notes += checks.odd_values(list(measured.values()), list(measured), low, high, layout.body)
     notes += gap_notes(coded, used, layout.body, y)
     if y is not None:
         notes += (WARNING + text for text in checks.giveaways(coded, list(used), y))
@@ -134,10 +137,10 @@ def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iter
         yield "Commas in numbers were read as decimal marks (--decimal)."
     if schema.units:
         yield f"Read as numbers, without their units: {listed(f'{c} ({u})' for c, u in schema.units.items())}."
-    if limited := [name for name, i in measured.items() if numbers.has_limits[i]]:
+    if limited := [name for name, i in measured.items() if len(numbers.limits_at) and len(numbers.limit_rows(i))]:
         value = "half of x" if schema.detection_limits == "half" else "x"
         yield f"Read <x as {value} and >x as x, in {listed(limited, 12)} (--detection-limits)."
     if ticked := [name for name, levels in schema.levels.items() if "" in levels]:
-        yield f"Read as tick boxes, in which a blank means no: {listed(ticked, 12)} (--drop)."
+        yield f"Read as tick boxes, in which a blank means no: {listed(ticked, 12)} (--missing '')."
     if categories := [name for name, levels in schema.levels.items() if "" not in levels]:
         yield f"Read as categories, with an indicator for each level: {listed(categories, 12)} (--drop)."

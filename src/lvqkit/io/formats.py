@@ -101,7 +101,7 @@ def _read_parquet(data: bytes, notes: list[str]) -> Grid:
     columns = frame.drop(unread).cast({pl.Float32: pl.Float64}).get_columns()
     grid = Grid.of_columns([pl.concat([pl.Series([c.name]), c.cast(pl.String)]) for c in columns])
     categorical = frozenset(i for i, c in enumerate(columns) if c.dtype in (pl.Categorical, pl.Enum))
-    return replace(grid, lines=grid.lines - 1, has_header=True, categorical=categorical)
+    return replace(grid, lines=grid.lines - 1, has_header=True, categorical=categorical, is_typed=True)
 
 
 def _read_arff(text: str) -> Grid:
@@ -125,4 +125,4 @@ def _read_arff(text: str) -> Grid:
                 raise ValueError(f"Row {number} has {len(records[-1])} cells for {len(attributes)} attributes.")
     grid = Grid.of_records([["".join(parts[:3]).replace("\\'", "'") for parts in attributes], *records], lines)
     categorical = frozenset(i for i, parts in enumerate(attributes) if parts[3].startswith("{"))
-    return replace(grid, has_header=True, categorical=categorical)
+    return replace(grid, has_header=True, categorical=categorical, is_typed=True)

@@ -32,6 +32,7 @@ class Grid:
     has_header: bool = False  # the format itself says that the first row holds the names
     categorical: frozenset[int] = frozenset()  # columns that the format declares to be categories
     transposed: bool = False
+    is_typed: bool = False  # the format stores numbers as numbers, so a point in one is a decimal mark
 
     @classmethod
     def of_records(cls, records: Sequence[Sequence[str]], lines: Sequence[int]) -> "Grid":
@@ -100,4 +101,4 @@ class Grid:
         check_shape(self.width, len(self))
         others = self.at(np.arange(1, len(self))[:, None], np.arange(self.width))
         cells, rows = pl.concat([pl.Series(first_row, dtype=pl.String), others]), np.arange(self.width)
-        return Grid(cells, len(self), rows, rows + 1, has_header=True, transposed=True)
+        return Grid(cells, len(self), rows, rows + 1, has_header=True, transposed=True, is_typed=self.is_typed)

@@ -21,7 +21,7 @@ _ID_NAME_IF_MANY = re.compile(
     "|(nhs|hospital|chart|medical record|registration|registry|insurance|admission|screening) (number|no|nr|num|#)"
     "|(fall|patienten|probanden|proben|labor) ?(nummer|nr|id)"
 )
-_ID_NAME_IF_LONG = re.compile(r".* (no|nr|#|code)|.*nummer")
+_ID_NAME_IF_LONG = re.compile(r".* (nr|code)|.*nummer")  # but not # or no, as in "platelet #"
 _ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob|birthdate)( .*)?")
 _REMARK_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description)")
@@ -71,7 +71,9 @@ def kind_of_numbers(name: str, values: Array, is_first: bool, has_header: bool) 
     if is_long and _ID_NAME_IF_LONG.fullmatch(_words(name)):
         return IDENTIFIER
     if is_first and name in ("column_0", *_ROW_NAMES):
-        row_names = has_header and n_different == len(values) >= 10 and (name != "X" or (steps > 0).all())
+        row_names = (
+            has_header and n_different == len(values) >= 10 and (name != "X" or (steps.min() > 0 and steps.mean() < 10))
+        )
         if row_names or (is_long and n_different > 0.9 * len(values) >= 18):
             return IDENTIFIER
     return NUMBER

@@ -1,7 +1,6 @@
 """`save` and `load`."""
 
 import os
-import re
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit import estimators, selection, solvers, validation
-from lvqkit.estimators.inputs import feature_names_of
+from lvqkit.estimators.inputs import are_made_up, feature_names_of
 from lvqkit.io.archive import read_archive, refusing_damage, write_archive
 from lvqkit.io.codec import Codec, UnstorableError
 from lvqkit.io.predictor import Predictor
@@ -68,6 +67,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise ValueError("The names do not fit the model.")
         if not hasattr(model, "feature_names_in_") and model.schema_.unnamed_columns is None:
             model.column_names_ = np.array(model.schema_.feature_names, dtype=object)
+            if isinstance(model, BaseSelector):
+                model._name_inner_models()
         return model
 
 
@@ -80,7 +81,7 @@ def _schema_of(model: Any, table: "Table | None") -> Schema:
     if hasattr(model, "schema_"):
         return model.schema_
     names = feature_names_of(model)
-    unnamed = not own_names and all(re.fullmatch(r"x\d+", name) for name in names)
+    unnamed = not own_names and are_made_up(names)
     return Schema([(name, None) for name in names], unnamed_columns=names if unnamed else None)
 
 

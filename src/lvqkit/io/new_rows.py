@@ -1,5 +1,6 @@
 """Read new rows the way that a model's table was read."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,11 +11,12 @@ from lvqkit.core.arrays import Array
 from lvqkit.io import kinds
 from lvqkit.io.columns import Finder, Levels, indicators
 from lvqkit.io.features import column_kind, column_roles
+from lvqkit.io.grid import Grid
 from lvqkit.io.layout import Layout
-from lvqkit.io.numbers import Numbers, read_numbers
+from lvqkit.io.numbers import OPEN_POINT, TWO_MARKS, Numbers, read_numbers
 from lvqkit.io.reading import WARNING, Reading, counted, listed, quoted
 from lvqkit.io.schema import Schema
-from lvqkit.io.spellings import loose
+from lvqkit.io.spellings import UNTICKED, loose
 from lvqkit.io.table import open_table
 
 _LOOKED_AT = 30  # other columns, for identifiers
@@ -41,7 +43,7 @@ def read_new_rows(
     )
     needed = list(dict.fromkeys(column for column, _ in schema.features))
     layout = open_table(path, reading, needed[:50], notes)
-    numbers = read_numbers(layout.body, reading)
+    numbers = read_numbers(layout.body, reading, doubt_points=not schema.ranges)
     layout = _named_by_position(layout, schema, numbers, reading, target, notes)
     finder = Finder(layout)
     if absent := [name for name in needed if finder.get(name) is None]:
@@ -57,6 +59,8 @@ def read_new_rows(
             codes[name] = _known_levels(levels, schema.levels[name], name, notes)
             continue
         numbers.check(layout.body, column, here)
+        if reading.decimal is None and name in schema.ranges:
+            _check_thousands(layout.body, column, here, numbers.values[column], *schema.ranges[name])
         if column in numbers.units and numbers.units[column] != schema.units.get(name):
             trained = quoted(schema.units[name]) if name in schema.units else "plain numbers"
             raise ValueError(f"{quoted(here)} is in {quoted(numbers.units[column])}, but the model learned {trained}.")
@@ -75,6 +79,13 @@ def read_new_rows(
         Levels.of(layout.body.column(layout.columns[label]), reading) if label else None,
         notes,
     )
+
+
+def _check_thousands(body: Grid, column: int, name: str, values: Array, low: float, high: float) -> None:
+    """A few new rows seldom show what the point in 1.225 means, but the training values do."""
+    for row in np.flatnonzero((values < low / 2) & (values >= 1) & (1000 * values < 2 * high))[:20].tolist():
+        if not body.is_typed and re.match(OPEN_POINT, text := body.row(row)[column]):
+            raise ValueError(f"{body.where(row, name)}: {quoted(text)} {TWO_MARKS}")
 
 
 def _named_by_position(
@@ -105,7 +116,8 @@ def _named_by_position(
 
 def _known_levels(levels: Levels, known: list[str], name: str, notes: list[str]) -> Array:
     """Each row's index into `known`, or -1."""
-    indices = np.array([*(index_among(level, known) for level in levels.names), -1])
+    spelled = ["" if "" in known and level.lower() in UNTICKED else level for level in levels.names]
+    indices = np.array([*(index_among(level, known) for level in spelled), -1])
     unseen = np.flatnonzero(indices[:-1] < 0)
     if len(unseen):
         notes.append(

@@ -13,6 +13,8 @@ from lvqkit.io.spellings import missing_spellings
 
 _OTHER_FORMS = dict(zip("０１２３４５６７８９．，－−–\xa0\u202f\u2009’", "0123456789.,---   '", strict=True))
 _LEAD = r"^[-+]?[1-9][0-9]{0,2}"
+OPEN_POINT = _LEAD + r"\.[0-9]{3}$"
+TWO_MARKS = "has either a decimal mark or a thousands mark. Name the decimal mark: --decimal . or --decimal ,"
 _LIMIT = r"^[<>≤≥]=? ?([-+]?[.,]?[0-9])"
 _EXPONENT = r"([eE][-+]?[0-9]+)?$"
 _WITH_UNIT = r"^([$€£¥]? ?)([-+]?[0-9][0-9.,]*)( ?[%‰]| ?[\p{L}°][\p{L}/²³^°]{0,11}|/\p{L}+| ?[$€£¥])?$"
@@ -27,12 +29,18 @@ class Numbers:
     doubts: dict[int, tuple[int, str]]  # for a column: the first row that is ambiguous, and why
     units: dict[int, str]  # for a column: what was written beside each of its numbers
     has_commas: Array  # the columns in which a decimal comma was read
-    has_limits: Array  # and those in which a detection limit was
+    limits_at: Array  # flat indices of the cells that were read as detection limits, rising
 
     def text_rows(self, column: int) -> Array:
+        return self._rows(self.text_at, column)
+
+    def limit_rows(self, column: int) -> Array:
+        return self._rows(self.limits_at, column)
+
+    def _rows(self, at: Array, column: int) -> Array:
         n_rows = self.values.shape[1]
-        first, last = np.searchsorted(self.text_at, [column * n_rows, (column + 1) * n_rows])
-        return self.text_at[first:last] - column * n_rows
+        first, last = np.searchsorted(at, [column * n_rows, (column + 1) * n_rows])
+        return at[first:last] - column * n_rows
 
     def check(self, grid: Grid, column: int, name: str) -> None:
         """Refuse a column of measurements that holds anything else."""
@@ -58,7 +66,8 @@ class Numbers:
         raise ValueError(f"{grid.where(row, name)}: {quoted(text)} {problem}{remedy}")
 
 
-def read_numbers(grid: Grid, reading: Reading) -> Numbers:
+def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Numbers:
+    """`doubt_points` refuses 1.225 beside 464, where nothing shows that a point is a decimal mark."""
     if reading.decimal not in (None, ".", ","):
         raise ValueError(f"--decimal must be '.' or ',', not {reading.decimal!r}.")
     if reading.detection_limits not in (None, "half", "limit"):
@@ -83,27 +92,34 @@ def read_numbers(grid: Grid, reading: Reading) -> Numbers:
     doubts: dict[int, tuple[int, str]] = {}
     has_commas = np.zeros(grid.width, dtype=bool)
     marked = text.str.contains(r"^[-+0-9.]*,[0-9]|" + _LEAD + r"(\.[0-9]{3}){2,}$").any()
-    if reading.decimal == "," or marked or (reading.decimal is None and _points_may_group(grid, values)):
+    if reading.decimal == "," or marked:
         is_text = np.bincount(words // n_rows, minlength=grid.width) > n_rows // 2
         doubts, has_commas = _settle_marks(grid, values, at, text, reading.decimal, is_text)
+    if doubt_points and reading.decimal is None and not grid.is_typed and not has_commas.any():
+        doubts |= _grouping_points(grid, values)
     text_at = np.sort(np.concatenate((words, at[np.isnan(values.flat[at])])))
     codes = pl.Series(list(reading.missing), dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
     for code in codes.drop_nulls():
         values[values == code] = np.nan
     if reading.detection_limits == "half":
         values.flat[below[values.flat[below] > 0]] /= 2
-    return Numbers(values, text_at, doubts, units, has_commas, np.bincount(limited // n_rows, minlength=grid.width) > 0)
+    return Numbers(values, text_at, doubts, units, has_commas, limited)
 
 
-def _points_may_group(grid: Grid, values: Array) -> bool:
-    """Whether there are fractions, of which the first all look like 1.234. It spares most files a closer look."""
-    step = max(1, 2**16 // len(grid))
+def _grouping_points(grid: Grid, values: Array) -> dict[int, tuple[int, str]]:
+    """1.225 beside 464 is more likely a thousand than one, unless some number in the file has a sure decimal point."""
+    doubts, step = {}, max(1, 2**16 // len(grid))
     for first in range(0, grid.width, step):
         part = values[first : first + step]
-        columns, rows = (indices[:1000] for indices in np.nonzero(np.floor(part) < part))
-        if len(rows):
-            return bool(grid.at(rows, first + columns).str.contains(_LEAD + r"\.[0-9]{3}$").all())
-    return False
+        fractional = np.floor(part) < part
+        columns, rows = np.nonzero(fractional)
+        if len(rows) and not grid.at(rows[:1000], first + columns[:1000]).str.contains(OPEN_POINT).all():
+            return {}
+        for column in np.unique(columns).tolist():
+            hundreds = grid.column(first + column).str.contains(r"^-?[1-9][0-9]{2}$").any()
+            if hundreds and (small := fractional[column] & (np.abs(part[column]) < 100)).any():
+                doubts[first + column] = int(small.argmax()), TWO_MARKS
+    return doubts
 
 
 def _without_units(text: pl.Series, columns: Array, values: Array) -> tuple[pl.Series, dict[int, str]]:
@@ -138,7 +154,7 @@ def _settle_marks(
     def in_column(cells: Array) -> Array:
         return (np.bincount(column[cells], minlength=grid.width) > 0)[column]
 
-    open_comma, open_point = matches(_LEAD + r",[0-9]{3}$"), matches(_LEAD + r"\.[0-9]{3}$")
+    open_comma, open_point = matches(_LEAD + r",[0-9]{3}$"), matches(OPEN_POINT)
     comma_groups = matches(_LEAD + r"(,[0-9]{3})+(\.[0-9]+)?$") & ~open_comma
     point_groups = matches(_LEAD + r"(\.[0-9]{3})+(,[0-9]+)?$") & ~open_point
     comma = point_groups | (matches(r"^[-+]?[0-9]*,[0-9]+" + _EXPONENT) & ~open_comma)
@@ -149,10 +165,6 @@ def _settle_marks(
         unclear = (open_comma & ~by_comma & ~in_column(comma_groups)) | (
             open_point & by_comma & ~in_column(point_groups)
         )
-        if not any_point:
-            # 1.225 beside 464 is more likely a thousand than one.
-            hundreds = (np.abs(values) >= 100) & (values == np.floor(values))
-            unclear |= open_point & ~by_comma & hundreds.any(axis=1)[column] & (np.abs(values.flat[at]) < 100)
         conflict = comma & any_point
     else:
         by_comma = np.full(len(at), decimal == ",")
@@ -163,7 +175,7 @@ def _settle_marks(
         values.flat[at[cells]] = cleaned.cast(pl.Float64, strict=False).to_numpy()
     doubts: dict[int, tuple[int, str]] = {}
     for cells, problem in (
-        (unclear, "has either a decimal mark or a thousands mark. Name the decimal mark: --decimal . or --decimal ,"),
+        (unclear, TWO_MARKS),
         (conflict, "has a comma, but decimals are written with a point. Correct it, or pass --decimal , to accept it."),
     ):
         columns, first = np.unique(column[cells], return_index=True)

@@ -12,6 +12,7 @@ from lvqkit.io.layout import Layout
 from lvqkit.io.reading import counted, listed, quoted
 from lvqkit.io.spellings import SUMMARY_WORDS
 
+_SUMMARY = rf"(?i)^({SUMMARY_WORDS}):?$|^\D*\b(mean|average|median|(sub)?total)\b\D*$"
 _TOO_GOOD = "or held-out scores will be too good."
 
 
@@ -44,7 +45,7 @@ def summary_rows(layout: Layout, roles: dict[str, str]) -> Iterator[str]:
     """Such as each group's mean, named where the samples have their identifiers."""
     for name in [name for name, role in roles.items() if role in (kinds.IDENTIFIER, kinds.COUNTER, "groups")][:3]:
         text = layout.body.column(layout.columns[name])
-        rows = np.flatnonzero(text.str.contains(rf"(?i)(^|\s)({SUMMARY_WORDS})($|[\s:])").to_numpy())
+        rows = np.flatnonzero(text.str.contains(_SUMMARY).to_numpy())
         if 0 < len(rows) < len(text) / 3:
             yield (
                 f"{layout.body.where(int(rows[0]), name)}: {quoted(text[int(rows[0])])} looks like a summary, not a "

@@ -17,6 +17,7 @@ class Schema:
     missing: list[str] = field(default_factory=list)
     not_missing: list[str] = field(default_factory=list)
     detection_limits: str | None = None
+    ranges: dict[str, list[float]] = field(default_factory=dict)  # the least and greatest value of each measurement
 
     @property
     def feature_names(self) -> list[str]:
@@ -25,8 +26,13 @@ class Schema:
     def of_features(self, indices: Iterable[int]) -> "Schema":
         features = [self.features[i] for i in indices]
         used = {column for column, _ in features}
-        levels = {column: names for column, names in self.levels.items() if column in used}
-        return replace(self, features=features, levels=levels, units={c: u for c, u in self.units.items() if c in used})
+
+        def of_used(by_column: dict[str, Any]) -> dict[str, Any]:
+            return {column: value for column, value in by_column.items() if column in used}
+
+        return replace(
+            self, features=features, levels=of_used(self.levels), units=of_used(self.units), ranges=of_used(self.ranges)
+        )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Schema":

@@ -13,6 +13,7 @@ MISSING_AMONG_NUMBERS = frozenset(["none", "-", "unknown"])
 NUMBER_LIKE = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)?")
 SUMMARY_WORDS = "(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std|stdev|min|max|count)"
 TICKS = frozenset(["1", "x", "y", "yes", "true", "checked", "+", "✓", "✔", "√", "ja", "oui", "sí", "si"])
+UNTICKED = frozenset(["0", "n", "no", "false", "unchecked"])
 COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")
 
 

@@ -16,7 +16,7 @@ from lvqkit.io.spellings import loose
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 
-_HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) [^>]*hidden="(?:1|true)"')
+_HIDDEN = re.compile(rb'<(?:\w+:)?(row|col)(?= [^>]*hidden="(?:1|true)")[^>]* (?:r|min)="(\d+)"')
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
 
 
@@ -57,7 +57,9 @@ def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], no
         return text
     # As text, numbers come rounded to nine decimals, which would turn 1e-12 into 0.
     rounded = (text.cells.cast(pl.Float64, strict=False) != exact.cells).fill_null(False)
-    return Grid(exact.cells.cast(pl.String).zip_with(rounded, text.cells), text.width, text.rows, text.lines)
+    return Grid(
+        exact.cells.cast(pl.String).zip_with(rounded, text.cells), text.width, text.rows, text.lines, is_typed=True
+    )
 
 
 def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
@@ -81,8 +83,7 @@ def _unseen_layout(data: bytes, sheet: str) -> Iterator[str]:
             content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
     except (KeyError, ElementTree.ParseError):  # another kind of zipped workbook
         return
-    if b'hidden="' in content and (hidden := set(_HIDDEN.findall(content))):
-        what = " and ".join(word for tag, word in ((b"row", "rows"), (b"col", "columns")) if tag in hidden)
+    if b'hidden="' in content and (what := _hidden(content)):
         yield f"The sheet has hidden or filtered {what}, which are read too. If they do not belong, delete them."
     downward = {first: cells for cells, first, last in _MERGED.findall(content) if first != last}
     if len(downward) > 2:  # fewer may be a header of two rows
@@ -92,15 +93,27 @@ def _unseen_layout(data: bytes, sheet: str) -> Iterator[str]:
         )
 
 
+def _hidden(sheet: bytes) -> str:
+    """People also hide the empty rest of a sheet."""
+    last = dict(zip((b"row", b"col"), _extent(sheet), strict=True))
+    tags = {tag for tag, first in _HIDDEN.findall(sheet) if int(first) <= last[tag]}
+    return " and ".join(word for tag, word in ((b"row", "rows"), (b"col", "columns")) if tag in tags)
+
+
+def _extent(sheet: bytes) -> tuple[int, int]:
+    """The last row and the last column that hold anything."""
+    n_rows, last_column = 0, b"A"
+    for cell in _FILLED_CELL.finditer(sheet):
+        n_rows = max(n_rows, int(cell[2]))
+        last_column = max(last_column, cell[1], key=lambda letters: (len(letters), letters))
+    return n_rows, sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last_column)))
+
+
 def _check_size(data: bytes) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell in a far corner could fill the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_limit("LVQKIT_MAX_BYTES", sum(member.file_size for member in archive.infolist()))
         for member in archive.namelist():
             if "worksheets/" in member and member.endswith(".xml"):
-                n_rows, last_column = 0, b"A"
-                for cell in _FILLED_CELL.finditer(archive.read(member)):
-                    n_rows = max(n_rows, int(cell[2]))
-                    last_column = max(last_column, cell[1], key=lambda letters: (len(letters), letters))
-                n_columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last_column)))
+                n_rows, n_columns = _extent(archive.read(member))
                 check_limit("LVQKIT_MAX_SHEET_CELLS", n_rows * n_columns)

@@ -116,7 +116,7 @@ def methods(analysis: Analysis) -> str:
             f"Features were selected by the Nafes procedure [4], with the number of prototypes chosen by "
             f"{_SCHEMES[settings.validation]}. A feature counted as relevant if, over {fitted.n_rounds_} refits "
             "beside permuted copies of all features, it clearly exceeded the best copy, or if its ranks differed "
-            "between a class and the rest (1,000 permutations, family-wise error rate 1%) [5]."
+            "between a class and the rest (1,000 permutations, nominal family-wise error rate 1%) [5]."
         )
     if isinstance(fitted, PanelSelector):
         size = "fixed in advance" if settings.panel != "auto" else "the smallest within one standard error of the best"

@@ -59,7 +59,7 @@ class AutoLVQ(FittedLVQ):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search and refit. Rows that share a value of `groups`, such as a subject, are never separated."""
         check_scoring(self.scoring)
         sample, seed = Sample.for_fit(self, X, y, sample_weight, groups), draw_seed(generator(self.random_state))

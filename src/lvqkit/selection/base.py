@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lvqkit.core.arrays import Array
-from lvqkit.estimators.inputs import check_column_order, check_in_memory, check_new_data, feature_names_of
+from lvqkit.estimators.inputs import check_in_memory, check_new_data, feature_names_of, matched_by_name
 from lvqkit.selection.inner import lvq_of
 from lvqkit.selection.rules import SELECTED
 from lvqkit.validation.sample import Sample
@@ -39,8 +39,13 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstim
     def transform(self, X: Any) -> Any:
         """Keep the selected columns."""
         check_in_memory(X)
-        check_column_order(self, X)
-        return super().transform(X)
+        return super().transform(matched_by_name(self, X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the selected columns."""
+        return super().get_feature_names_out(
+            getattr(self, "column_names_", None) if input_features is None else input_features
+        )
 
     def predict(self, X: Any) -> Array:
         """Classify whole rows by their selected features; if there are none, as the largest class."""
@@ -64,12 +69,13 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, BaseEstim
         self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
         return sample
 
-    def _name_inner(self, fitted: Any, features: Array) -> None:
-        """Inner models are fitted to arrays, and would call the first selected feature x0."""
-        if fitted is not None:
-            lvq: Any = lvq_of(fitted)
-            names = np.array(feature_names_of(self), dtype=object)[features]
-            lvq.column_names_ = getattr(lvq, "best_estimator_", lvq).column_names_ = names
+    def _name_inner_models(self) -> None:
+        """They are fitted to arrays, and would call the first selected feature x0."""
+        names = np.array(feature_names_of(self), dtype=object)
+        for attribute, own in (("estimator_", names[self.support_]), ("full_estimator_", names)):
+            if (fitted := getattr(self, attribute, None)) is not None:
+                lvq: Any = lvq_of(fitted)
+                lvq.column_names_ = getattr(lvq, "best_estimator_", lvq).column_names_ = own
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """Which way each feature differs between the classes."""
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 
 from lvqkit.core.arrays import Array
 from lvqkit.validation.sample import Sample
@@ -15,7 +15,8 @@ def directions(sample: Sample) -> tuple[list[list[object]], list[list[object]]]:
     the two ends, that is divided among the pairs of classes.
     """
     labels = sample.classes.labels
-    by_class = [_mean_and_variance(sample.take(np.flatnonzero(sample.y == label))) for label in labels]
+    units = sample.averaged()
+    by_class = [_mean_and_variance(units.X[own], units.weight_or_ones[own]) for own in units.y == labels[:, None]]
     means, variances, freedom = (np.array(part) for part in zip(*by_class, strict=True))
     features = np.arange(means.shape[1])
     high, low = (np.nan_to_num(sign * means, nan=-np.inf).argmax(axis=0) for sign in (1, -1))
@@ -37,14 +38,10 @@ def directions(sample: Sample) -> tuple[list[list[object]], list[list[object]]]:
     return level_with(high, 1), level_with(low, -1)
 
 
-def _mean_and_variance(sample: Sample) -> tuple[Array, Array, Array]:
-    """The weighted mean over groups, its squared standard error and its degrees of freedom, from the observed cells."""
-    X, units = np.asarray(sample.X, dtype=float), sample.units
-    member = sparse.csr_array((sample.weight_or_ones, (units, np.arange(len(X)))))
+def _mean_and_variance(X: Array, weight: Array) -> tuple[Array, Array, Array]:
+    """The weighted mean of the observed cells, its squared standard error and its degrees of freedom."""
+    shares = ~np.isnan(X) * weight[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
-        unit_means = (member @ np.nan_to_num(X)) / (member @ ~np.isnan(X))
-        # A group counts by its rows' mean weight, not by their number.
-        shares = ~np.isnan(unit_means) * (member.sum(axis=1) / np.bincount(units))[:, None]
         shares /= shares.sum(axis=0)
-        count, mean = 1 / (shares**2).sum(axis=0), (shares * np.nan_to_num(unit_means)).sum(axis=0)
-        return mean, np.nansum((shares * (unit_means - mean)) ** 2, axis=0) * count / (count - 1), count - 1
+        count, mean = 1 / (shares**2).sum(axis=0), (shares * np.nan_to_num(X)).sum(axis=0)
+        return mean, np.nansum((shares * (X - mean)) ** 2, axis=0) * count / (count - 1), count - 1

@@ -72,7 +72,7 @@ def model_of(fitted: Any, n_features: int) -> Model:
             "columns. Move that step in front of the selector."
         )
     for step in _earlier_steps(fitted):
-        if _names_its_output(step) and list(step.get_feature_names_out()) != feature_names_of(step):
+        if _names_its_output(step) and not _keeps_columns(step):
             raise ValueError(
                 f"The pipeline's {type(step).__name__} moves, mixes or renames columns, so relevances cannot be traced "
                 "to them. Move that step in front of the selector."
@@ -84,6 +84,12 @@ def _earlier_steps(fitted: Any) -> Iterator[Any]:
     while isinstance(fitted, Pipeline):
         yield from (step for _, step in fitted.steps[:-1] if step not in (None, "passthrough"))
         fitted = fitted[-1]
+
+
+def _keeps_columns(step: Any) -> bool:
+    """A ColumnTransformer puts its part's name in front."""
+    before, after = feature_names_of(step), list(step.get_feature_names_out())
+    return len(before) == len(after) and all(b == a or b.endswith(f"__{a}") for a, b in zip(before, after, strict=True))
 
 
 def _names_its_output(step: Any) -> bool:

@@ -126,8 +126,7 @@ class NafesSelector(BaseSelector):
         if isinstance(self.estimator, AutoLVQ):
             chosen = seeded(self.estimator, seed)
         self.estimator_ = fit_on(chosen, sample, kept) if len(kept) else None
-        self._name_inner(self.full_estimator_, np.arange(self.n_features_in_))
-        self._name_inner(self.estimator_, kept)
+        self._name_inner_models()
         return self
 
     def _judge(self, sample: Sample, rng: np.random.Generator) -> None:

@@ -105,7 +105,7 @@ class PanelSelector(BaseSelector):
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
         kept = np.flatnonzero(self.support_)
         self.estimator_ = fit_on(self._with_best_count(estimator, sample, kept, search_seed), sample, kept)
-        self._name_inner(self.estimator_, kept)
+        self._name_inner_models()
         self.relevances_ = np.zeros(self.n_features_in_)
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_
         judge = for_elimination(estimator, sample, len(kept), self.max_prototypes)

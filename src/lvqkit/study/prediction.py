@@ -62,14 +62,14 @@ def _doubts(far: Array, imputed: Array, names: list[str]) -> Iterator[str]:
 
 
 def _unlike_training(predictor: Predictor, X: Array) -> Array:
-    """Measurements whose values have all moved far, or have shrunk as by a change of unit."""
-    mean, scale = predictor.model.coordinates.mean, predictor.model.coordinates.scale
-    measured = np.array([level is None for _, level in predictor.schema.features]) & (scale != 1)
+    """Measurements of which many are well outside the training range or, if that is unknown, far from the mean."""
+    coordinates, schema = predictor.model.coordinates, predictor.schema
+    low, high = np.array([schema.ranges.get(column, [np.nan, np.nan]) for column, _ in schema.features]).T
+    outside = (np.where(low > 0, low / 2, 2 * low - high) > X) | (2 * high - low < X)
+    if not schema.ranges:
+        outside = (np.abs(X - coordinates.mean) > 6 * coordinates.scale) & (coordinates.scale != 1)
     count = (~np.isnan(X)).sum(axis=0)
-    far = (np.abs(X - mean) > np.where(count >= 10, 3, 8) * scale).sum(axis=0) > count / 2
-    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-    shrunk = (count >= 10) & (mean > 0.7 * scale) & (low >= 0) & (low < high) & (high < mean / 2)
-    return np.flatnonzero(measured & (far | shrunk))
+    return np.flatnonzero(outside.sum(axis=0) >= np.maximum(count / 4, np.clip(count, 1, 3)))
 
 
 def _explanation_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, Array]]:

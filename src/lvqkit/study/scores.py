@@ -54,7 +54,7 @@ def _bootstrap(y: Array, predictions: list[Array], groups: Array | None, metric:
     # One right and one wrong observation, shared by the classes, keep a perfect score from looking certain.
     prior = np.where(np.eye(n_classes, dtype=bool), 1.0, 1.0 / (n_classes - 1)) / n_classes
     prior_size = 1 if groups is None else len(y) / (groups.max() + 1)
-    draws = np.repeat(prior_size * rng.gamma(prior, size=(1, _DRAWS, n_classes, n_classes)), len(predictions), axis=0)
+    draws = prior_size * rng.gamma(prior, size=(len(predictions), _DRAWS, n_classes, n_classes))
     for draw in draws.swapaxes(0, 1):
         if groups is None:
             weight = rng.gamma(_WORTH * counts)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import get_scorer, get_scorer_names
@@ -61,6 +62,18 @@ class Sample:
 
     def columns(self, features: Array) -> "Sample":
         return replace(self, X=self.X[:, features])
+
+    def averaged(self) -> "Sample":
+        """One row for each group and class: the mean of its observed cells, with its rows' mean weight."""
+        X = np.asarray(self.X, dtype=float)
+        if self.groups is None:
+            return replace(self, X=X)
+        pairs = np.c_[self.groups, np.unique(self.y, return_inverse=True)[1]]
+        _, first, cell, sizes = np.unique(pairs, axis=0, return_index=True, return_inverse=True, return_counts=True)
+        member = sparse.csr_array((self.weight_or_ones, (cell.ravel(), np.arange(len(X)))))
+        with np.errstate(invalid="ignore"):
+            means = (member @ np.nan_to_num(X)) / (member @ ~np.isnan(X))
+        return Sample(means, self.y[first], member.sum(axis=1) / sizes, self.groups[first])
 
     def fit(self, estimator: Any) -> Any:
         """A clone of the estimator, fitted to these rows with the weights and groups that it accepts."""
