@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, read_table
-from lvqkit.selection.rules import rank, status_from_hits
+from lvqkit.selection.rules import ShiftTest, rank, status_from_hits
 from lvqkit.selection.search import matrix_change, simplest_within
 from lvqkit.selection.shifts import compare_shifts
 from lvqkit.validation import Holdout
@@ -204,3 +204,12 @@ def test_the_inner_model_knows_which_columns_it_has(wrap, names):
     X, y = blobs()
     selector = NafesSelector(random_state=0).fit(data := wrap(X[:, ::-1]), y)
     assert selector.estimator_.explain(selector.transform(data)).feature_names == names
+
+
+def test_the_floor_of_a_wide_table_eases_only_once_something_has_passed():
+    shuffles = np.linspace(3, 4, 1001)
+    passed = [
+        (ShiftTest(np.array([real]), shuffles, is_wide).evidence[0] > 1).tolist()
+        for real, is_wide in [([5, 3.97], True), ([5, 3.97], False), ([3.98, 3.97], True)]
+    ]
+    assert passed == [[True, True], [True, False], [False, False]]

@@ -12,6 +12,7 @@ from lvqkit.study.analysis import Analysis
 from lvqkit.study.scores import Score, baseline_rule
 from lvqkit.study.settings import Settings
 from lvqkit.study.sweep_analysis import SweepAnalysis
+from lvqkit.study.target import sample_of
 
 METRICS = {"balanced_accuracy": "balanced accuracy", "accuracy": "accuracy", "f1_macro": "macro F1 score"}
 _MEANINGS = {
@@ -112,11 +113,13 @@ def methods(analysis: Analysis) -> str:
     if settings.model == "auto":
         text.append("The metric, prototypes, rank, β and η were chosen by an inner cross-validation (AutoLVQ).")
     if isinstance(fitted, NafesSelector):
+        is_wide = fitted.n_features_in_ > len(sample_of(analysis.table).averaged().y)
         text.append(
             f"Features were selected by the Nafes procedure [4], with the number of prototypes chosen by "
             f"{_SCHEMES[settings.validation]}. A feature counted as relevant if, over {fitted.n_rounds_} refits "
             "beside permuted copies of all features, it clearly exceeded the best copy, or if its ranks differed "
-            "between a class and the rest (1,000 permutations, nominal family-wise error rate 1%) [5]."
+            "between a class and the rest (1,000 permutations, nominal family-wise error rate "
+            f"1%{', or 5% once any feature had passed' * is_wide}) [5]."
         )
     if isinstance(fitted, PanelSelector):
         size = "fixed in advance" if settings.panel != "auto" else "the smallest within one standard error of the best"

@@ -29,7 +29,8 @@ def compare_shifts(sample: Sample, rng: np.random.Generator, n_jobs: int | None)
     best = run_tasks(_best_under_shuffles, [(ranked, draw_seed(rng)) for _ in range(_TASKS)], n_jobs)
     with row_threads():
         (real,) = _shifts(ranked, [np.arange(len(ranked.y))[None]])
-    return ShiftTest(real[0], np.concatenate(best))
+    by_class = np.broadcast_to(real[0], (ranked.y.max() + 1, real.shape[-1]))
+    return ShiftTest(by_class, np.concatenate(best), is_wide=ranked.X.shape[1] > ranked.X.shape[0])
 
 
 def _standard_ranks(X: Array) -> Array:
@@ -62,8 +63,10 @@ def _shifts(ranked: Sample, batches: Iterable[Array]) -> Iterator[Array]:
         member = ranked.y[orders][:, None] == np.arange(ranked.y.max() + 1)[:, None]
         weights = (member * ranked.weight_or_ones[orders][:, None]).reshape(-1, len(ranks))
         products = weights @ present, weights**2 @ present, weights @ ranks, weights @ squares
-        inside = [product.reshape(*member.shape[:2], -1) for product in products]
-        own, rest = _moments(*inside), _moments(*(part.sum(axis=1, keepdims=True) - part for part in inside))
+        by_class = [product.reshape(*member.shape[:2], -1) for product in products]
+        inside = [part[:, :1] if member.shape[1] == 2 else part for part in by_class]  # two classes mirror each other
+        outside = (whole.sum(axis=1, keepdims=True) - part for whole, part in zip(by_class, inside, strict=True))
+        own, rest = _moments(*inside), _moments(*outside)
         gap = (own.mean - rest.mean) ** 2
         error = np.maximum(own.error + rest.error, 1e-12)
         freedom = error**2 / np.maximum(own.error**2 / own.freedom + rest.error**2 / rest.freedom, 1e-30)
