@@ -55,8 +55,11 @@ def fits(folder: Path) -> None:
             X, y, _ = load(folder, name)
             splits = five_folds(y)
             for model in (GMLVQ(), LGMLVQ()):
-                others = [theirs(peer, type(model).__name__, X, y, splits) for peer in peers]
-                ours = np.median([seconds(partial(model.fit, X[a], y[a]), 5, time.process_time) for a, _ in splits])
+                others, times = [], []
+                for peer in peers:  # taking turns, so that a drift in the machine's speed falls on both sides
+                    others.append(theirs(peer, type(model).__name__, X, y, splits))
+                    times += [seconds(partial(model.fit, X[a], y[a]), 5, time.process_time) for a, _ in splits]
+                ours = np.median(times)
                 accuracy = np.mean([model.fit(X[a], y[a]).score(X[b], y[b]) for a, b in splits])
                 cells = [f"{r[0]:.3f} / {r[1]:.3g}" if r else "not run" for r in [(accuracy, ours), *others]]
                 fastest = min((result[1] for result in others if result), default=np.nan)
@@ -75,8 +78,11 @@ def steps(folder: Path) -> None:
         model = GMLVQ(regularization=eta, solver=Online(epochs=200), calibration="training").fit(X_train, y_train)
         return seconds(lambda: model.fit(X_train, y_train), clock=time.process_time) / (200 * len(y_train)) * 1e6
 
-    peer, plain, penalised = theirs("sklvq", "online", X, y, splits), step(0), step("auto")
-    their_step = peer[1] / (10 * len(y_train)) * 1e6 if peer else np.nan  # its default is ten epochs
+    def their_step_now() -> float:
+        peer = theirs("sklvq", "online", X, y, splits)
+        return peer[1] / (10 * len(y_train)) * 1e6 if peer else np.nan  # its default is ten epochs
+
+    their_step, plain, penalised = np.median([(their_step_now(), step(0), step("auto")) for _ in range(3)], axis=0)
     print_table(
         ["One online step on WDBC", "µs", "Ratio"],
         [
@@ -109,8 +115,8 @@ def gaussian(n_rows: int, n_columns: int, n_classes: int) -> tuple[Any, Any]:
 
 def speed_up(on_one: Callable[[], Any], on_two: Callable[[], Any]) -> str:
     """Runs take turns, so that a drift in the machine's speed falls on both."""
-    ratios = sorted(seconds(on_one, 1) / seconds(on_two, 1) for _ in range(3))
-    return f"{ratios[1]:.2f}x as fast as on one (three runs: {ratios[0]:.2f} to {ratios[2]:.2f})"
+    ratios = sorted(seconds(on_one, 1) / seconds(on_two, 1) for _ in range(5))
+    return f"{ratios[2]:.2f}x as fast as on one (five runs: {ratios[0]:.2f} to {ratios[4]:.2f})"
 
 
 def extra_memory(work: Callable[[], Any], X: Any) -> str:

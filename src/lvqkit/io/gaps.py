@@ -12,6 +12,7 @@ from lvqkit.io.reading import WARNING, counted, listed, quoted
 _CHANCE = 0.001  # that some column's gaps seem to follow the class by luck
 _CLEAR_GAP = 0.25  # between two classes' shares of missing cells
 _NAMED = 5
+_TOP, _SAMPLED = 5000, 20_000  # rows that are looked at for spellings, and for the shares of the classes
 
 
 def gap_notes(columns: Sequence[Array], places: dict[str, int], body: Grid, y: Array | None) -> Iterator[str]:
@@ -21,8 +22,9 @@ def gap_notes(columns: Sequence[Array], places: dict[str, int], body: Grid, y: A
     if not len(gappy):
         return
     worst = ", ".join(f"{counts[i]:,} in {quoted(names[i])}" for i in gappy[:_NAMED])
-    cells = (body.at(np.flatnonzero(np.isnan(columns[i]))[:1000], np.array(places[names[i]])) for i in gappy[:50])
-    words = sorted({text for part in cells for text in part.unique()} - {""})
+    top = np.isnan([columns[i][:_TOP] for i in gappy[:50]])
+    which, rows = np.nonzero(top)
+    words = sorted(set(body.at(rows, np.array(list(places.values()))[gappy[which]]).unique()) - {""})
     yield (
         f"Missing: {counted(int(counts.sum()), 'cell')} ({worst}{' and more' * (len(gappy) > _NAMED)}). A model fills "
         "them with its training means (--missing)."
@@ -38,10 +40,11 @@ def gap_notes(columns: Sequence[Array], places: dict[str, int], body: Grid, y: A
 
 def _uneven(columns: Sequence[Array], gappy: Array, y: Array) -> list[int]:
     """By a chi-squared test, with Wilson and Hilferty's normal approximation."""
-    _, y, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    rows = np.unique(np.random.default_rng(0).integers(len(y), size=_SAMPLED)) if len(y) > 2 * _SAMPLED else slice(None)
+    _, y, sizes = np.unique(y[rows], return_inverse=True, return_counts=True)
     if not 2 <= len(sizes) <= 50 or (sizes >= 5).sum() < 2:
         return []
-    shares = np.array([np.bincount(y[np.isnan(columns[i])], minlength=len(sizes)) for i in gappy]) / sizes
+    shares = np.array([np.bincount(y[np.isnan(columns[i][rows])], minlength=len(sizes)) for i in gappy]) / sizes
     overall, freedom = shares @ sizes / len(y), len(sizes) - 1
     squares = (shares - overall[:, None]) ** 2 @ sizes / np.maximum(overall * (1 - overall), 1e-12)
     z = (np.cbrt(squares / freedom) - 1 + 2 / (9 * freedom)) / np.sqrt(2 / (9 * freedom))

@@ -73,20 +73,24 @@ class Grid:
     def column(self, column: int) -> pl.Series:
         return stripped(self.cells.slice(column * len(self.lines), len(self.lines)).gather(self.rows))
 
-    def floats(self) -> Array:
-        """Of shape (columns, rows), with NaN for all but plainly written numbers."""
+    def floats(self) -> tuple[Array, Array]:
+        """The plainly written numbers, of shape (columns, rows) and with NaN elsewhere; and the flat indices of the
+        cells that hold something else."""
         stored, values = len(self.lines), np.empty((self.width, len(self)))
         step = max(1, _BATCH // max(stored, 1))
         unbroken = len(self) > 0 and self.rows[-1] - self.rows[0] == len(self) - 1
         rows = slice(self.rows[0], self.rows[-1] + 1) if unbroken else self.rows
 
-        def convert(first: int) -> None:
-            batch = self.cells.slice(first * stored, step * stored).cast(pl.Float64, strict=False)
-            values[first : first + step] = batch.to_numpy().reshape(-1, stored)[:, rows]
+        def convert(first: int) -> Array:
+            text, part = self.cells.slice(first * stored, step * stored), values[first : first + step]
+            part[:] = text.cast(pl.Float64, strict=False).to_numpy().reshape(-1, stored)[:, rows]
+            others = np.isnan(part)
+            if text.has_nulls():
+                others &= text.is_not_null().to_numpy().reshape(-1, stored)[:, rows]
+            return first * len(self) + np.flatnonzero(others)
 
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            list(pool.map(convert, range(0, self.width, step)))
-        return values
+            return values, np.concatenate(list(pool.map(convert, range(0, self.width, step))))
 
     def without_blank_rows(self) -> "Grid":
         blank, first = np.flatnonzero((self.column(0) == "").to_numpy()) if self.width else np.arange(len(self)), 1

@@ -72,9 +72,8 @@ def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Num
         raise ValueError(f"--decimal must be '.' or ',', not {reading.decimal!r}.")
     if reading.detection_limits not in (None, "half", "limit"):
         raise ValueError(f"--detection-limits must be 'half' or 'limit', not {reading.detection_limits!r}.")
-    values, n_rows = grid.floats(), len(grid)
+    (values, at), n_rows = grid.floats(), len(grid)
     spellings = missing_spellings(reading, among_numbers=True)
-    at = np.concatenate([i * n_rows + np.flatnonzero(np.isnan(column)) for i, column in enumerate(values)])
     text = grid.at(at % n_rows, at // n_rows)
     present = ~text.str.to_lowercase().is_in(spellings).to_numpy()
     at, text = at[present], text.filter(present)
