@@ -19,7 +19,7 @@ from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import permutation
 
 _TASKS, _SHUFFLES_A_TASK = 4, 250
-_CELLS = 2**17  # in the arrays of the shuffles that share one product
+_CELLS = 2**17  # in the result of the shuffles that share one product
 
 
 def compare_shifts(sample: Sample, rng: np.random.Generator, n_jobs: int | None) -> ShiftTest:
@@ -43,7 +43,8 @@ def _standard_ranks(X: Array) -> Array:
 
 def _best_under_shuffles(ranked: Sample, seed: int) -> Array:
     rng = np.random.default_rng(seed)
-    step = max(1, _CELLS // (max(ranked.X.shape) * (ranked.y.max() + 1)))
+    n_rows, n_features = ranked.X.shape
+    step = max(1, _CELLS // (max(n_rows // 8, n_features) * (ranked.y.max() + 1)))
     sizes = np.diff(np.arange(0, _SHUFFLES_A_TASK, step), append=_SHUFFLES_A_TASK)
     orders = (np.array([permutation(ranked, rng) for _ in range(size)]) for size in sizes)
     with row_threads():

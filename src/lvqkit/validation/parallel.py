@@ -42,7 +42,10 @@ def run_tasks(
         return delayed(_run)(_Task(function, args), *tables)
 
     results = []
-    for result, caught in Parallel(n_jobs=n_jobs, return_as="generator")([call(args) for args in tasks]):
+    # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
+    for result, caught in Parallel(n_jobs=n_jobs, return_as="generator", max_nbytes="8M")(
+        [call(args) for args in tasks]
+    ):
         for message, category in caught:
             warnings.warn(message, category, stacklevel=2)
         results.append(result)
