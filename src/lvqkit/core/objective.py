@@ -67,7 +67,7 @@ class Objective:
         by_prototype = self.variances.sum() * len(parameters.prototypes) / max(2, len(parameters.omega))
         if parameters.omega.ndim == 2:
             # Among thousands of features a few take much of the relevance, and the cost is steep along those.
-            by_prototype *= min(1.0, np.sqrt(500 / len(self.variances)))
+            by_prototype *= min(1.0, np.sqrt(1000 / len(self.variances)))
         return Parameters(
             np.full(parameters.prototypes.shape, by_prototype), np.broadcast_to(by_omega, parameters.omega.shape)
         )

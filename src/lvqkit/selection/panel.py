@@ -14,6 +14,7 @@ from lvqkit.selection.inner import fit_on, inner_estimator, lvq_of, seeded, unca
 from lvqkit.selection.rules import REJECTED, SELECTED
 from lvqkit.selection.search import simplest_within
 from lvqkit.selection.stand_ins import find_stand_ins
+from lvqkit.solvers import LBFGS
 from lvqkit.solvers.base import check_choice, check_count
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample, check_scoring
@@ -120,6 +121,9 @@ class PanelSelector(BaseSelector):
         room = min(self.max_prototypes, int(sample.classes.n_rows.min()) // _ROWS_A_PROTOTYPE)
         if lvq_of(estimator).prototypes_per_class != 1 or room < 2 or units_per_class(sample).min() < 3:
             return estimator
+        if lvq_of(estimator).solver == "lbfgs":
+            # Several prototypes cross plateaus at which the default would stop, and these fits are small.
+            estimator = with_settings(estimator, solver=LBFGS(tol=1e-3))
         candidates = [with_settings(estimator, prototypes_per_class=2**k) for k in range(room.bit_length())]
         splits = folds(sample, 3, seed)
         tasks = [
