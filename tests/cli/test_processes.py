@@ -36,7 +36,7 @@ def test_sigterm_ends_every_worker_and_leaves_nothing(tmp_path):
         [*LVQKIT, *arguments], cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE, text=True
     )
     try:
-        while sum(b"popen_loky" in (one / "cmdline").read_bytes() for one in alive_in(run.pid)) < 2:
+        while len(alive_in(run.pid)) < 3:
             assert run.poll() is None
             time.sleep(0.1)
         run.terminate()

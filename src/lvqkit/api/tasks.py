@@ -1,7 +1,7 @@
 """What the commands do."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, replace
 from numbers import Integral
 from pathlib import Path
@@ -37,15 +37,16 @@ _PREDICTIONS = b",far_from_prototypes,imputed_cells"  # in the header
 
 def run_study(request: Request, caller: Caller, select: bool) -> "Study":
     from lvqkit.api.study import Study
-    from lvqkit.report.figure import undrawable
+    from lvqkit.report.fonts import undrawable
     from lvqkit.study.analysis import analyse
 
-    with _working(request, caller, select, [FEATURES, HELD_OUT, MODEL]) as (table, settings, run, progress):
-        analysis = analyse(table, settings, run.n_jobs, progress)
-    lacking = undrawable([*table.feature_names, *map(str, analysis.held_out.truth.labels)])
-    study = Study(replace(analysis, warnings=[*analysis.warnings, *lacking]), run, request)
-    if request.out is not None:
-        study.save(request.out, force=request.running.force)
+    with _workers(request, caller):
+        with _working(request, caller, select, [FEATURES, HELD_OUT, MODEL]) as (table, settings, run, progress):
+            analysis = analyse(table, settings, run.n_jobs, progress)
+        lacking = undrawable([*table.feature_names, *map(str, analysis.held_out.truth.labels)])
+        study = Study(replace(analysis, warnings=[*analysis.warnings, *lacking]), run, request)
+        if request.out is not None:
+            study.save(request.out, force=request.running.force)
     return study
 
 
@@ -59,11 +60,13 @@ def run_sweep(
     if request.design.adjust:
         text = "A sweep cannot {@adjust} for covariates."
         raise ValueError(worded(Note("unused_option", text, "Leave them out with {@drop}."), caller.wording))
-    with _working(request, caller, True, [SWEEP]) as (table, settings, run, progress):
-        analysis = analyse_sweep(table, settings, etas, splits, run.n_jobs, progress)
+    with _workers(request, caller):
+        with _working(request, caller, True, [SWEEP]) as (table, settings, run, progress):
+            analysis = analyse_sweep(table, settings, etas, splits, run.n_jobs, progress)
+        report = sweep_report(analysis, run)
     result = analysis.summary(run.wording)
     rows = {name: column.tolist() for name, column in analysis.result.table().items()}
-    files = {RESULT: json_bytes(result), SWEEP: csv_bytes(rows), **sweep_report(analysis, run)}
+    files = {RESULT: json_bytes(result), SWEEP: csv_bytes(rows), **report}
     assert request.out is not None
     with refusals_in(run.wording):
         write_result(request.out, files, request.inputs, request.running.force)
@@ -118,6 +121,13 @@ def _table(request: Request) -> "Table":
     if isinstance(request.data, Table):
         return request.data
     return table_of(request.data, request.target, request.columns, request.design, request.reading)
+
+
+def _workers(request: Request, caller: Caller) -> AbstractContextManager[None]:
+    from lvqkit.validation.workers import forked_workers
+
+    forks = caller.owns_process and request.running.jobs and request.running.scheduler is None
+    return forked_workers(request.running.jobs) if forks else nullcontext()
 
 
 @contextmanager

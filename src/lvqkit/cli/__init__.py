@@ -132,7 +132,7 @@ def _run(arguments: list[str]) -> None:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise ValueError(_repeat_advice(arguments) or str(error)) from None
-    caller = Caller(shlex.join(["lvqkit", *arguments]), as_flag, show_notes, progress_bars)
+    caller = Caller(shlex.join(["lvqkit", *arguments]), as_flag, show_notes, progress_bars, owns_process=True)
     command(*given.args, **given.kwargs, **dict.fromkeys(unparsed, caller))
 
 

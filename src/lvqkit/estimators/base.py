@@ -39,6 +39,7 @@ from lvqkit.estimators.starting import second_start
 from lvqkit.solvers.lbfgs import LBFGS
 
 _KEEP_FLOAT32_FROM = 2**20  # cells; on less, single precision saves nothing worth its rounding
+_ROUGH_FLOAT32_FROM = 2**14
 _ROWS_A_FEATURE = 40  # with more, choosing features does not flatter a model
 
 
@@ -96,6 +97,7 @@ class BaseLVQ(PartialFitLVQ):
                 classes, indices = Classes.encode(y, weight)
                 rows = LocalRows.split(Block(X, indices, weight), pool)
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
+            single |= self._solver()._is_rough and X.size >= _ROUGH_FLOAT32_FROM
             validation = self._validation(X_val, y_val, classes)
             self._fit_rows(rows, classes, groups, np.float32 if single else np.float64, validation)
         return self

@@ -8,7 +8,7 @@ from lvqkit._base.arrays import Array
 
 # The nominal chance that some useless feature passes: one test, and all of a local model's together.
 _FALSE_ALARMS, _FALSE_ALARMS_IN_ALL = 0.01, 0.04
-_UNREMARKABLE = 1.0  # standard deviations above the typical best copy, below which more rounds change nothing
+_OUT_OF_REACH = 0.8  # of the quantile. From below that, further rounds all but never lift a feature over the floor
 
 
 @dataclass(frozen=True)
@@ -45,5 +45,4 @@ class NoiseTest:
     @property
     def is_decided(self) -> Array:
         above = self.excess > self.quantile + 4 * self._error(self.quantile)
-        below = self.excess < _UNREMARKABLE - 2 * self._error(_UNREMARKABLE)
-        return above | below
+        return above | (self.excess < _OUT_OF_REACH * self.quantile)

@@ -6,7 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.threads import row_threads
 from lvqkit.core.model import Model
+from lvqkit.core.preprocessing.span import Span
 from lvqkit.selection.copies import beside_copies, must_flip
 from lvqkit.selection.floor import NoiseTest
 from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_settings
@@ -29,10 +31,12 @@ def compare_with_noise(
     `settled` is clear of the floor."""
     estimator = _for_rounds(fitted, *sample.X.shape)
     flip = must_flip(model_of(fitted, sample.X.shape[1]), spread_differs)
+    estimator, sample, span = _in_the_span(estimator, fitted, sample, flip)
     seeds = [draw_seed(rng) for _ in range(max_rounds)]
     rounds: list[tuple[Array, Array]] = []
     for first in range(0, max_rounds, _BATCH):
-        rounds += run_tasks(_round, [(estimator, sample, flip, seed) for seed in seeds[first : first + _BATCH]], n_jobs)
+        tasks = [(estimator, sample, span, flip, seed) for seed in seeds[first : first + _BATCH]]
+        rounds += run_tasks(_round, tasks, n_jobs)
         test = NoiseTest.from_rounds(*(np.array(part) for part in zip(*rounds, strict=True)))
         if (test.is_decided | settled).all():
             break
@@ -54,12 +58,29 @@ def _for_rounds(fitted: BaseEstimator, n_rows: int, n_features: int) -> BaseEsti
     return with_settings(fitted, **settings)
 
 
-def _round(estimator: BaseEstimator, sample: Sample, flip: bool, seed: int) -> tuple[Array, Array]:
-    """The statistics of the real features, and those of the best copy."""
-    n_features = sample.X.shape[1]
+def _in_the_span(
+    estimator: BaseEstimator, fitted: BaseEstimator, sample: Sample, flip: bool
+) -> tuple[BaseEstimator, Sample, Span]:
+    """A matrix does not notice a rotation, and a copy's rows lie in the span of the real ones. So the rounds of a wide
+    table can share one rotation, unless a copy has to be scaled in its own way."""
+    lvq, (n_rows, n_features) = lvq_of(fitted), sample.X.shape
+    coordinates, metric = lvq.model_.coordinates, lvq.model_.metric
+    rotates = lvq is fitted and metric.is_quadratic and metric.mixes_features and not hasattr(lvq, "path_")
+    scales_alike = not (flip or coordinates.steps) and sample.weight is None and sample.covariates is None
+    if not (rotates and scales_alike and n_features > n_rows):
+        return estimator, sample, Span(np.ones(n_features, dtype=bool))
+    rank = lvq.n_components and min(lvq.n_components, coordinates.span.n_dimensions)
+    narrow = replace(sample, X=coordinates.encode(sample.X))
+    return with_settings(estimator, standardize=False, n_components=rank), narrow, coordinates.span
+
+
+def _round(estimator: BaseEstimator, sample: Sample, span: Span, flip: bool, seed: int) -> tuple[Array, Array]:
+    """The statistics of the real features, and those of the best copy. `span` leads from the sample to the features."""
     doubled = replace(beside_copies(sample, flip, np.random.default_rng(seed)), groups=None)
-    values = statistics(doubled.fit(estimator), doubled)
-    return values[..., :n_features], values[..., n_features:].max(axis=-1)
+    fitted = doubled.fit(estimator)
+    with row_threads():
+        real, copies = np.split(_statistics(model_of(fitted, doubled.X.shape[1]), doubled, span), 2, axis=-1)
+    return real, copies.max(axis=-1)
 
 
 def _centres(model: Model, sample: Sample) -> Array:
@@ -76,21 +97,29 @@ def _centres(model: Model, sample: Sample) -> Array:
     return model.span.reduce(totals) / np.sqrt(member.sum(axis=1, keepdims=True))
 
 
-def statistics(fitted: BaseEstimator, sample: Sample) -> Array:
+def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     """Two views of how much the model uses each feature, of shape (2, matrices, features).
 
     The first is the feature's share of the spread between the classes, which finds shifted means even among
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
-    model = model_of(fitted, sample.X.shape[1])
-    expand, centred = model.span.expand, _centres(model, sample)
+
+    def expand(vectors: Array) -> Array:
+        halves = model.span.expand(vectors).reshape(2 * len(vectors), -1)
+        return span.expand(halves).reshape(len(vectors), -1)
+
+    def squares(matrices: Array) -> Array:
+        return np.array([np.einsum("ij,ij->j", wide, wide) for wide in map(expand, matrices)])
+
+    centred = _centres(model, sample)
     offsets = expand(centred)
     spread = [(offsets * expand(model.metric.weigh(centred, matrix))).sum(axis=0) for matrix in model.omega]
-    from_matrix = model.relevances
     if model.n_matrices > 1:
         # An interaction shows off the diagonal, and as a difference between the local matrices.
         matrices = model.metric.squared(model.omega)
-        from_matrix = np.array([(expand(part) ** 2).sum(axis=0) for part in matrices - matrices.mean(axis=0)])
+        from_matrix = squares(matrices - matrices.mean(axis=0))
+    else:
+        from_matrix = model.relevances if span.basis is None else squares(model.omega)
     values = np.array([spread, from_matrix])
     shares = values / np.maximum(values.sum(axis=-1, keepdims=True), 1e-300)
     return np.sqrt(np.maximum(shares, 0.0))

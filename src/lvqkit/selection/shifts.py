@@ -22,7 +22,8 @@ from lvqkit.validation.splits import permutation
 _TASKS, _SHUFFLES_A_TASK = 4, 250
 _LEVEL = 0.01  # the chance that some useless feature passes
 _Batch = tuple[Array, Array | None]  # orders of the labels, and perhaps a sign for each row
-_CELLS = 2**17  # in the result of the shuffles that share one product
+_CELLS = 2**19  # in the result of the shuffles that share one product
+_WORTH_SIFTING = 500  # features
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,29 @@ def _best_by_chance(ranked: Sample, flip: bool, seed: int) -> Array:
         return np.array([permutation(ranked, rng) for _ in range(size)]), None
 
     with row_threads():
-        return np.concatenate([shifts.max(axis=(1, 2)) for shifts in _shifts(ranked, map(batch, sizes))])
+        if n_features < _WORTH_SIFTING:
+            return np.concatenate([shifts.max(axis=(1, 2)) for shifts in _shifts(ranked, map(batch, sizes))])
+        return np.concatenate(list(_best_by_sifting(ranked, map(batch, sizes))))
+
+
+def _best_by_sifting(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[Array]:
+    """The same, sooner. Wilcoxon's deviate is quick and bounds the statistic, which rules out nearly every feature."""
+    present, ranks = _cells(ranked.X, np.float32)
+    for batch in batches:
+        weights, signed = (part.astype(np.float32) for part in _memberships(ranked, batch))
+        sides = [_and_rest(part) for part in (weights, weights**2, signed)]
+        with np.errstate(all="ignore"):
+            means, errors = [], []
+            for weight, squared, sign in zip(*sides, strict=True):
+                inverse = 1 / (weight.reshape(-1, len(ranks)) @ present)
+                means.append((sign.reshape(-1, len(ranks)) @ ranks) * inverse)
+                errors.append((squared.reshape(-1, len(ranks)) @ present) * inverse**2)
+            bounds = np.fmax((means[0] - means[1]) ** 2 / sum(errors), 0).reshape(len(weights), -1, ranks.shape[1])
+        bounds = bounds.max(axis=1)
+        (reached,) = _shifts(ranked.columns(np.unique(bounds.argmax(axis=1))), [batch])
+        may_lead = (bounds >= 0.99 * reached.max(axis=(1, 2))[:, None] ** 2).any(axis=0)
+        (shifts,) = _shifts(ranked.columns(np.flatnonzero(may_lead)), [batch])
+        yield shifts.max(axis=(1, 2))
 
 
 def _shifts(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[Array]:
@@ -129,19 +152,35 @@ class _Moments(NamedTuple):
 
 def _sides(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[tuple[_Moments, _Moments]]:
     """Of each class and of the rest, with the axes (order, class, feature). Two classes mirror each other."""
-    observed, ranks = ~np.isnan(ranked.X), np.nan_to_num(ranked.X)
-    present, squares = (observed[:, :1] if observed.all() else observed) * 1.0, ranks**2
-    for orders, flips in batches:
-        member = ranked.y[orders][:, None] == np.arange(ranked.y.max() + 1)[:, None]
-        weights = member * ranked.weight_or_ones[orders][:, None]
-        weights, signed = (
-            w.reshape(-1, len(ranks)) for w in (weights, weights if flips is None else weights * flips[:, None])
-        )
-        products = weights @ present, weights**2 @ present, signed @ ranks, weights @ squares
-        by_class = [product.reshape(*member.shape[:2], -1) for product in products]
-        inside = [part[:, :1] if member.shape[1] == 2 else part for part in by_class]
-        outside = (whole.sum(axis=1, keepdims=True) - part for whole, part in zip(by_class, inside, strict=True))
+    present, ranks = _cells(ranked.X, float)
+    squares = ranks**2
+    for batch in batches:
+        weights, signed = _memberships(ranked, batch)
+        factors = (weights, present), (weights**2, present), (signed, ranks), (weights, squares)
+        sums = [_and_rest((a.reshape(-1, len(b)) @ b).reshape(*a.shape[:2], -1)) for a, b in factors]
+        inside, outside = zip(*sums, strict=True)
         yield _moments(*inside), _moments(*outside)
+
+
+def _cells(X: Array, dtype: type) -> tuple[Array, Array]:
+    """Which are observed, in one column if all are; and their values, with zeros for the others."""
+    observed = ~np.isnan(X)
+    return (observed[:, :1] if observed.all() else observed).astype(dtype), np.where(observed, X, 0).astype(dtype)
+
+
+def _memberships(ranked: Sample, batch: _Batch) -> tuple[Array, Array]:
+    """The rows' weights, with the axes (order, class, row); and the same with their signs."""
+    orders, flips = batch
+    weights = (ranked.y[orders][:, None] == np.arange(ranked.y.max() + 1)[:, None]) * ranked.weight_or_ones[orders][
+        :, None
+    ]
+    return weights, weights if flips is None else weights * flips[:, None]
+
+
+def _and_rest(by_class: Array) -> tuple[Array, Array]:
+    if by_class.shape[1] == 2:
+        return by_class[:, :1], by_class[:, 1:]
+    return by_class, by_class.sum(axis=1, keepdims=True) - by_class
 
 
 def _moments(weight: Array, squared_weight: Array, total: Array, squares: Array) -> _Moments:

@@ -80,6 +80,12 @@ class LBFGS(Solver):
         return Solution(start.shaped(point), advice)
 
 
+class RoughLBFGS(LBFGS):
+    """For the many fits that only compare features."""
+
+    _is_rough = True
+
+
 def _direction(gradient: Array, pairs: deque[_Pair], scales: Array) -> Array:
     """The two-loop recursion, with `scales` as the shape of the initial inverse Hessian."""
     direction = -gradient

@@ -77,26 +77,27 @@ def predictive_values(figures: dict[str, Score | None], prevalence: float) -> di
 
 
 def _weights(units: Array, worth: float, n_classes: int, seed: int) -> Iterator[tuple[Array, Array]]:
-    """Stacks of the rows' weights and of four imagined ones, which keep a perfect figure from looking certain: half an
+    """Columns of the rows' weights and of four imagined ones, which keep a perfect figure from looking certain: half an
     observation of each side that is answered rightly, and half that is not. The first is the estimate itself."""
     units, rng = np.unique(units, return_inverse=True)[1], np.random.default_rng(seed)
-    yield np.ones((1, len(units))), np.zeros((4, 1))
+    yield np.ones((len(units), 1)), np.zeros((4, 1))
     count, step = int(np.clip(_CELLS // (len(units) * n_classes), _FEWEST_DRAWS, _DRAWS)), max(1, 10**6 // len(units))
     for size in np.diff(np.arange(0, count, step), append=count):
         yield (
-            rng.gamma(worth, size=(size, units.max() + 1))[:, units],
+            rng.gamma(worth, size=(size, units.max() + 1)).T.take(units, axis=0),
             rng.gamma(0.5, size=(4, size)) * len(units) / (units.max() + 1),
         )
 
 
 def _figures(is_own: Array, probability: Array, named: Array, weights: Array, imagined: Array) -> Array:
-    own, rest = weights[:, is_own], weights[:, ~is_own]
-    n_own, n_rest, (a, b, c, d) = own.sum(axis=1), rest.sum(axis=1), imagined
-    order = np.argsort(probability[~is_own])
-    upto = np.pad(rest[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
-    below = sum(upto[:, np.searchsorted(probability[~is_own][order], probability[is_own], side)] for side in _SIDES) / 2
+    others = np.flatnonzero(~is_own)[np.argsort(probability[~is_own])]
+    own, rest, (a, b, c, d) = weights[is_own], weights[others], imagined
+    upto = np.zeros((len(rest) + 1, weights.shape[1]))
+    np.cumsum(rest, axis=0, out=upto[1:])
+    below = sum(upto[np.searchsorted(probability[others], probability[is_own], side)] for side in _SIDES)
+    n_own, n_rest = own.sum(axis=0), upto[-1]
     with np.errstate(invalid="ignore"):
         pairs, real_pairs = (n_own + a / 2) * (n_rest + c / 2), n_own * n_rest
-        auc = (np.vecdot(own, below) + (pairs - real_pairs) / 2) / pairs
-        sensitivity = (own @ named[is_own] + a) / (n_own + a + b)
-        return np.array([auc, sensitivity, (rest @ ~named[~is_own] + c) / (n_rest + c + d)])
+        auc = (np.einsum("ij,ij->j", own, below) + pairs - real_pairs) / 2 / pairs
+        sensitivity = (named[is_own] @ own + a) / (n_own + a + b)
+        return np.array([auc, sensitivity, (~named[others] @ rest + c) / (n_rest + c + d)])

@@ -72,7 +72,10 @@ def _steps(
 
 def _step(estimator: BaseEstimator, sample: Sample, scheme: Scheme, scoring: Scoring, seed: int) -> tuple[float, Any]:
     fitted = sample.fit(estimator)
-    return scheme._score(uncalibrated(as_chosen(fitted), scoring), sample, scoring, seed), fitted
+    judged = uncalibrated(as_chosen(fitted), scoring), sample, scoring, seed
+    # Mutation weighs the classes equally for this scoring, and then needs a fit that did so.
+    serves = scoring != "balanced_accuracy" or lvq_of(fitted).class_weight == "balanced"
+    return scheme._score_fit(fitted, *judged) if serves else scheme._score(*judged), fitted
 
 
 def matrix_change(before: Model, after: Model) -> float:

@@ -68,7 +68,12 @@ def mutation_score(
 
 
 def score_by_mutation(
-    estimator: BaseEstimator, sample: Sample, rate: float, scoring: Scoring, rng: np.random.Generator
+    estimator: BaseEstimator,
+    sample: Sample,
+    rate: float,
+    scoring: Scoring,
+    rng: np.random.Generator,
+    fitted: BaseEstimator | None = None,
 ) -> float:
     if not isinstance(rate, Real) or not 0 < rate <= 0.5:
         raise ValueError(f"The mutation rate must be above 0 and at most 0.5, not {rate!r}.")
@@ -80,7 +85,7 @@ def score_by_mutation(
     mutant = replace(sample, y=mutate(sample, rate, rng))
     # Classes and groups hold whole rows, so the share that was changed differs a little from the rate.
     changed = np.average(mutant.y != sample.y, weights=sample.weight)
-    fitted, misled = sample.fit(estimator), mutant.fit(estimator)
+    fitted, misled = sample.fit(estimator) if fitted is None else fitted, mutant.fit(estimator)
     on_truth = sample.score(misled, scoring)
     if_noise_ignored = (1 - changed) * on_truth + changed * (1 - on_truth) / (len(classes.labels) - 1)
     return float(sample.score(fitted, scoring) - mutant.score(misled, scoring) + if_noise_ignored)

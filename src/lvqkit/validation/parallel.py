@@ -1,4 +1,4 @@
-"""The one parallel loop. It runs on whichever joblib backend is active."""
+"""The one parallel loop. It runs on a command's own workers, or else on whichever joblib backend is active."""
 
 import os
 import warnings
@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -14,6 +15,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from lvqkit._base.alerts import Alert, alert, collecting
 from lvqkit.validation.sample import Sample
+from lvqkit.validation.workers import forked
 
 Result = TypeVar("Result")
 
@@ -31,29 +33,34 @@ def run_tasks(
     on_done: Callable[[], None] | None = None,
 ) -> list[Result]:
     """`function(*task)` for each task, in order. The tasks' alerts are raised again here."""
-    client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
-    if client is not None and joblib.effective_n_jobs(n_jobs) == 1:
-        client = None
-    sent: dict[int, Any] = {}
-
-    def call(args: tuple[Any, ...]) -> Any:
-        tables = [arg.X for arg in args if isinstance(arg, Sample)]
-        if client is not None:
-            sent.update({id(X): _send(client, X) for X in tables if id(X) not in sent})
-            tables = [sent[id(X)] for X in tables]
-        return delayed(_run)(_Task(function, args), *tables)
-
     results = []
-    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-    # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
-    parallel = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list", max_nbytes="8M")
-    for result, caught in parallel([call(args) for args in tasks]):
+    for result, caught in _outcomes(function, list(tasks), n_jobs):
         for message, category in caught:
             alert(message, category, stacklevel=2)
         results.append(result)
         if on_done is not None:
             on_done()
     return results
+
+
+def _outcomes(
+    function: Callable[..., Any], tasks: list[tuple[Any, ...]], n_jobs: int | None
+) -> Iterable[tuple[Any, list[Alert]]]:
+    calls = [(_Task(function, args), [arg.X for arg in args if isinstance(arg, Sample)]) for args in tasks]
+    backend = joblib.parallel.get_active_backend()[0]
+    if joblib.effective_n_jobs(n_jobs) == 1:
+        return (_run(task, *tables) for task, tables in calls)
+    if (client := getattr(backend, "client", None)) is not None:
+        distinct = {id(X): X for _, tables in calls for X in tables}
+        sent = {key: _send(client, X) for key, X in distinct.items()}
+        calls = [(task, [sent[id(X)] for X in tables]) for task, tables in calls]
+    elif (pool := forked.get()) is not None:
+        wrap = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
+        futures = [pool.submit(_run, wrap(task), *tables) for task, tables in calls]
+        return (future.result() for future in futures)
+    # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
+    parallel = Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list", max_nbytes="8M")
+    return parallel([delayed(_run)(task, *tables) for task, tables in calls])
 
 
 class _Task:

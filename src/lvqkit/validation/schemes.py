@@ -14,6 +14,12 @@ class Scheme(BaseEstimator):
     def _score(self, estimator: BaseEstimator, sample: Sample, scoring: Scoring, seed: int) -> float:
         raise NotImplementedError
 
+    def _score_fit(
+        self, fitted: BaseEstimator, estimator: BaseEstimator, sample: Sample, scoring: Scoring, seed: int
+    ) -> float:
+        """Where the estimator has been fitted to the whole sample already."""
+        return self._score(estimator, sample, scoring, seed)
+
 
 class Holdout(Scheme):
     """Score on a stratified share `test_size` of the rows, after fitting to the others.
@@ -83,6 +89,11 @@ class Mutation(Scheme):
 
     def _score(self, estimator: BaseEstimator, sample: Sample, scoring: Scoring, seed: int) -> float:
         return score_by_mutation(estimator, sample, self.rate, scoring, np.random.default_rng(seed))
+
+    def _score_fit(
+        self, fitted: BaseEstimator, estimator: BaseEstimator, sample: Sample, scoring: Scoring, seed: int
+    ) -> float:
+        return score_by_mutation(estimator, sample, self.rate, scoring, np.random.default_rng(seed), fitted)
 
 
 SCHEMES: dict[str, type[Scheme]] = {"mutation": Mutation, "holdout": Holdout, "cv": CrossValidation}

@@ -36,7 +36,7 @@ class OnColumns(Step):
     def apply(self, X: Array) -> Array:
         result = np.array(X, dtype=float)
         if len(self.columns):
-            result[:, self.columns] = self._forward(result[:, self.columns])
+            result[:, self.columns] = self._forward(result.take(self.columns, axis=1))
         return result
 
     def invert(self, X: Array) -> Array:

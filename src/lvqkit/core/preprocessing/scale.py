@@ -19,6 +19,7 @@ _SHARE, _SHARE_IF_LONG, _LONG = 0.5, 0.25, 10
 _WILD = 30  # times the median distance from the median
 _VERY, _TAMED = 4, 6  # times those two: a long table's column beyond the first gets a logarithm, if that tames it
 _FENCE = 2.0  # in that average, values end this many times the range of the middle 77% beyond it
+_LONG_COLUMN = 500  # rows, from which a loop over the columns costs less than one over the knots
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Bounds(OnColumns):
 
     low: Array
     high: Array
+
+    def apply(self, X: Array) -> Array:
+        return np.asarray(X, dtype=float)
 
     def _back(self, part: Array) -> Array:
         return part.clip(self.low, self.high)
@@ -56,16 +60,28 @@ class Ranks(OnColumns):
     scores: Array
 
     def _forward(self, part: Array) -> Array:
-        beyond = (part - part.clip(self.knots[0], self.knots[-1])) / (self.knots[-1] - self.knots[0])
-        return _interpolated(part, self.knots, self.scores) + np.sign(beyond) * np.log1p(np.abs(beyond))
+        scores, low, high = _interpolated(part, self.knots, self.scores), self.knots[0], self.knots[-1]
+        rows, columns = np.nonzero((part < low) | (part > high))
+        beyond = (part[rows, columns] - part[rows, columns].clip(low[columns], high[columns])) / (high - low)[columns]
+        scores[rows, columns] += np.sign(beyond) * np.log1p(np.abs(beyond))
+        return scores
 
     def _back(self, part: Array) -> Array:
         return _interpolated(part, self.scores, self.knots)
 
 
 def _interpolated(X: Array, xs: Array, ys: Array) -> Array:
-    columns = (np.ascontiguousarray(one.T) for one in (X, xs, ys))
-    return np.array([np.interp(*column) for column in zip(*columns, strict=True)]).T
+    """`np.interp` for each column."""
+    if len(X) > _LONG_COLUMN:
+        columns = (np.ascontiguousarray(one.T) for one in (X, xs, ys))
+        return np.array([np.interp(*column) for column in zip(*columns, strict=True)]).T
+    X, below = X.clip(xs[0], xs[-1]), np.zeros(X.shape, dtype=np.uint8)
+    for knot in xs[1:]:
+        below += knot <= X
+    gaps = np.diff(xs, axis=0, append=xs[-1:])
+    slopes = np.diff(ys, axis=0, append=ys[-1:]) / np.where(gaps > 0, gaps, np.inf)
+    cells = below * np.intp(X.shape[1]) + np.arange(X.shape[1])
+    return ys.take(cells) + (X - xs.take(cells)) * slopes.take(cells)
 
 
 def check_scale(X: Array, scale: str, names: Sequence[str]) -> None:
@@ -112,8 +128,9 @@ def without_slips(X: Array, scaled: Array, weight: Array) -> Array:
 
 def _near_normal(X: Array, weight: Array, leniency: float = 1) -> Array:
     observed = ~np.isnan(X)
-    total = weight @ observed
-    centred = np.where(observed, X - weight @ np.where(observed, X, 0.0) / total, 0.0)
+    total, centred = weight @ observed, np.where(observed, X, 0.0)
+    centred -= weight @ centred / total
+    centred *= observed
     centred /= np.abs(centred).max(axis=0)
     squares = centred**2
     second, third, fourth = (weight @ power / total for power in (squares, squares * centred, squares**2))
@@ -129,13 +146,7 @@ def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
     from scipy import special  # not at the top, since predicting needs no SciPy
 
     levels = np.concatenate(([0.0], special.ndtr(_KNOTS), [1.0]))
-    knots, shares = np.empty((2, len(columns), len(levels)))
-    for i, column in enumerate(columns):
-        order = X[:, column].argsort()[: np.count_nonzero(~np.isnan(X[:, column]))]
-        values, upto = X[order, column], np.concatenate(([0.0], weight[order].cumsum()))
-        knots[i] = values[upto[1:].searchsorted(levels * upto[-1])]
-        # Tied values share the middle of their ranks.
-        shares[i] = (upto[values.searchsorted(knots[i])] + upto[values.searchsorted(knots[i], "right")]) / 2 / upto[-1]
+    knots, shares = _quantiles(X.T[columns], weight, levels)
     scores = special.ndtri(shares.clip(1e-9, 1 - 1e-9)).T
     if share < 1:
         low, high = knots.T[np.searchsorted(levels, [0.11, 0.88])]
@@ -145,4 +156,25 @@ def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
             (part - mass @ part) / np.sqrt(mass @ (part - mass @ part) ** 2 + 1e-300) for part in (fenced, scores)
         )
         scores = share * scores + (1 - share) * fenced
-    return Ranks(columns, knots.T, scores)
+    return Ranks(columns, np.ascontiguousarray(knots.T, dtype=float), np.ascontiguousarray(scores))
+
+
+def _quantiles(series: Array, weight: Array, levels: Array) -> tuple[Array, Array]:
+    """For each row of `series`, its values at the levels, and the share of weight below the middle of their ties."""
+    order = series.argsort(axis=1)
+    values, upto = np.take_along_axis(series, order, axis=1), np.zeros((len(series), len(weight) + 1))
+    np.cumsum(weight[order] * ~np.isnan(values), axis=1, out=upto[:, 1:])
+    knots = np.take_along_axis(values, _places(upto[:, 1:], levels * upto[:, -1:], np.less), axis=1)
+    below, through = (np.take_along_axis(upto, _places(values, knots, by), axis=1) for by in (np.less, np.less_equal))
+    return knots, (below + through) / 2 / upto[:, -1:]
+
+
+def _places(ordered: Array, wanted: Array, precedes: np.ufunc) -> Array:
+    """`searchsorted` in each row, by bisection."""
+    flat, length = ordered.ravel(), ordered.shape[1]
+    starts = np.arange(0, flat.size, length)[:, None]
+    places = starts + np.zeros(wanted.shape, dtype=np.intp)
+    while length > 1:
+        places += (half := length // 2) * precedes(flat.take(places + half), wanted)
+        length -= half
+    return places - starts + precedes(flat.take(places), wanted)
