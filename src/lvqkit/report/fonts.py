@@ -37,7 +37,8 @@ def small_font() -> Iterator[Path]:
     """The common letters alone. Cutting a PDF's few out of the whole font's 6,000 takes longer than its drawing."""
     options = subset.Options(layout_features=[], legacy_kern=True, glyph_names=True, notdef_outline=True)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    with tempfile.TemporaryDirectory() as folder, subset.load_font(_whole_font(), options) as font:
+    whole = font_manager.findfont("DejaVu Sans:style=normal:weight=normal")
+    with tempfile.TemporaryDirectory() as folder, subset.load_font(whole, options) as font:
         cutter = subset.Subsetter(options)
         cutter.populate(text="".join(_COMMON))
         cutter.subset(font)
@@ -49,10 +50,6 @@ def use_where_it_serves(path: Path, figure: Figure) -> None:
     if not path.exists():  # on a cluster
         return
     for text in figure.findobj(Text):
-        is_regular = font_manager.findfont(properties := text.get_fontproperties()) == _whole_font()
-        if is_regular and _COMMON.issuperset(text.get_text().replace("\n", "")):
-            properties.set_file(path)
-
-
-def _whole_font() -> str:
-    return font_manager.findfont(font_manager.FontProperties("DejaVu Sans", "normal", "normal", "normal", "normal"))
+        is_regular = text.get_fontweight() == text.get_fontstyle() == "normal"
+        if is_regular and text.get_text() and _COMMON.issuperset(text.get_text().replace("\n", "")):
+            text.set_fontproperties(font_manager.FontProperties(fname=path, size=text.get_fontsize()))
