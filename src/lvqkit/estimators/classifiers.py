@@ -12,6 +12,7 @@ from lvqkit._base.checks import check_choice
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix, Metric
 from lvqkit.estimators.base import BaseLVQ
+from lvqkit.estimators.shrinking import ShrinkingLVQ
 from lvqkit.solvers.base import Solver
 
 
@@ -36,7 +37,12 @@ class OneMatrix(ClassNamePrefixFeaturesOutMixin, Projecting):
         return max(self._model.eigenvalues.shape[1], self.n_components or 0)
 
 
-class GMLVQ(OneMatrix):
+class Shrinkable(ShrinkingLVQ):
+    def _diagonal(self, **settings: Any) -> BaseLVQ:
+        return GRLVQ(**settings)
+
+
+class GMLVQ(OneMatrix, Shrinkable):
     """Generalized matrix LVQ: prototypes, and one learned distance ‖Ω(x − w)‖².
 
     Parameters
@@ -48,6 +54,9 @@ class GMLVQ(OneMatrix):
         Keep Ω square and symmetric.
     regularization : "auto" or float, default="auto"
         η of the penalty −(η/2) ln det(ΩΩᵀ). "auto" is 0.04 divided by the rank.
+    shrinkage : float, default=0
+        The share, below 1, of the log-odds that comes from a GRLVQ of the same rows. The two are joined into one
+        matrix, on at most the 150 features that GRLVQ finds most relevant. It steadies a model of few rows.
     loss : {"margin", "soft"}, default="margin"
         "soft" is robust soft LVQ: the prototypes are a Gaussian mixture, with a learned width and offsets, which gives
         the probabilities. It ignores `activation` and `beta`, and takes any solver but `Online`.
@@ -99,7 +108,7 @@ class GMLVQ(OneMatrix):
     class_count_, class_weight_sum_ : ndarray of shape (n_classes,)
         The training rows of each class, and their total sample weight.
     sigma_, offsets_ : float and ndarray of shape (n_prototypes,)
-        With the soft loss: a prototype's odds are exp(offset − distance / 2σ²).
+        With the soft loss or shrinkage: a prototype's odds are exp(offset − distance / 2σ²).
     sparsity_ : float
         With `sparsity`: the strength that was used.
     path_ : dict of ndarray
@@ -127,6 +136,7 @@ class GMLVQ(OneMatrix):
         n_components: int | None = None,
         symmetric: bool = False,
         regularization: float | str = "auto",
+        shrinkage: float = 0.0,
         loss: str = "margin",
         sparsity: float | str = 0,
         activation: str = "softplus",
@@ -151,14 +161,14 @@ class GMLVQ(OneMatrix):
         return Matrix(symmetric=self.symmetric)
 
 
-class LGMLVQ(BaseLVQ):
+class LGMLVQ(Shrinkable):
     """Localized GMLVQ: a matrix for each prototype or each class, and so curved class borders.
 
     Parameters
     ----------
     matrix_per : {"prototype", "class"}, default="prototype"
         What has a matrix of its own.
-    prototypes_per_class, n_components, symmetric, regularization, omega_init, prototype_init
+    prototypes_per_class, n_components, symmetric, regularization, shrinkage, omega_init, prototype_init
         As in `GMLVQ`.
     loss, sparsity, activation, beta, solver, scale, standardize
         As in `GMLVQ`.
@@ -187,6 +197,7 @@ class LGMLVQ(BaseLVQ):
         n_components: int | None = None,
         symmetric: bool = False,
         regularization: float | str = "auto",
+        shrinkage: float = 0.0,
         loss: str = "margin",
         sparsity: float | str = 0,
         activation: str = "softplus",

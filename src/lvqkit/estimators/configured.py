@@ -56,6 +56,7 @@ class ConfiguredLVQ(FittedLVQ):
     regularization: float | str = 0.0
     omega_init: str | ArrayLike = "auto"
     monotone: bool = False
+    shrinkage: float = 0.0
     scale: str = "linear"  # for pickles of release 0.1
 
     prototypes_per_class: int | Mapping[Any, int]

@@ -180,7 +180,7 @@ class FittedLVQ(ClassifierMixin, Stateful):
     @property
     def _mixture(self) -> tuple[Array, Array]:
         if not self._model.link.is_learned:
-            raise AttributeError("Only a model with loss='soft' has sigma_ and offsets_.")
+            raise AttributeError("Only a model with loss='soft' or shrinkage has sigma_ and offsets_.")
         return self._model.link.terms(len(self._model.prototypes))
 
     def _padded(self, array: Array, axis: int) -> Array:

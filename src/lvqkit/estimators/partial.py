@@ -40,6 +40,8 @@ class PartialFitLVQ(ConfiguredLVQ):
         first = not hasattr(self, "model_")
         if (self._is_sparse() or self._is_scaled()) and first:
             raise ValueError("sparsity and scale need all rows. Call fit first; partial_fit keeps what it chose.")
+        if self.shrinkage:
+            raise ValueError("shrinkage joins two fits to all rows, which partial_fit cannot continue. Call fit.")
         X, y = check_training_data(self, X, y, reset=first)
         stream = self._open_stream(classes)
         weight = check_weights(sample_weight, len(X))

@@ -9,6 +9,7 @@ from lvqkit import __version__
 from lvqkit._base.notes import Option, counted, worded
 from lvqkit.core.preprocessing.impute import NEIGHBOURS
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.shrinking import ANCHOR_BETA, MOST_MIXED
 from lvqkit.report.words import METRICS
 from lvqkit.study.cohort import Cohort
 from lvqkit.study.result import Analysis
@@ -155,6 +156,9 @@ def _model(lvq: FittedLVQ) -> str:
     loss = "the loss of robust soft LVQ [soft]" if lvq.loss == "soft" else f"a softplus loss (β = {lvq.beta:g})"
     penalty = f" and a log-determinant penalty (η = {lvq.regularization_:.2g}) [penalty]" * bool(lvq.regularization_)
     text = f"{_MODELS[type(lvq).__name__]} with {counted(most, 'prototype')} per class{rank}, {loss}{penalty}"
+    if share := lvq.shrinkage:
+        text += f", joined with {_MODELS['GRLVQ']} (β = {ANCHOR_BETA:g}), which gave {share:.0%} of the log-odds"
+        text += f", on its {MOST_MIXED} most relevant features" * (lvq.model_.span.n_dimensions == MOST_MIXED)
     if not lvq.sparsity:
         return text
     chosen = ", the sparsest within one standard error of the best cross-validated log-loss" * (lvq.sparsity == "auto")

@@ -108,7 +108,9 @@ class Settings(Diagnosing, Selecting, Preparing, Modelling):
         weights = "balanced" if self.balance else None
         if self.model == "auto":
             # An empty mapping gives every class the factor 1, where None would follow the scoring.
-            classifier = AutoLVQ(scoring=self.scoring, class_weight=weights or {}, random_state=self.seed)
+            classifier = AutoLVQ(
+                scoring=self.scoring, scale="linear", class_weight=weights or {}, random_state=self.seed
+            )
         else:
             classifier = _MODELS[self.model](class_weight=weights, random_state=self.seed)
         # The study calibrates by itself, on held-out rows that also know of the selection.

@@ -1,13 +1,12 @@
 """The models that `AutoLVQ` tries, and which of them suit a table's shape."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sklearn.base import BaseEstimator
-
 from lvqkit.estimators import GMLVQ, GRLVQ, LGMLVQ
+from lvqkit.estimators.base import BaseLVQ
 from lvqkit.estimators.configured import AUTO_PENALTY
+from lvqkit.estimators.shrinking import ANCHOR_BETA, MOST_MIXED
 
 _METRICS = {
     "diagonal": "one weight for each feature (GRLVQ)",
@@ -15,87 +14,98 @@ _METRICS = {
     "class": "a matrix for each class (LGMLVQ)",
     "local": "a matrix for each prototype (LGMLVQ)",
 }
-# β, and η times the rank: sharp and free for clean classes, down to soft and restrained for noisy ones.
-_SHARP = (10.0, 0.004)
-_OTHER_LOSSES = (_SHARP, (10.0, 0.04), (4.0, 0.004), (2.0, 0.02), (2.0, 0.2))
+_SHARP, _SMOOTH = (10.0, 0.004), (2.0, 0.02)  # β, and η times the rank
 _NARROW, _LIMITED_RANK = 100, 10
+_ROWS_A_PROTOTYPE = 3
 
 
 @dataclass(frozen=True)
 class Shape:
     n_rows: int
     n_features: int
-    n_classes: int
-    smallest_class: int
+    smallest_class: int  # in a fold's training rows
 
 
 @dataclass(frozen=True)
 class Candidate:
     metric: str
-    prototypes: int
+    prototypes: int = 1
     rank: int | None = None
-    beta: float = 4.0
+    beta: float = 8.0
     penalty: float = AUTO_PENALTY  # η times the rank
+    loss: str = "margin"
+    shrinkage: float = 0.0
 
     @property
     def structure(self) -> tuple[str, int, int | None]:
         return self.metric, self.prototypes, self.rank
 
     @property
-    def complexity(self) -> int:
-        """What a reader has to take in for each class; a matrix of its own counts as two prototypes."""
-        return self.prototypes + 2 * {"class": 1, "local": self.prototypes}.get(self.metric, 0)
+    def is_bent(self) -> bool:
+        return self.prototypes > 1 or (self.metric == "local" and self.shrinkage < 0.5)
 
     def eta(self, shape: Shape) -> float:
-        span = shape.n_features if self.metric == "diagonal" else min(shape.n_features, shape.n_rows - 1)
-        return self.penalty / (self.rank or span)
+        width = min(shape.n_features, MOST_MIXED) if self.shrinkage else shape.n_features
+        return self.penalty / (self.rank or (width if self.metric == "diagonal" else min(width, shape.n_rows - 1)))
 
-    def estimator(self, shape: Shape, **settings: Any) -> BaseEstimator:
-        settings |= {"beta": self.beta, "regularization": self.eta(shape)}
+    def estimator(self, shape: Shape, monotone: bool, **settings: Any) -> BaseLVQ:
+        eta = "auto" if self.penalty == AUTO_PENALTY else self.eta(shape)
+        settings |= {"beta": self.beta, "regularization": eta, "loss": self.loss}
         if self.metric == "diagonal":
-            return GRLVQ(self.prototypes, **settings)
+            return GRLVQ(self.prototypes, monotone=monotone, **settings)
+        settings |= {"n_components": self.rank, "shrinkage": self.shrinkage}
         if self.metric == "global":
-            return GMLVQ(self.prototypes, n_components=self.rank, **settings)
-        matrix_per = "class" if self.metric == "class" else "prototype"
-        return LGMLVQ(self.prototypes, matrix_per=matrix_per, n_components=self.rank, **settings)
+            return GMLVQ(self.prototypes, monotone=monotone, **settings)
+        return LGMLVQ(self.prototypes, matrix_per="class" if self.metric == "class" else "prototype", **settings)
 
     def __str__(self) -> str:
-        rank = f" of rank {self.rank}" if self.rank else ""
-        prototypes = f"{self.prototypes} prototype{'s' * (self.prototypes > 1)} a class"
-        return f"{_METRICS[self.metric].replace(' (', rank + ' (')} and {prototypes}"
+        details = f" of rank {self.rank}" * bool(self.rank) + f", {self.shrinkage:.0%} diagonal" * bool(self.shrinkage)
+        prototypes = f"{self.prototypes} {'soft ' * (self.loss == 'soft')}prototype{'s' * (self.prototypes > 1)}"
+        return f"{_METRICS[self.metric].replace(' (', details + ' (')} and {prototypes} a class"
+
+
+DEFAULT = Candidate("diagonal", beta=ANCHOR_BETA)
 
 
 def first_candidates(shape: Shape) -> list[Candidate]:
-    """Every kind of metric, with as many prototypes as the classes can fill. The first is the default GMLVQ."""
-    ladders = {"global": (1, 2, 4, 16, 32), "diagonal": (1, 16), "class": (4, 16), "local": (1, 4, 8, 16)}
-    rank = None
-    if shape.n_features >= shape.n_rows:
-        ladders = {"global": (1, 2), "diagonal": (1,), "local": (1,)}
-    elif shape.n_features > _NARROW:
-        ladders, rank = {"global": (1, 4, 16), "diagonal": (1, 4, 16), "local": (1, 4)}, _LIMITED_RANK
-    elif shape.n_features <= 4:
-        ladders["global"] += (64,)
-    rows_a_prototype = {1: 0, 2: 6, 4: 5, 8: 5, 16: 4, 32: 6, 64: 6}
-    plain = [
-        Candidate(metric, count, None if metric == "diagonal" or (metric, count) == ("global", 1) else rank)
-        for metric, counts in ladders.items()
-        for count in counts
-        if count * rows_a_prototype[count] <= shape.smallest_class
-        and (metric != "local" or count < 16 or shape.smallest_class >= 15 * count)
-    ]
-    return plain + [
-        replace(one, beta=_SHARP[0], penalty=_SHARP[1]) for one in plain if one.prototypes == 1 and not rank
-    ]
+    """The default, and matrices that are drawn towards it more or less. Three fits give them all."""
+    least = 0.1 if shape.n_features > MOST_MIXED else 0.0  # any shrinkage narrows a wide table
+    shared = [Candidate("global", beta=4.0, shrinkage=share) for share in (0.67, least)]
+    return [DEFAULT, *shared, *(Candidate("local", shrinkage=share) for share in (0.67, 0.33, least))]
 
 
-def variations(candidate: Candidate, shape: Shape) -> Iterator[Candidate]:
-    """Other losses and penalties, and a lower rank."""
-    for beta, penalty in _OTHER_LOSSES:
-        yield replace(candidate, beta=beta, penalty=penalty)
-    rank = max(2, min(shape.n_features // 3, shape.n_classes + 2))
-    if (
-        candidate.metric != "diagonal"
-        and candidate.rank is None
-        and 2 * rank <= min(shape.n_features, shape.n_rows // 2)
-    ):
-        yield replace(candidate, rank=rank)
+def probes(shape: Shape) -> list[Candidate]:
+    """For classes that lie in many clusters, where no model of one prototype shows anything."""
+    return _filled([Candidate("diagonal", 16, beta=4.0), Candidate("global", 16)], shape)
+
+
+def bent_candidates(shape: Shape) -> list[Candidate]:
+    """Worth their time once a bent border has won."""
+    others = [
+        Candidate("local", beta=_SHARP[0], penalty=_SHARP[1]),
+        Candidate("local", 4),
+        Candidate("class", 16),
+        Candidate("class", 8, penalty=0.3, loss="soft"),
+        Candidate("global", 4),
+        Candidate("global", 32, penalty=0.5, loss="soft"),
+        *[Candidate("global", 64)] * (shape.n_features <= 4),
+    ]
+    return _filled(others, shape)
+
+
+def variations(candidate: Candidate) -> list[Candidate]:
+    """A sharper and a smoother loss, which start where the candidate ended."""
+    if candidate.loss == "soft" or candidate.shrinkage:
+        return []
+    return [replace(candidate, beta=beta, penalty=penalty) for beta, penalty in (_SHARP, _SMOOTH)]
+
+
+def _filled(candidates: list[Candidate], shape: Shape) -> list[Candidate]:
+    """With no more prototypes than the classes can fill, and a rank that the width allows."""
+    room, rank = shape.smallest_class // _ROWS_A_PROTOTYPE, _LIMITED_RANK if shape.n_features > _NARROW else None
+    if room < 2 or shape.n_features >= shape.n_rows:
+        return []
+    return [
+        replace(one, prototypes=min(one.prototypes, room), rank=None if one.metric == "diagonal" else rank)
+        for one in candidates
+    ]

@@ -1,82 +1,91 @@
-"""Cross-validate candidates fold by fold, and drop those that fall behind."""
+"""Cross-validate challengers against the model that holds the lead, and drop those that fall behind."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
-from lvqkit._base.protocols import Scoring
-from lvqkit.tuning.candidates import Candidate, Shape
+from lvqkit.core.calibration import tempering
+from lvqkit.core.decision import softmax
+from lvqkit.core.rows import Block
+from lvqkit.tuning.candidates import DEFAULT, Candidate
+from lvqkit.tuning.trials import Setting, Start, Trial, try_first, try_one
 from lvqkit.validation.parallel import run_tasks
-from lvqkit.validation.sample import Sample, reads_probabilities
+from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
 
-_Start = dict[str, Array]
-_PLACES = (12, 6, 4)  # after the first fold, the second, and each later one
-_LARGEST_START = 10**6  # numbers
+_CLEAR = 0.8  # standard errors, by which a challenger must be ahead
+_PLACES = (3, 2)  # after the first fold, and each later one
 
 
 @dataclass
 class Race:
     sample: Sample
-    shape: Shape
     splits: list[Split]
-    scoring: Scoring
-    settings: dict[str, Any]
+    setting: Setting
     n_jobs: int | None
-    scores: dict[Candidate, list[float]] = field(default_factory=dict)
-    starts: dict[tuple[Any, int], _Start] = field(default_factory=dict)  # for a structure and a fold
+    leader: Candidate = DEFAULT
+    trials: dict[Candidate, list[Trial]] = field(default_factory=dict)
 
-    def run(self, entrants: list[Candidate]) -> None:
-        """Those that have finished earlier set the pace too."""
-        running = [one for one in dict.fromkeys(entrants) if one not in self.scores]
-        pacers = self.finishers()
+    def open(self, candidates: list[Candidate]) -> None:
+        tasks = [(candidates, self.setting, self.sample, split) for split in self.splits]
+        by_candidate = zip(*run_tasks(try_first, tasks, self.n_jobs), strict=True)
+        self.trials = dict(zip(candidates, map(list, by_candidate), strict=True))
+        self._decide(candidates)
+
+    def challenge(self, entrants: list[Candidate]) -> None:
+        running = [one for one in dict.fromkeys(entrants) if one not in self.trials]
         for fold, split in enumerate(self.splits):
-            tasks = [(self._estimator(one, fold), self.sample, split, self.scoring) for one in running]
-            for one, (score, start) in zip(running, run_tasks(_try, tasks, self.n_jobs), strict=True):
-                self.scores.setdefault(one, []).append(score)
-                self.starts.setdefault((one.structure, fold), start)
-            means = {one: float(np.mean(self.scores[one][: fold + 1])) for one in [*running, *pacers]}
-            best = max(means.values())
-            slack = 2 * self.sampling_error(best, fold + 1)
-            close = sorted((one for one in running if means[one] >= best - slack), key=lambda one: -means[one])
-            leaders = close[: _PLACES[min(fold, len(_PLACES) - 1)]]
-            # The best of the simplest stays in, since it wins if it ends up about as good.
-            running = list(dict.fromkeys(leaders + sorted(close, key=lambda one: one.complexity)[:1]))
+            tasks = [(one, self._start(one, fold), self.setting, self.sample, split) for one in running]
+            for one, trial in zip(running, run_tasks(try_one, tasks, self.n_jobs), strict=True):
+                self.trials.setdefault(one, []).append(trial)
+            leads, to_come = {one: self.lead(one) for one in running}, 1 - (fold + 1) / len(self.splits)
+            hopeful = [one for one, (lead, error) in leads.items() if lead + _CLEAR * to_come * error > 0]
+            running = sorted(hopeful, key=lambda one: -leads[one][0])[: _PLACES[min(fold, 1)]]
+        self._decide(running)
 
-    def sampling_error(self, score: float, n_folds: int) -> float:
-        """Of a share of right answers in the first folds, counting each class as the smallest."""
-        shape = self.shape
-        n_rows = (
-            sum(len(test) for _, test in self.splits[:n_folds]) * shape.smallest_class * shape.n_classes / shape.n_rows
-        )
-        return float(np.sqrt((abs(score * (1 - score)) + 1 / n_rows) / n_rows))
+    def lead(self, one: Candidate) -> tuple[float, float]:
+        """Over the leader, in the folds that it has run; and the standard error.
 
-    def finishers(self) -> list[Candidate]:
-        """Best first."""
-        finished = [one for one, scores in self.scores.items() if len(scores) == len(self.splits)]
-        return sorted(finished, key=lambda one: -np.mean(self.scores[one]))
+        A count of right answers jumps with single rows, so the Brier score stands in for it.
+        """
+        n_folds = len(self.trials[one])
+        if self.setting.scoring not in ("accuracy", "balanced_accuracy"):
+            gains = np.array(
+                [a.score - b.score for a, b in zip(self.trials[one], self.trials[self.leader], strict=False)]
+            )
+            return gains.mean(), gains.std(ddof=1) / np.sqrt(n_folds) if n_folds > 1 else 3 * abs(gains[0])
+        gains, rows = self._errors(self.leader, n_folds) - self._errors(one, n_folds), self._rows(n_folds)
+        weight = self._held_out(one, n_folds, self.setting.scoring == "balanced_accuracy").weight
+        lead = weight @ gains
+        return lead, float(np.linalg.norm(np.bincount(self.sample.units[rows], weight * (gains - lead))))
 
-    def _estimator(self, candidate: Candidate, fold: int) -> Any:
-        start = self.starts.get((candidate.structure, fold), {})
-        calibration = "auto" if reads_probabilities(self.scoring) else "training"
-        return candidate.estimator(self.shape, calibration=calibration, **self.settings, **start)
+    def brier(self, one: Candidate) -> float:
+        n_folds, is_balanced = len(self.trials[one]), self.setting.scoring == "balanced_accuracy"
+        return float(self._held_out(one, n_folds, is_balanced).weight @ self._errors(one, n_folds))
 
+    def sharpening(self, one: Candidate, n_folds: int) -> float:
+        """The factor on its logits that suits the held-out rows best."""
+        return tempering(self._held_out(one, n_folds), self.sample.classes.sizes)
 
-def _try(estimator: BaseEstimator, sample: Sample, split: Split, scoring: Scoring) -> tuple[float, _Start]:
-    """The held-out score, and where the fit ended, as a warm start for its variations."""
-    train, test = (sample.take(rows) for rows in split)
-    with collecting():  # only the chosen model's concern the user
-        fitted = train.fit(estimator)
-    score, model = test.score(fitted, scoring), fitted.model_
-    if np.isnan(score):
-        raise ValueError("The scoring gave NaN. Choose another scoring, or fewer folds.")
-    # A rank beyond the data's leaves no valid start.
-    rank = model.eigenvalues.shape[1]
-    numbers = model.omega.size // model.span.n_dimensions * fitted.n_features_in_
-    if rank < (fitted.n_components or 0) or numbers > _LARGEST_START:
-        return score, {}
-    return score, {"prototype_init": fitted.prototypes_, "omega_init": model.axes}
+    def _decide(self, finishers: list[Candidate]) -> None:
+        margins = {self.leader: 0.0} | {one: np.dot(self.lead(one), [1, -_CLEAR]) for one in finishers}
+        self.leader = max(margins, key=margins.__getitem__)
+
+    def _errors(self, one: Candidate, n_folds: int) -> Array:
+        logits, y, _ = self._held_out(one, n_folds)
+        return (1 - softmax(self.sharpening(one, n_folds) * logits)[np.arange(len(y)), y]) ** 2
+
+    def _held_out(self, one: Candidate, n_folds: int, is_balanced: bool | None = None) -> Block:
+        """By default with the class weights of training."""
+        rows, classes = self._rows(n_folds), self.sample.classes
+        by_class = {None: self.setting.arguments["class_weight"], True: "balanced", False: None}[is_balanced]
+        y = np.searchsorted(classes.labels, self.sample.y[rows])
+        weight = self.sample.weight_or_ones[rows] * classes.class_weights(by_class)[y]
+        return Block(np.vstack([trial.logits for trial in self.trials[one][:n_folds]]), y, weight / weight.sum())
+
+    def _rows(self, n_folds: int) -> Array:
+        return np.concatenate([test for _, test in self.splits[:n_folds]])
+
+    def _start(self, one: Candidate, fold: int) -> Start:
+        return self.trials[self.leader][fold].start if one.structure == self.leader.structure else {}

@@ -11,7 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit._base.simplest import simplest_within
 from lvqkit.core.model import Model
-from lvqkit.validation.inner import as_chosen, lvq_of, uncalibrated, with_settings
+from lvqkit.validation.inner import as_chosen, lvq_of, uncalibrated, unshrunk, with_settings
 from lvqkit.validation.parallel import run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.schemes import Scheme
@@ -43,7 +43,7 @@ def search_prototypes(
     changes: list[float] = []
     if lvq_of(estimator).sparsity != "auto":  # whose folds calibrate it at no cost
         estimator = uncalibrated(estimator, scoring)
-    candidates = [with_settings(estimator, prototypes_per_class=count) for count in counts]
+    candidates = [with_settings(unshrunk(estimator), prototypes_per_class=count) for count in counts]
     for score, fit in _steps(candidates, sample, scheme, scoring, seed, n_jobs):
         scores.append(score)
         fits.append(fit)

@@ -44,8 +44,14 @@ def rough_settings(estimator: BaseEstimator) -> dict[str, Any]:
     """
     dense: dict[str, Any] = {"loss": "margin", "sparsity": 0} if lvq_of(estimator).loss == "soft" else {}
     dense |= {"monotone": False} if getattr(lvq_of(estimator), "monotone", False) else {}
+    dense |= {"shrinkage": 0} if lvq_of(estimator).shrinkage else {}
     solver = {"solver": RoughLBFGS(tol=1e-2)} if lvq_of(estimator).solver == "lbfgs" else {}
     return {"history": "cost", "verbose": False, "calibration": "training", **solver, **dense}
+
+
+def unshrunk(estimator: BaseEstimator) -> BaseEstimator:
+    """For a model that is to judge every feature."""
+    return with_settings(estimator, shrinkage=0) if lvq_of(estimator).shrinkage else estimator
 
 
 def uncalibrated(estimator: BaseEstimator, scoring: Scoring = "accuracy") -> BaseEstimator:
