@@ -14,8 +14,8 @@ from lvqkit._base.checks import check_choice
 from lvqkit._base.threads import row_threads
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.coordinates import Coordinates
-from lvqkit.core.preprocessing.base import Step, applied
-from lvqkit.core.preprocessing.scale import check_scale, fit_scale, without_slips
+from lvqkit.core.preprocessing.base import Step
+from lvqkit.core.preprocessing.scale import check_scale, with_scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
 from lvqkit.core.rows import Block, LocalRows, Rows
@@ -161,8 +161,7 @@ class BaseLVQ(PartialFitLVQ):
             raise ValueError("scale needs all rows in memory. Transform the Dask array first, as with dask.array.log.")
         X, y, weight = raw.gather()
         check_scale(X, self.scale, feature_names_of(self))
-        scaled = applied(steps := fit_scale(X, weight, self.scale), X)
-        scaled = without_slips(X, scaled, weight) if self.scale == "auto" else scaled
+        steps, scaled = with_scale(X, weight, self.scale)
         return steps, LocalRows.split(Block(scaled, y, weight), raw.pool)
 
     def _sparse(

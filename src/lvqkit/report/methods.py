@@ -43,6 +43,12 @@ _IMPUTED = {
     "low": "half of the feature's least value",
     "knn": f"the mean of the {NEIGHBOURS} nearest samples",
 }
+_PANELS = {
+    "forward": "by forward selection on the Mahalanobis distances between the class means, with shrunken correlations",
+    "path": "as those that stayed longest in a soft LVQ model [soft] under a rising group-lasso penalty",
+    "elimination": "by backward elimination, each time dropping the features whose replacement by a ridge regression "
+    "on the others raised the cost least",
+}
 _SOURCES = {
     "glvq": "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural Information "
     "Processing Systems 8, 423–429.",
@@ -189,13 +195,7 @@ def _selection(analysis: Analysis) -> Iterator[str]:
     if settings.include:
         yield f"Included in advance: {', '.join(settings.include)}."
     if analysis.panel:
-        way = (
-            "as those that stayed longest in a soft LVQ model [soft] under a rising group-lasso penalty"
-            if analysis.panel.from_path
-            else "by backward elimination, each time dropping the features whose replacement by a ridge regression on "
-            "the others raised the cost least"
-        )
-        yield f"A panel of {counted(len(analysis.features), 'feature')} was found {way}."
+        yield f"A panel of {counted(len(analysis.features), 'feature')} was found {_PANELS[analysis.panel.method]}."
         yield (
             "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
             if settings.panel == "auto"

@@ -28,7 +28,7 @@ class PanelFindings:
 
     stand_ins: dict[Any, list[Any]]
     curve: dict[str, Array]
-    from_path: bool
+    method: str
 
 
 @dataclass(frozen=True)

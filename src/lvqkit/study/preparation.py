@@ -11,7 +11,7 @@ from lvqkit.core.preprocessing.adjust import Adjust
 from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.impute import Fill, Neighbours
 from lvqkit.core.preprocessing.normalize import Normalize
-from lvqkit.core.preprocessing.scale import fit_scale, without_slips
+from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.study.settings import Settings
 from lvqkit.validation.sample import Sample
 
@@ -46,9 +46,8 @@ class Preparation:
             X = take(Normalize.fit(X, measured, settings.normalize))
         if settings.impute in ("median", "low"):
             X = take(Fill.fit(X, measured, settings.impute))
-        unscaled, X = X, take(*fit_scale(X, sample.weight_or_ones, settings.column_scale))
-        if settings.column_scale == "auto":
-            X = without_slips(unscaled, X, sample.weight_or_ones)
+        scaling, X = with_scale(X, sample.weight_or_ones, settings.column_scale)
+        steps += scaling
         if settings.impute == "knn":
             X = take(Neighbours.fit(X, measured))
         adjust = None if sample.covariates is None else Adjust.fit(X, sample.covariates, sample.y)

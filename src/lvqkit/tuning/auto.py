@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
 from lvqkit.core.calibration import sharpened
-from lvqkit.core.preprocessing.base import applied
-from lvqkit.core.preprocessing.scale import check_scale, fit_scale, without_slips
+from lvqkit.core.preprocessing.scale import check_scale, with_scale
 from lvqkit.estimators.configured import generator
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.inputs import feature_names_of
@@ -108,8 +107,7 @@ class AutoLVQ(FittedLVQ):
         arguments = {"class_weight": weights, "monotone": self.monotone, "random_state": seed}
         check_scale(sample.X, self.scale, feature_names_of(self))
         # A scale sees no labels, so the candidates can share one.
-        scaled = applied(steps := fit_scale(sample.X, sample.weight_or_ones, self.scale), sample.X)
-        scaled = without_slips(sample.X, scaled, sample.weight_or_ones) if self.scale == "auto" else scaled
+        steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale)
         race = self._race(replace(sample, X=scaled), arguments, seed)
         self.choice_, self.cv_results_ = _reason(race), _results(race)
         best = race.sample.fit(race.setting.estimator(race.leader))

@@ -8,7 +8,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
 from lvqkit._base.notes import Note, listed
-from lvqkit.core.preprocessing.base import OnColumns, Step, observed_median
+from lvqkit.core.preprocessing.base import OnColumns, Step, applied, observed_median
 
 SCALES = ("linear", "log", "rank", "auto")
 _KNOTS = np.linspace(-2.6, 2.6, 27)  # normal scores, beside the two ends
@@ -109,6 +109,12 @@ def fit_scale(X: Array, weight: Array, scale: str) -> tuple[Step, ...]:
     logged = amounts[~_near_normal(X[:, amounts], weight, _VERY)]
     logged = logged[_near_normal(np.log(X[:, logged]), weight, _TAMED)]
     return bounds, _logarithm(X, logged, low), _ranks(X, weight, np.setdiff1d(varied, logged), share)
+
+
+def with_scale(X: Array, weight: Array, scale: str) -> tuple[tuple[Step, ...], Array]:
+    """The fitted steps, and the rows to train on."""
+    scaled = applied(steps := fit_scale(X, weight, scale), X)
+    return steps, without_slips(X, scaled, weight) if scale == "auto" else scaled
 
 
 def without_slips(X: Array, scaled: Array, weight: Array) -> Array:

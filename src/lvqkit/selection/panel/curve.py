@@ -1,6 +1,7 @@
 """The order of the features, and the held-out score of a panel against its size."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -9,7 +10,8 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit._base.simplest import simplest_within
-from lvqkit.selection.panel.elimination import eliminate, for_elimination
+from lvqkit.selection.panel.elimination import NARROW, eliminate, for_elimination
+from lvqkit.selection.panel.forward import forward_order
 from lvqkit.selection.panel.path import path_order
 from lvqkit.validation.inner import fit_on
 from lvqkit.validation.sample import Sample
@@ -23,6 +25,12 @@ class Plan:
     included: Array  # a mask of the features that are never dropped
     most_prototypes: int
     scoring: Scoring
+    wanted: int | None  # a fixed size
+
+    @property
+    def n_steps(self) -> int:
+        """Of forward selection."""
+        return max(self.wanted or 0, NARROW)
 
 
 def by_elimination(plan: Plan, sample: Sample, split: Split | None) -> Array:
@@ -40,10 +48,21 @@ def by_elimination(plan: Plan, sample: Sample, split: Split | None) -> Array:
 
 def along_path(plan: Plan, sample: Sample, split: Split | None) -> Array:
     """As `by_elimination`, with the order of the sparse path."""
+    return _in_order(lambda rows: path_order(plan.estimator, rows, plan.included), plan, sample, split)
+
+
+def going_forward(plan: Plan, sample: Sample, split: Split | None) -> Array:
+    straight = replace(plan, most_prototypes=1)
+    return _in_order(
+        lambda rows: forward_order(plan.estimator, rows, plan.included, plan.n_steps), straight, sample, split
+    )
+
+
+def _in_order(order_of: Callable[[Sample], Array], plan: Plan, sample: Sample, split: Split | None) -> Array:
     if split is None:
-        return path_order(plan.estimator, sample, plan.included)
+        return order_of(sample)
     train, test = (sample.take(rows) for rows in split)
-    order, scores = path_order(plan.estimator, train, plan.included), []
+    order, scores = order_of(train), []
     for kept in (np.sort(order[:size]) for size in plan.sizes):
         fitted = fit_on(for_elimination(plan.estimator, train, len(kept), plan.most_prototypes), train, kept)
         scores.append(test.columns(kept).score(fitted, plan.scoring))

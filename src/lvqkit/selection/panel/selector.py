@@ -12,39 +12,48 @@ from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
-from lvqkit._base.simplest import simplest_within
+from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.estimators.configured import generator
 from lvqkit.selection.base import BaseSelector, inner_estimator
+from lvqkit.selection.panel.bends import border_bends, with_best_count
 from lvqkit.selection.panel.control import members
-from lvqkit.selection.panel.curve import Plan, along_path, by_elimination, curve_of, one_standard_error, score_panel
+from lvqkit.selection.panel.curve import (
+    Plan,
+    along_path,
+    by_elimination,
+    curve_of,
+    going_forward,
+    one_standard_error,
+)
 from lvqkit.selection.panel.elimination import for_elimination, panel_sizes
+from lvqkit.selection.panel.forward import can_go_forward
 from lvqkit.selection.panel.path import prefers_path
 from lvqkit.selection.panel.stand_ins import find_stand_ins
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
 from lvqkit.selection.sureness import fit_selected
-from lvqkit.solvers import LBFGS
 from lvqkit.tuning.auto import AutoLVQ
 from lvqkit.validation.design import residuals
-from lvqkit.validation.inner import lvq_of, seeded, uncalibrated, with_settings
+from lvqkit.validation.inner import lvq_of, seeded, with_settings
 from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample, check_scoring
-from lvqkit.validation.splits import folds, resolve_folds, units_per_class
+from lvqkit.validation.splits import resolve_folds, units_per_class
 
-_ROWS_A_PROTOTYPE = 15
-_WORTH_MORE_PROTOTYPES = 0.003
+_RANKERS = {"forward": going_forward, "path": along_path, "elimination": by_elimination}
 
 
 class PanelSelector(BaseSelector):
     """Select a small panel.
 
-    On a wide table of two classes, and for an estimator with `sparsity`, the panel is what stays longest on the
-    sparse path. Otherwise the features whose loss raises the cost least are dropped, again and again.
+    A panel of a given size is built forwards, each time with the feature that parts the class means most beside the
+    others. With "auto" on a wide table of two classes, and for an estimator with `sparsity`, the panel is what stays
+    longest on the sparse path. Otherwise, and where the border clearly bends, the features whose loss raises the
+    cost least are dropped, again and again.
 
     Parameters
     ----------
     estimator : LVQ classifier or a pipeline that ends in one, optional
-        By default `GMLVQ(class_weight="balanced")`. Earlier steps of a pipeline must keep each column in its place.
-        `AutoLVQ` chooses a model before the elimination, and again for the panel.
+        By default `GMLVQ(scale="auto", class_weight="balanced")`. Earlier steps of a pipeline must keep each column in
+        its place. `AutoLVQ` chooses a model before the selection, and again for the panel.
     n_features : int or "auto", default="auto"
         "auto" is the smallest panel that scores within one standard error of the best, less the members that do no
         better than shuffled copies. From the path it also keeps all that outlast the copies on halves of the rows.
@@ -70,16 +79,16 @@ class PanelSelector(BaseSelector):
     status_ : ndarray of "selected" and "rejected"
         A rejected feature is not needed beside the panel. It may still be informative.
     ranking_ : ndarray of int
-        1 for the feature that was dropped last.
+        1 for the feature that was added first, or dropped last.
     relevances_ : ndarray
         The diagonal of Λ in `estimator_`, and 0 outside the panel.
     stand_ins_ : dict
         For each of the first 30 panel features, the left-out features that could replace it, best first. Features
         are named if X had names, and else numbered.
     cv_results_ : dict of ndarray
-        `n_features` (rising), `mean_test_score` and `se_test_score`, with the elimination repeated in each fold.
+        `n_features` (rising), `mean_test_score` and `se_test_score`, with the selection repeated in each fold.
         With "auto" these scores chose the size, so cross-validate the selector itself to estimate its performance.
-    method_ : "path" or "elimination"
+    method_ : "forward", "path" or "elimination"
     estimator_ : estimator or None
         The classifier on the panel, for use on `transform(X)`; None if the panel is empty.
 
@@ -140,6 +149,8 @@ class PanelSelector(BaseSelector):
 
     def _select(self, given: Sample, final: Sample) -> Self:
         wanted, included = self._check_settings(), self._included()
+        if self.estimator is None:  # a scale sees no labels, so all the fits that compare features can share one
+            given = replace(given, X=with_scale(given.X, given.weight_or_ones, "auto")[1])
         rng, sample = generator(self.random_state), residuals(given)
         estimator, fold_seed, search_seed = (
             inner_estimator(self.estimator, sample, draw_seed(rng)),
@@ -147,11 +158,13 @@ class PanelSelector(BaseSelector):
         )
         sizes = [size for size in panel_sizes(self.n_features_in_, wanted) if size >= included.sum()]
         splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
-        self.method_ = "path" if prefers_path(estimator, sample) else "elimination"
-        ranker = along_path if self.method_ == "path" else by_elimination
-        plan = Plan(estimator, sizes, included, self.max_prototypes, self.scoring)
+        plan = Plan(estimator, sizes, included, self.max_prototypes, self.scoring, wanted)
+        if wanted and can_go_forward(estimator) and not border_bends(plan, sample, search_seed, self.n_jobs):
+            self.method_ = "forward"
+        else:
+            self.method_ = "path" if prefers_path(estimator, sample) else "elimination"
         tasks = [(plan, sample, split) for split in [None, *splits]]
-        order, *curves = run_tasks(ranker, tasks, self.n_jobs)
+        order, *curves = run_tasks(_RANKERS[self.method_], tasks, self.n_jobs)
         self.cv_results_ = curve_of(sizes, curves, 1 / (len(self.classes_) * units_per_class(sample).min()))
         self.n_features_ = wanted or one_standard_error(self.cv_results_)
         if not wanted:
@@ -161,14 +174,17 @@ class PanelSelector(BaseSelector):
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
         self.estimator_, self.relevances_, self.stand_ins_ = None, np.zeros(self.n_features_in_), {}
         if self.n_features_:
-            self._fit_panel(estimator, final, order[: self.n_features_], search_seed)
+            self._fit_panel(plan, final, order[: self.n_features_], search_seed)
         return self
 
-    def _fit_panel(self, estimator: BaseEstimator, sample: Sample, ranked: Array, seed: int) -> None:
+    def _fit_panel(self, plan: Plan, sample: Sample, ranked: Array, seed: int) -> None:
         kept = np.sort(ranked)
-        self.estimator_ = fit_selected(
-            self._with_best_count(estimator, sample, kept, seed), sample, self.support_, seed
-        )
+        estimator = with_settings(plan.estimator, scale="auto") if self.estimator is None else plan.estimator
+        if isinstance(self.estimator, AutoLVQ):
+            last = seeded(self.estimator, seed)
+        else:  # without sparsity, since it is to use the whole panel
+            last = with_best_count(with_settings(estimator, sparsity=0), plan, sample, kept, seed, self.n_jobs)
+        self.estimator_ = fit_selected(last, sample, self.support_, seed)
         self.__dict__.update(self._inner_models())
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_
         judge = for_elimination(estimator, sample, len(kept), self.max_prototypes)
@@ -179,28 +195,8 @@ class PanelSelector(BaseSelector):
     def _summary(self) -> Selection:
         selection = super()._summary()
         return replace(
-            selection, panel=PanelFindings(self.stand_ins_, self.cv_results_, getattr(self, "method_", "") == "path")
+            selection, panel=PanelFindings(self.stand_ins_, self.cv_results_, getattr(self, "method_", "elimination"))
         )
-
-    def _with_best_count(self, estimator: BaseEstimator, sample: Sample, kept: Array, seed: int) -> Any:
-        if isinstance(self.estimator, AutoLVQ):
-            return seeded(self.estimator, seed)
-        estimator = with_settings(estimator, sparsity=0)  # it is to use the whole panel
-        room = min(self.max_prototypes, int(sample.classes.n_rows.min()) // _ROWS_A_PROTOTYPE)
-        if lvq_of(estimator).prototypes_per_class != 1 or room < 2 or units_per_class(sample).min() < 3:
-            return estimator
-        if lvq_of(estimator).solver == "lbfgs":
-            # Several prototypes cross plateaus at which the default would stop, and these fits are small.
-            estimator = with_settings(estimator, solver=LBFGS(tol=1e-3))
-        candidates = [with_settings(estimator, prototypes_per_class=2**k) for k in range(room.bit_length())]
-        splits = folds(sample, 3, seed)
-        tasks = [
-            (uncalibrated(one, self.scoring), sample, split, kept, self.scoring)
-            for one in candidates
-            for split in splits
-        ]
-        scores = np.reshape(run_tasks(score_panel, tasks, self.n_jobs), (len(candidates), -1)).mean(axis=1)
-        return candidates[simplest_within(scores, _WORTH_MORE_PROTOTYPES)]
 
     def _check_settings(self) -> int | None:
         """Returns the size of the panel, if it is fixed."""
