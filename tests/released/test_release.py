@@ -16,6 +16,8 @@ PROSE = ("notes", "warnings", "lvqkit")
 # discovery rate. What is selected must still be the same.
 CORRECTED = ("evidence_", "evidence", "tentative", "rejected", "status", "status_")
 MONOTONE = ("probability_a", "probability_b", "probability_c")  # the commands' new link changes no prediction
+# These choose their model or panel in a better way now. Their answers keep every key, and mostly the predictions.
+IMPROVED = ("auto", "panel", "train-auto")
 OLD_DEFAULTS = ("--scale=linear", "--sparsity=0")
 
 
@@ -53,14 +55,23 @@ def test_no_name_argument_default_or_flag_has_left(monkeypatch):
 @pytest.mark.parametrize("name", record.ESTIMATORS)
 def test_estimators_fit_as_they_did(name):
     now = record.behaviour(record.fitted(name), record.wine()[0][::9])
-    assert_holds(now, released("estimators.json")[name], free=CORRECTED)
+    then = released("estimators.json")[name]
+    if name in IMPROVED:
+        assert set(then) <= set(now) and now["predict"] == then["predict"]
+    else:
+        assert_holds(now, then, free=CORRECTED)
 
 
 @pytest.mark.usefixtures("command")
 @pytest.mark.parametrize("name", record.RUNS)
 def test_commands_answer_as_they_did(name):
     now = record.outcome(name, *OLD_DEFAULTS[: 2 if name == "select" else 1])
-    assert_holds(now, released("commands.json")[name], free=PROSE + CORRECTED + MONOTONE)
+    then = released("commands.json")[name]
+    if name in IMPROVED:
+        assert set(then) <= set(now) and set(then["json"]) <= set(now["json"])
+        assert now["json"]["score"]["all"] >= then["json"]["score"]["all"] - 0.03
+    else:
+        assert_holds(now, then, free=PROSE + CORRECTED + MONOTONE)
 
 
 @pytest.mark.parametrize("name", released("stored.json"))

@@ -6,6 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from lvqkit import GMLVQ, LGMLVQ, NafesSelector, PanelSelector
+from lvqkit.selection import shifts
+from lvqkit.selection.copies import of_unit_variance
+from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.shifts import compare_shifts, q_values
 from lvqkit.validation.sample import Sample
 from support import blobs, xor
@@ -79,8 +82,33 @@ def test_an_automatic_panel_of_noise_is_empty(shape):
 
 
 @pytest.mark.parametrize("size", [4, "auto"])
-def test_a_wide_panel_comes_from_the_path(size):
+def test_a_wide_panel_finds_its_features(size):
     X, y = blobs(100, 100, shift=0)
     X[:, :4] += 1.2 * y[:, None]
     panel = PanelSelector(n_features=size, cv=2, max_prototypes=1, random_state=0).fit(X, y)
-    assert panel.method_ == "path" and panel.get_support(indices=True).tolist() == [0, 1, 2, 3]
+    assert panel.method_ == ("path" if panel.n_features == "auto" else "forward") and panel.get_support(
+        indices=True
+    ).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("n_classes", "flip"), [(2, False), (3, True)])
+def test_sifting_finds_the_same_best_feature_of_each_shuffle(n_classes, flip, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((30, 500)) < 0.1, np.nan, rng.normal(size=(30, 500)))
+    sample = Sample.of(X, np.arange(30) % n_classes, rng.integers(1, 4, 30))
+    sifted = shifts._best_by_chance(sample := of_unit_variance(sample), flip, 0)
+    monkeypatch.setattr(shifts, "_WORTH_SIFTING", 501)
+    assert sifted == pytest.approx(shifts._best_by_chance(sample, flip, 0))
+
+
+@pytest.mark.parametrize("cls", [GMLVQ, LGMLVQ])
+def test_rounds_in_the_span_give_the_evidence_of_rounds_on_all_columns(cls):
+    X, y = np.random.default_rng(0).normal(size=(30, 80)), np.arange(30) % 2
+    X[:, :3] += 2 * y[:, None]
+    fitted = cls().fit(X, y)
+    # Weights, even equal ones, rule the shared rotation out.
+    shared, apart = (
+        compare_with_noise(fitted, Sample.of(X, y, w), np.False_, False, 8, np.random.default_rng(0), None).evidence
+        for w in (None, np.ones(30))
+    )
+    assert shared == pytest.approx(apart, abs=1e-3)

@@ -4,8 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
-from lvqkit import LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, load
+from lvqkit import GRLVQ, LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, load
 from lvqkit.estimators.base import BaseLVQ
 from lvqkit.plots import RelevanceDisplay
 from lvqkit.validation.sample import Sample
@@ -27,8 +28,30 @@ def test_a_checkerboard_gets_what_it_needs_and_weak_models_leave_early():
     model = AutoLVQ(random_state=0).fit(*checkerboard(800, 0))
     assert model.score(*checkerboard(800, 1)) > 0.9
     results = model.cv_results_
-    assert results["n_folds"][0] == 1 and results["n_folds"].max() == 5
+    assert results["n_folds"].min() == 1 and results["n_folds"].max() == 5
     assert set(results["metric"]) == {"diagonal", "global", "class", "local"}
+
+
+def test_few_rows_of_noise_mostly_keep_the_default():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    models = [AutoLVQ(cv=3, random_state=0).fit(rng.normal(size=(40, 45)), y) for _ in range(6)]
+    assert sum(isinstance(model.best_estimator_, GRLVQ) for model in models) >= 4
+
+
+def test_a_feature_that_only_cancels_noise_earns_a_matrix():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    shared = rng.normal(size=(200, 1))
+    X = 5 * shared + rng.normal(size=(200, 2)) + 4 * np.c_[y, 0 * y]
+    model = AutoLVQ(cv=3, random_state=0).fit(X, y)
+    refit = clone(model.best_estimator_).fit(X, y)
+    assert model.score(X, y) > 0.85
+    assert_array_equal(refit.predict(X), model.predict(X))
+
+
+def test_any_other_scoring_decides_by_itself():
+    X, y = xor(120, 2)
+    worst = AutoLVQ(scoring=lambda model, X, y: -model.score(X, y), cv=2, random_state=0).fit(X, y)
+    assert worst.score(X, y) < 0.8 < AutoLVQ(scoring="f1", cv=2, random_state=0).fit(X, y).score(X, y)
 
 
 def test_the_result_is_an_ordinary_model_for_any_number_of_jobs():

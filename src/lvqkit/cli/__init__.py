@@ -1,6 +1,7 @@
 """The `lvqkit` command. It imports only what the chosen command needs, so that it starts quickly."""
 
 import errno
+import gc
 import io
 import os
 import shlex
@@ -43,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
-    with _stopping_on_signals():
+    with _stopping_on_signals(), _collecting_seldom():
         try:
             _run(arguments)
             sys.stdout.flush()
@@ -84,6 +85,17 @@ def _stopping_on_signals() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """The garbage collector would take a fifth of the imports' time, and find nothing."""
+    before = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _cause(error: Exception) -> str:

@@ -35,7 +35,7 @@ class Rows(Protocol):
 
 def row_slices(n_rows: int, n_columns: int) -> list[slice]:
     """Cut rows into blocks that stay in the cache and are still long enough for BLAS."""
-    longest = max(1024, min(8192, 2**19 // max(n_columns, 1)))
+    longest = max(1024, min(8192, 2**18 // max(n_columns, 1)))
     longest = max(1, min(longest, 2**23 // max(n_columns, 1)))
     n_blocks = max(1, -(-n_rows // longest))
     return [slice(n_rows * i // n_blocks, n_rows * (i + 1) // n_blocks) for i in range(n_blocks)]

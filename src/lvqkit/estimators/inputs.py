@@ -41,7 +41,8 @@ def check_training_data(
 ) -> tuple[Array, Array]:
     check_in_memory(X)
     rows, labels = _validated(estimator, X, reset, y=plain_labels(y))
-    check_classification_targets(labels)
+    if labels.dtype.kind not in "biuU" or 2 * len(np.unique(labels)) > len(labels):  # the check is slow
+        check_classification_targets(labels)
     return rows, labels
 
 

@@ -10,6 +10,7 @@ from lvqkit.core.penalties.log_det import LogDet
 from lvqkit.core.rows import Block
 from lvqkit.solvers.stochastic import Memory, StochasticSolver
 
+_VECTOR = 8
 _WORK_PER_CALL = 2e7  # products; Ctrl-C is seen only between calls of compiled code
 
 
@@ -90,6 +91,14 @@ class Online(StochasticSolver):
             steps = kernels.matrix_steps
             extras = [metric.matrix_of(len(prototypes)), metric.kernel == "symmetric", float(self.inverse_tol)]
             work += omega.size * len(omega[0]) // 16 if eta else 0
+        # The compiled loops run half again as fast on whole vectors, and columns of zeros stay zeros.
+        width = prototypes.shape[1]
+        spare = -width % _VECTOR if metric.kernel == "matrix" and width > _VECTOR else 0
+        if spare:
+            data, prototypes, omega = (
+                data._replace(X=_padded(data.X, spare)),
+                *(_padded(one, spare) for one in parameters[:2]),
+            )
         length = max(16, int(_WORK_PER_CALL / work))
         cost, n_wild = 0.0, 0
         for first in range(0, len(order), length):
@@ -100,7 +109,13 @@ class Online(StochasticSolver):
                 n_wild = len(order)
                 break
             cost, n_wild = cost + part[0], n_wild + part[1]
+        parameters.prototypes[:], parameters.omega[:] = prototypes[:, :width], omega[..., :width]
+        prototypes, omega, _ = parameters
         if n_wild > max(2, len(order) / 10) or not np.isfinite(omega.sum()):
             # An overflow in one spreads to the other within a step, so the larger rate takes the blame.
             raise self._diverged(int(np.abs(prototypes).max() < 1e100 or rates[1] > rates[0]), memory)
         return cost / len(order) + (penalty(metric, omega)[0] if eta else 0.0)
+
+
+def _padded(array: Array, spare: int) -> Array:
+    return np.concatenate((array, np.zeros((*array.shape[:-1], spare))), axis=-1)

@@ -83,8 +83,11 @@ def _weights(units: Array, worth: float, n_classes: int, seed: int) -> Iterator[
     yield np.ones((len(units), 1)), np.zeros((4, 1))
     count, step = int(np.clip(_CELLS // (len(units) * n_classes), _FEWEST_DRAWS, _DRAWS)), max(1, 10**6 // len(units))
     for size in np.diff(np.arange(0, count, step), append=count):
+        shape = units.max() + 1, size
+        # Half a squared normal is Gamma(½), and far quicker to draw.
+        drawn = rng.standard_normal(shape) ** 2 / 2 if worth == 0.5 else rng.gamma(worth, size=shape)
         yield (
-            rng.gamma(worth, size=(size, units.max() + 1)).T.take(units, axis=0),
+            drawn[units],
             rng.gamma(0.5, size=(4, size)) * len(units) / (units.max() + 1),
         )
 

@@ -78,6 +78,10 @@ def _winners(distances: Array, prototype_classes: Array, y: Array) -> tuple[Arra
     if n_prototypes == 2:
         second_is_right = y == prototype_classes[1]
         return first + second_is_right, first + ~second_is_right
+    if prototype_classes[-1] == n_prototypes - 1:
+        others = distances.copy()
+        others.put(right := first + y, np.inf)
+        return right, first + others.argmin(axis=1)
     same = y[:, None] == prototype_classes
     return (
         first + np.where(same, distances, np.inf).argmin(axis=1),

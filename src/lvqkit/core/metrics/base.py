@@ -224,17 +224,18 @@ class Metric(Protocol):
         -------
         tuple of float and ndarray
         """
-        from scipy.linalg import lapack  # not at the top, since predicting needs no SciPy
+        from scipy.linalg import blas, lapack  # not at the top, since predicting needs no SciPy
 
-        value, gradient = 0.0, np.zeros_like(omega)
+        diagonals, gradient = np.empty(omega.shape[:2]), np.zeros_like(omega)
         for m, matrix in enumerate(omega):
-            factor, failed = lapack.dpotrf((matrix @ matrix.T).T, lower=1, overwrite_a=1)
+            factor, failed = lapack.dpotrf((matrix @ matrix.T).T, lower=1, overwrite_a=1, clean=0)
             if failed:
                 return -np.inf, gradient
-            value += float(np.log(factor.diagonal()).sum())
-            inverse_factor, _ = lapack.dtrtri(factor, lower=1, overwrite_c=1)
-            gradient[m] = (inverse_factor.T @ inverse_factor) @ matrix
-        return value, gradient
+            diagonals[m] = factor.diagonal()
+            inverse, _ = lapack.dtrtri(factor, lower=1, overwrite_c=1)
+            half = blas.dtrmm(1.0, inverse, matrix.T, side=1, lower=1, trans_a=1)
+            gradient[m] = blas.dtrmm(1.0, inverse, half, side=1, lower=1, overwrite_b=1).T
+        return float(np.log(diagonals).sum()), gradient
 
     def eigenvalues(self, omega: Array) -> Array:
         """Of each Λ = ΩᵀΩ, falling.
@@ -409,14 +410,15 @@ def per_matrix_sum(values: Array) -> Array:
 
 def normalized(omega: Array) -> Array:
     """Each Ω scaled so that trace Λ = 1."""
-    return omega / np.sqrt(per_matrix_sum(omega * omega))
+    flat = omega.reshape(len(omega), -1)
+    return (flat / np.sqrt(np.vecdot(flat, flat))[:, None]).reshape(omega.shape)
 
 
 def through_scaling(omega: Array, by_unit: Array) -> Array:
     """A gradient by `normalized(omega)`, as one by Ω."""
-    norm = np.sqrt(per_matrix_sum(omega * omega))
-    unit = omega / norm
-    return (by_unit - unit * per_matrix_sum(unit * by_unit)) / norm
+    flat, slopes = omega.reshape(len(omega), -1), by_unit.reshape(len(omega), -1)
+    traces = np.vecdot(flat, flat)[:, None]
+    return ((slopes - flat * (np.vecdot(flat, slopes)[:, None] / traces)) / np.sqrt(traces)).reshape(omega.shape)
 
 
 def column_lengths(omega: Array) -> Array:

@@ -6,11 +6,11 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.metrics.base import Side
-from lvqkit.core.metrics.matrix import Matrix, matrix_gradients
-from lvqkit.core.metrics.quadratic import squared_distances
+from lvqkit.core.metrics.matrix import Matrix, matrix_distances, matrix_gradients
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
 
+_SMALL = 2**16  # cells times matrices, up to which a loop over the matrices costs more than its arithmetic
 _MANY_MATRICES = 16  # from here on, the products that all matrices share are worth forming
 _ALL_DIRECTIONS, _SOME_DIRECTIONS = 24, 12  # for a sparse start, whose cost grows with its rank
 
@@ -24,12 +24,20 @@ class LocalMatrices(Matrix):
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
         if len(omega) == len(prototypes) >= _MANY_MATRICES and 2 * omega.shape[1] > omega.shape[2]:
             return _quadratic_forms(Z, prototypes, omega.mT @ omega)
+        if len(omega) == len(prototypes) and len(omega) * Z.size <= _SMALL:
+            projected = (omega.reshape(-1, Z.shape[1]) @ Z.T).reshape(*omega.shape[:2], -1)
+            projected -= omega @ prototypes[..., None]
+            return np.einsum("kri,kri->ik", projected, projected, order="C")
         distances = np.empty((len(Z), len(prototypes)), dtype=Z.dtype)
         for matrix, own in zip(omega, self._served(), strict=True):
-            distances[:, own] = squared_distances(Z @ matrix.T, prototypes[own] @ matrix.T)
+            distances[:, own] = matrix_distances(Z, prototypes[own], matrix)
         return distances
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
+        if len(omega) == len(prototypes) and len(omega) * Z.size <= _SMALL:
+            offsets = np.ascontiguousarray(Z.T) - prototypes[..., None]
+            pulls = offsets * (2 * np.ascontiguousarray(slopes.T))[:, None]
+            return -(omega.mT @ (omega @ pulls.sum(axis=2, keepdims=True)))[..., 0], omega @ (pulls @ offsets.mT)
         by_prototype, by_omega = np.empty_like(prototypes), np.empty_like(omega)
         is_winner = np.ascontiguousarray(slopes.T) != 0
         for m, own in enumerate(self._served()):

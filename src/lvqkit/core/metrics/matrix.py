@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit.core.metrics.quadratic import Quadratic, slope_sums, squared_distances
+from lvqkit.core.metrics.quadratic import Quadratic, slope_sums
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
 
@@ -33,7 +33,7 @@ class Matrix(Quadratic):
         return "symmetric" if self.symmetric else "matrix"
 
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
-        return squared_distances(Z @ omega[0].T, prototypes @ omega[0].T)
+        return matrix_distances(Z, prototypes, omega[0])
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
         by_prototype, by_omega = matrix_gradients(Z, prototypes, omega[0], slopes)
@@ -64,6 +64,16 @@ class Matrix(Quadratic):
 
     def shown(self, omega: Array, span: Span) -> Array:
         return span.expand(span.expand(omega).mT) if self.symmetric else super().shown(omega, span)
+
+
+def matrix_distances(Z: Array, prototypes: Array, omega: Array) -> Array:
+    """In one product with the rows, since a second, thin one would take nearly as long."""
+    centres = prototypes @ omega.T
+    both = np.concatenate((omega, -2 * centres @ omega)) @ Z.T
+    projected, crossed = both[: len(omega)], both[len(omega) :]
+    crossed += np.einsum("ij,ij->j", projected, projected)
+    crossed += np.vecdot(centres, centres)[:, None]
+    return np.maximum(crossed.T, 0.0, order="C")
 
 
 def matrix_gradients(Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
