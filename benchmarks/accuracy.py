@@ -1,90 +1,87 @@
-"""Balanced accuracy beside the usual classifiers, and the Brier score beside logistic regression.
+"""AutoLVQ and panels beside the usual methods, and the Brier score beside logistic regression.
 
 python benchmarks/accuracy.py --data FOLDER
 
-Every table in the folder is used, with its label in the column `class`. The part `folder` leaves out
-scikit-learn's digits and wine.
+The explainable boosting machine needs `pip install interpret-core`.
 """
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rivals
 from common import five_folds, load, print_table, run
 from joblib import Parallel, delayed
+from scipy import stats
+from sets import (
+    FURTHER_NARROW,
+    FURTHER_WIDE,
+    NARROW_FOR_PANELS,
+    NON_LINEAR,
+    OMICS,
+    OTHERS,
+    SET_ASIDE,
+    repeated_folds,
+    study,
+)
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from lvqkit import GMLVQ, LGMLVQ, AutoLVQ
+from lvqkit import GMLVQ, AutoLVQ, PanelSelector
+
+_PANEL = 5
 
 
-def scaled(model: Any) -> Any:
-    return make_pipeline(SimpleImputer(), StandardScaler(), model)
+def one_fold(model: Any, X: Any, y: Any, train: Any, test: Any) -> tuple[float, float]:
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        start = time.process_time()
+        fitted = clone(model).fit(X[train], y[train])
+        seconds = time.process_time() - start
+        return balanced_accuracy_score(y[test], fitted.predict(X[test])), seconds
 
 
-def models(n_features: int, grouped: bool) -> dict[str, Any]:
-    balanced: dict[str, Any] = {"class_weight": "balanced", "random_state": 0}
-    grid = {"svc__C": [1, 10, 100], "svc__gamma": np.array([0.1, 1, 3]) / n_features}
-    inner = (StratifiedGroupKFold if grouped else StratifiedKFold)(3, shuffle=True, random_state=0)
-    return {
-        "AutoLVQ": AutoLVQ(**balanced),
-        "GMLVQ": GMLVQ(**balanced),
-        "LGMLVQ": LGMLVQ(**balanced),
-        "Logistic": scaled(LogisticRegression(max_iter=2000, **balanced)),
-        "SVM": GridSearchCV(scaled(SVC(**balanced)), grid, scoring="balanced_accuracy", cv=inner),
-        "Forest": RandomForestClassifier(**balanced),
-        "Boosting": HistGradientBoostingClassifier(**balanced),
-    }
+def compare(folder: Path, names: list[str], models: Callable[[int], dict[str, Any]]) -> None:
+    """`models` is given the number of features. The first is ours."""
+    results = {}
 
-
-def one_fold(model: Any, X: Any, y: Any, groups: Any, train: Any, test: Any) -> tuple[float, float]:
-    warnings.simplefilter("ignore")
-    threadpool_limits(1)
-    searches = groups is not None and isinstance(model, AutoLVQ | GridSearchCV)
-    start = time.process_time()
-    fitted = clone(model).fit(X[train], y[train], **({"groups": groups[train]} if searches else {}))
-    seconds = time.process_time() - start
-    return balanced_accuracy_score(y[test], fitted.predict(X[test])), seconds
-
-
-def compare(folder: Path, names: list[str]) -> None:
     def rows() -> Iterator[list[Any]]:
-        results = []
         for name in names:
-            X, y, groups = load(folder, name)
-            rivals, splits = models(X.shape[1], groups is not None).values(), five_folds(y, groups)
-            runs = Parallel(-1, batch_size=1)(delayed(one_fold)(m, X, y, groups, *s) for m in rivals for s in splits)
-            results.append(np.reshape(runs, (len(rivals), 5, 2)).mean(axis=1))
-            best = results[-1][:, 0].round(3).max()
-            yield [
-                name,
-                *(
-                    f"{'**' * (mark := bool(round(s, 3) == best))}{s:.3f}{'**' * mark} ({t:.2g})"
-                    for s, t in results[-1]
-                ),
-            ]
-        yield ["**mean**", *(f"{score:.3f} ({seconds:.2g})" for score, seconds in np.mean(results, axis=0))]
+            X, y = study(folder, name)
+            tasks = [(one, X, y, *split) for split in repeated_folds(y) for one in models(X.shape[1]).values()]
+            runs = Parallel(-1, batch_size=1)(delayed(one_fold)(*task) for task in tasks)
+            results[name] = np.reshape(runs, (-1, len(models(1)), 2)).mean(axis=0)
+            yield [name + " †" * (name in SET_ASIDE), *results[name][:, 0]]
+        aside = [name for name in names if name in SET_ASIDE]
+        for title, part in {"Set aside †": aside, "All": names}.items():
+            if title == "All" and aside == names:
+                break
+            scores = np.array([results[name][:, 0] for name in part])
+            yield [f"**{title}: mean**", *scores.mean(axis=0)]
+            yield ["Our lead", "", *(lead(scores[:, 0] - other) for other in scores.T[1:])]
+        yield ["CPU seconds a fit", *(f"{t:.2g}" for t in np.mean(list(results.values()), axis=0)[:, 1])]
 
-    print_table(["Balanced accuracy (CPU seconds a fit)", *models(1, False)], rows())
-
-
-def accuracy(folder: Path) -> None:
-    compare(folder, sorted({"digits", "wine", *(path.name.split(".")[0] for path in folder.glob("*.csv*"))}))
+    print_table(["Balanced accuracy", *models(1)], rows())
 
 
-def only_folder(folder: Path) -> None:
-    compare(folder, sorted(path.name.split(".")[0] for path in folder.glob("*.csv*")))
+def lead(gaps: Any) -> str:
+    """With a 95% t-interval over the sets, which is about other sets like them."""
+    return f"{gaps.mean():+.3f} ± {stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps):.3f}"
+
+
+def classifiers(names: list[str], n_rivals: int | None = None) -> Callable[[Path], None]:
+    chosen = dict(list(rivals.classifiers().items())[:n_rivals])
+    return lambda folder: compare(folder, names, lambda _: {"AutoLVQ": AutoLVQ(random_state=0), **chosen})
+
+
+def panels(names: list[str]) -> Callable[[Path], None]:
+    # The curve and the stand-ins change no panel.
+    ours = PanelSelector(n_features=_PANEL, cv=None, max_stand_ins=0, random_state=0)
+    return lambda folder: compare(folder, names, lambda width: {"PanelSelector": ours, **rivals.panels(_PANEL, width)})
 
 
 def brier(folder: Path) -> None:
@@ -95,11 +92,18 @@ def brier(folder: Path) -> None:
         return float(np.mean([(error**2).sum(axis=1).mean() for error in errors]))
 
     names = ["wdbc", "pima", "segmentation", "dermatology", "spambase", "golub"]
-    both = GMLVQ(), scaled(LogisticRegression(max_iter=2000))
+    both = GMLVQ(), rivals.ranked(LogisticRegression(max_iter=2000), scale="linear")
     scores = [[score(model, *load(folder, name)[:2]) for model in both] for name in names]
     rows = [[name, *pair] for name, pair in zip([*names, "**mean**"], [*scores, np.mean(scores, axis=0)], strict=True)]
     print_table(["Held-out Brier score", "GMLVQ", "Logistic"], rows)
 
 
 if __name__ == "__main__":
-    run(__doc__, {"accuracy": accuracy, "brier": brier, "folder": only_folder}, by_default=("accuracy", "brier"))
+    parts = {
+        "studies": classifiers([*OMICS, *OTHERS]),
+        "further": classifiers([*FURTHER_WIDE, *FURTHER_NARROW], n_rivals=5),
+        "nonlinear": classifiers(NON_LINEAR, n_rivals=2),
+        "wide-panels": panels([*OMICS, *FURTHER_WIDE]),
+        "narrow-panels": panels(NARROW_FOR_PANELS),
+    }
+    run(__doc__, parts | {"brier": brier})

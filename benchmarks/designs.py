@@ -3,6 +3,9 @@
 python benchmarks/designs.py --data FOLDER
 """
 
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
 import warnings
@@ -11,11 +14,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from common import five_folds, in_runs, load, path_of, print_table, run
+from common import five_folds, in_runs, path_of, print_table, run
 from joblib import Parallel, delayed
+from sets import OMICS, OTHERS, study
 from sklearn.base import clone
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from lvqkit import GMLVQ, NafesSelector, analyze, read_table
 from lvqkit.core.preprocessing.base import applied
@@ -24,15 +28,6 @@ from lvqkit.study.procedure import fit_procedure
 from lvqkit.study.settings import Settings, short_list_sparsity
 from lvqkit.study.target import recipe_of, sample_of
 from lvqkit.tables.table import Table
-
-OMICS = ["cachexia", "urine_sex", "lung_serum", "crc_microbiome", "breast_lipids", "alzheimer_csf"]
-OTHERS = ["ilpd", "heart_failure", "vertebral", "new_thyroid", "qsar_biodeg", "phoneme"]
-
-
-def study(folder: Path, name: str) -> tuple[Any, Any]:
-    """At most 800 rows."""
-    X, y, _ = load(folder, name)
-    return tuple(train_test_split(X, y, train_size=800, stratify=y, random_state=0)[::2]) if len(y) > 800 else (X, y)
 
 
 def scales(folder: Path) -> None:
@@ -113,16 +108,15 @@ def defaults(folder: Path) -> None:
 
 def speed(folder: Path) -> None:
     def seconds(scale: str) -> float:
-        start = time.process_time()
-        with warnings.catch_warnings(action="ignore"):
-            analyze(path_of(folder, "prostate"), "class", scale=scale, jobs=1)
-        return time.process_time() - start
+        with tempfile.TemporaryDirectory() as out:
+            flags = ["--target=class", f"--scale={scale}", f"--out={out}"]
+            start = time.perf_counter()
+            command = [sys.executable, "-m", "lvqkit", "select", path_of(folder, "prostate"), *flags]
+            subprocess.run(command, check=True, capture_output=True)
+            return time.perf_counter() - start
 
-    analyze(path_of(folder, "pima"), "class", select=False, jobs=1)  # for the imports
-    print_table(
-        ["`select` on prostate", "Time"],
-        [["`--scale auto` against linear", f"{seconds('auto') / seconds('linear'):.2f}x"]],
-    )
+    auto, linear = np.min([[seconds("auto"), seconds("linear")] for _ in range(2)], axis=0)
+    print_table(["`select` on prostate", "Time"], [["`--scale auto` against linear", f"{auto / linear:.2f}x"]])
 
 
 def growth(_: Path) -> None:

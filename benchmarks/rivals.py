@@ -1,9 +1,9 @@
-"""What researchers would use instead, on imputed and ranked columns. All weigh the classes equally."""
+"""What researchers would use instead, on ranked and imputed columns. All weigh the classes equally."""
 
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import RFE, SelectKBest
@@ -11,9 +11,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import QuantileTransformer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
+
+from lvqkit.core.preprocessing.base import applied
+from lvqkit.core.preprocessing.scale import fit_scale
 
 _BALANCED: dict[str, Any] = {"class_weight": "balanced", "random_state": 0}
 
@@ -49,10 +52,23 @@ class EBM(ClassifierMixin, BaseEstimator):
         return self.machine_.predict(X)
 
 
-def ranked(*steps: Any) -> Any:
+class Scale(TransformerMixin, BaseEstimator):
+    """lvqkit's own, so that no one gains from a better preparation."""
+
+    def __init__(self, scale: str) -> None:
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.steps_ = fit_scale(X, np.ones(len(X)), self.scale)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        return applied(self.steps_, X)
+
+
+def ranked(*steps: Any, scale: str = "rank") -> Any:
     """The preparation sees no labels, so a search shares it, as AutoLVQ's does."""
-    ranks = QuantileTransformer(n_quantiles=100, output_distribution="normal", random_state=0)
-    return make_pipeline(SimpleImputer(), ranks, StandardScaler(), *steps)
+    return make_pipeline(Scale(scale), SimpleImputer(), StandardScaler(), *steps)
 
 
 def tuned(model: Any, **grid: Any) -> Any:
@@ -64,8 +80,10 @@ def logistic() -> Any:
 
 
 def classifiers() -> dict[str, Any]:
+    svm = tuned(SVC(**_BALANCED), C=[1, 10, 100], gamma=["scale", 1e-4, 1e-3, 1e-2, 1e-1])
     return {
-        "SVM": ranked(tuned(SVC(**_BALANCED), C=[1, 10, 100], gamma=["scale", 1e-4, 1e-3, 1e-2, 1e-1])),
+        "SVM": ranked(svm),
+        "SVM, auto": ranked(svm, scale="auto"),
         "Logistic": ranked(logistic()),
         "PLS-DA": ranked(tuned(PLSDA(), n_components=[1, 2, 3, 5, 8])),
         "Forest": ranked(RandomForestClassifier(**_BALANCED)),

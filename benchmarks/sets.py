@@ -12,6 +12,7 @@ NON_LINEAR = ["ionosphere", "letterrecognition", "satellite", "sonar", "vehicle"
 FURTHER_WIDE = ["tcga_protein", "west_breast", "nutrimouse", "mdrr", "cox2"]
 FURTHER_NARROW = ["cells", "olitos", "appendicitis", "mammographic", "australian", "chemical_diabetes"]
 SET_ASIDE = [*OMICS[2::3], *OTHERS[2::3], *NON_LINEAR[2::3], *FURTHER_WIDE, *FURTHER_NARROW]
+NARROW_FOR_PANELS = ["vertebral", "satellite", "vowel", "cells", "olitos", "appendicitis", "australian"]  # of those
 _MOST_ROWS = 800
 
 
@@ -25,5 +26,5 @@ def study(folder: Path, name: str) -> tuple[Any, Any]:
 
 def repeated_folds(y: Any) -> list[tuple[Any, Any]]:
     """Five folds, dealt the more often the smaller the table."""
-    repeats = 1 if len(y) >= _MOST_ROWS else 2 if len(y) > 200 else 3
+    repeats = 1 if len(y) > _MOST_ROWS else 2 if len(y) > 150 else 3
     return list(RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(y, y))

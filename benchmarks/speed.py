@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import five_folds, load, padded_wdbc, path_of, print_table, run
+from common import five_folds, load, padded_wdbc, print_table, run
 from peers import run_peer
 from threadpoolctl import threadpool_limits
 
@@ -51,9 +51,9 @@ def fits(folder: Path) -> None:
     peers = ["sklvq", "sklearn_lvq", "prototorch", "prosemble"]
 
     def rows() -> Iterator[list[Any]]:
-        for name in ("wdbc", "digits"):
+        for name in ("new_thyroid", "vertebral", "pima", "dermatology", "wdbc", "vehicle", "digits"):
             X, y, _ = load(folder, name)
-            splits = five_folds(y)
+            splits = five_folds(y)[:3]
             for model in (GMLVQ(), LGMLVQ()):
                 others, times = [], []
                 for peer in peers:  # taking turns, so that a drift in the machine's speed falls on both sides
@@ -63,9 +63,9 @@ def fits(folder: Path) -> None:
                 accuracy = np.mean([model.fit(X[a], y[a]).score(X[b], y[b]) for a, b in splits])
                 cells = [f"{r[0]:.3f} / {r[1]:.3g}" if r else "not run" for r in [(accuracy, ours), *others]]
                 fastest = min((result[1] for result in others if result), default=np.nan)
-                yield [f"{type(model).__name__}, {name}", *cells, f"{fastest / ours:.0f}x"]
+                yield [f"{type(model).__name__}, {name}", model.n_iter_, *cells, f"{fastest / ours:.0f}x"]
 
-    print_table(["Accuracy / CPU seconds", "lvqkit", *peers, "Against the fastest"], rows())
+    print_table(["Accuracy / CPU seconds", "Our iterations", "lvqkit", *peers, "Against the fastest"], rows())
 
 
 @threadpool_limits.wrap(1)
@@ -136,6 +136,10 @@ def scale(_: Path) -> None:
         floor = seconds(lambda: (X @ X[:64]).T @ X, 5)
         iteration = (long - short) / 10
         yield ["One iteration, 500,000 x 64", f"{iteration:.2f} s, {iteration / floor:.1f}x its two products"]
+        fit = partial(GMLVQ(solver=LBFGS(15, 0)).fit, X, y)
+        with warnings.catch_warnings(action="ignore"):
+            floors = [seconds(fit, 1) / 15 / seconds(lambda: (X @ X[:64]).T @ X) for _ in range(3)]
+        yield ["A whole fit of 15 iterations, set-up included", f"{np.median(floors):.1f}x their products"]
         model = GMLVQ()
         tenth, whole = (seconds(partial(model.fit, X[:n], y[:n])) for n in (50_000, 500_000))
         yield ["A fit at 50,000 and 500,000 rows", f"{tenth:.2f} s and {whole:.1f} s, {whole / tenth:.1f}x"]
@@ -158,7 +162,7 @@ def scale(_: Path) -> None:
     print_table(["Work", "Measured"], rows())
 
 
-def commands(folder: Path) -> None:
+def commands(_: Path) -> None:
     def lvqkit(*arguments: Any, repeats: int = 5) -> float:
         command = [Path(sys.executable).with_name("lvqkit"), *map(str, arguments)]
         return seconds(partial(subprocess.run, command, check=True, capture_output=True), repeats)
@@ -175,12 +179,6 @@ def commands(folder: Path) -> None:
             "Python, imports and a first fit",
             seconds(partial(subprocess.run, [sys.executable, "-c", code], check=True)),
         ]
-        for name in ("wdbc", "ozone", "prostate"):
-            where = ("--target", "class", "--out", scratch / name)
-            yield [
-                f"`lvqkit select` on {name}, with its report",
-                lvqkit("select", path_of(folder, name), *where, repeats=1),
-            ]
 
     with tempfile.TemporaryDirectory() as scratch:
         print_table(["From a cold start, on all cores", "Seconds"], rows(Path(scratch)))
