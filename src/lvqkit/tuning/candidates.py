@@ -82,9 +82,9 @@ def probes(shape: Shape) -> list[Candidate]:
 def bent_candidates(shape: Shape) -> list[Candidate]:
     """Worth their time once a bent border has won."""
     others = [
-        Candidate("local", beta=_SHARP[0], penalty=_SHARP[1]),
-        Candidate("local", 4),
-        Candidate("class", 16),
+        Candidate("local", 1, None, *_SHARP),
+        Candidate("local", 4, None, *_SHARP),
+        Candidate("class", 16, None, *_SHARP),
         Candidate("class", 8, penalty=0.3, loss="soft"),
         Candidate("global", 4),
         Candidate("global", 32, penalty=0.5, loss="soft"),
