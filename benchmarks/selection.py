@@ -5,7 +5,7 @@ python benchmarks/selection.py --data FOLDER
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from common import five_folds, load, padded_wdbc, print_table, run
 from joblib import Parallel, delayed
 from peers import run_peer
 from sklearn.base import clone
-from sklearn.feature_selection import RFE, RFECV
+from sklearn.feature_selection import RFECV
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
@@ -27,8 +27,6 @@ from sklearn.preprocessing import StandardScaler
 from lvqkit import GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector, analyze
 from lvqkit.selection.stability import stability_index
 
-SIZES = {"wdbc": 5, "ozone": 10, "segmentation": 4, "golub": 10, "colon": 10, "spambase": 10}
-SIZES |= {"cardiotocography": 5, "dermatology": 8}
 MADELON = [28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493]
 LOGISTIC = LogisticRegression(class_weight="balanced", max_iter=2000)
 SCALED = make_pipeline(SimpleImputer(), StandardScaler())
@@ -43,26 +41,9 @@ def strengths(fitted: Any) -> Any:
     return np.abs([one.coef_[0] for one in fitted.estimators_]).sum(axis=0)
 
 
-def lasso_panel(Z: Any, y: Any, size: int) -> Any:
-    """The strongest features at the first penalty that lets in enough of them."""
-    for C in np.geomspace(1e-4, 10, 60):
-        if np.count_nonzero(weights := strengths(lasso(C).fit(Z, y))) >= size:
-            break
-    return np.argsort(-weights)[:size]
-
-
 def lasso_tuned(Z: Any, y: Any) -> Any:
     search = GridSearchCV(lasso(), {"estimator__C": np.geomspace(0.01, 10, 7)}, scoring="balanced_accuracy").fit(Z, y)
     return np.flatnonzero(strengths(search.best_estimator_))
-
-
-def rfe_panel(Z: Any, y: Any, size: int) -> Any:
-    """One feature a step, after a tenth a step down to 100."""
-    kept = np.arange(Z.shape[1])
-    for count, step in ((100, 0.1), (size, 1)):
-        if len(kept) > count:
-            kept = kept[RFE(LOGISTIC, n_features_to_select=count, step=step).fit(Z[:, kept], y).support_]
-    return kept
 
 
 def one_fold(method: Any, X: Any, y: Any, train: Any, test: Any) -> dict[str, Any]:
@@ -103,26 +84,6 @@ def panel(size: int | str, estimator: Any = None) -> PanelSelector:
 def literal_rule(kind: Any, validation: str = "mutation") -> NafesSelector:
     sparse = kind(loss="soft", sparsity="auto", class_weight="balanced")
     return NafesSelector(sparse, threshold=0, validation=validation, random_state=0)
-
-
-def panels(folder: Path) -> None:
-    methods: dict[str, Callable[[int], Any]] = {
-        "PanelSelector": panel,
-        "RFE": lambda size: lambda Z, y: rfe_panel(Z, y, size),
-        "L1": lambda size: lambda Z, y: lasso_panel(Z, y, size),
-        "mRMR": lambda size: ("mrmr", str(size)),
-    }
-
-    def rows() -> Iterator[list[Any]]:
-        results = []
-        for name, size in SIZES.items():
-            X, y, _ = load(folder, name)
-            results.append([measure(method(size), X, y) for method in methods.values()])
-            yield [name, size, *(result["balanced"] for result in results[-1])]
-        for key, title in {"balanced": "**mean**", "stability": "mean stability", "seconds": "mean seconds"}.items():
-            yield [title, "", *np.mean([[result[key] for result in row] for row in results], axis=0)]
-
-    print_table(["Balanced accuracy", "Size", *methods], rows())
 
 
 def signal(folder: Path) -> None:
@@ -268,5 +229,5 @@ def intervals(_: Path) -> None:
 if __name__ == "__main__":
     run(
         __doc__,
-        {"truth": truth, "noise": noise, "intervals": intervals, "panels": panels, "signal": signal, "paper": paper},
+        {"truth": truth, "noise": noise, "intervals": intervals, "signal": signal, "paper": paper},
     )
