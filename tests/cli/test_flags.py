@@ -107,3 +107,10 @@ def test_a_panel_of_pure_noise_selects_nothing(command, frame):
     frame.drop(columns=["f0", "f1"]).to_csv("data.csv", index=False)
     result = json.loads(command(*BASES["select"].split(), "--panel", 2, "--json").out)
     assert result["selected"] == [] and not Path("out/model.lvq").exists()
+
+
+def test_a_sweep_refuses_folds_and_grlvq_is_cited(command, frame):
+    frame.to_csv("data.csv", index=False)
+    assert "--splits" in command(*BASES["sweep"].split(), "--folds", 3).err
+    assert command(*BASES["train"].split(), "--model", "grlvq").code == 0
+    assert "Hammer B, Villmann T (2002)" in Path("out/report.html").read_text(encoding="utf-8")

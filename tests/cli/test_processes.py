@@ -28,7 +28,11 @@ def alive_in(session):
 
 
 @on_linux
-def test_sigterm_ends_every_worker_and_leaves_nothing(tmp_path):
+@pytest.mark.parametrize(
+    ("victim", "number", "code", "said"),
+    [("command", "SIGTERM", 143, "Interrupted"), ("command", "SIGKILL", -9, ""), ("worker", "SIGKILL", 1, "memory")],
+)
+def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, said, tmp_path):
     X, y = blobs(3000, 200, shift=0.3)
     np.savetxt(tmp_path / "data.csv", np.c_[X, y], "%.3f", ",")
     arguments = ("select", "data.csv", "--target=-1", "--out=out", "--jobs=2")
@@ -39,9 +43,10 @@ def test_sigterm_ends_every_worker_and_leaves_nothing(tmp_path):
         while len(alive_in(run.pid)) < 3:
             assert run.poll() is None
             time.sleep(0.1)
-        run.terminate()
+        worker = max(int(one.name) for one in alive_in(run.pid) if int(one.name) != run.pid)
+        os.kill(run.pid if victim == "command" else worker, getattr(signal, number))
         _, printed = run.communicate(timeout=60)  # the pipe closes only when every process has let go of it
-        assert run.returncode == 143 and "Interrupted" in printed and "Traceback" not in printed
+        assert run.returncode == code and said in printed and "Traceback" not in printed
         assert os.listdir(tmp_path) == ["data.csv"]
     finally:
         with suppress(ProcessLookupError):

@@ -35,7 +35,7 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
     yield _chart("relevance", "Relevance", caption, plots.RelevanceDisplay.from_estimator, fitted, **options)
     if analysis.panel:
         caption = (
-            "How the score changes with the number of features; the band is one standard error. Where the curve is flat, "
+            "The score against the number of features; the band is one standard error. Where the curve is flat, "
             "more features add nothing. Quote the held-out score above, not this curve's peak."
         )
         yield _chart(

@@ -71,10 +71,11 @@ def _content(path: Path) -> bytes:
 
 def _measure_gzip(data: bytes) -> None:
     with gzip.open(io.BytesIO(data)) as file:
-        chunk, n_cells = file.read(2**22), 0
-        ends_of_cells = b",\t\n" if is_arff(chunk) else b""
+        chunk = file.read(2**22)
+        n_attributes = len(re.findall(rb"(?im)^[ \t]*@attribute", chunk)) if is_arff(chunk) else 0
+        n_rows = -n_attributes
         while chunk:
-            n_cells += sum(int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == end)) for end in ends_of_cells)
-            check_limit("LVQKIT_MAX_CELLS", n_cells)
+            n_rows += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n"))) if n_attributes else 0
+            check_limit("LVQKIT_MAX_CELLS", n_rows * n_attributes)
             check_limit("LVQKIT_MAX_BYTES", file.tell())
             chunk = file.read(2**22)

@@ -13,7 +13,7 @@ from lvqkit.tables.grid import Grid
 from lvqkit.tables.typed_columns import TypedColumns
 
 _DAMAGED = "The Parquet file is damaged or incomplete. Copy or write it again."
-_ARROW, _EXTENSION = b"ARROW:schema", b"ARROW:extension:name"  # keys, which polars passes over in lower case
+_ARROW = b"ARROW:schema"  # a key, which polars passes over in lower case
 _OFFSET = re.compile(rb"(?<=\x06\0\0\0)[-+]\d\d:\d\d(?=\0)")  # a time zone such as +05:30, in Arrow's schema
 
 
@@ -50,14 +50,12 @@ def read_parquet(data: bytes) -> Grid:
 
 
 def _for_polars(data: bytes, footer: Footer) -> bytes:
-    """Without the types that make polars panic: a fixed offset becomes UTC, and the others what they are stored as."""
+    """Without the types that make polars panic: a fixed offset becomes UTC, and a wide decimal its bytes."""
     content, schema = footer.content, footer.noted.get(_ARROW, b"")
     for decimal in reversed(footer.wide_decimals.values()):
         content = content[: decimal.annotation.start] + content[decimal.annotation.stop :]
     if schema:
         types = _OFFSET.sub(b"+00:00", base64.b64decode(schema))
-        if not hasattr(pl, "Extension"):  # older versions
-            types = types.replace(_EXTENSION, _EXTENSION.lower())
         content = content.replace(schema, base64.b64encode(types))
     if footer.wide_decimals:
         content = content.replace(_ARROW, _ARROW.lower())
