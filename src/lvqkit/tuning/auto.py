@@ -128,7 +128,7 @@ class AutoLVQ(FittedLVQ):
         if isinstance(self.cv, int):
             splits = splits[: max(1, int(np.ceil(_ENOUGH_ROWS * len(splits) / (sizes.min() * len(sizes)))))]
         trained_on = [np.unique(sample.y[train], return_counts=True)[1].min() for train, _ in splits]
-        shape = Shape(*sample.X.shape, int(min(trained_on, default=1)))
+        shape = Shape(len(sample.y), sample.X.shape[1], int(min(trained_on, default=1)))
         race = Race(sample, splits, Setting(shape, self.scoring, arguments), self.n_jobs)
         if splits:
             race.open(first_candidates(shape))

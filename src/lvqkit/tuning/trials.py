@@ -35,7 +35,7 @@ class Setting(NamedTuple):
 
     def estimator(self, candidate: Candidate, **start: Array) -> BaseLVQ:
         calibration = "auto" if reads_probabilities(self.scoring) else "training"
-        return candidate.estimator(self.shape, calibration=calibration, **self.arguments, **start)
+        return candidate.estimator(self.shape, calibration=calibration, **self.arguments | start)
 
 
 def try_one(candidate: Candidate, start: Start, setting: Setting, sample: Sample, split: Split) -> Trial:
@@ -66,6 +66,6 @@ def _trial(fitted: BaseLVQ, setting: Setting, sample: Sample, split: Split) -> T
     logits[:, np.searchsorted(labels, fitted.classes_)] = model.logits(test.X)
     numbers = model.omega.size // model.span.n_dimensions * fitted.n_features_in_
     # A rank beyond the data's leaves no valid start.
-    if model.link.is_learned or numbers > _LARGEST_START or model.omega.shape[1] < (fitted.n_components or 0):
+    if model.link.is_learned or numbers > _LARGEST_START or model.eigenvalues.shape[1] < (fitted.n_components or 0):
         return Trial(score, logits, {})
     return Trial(score, logits, {"prototype_init": fitted.prototypes_, "omega_init": model.span.expand(model.omega)})
