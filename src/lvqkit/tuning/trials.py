@@ -33,7 +33,7 @@ class Setting(NamedTuple):
     scoring: Scoring
     arguments: dict[str, Any]
 
-    def estimator(self, candidate: Candidate, **start: Array) -> BaseLVQ:
+    def estimator(self, candidate: Candidate, **start: Any) -> BaseLVQ:
         calibration = "auto" if reads_probabilities(self.scoring) else "training"
         return candidate.estimator(self.shape, calibration=calibration, **self.arguments | start)
 
