@@ -51,13 +51,14 @@ def fits(folder: Path) -> None:
     peers = ["sklvq", "sklearn_lvq", "prototorch", "prosemble"]
 
     def rows() -> Iterator[list[Any]]:
-        for name in ("new_thyroid", "vertebral", "pima", "dermatology", "wdbc", "vehicle", "digits"):
+        for name in ("new_thyroid", "pima", "dermatology", "wdbc", "vehicle", "digits"):
             X, y, _ = load(folder, name)
             splits = five_folds(y)[:3]
             for model in (GMLVQ(), LGMLVQ()):
                 others, times = [], []
                 for peer in peers:  # taking turns, so that a drift in the machine's speed falls on both sides
-                    others.append(theirs(peer, type(model).__name__, X, y, splits))
+                    is_slow = name == "digits" and peer.startswith("skl")  # minutes, where the others take seconds
+                    others.append(None if is_slow else theirs(peer, type(model).__name__, X, y, splits))
                     times += [seconds(partial(model.fit, X[a], y[a]), 5, time.process_time) for a, _ in splits]
                 ours = np.median(times)
                 accuracy = np.mean([model.fit(X[a], y[a]).score(X[b], y[b]) for a, b in splits])
@@ -128,19 +129,21 @@ def extra_memory(work: Callable[[], Any], X: Any) -> str:
 
 
 @threadpool_limits.wrap(1)
-def scale(_: Path) -> None:
+def long_fit(_: Path) -> None:
     def rows() -> Iterator[list[Any]]:
         X, y = gaussian(500_000, 64, 5)
-        with warnings.catch_warnings(action="ignore"):
-            short, long = (seconds(partial(GMLVQ(solver=LBFGS(n, 0)).fit, X, y)) for n in (2, 12))
-        floor = seconds(lambda: (X @ X[:64]).T @ X, 5)
-        iteration = (long - short) / 10
-        yield ["One iteration, 500,000 x 64", f"{iteration:.2f} s, {iteration / floor:.1f}x its two products"]
         fit = partial(GMLVQ(solver=LBFGS(15, 0)).fit, X, y)
         with warnings.catch_warnings(action="ignore"):
             floors = [seconds(fit, 1) / 15 / seconds(lambda: (X @ X[:64]).T @ X) for _ in range(3)]
-        yield ["A whole fit of 15 iterations, set-up included", f"{np.median(floors):.1f}x their products"]
-        model = GMLVQ()
+        yield ["15 iterations at 500,000 x 64, set-up included", f"{np.median(floors):.1f}x their products"]
+
+    print_table(["Work", "Measured"], rows())
+
+
+@threadpool_limits.wrap(1)
+def scale(_: Path) -> None:
+    def rows() -> Iterator[list[Any]]:
+        (X, y), model = gaussian(500_000, 64, 5), GMLVQ()
         tenth, whole = (seconds(partial(model.fit, X[:n], y[:n])) for n in (50_000, 500_000))
         yield ["A fit at 50,000 and 500,000 rows", f"{tenth:.2f} s and {whole:.1f} s, {whole / tenth:.1f}x"]
         yield ["Extra memory of that fit", extra_memory(lambda: model.fit(X, y), X)]
@@ -185,4 +188,5 @@ def commands(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, {"fits": fits, "steps": steps, "selection": selection, "scale": scale, "commands": commands})
+    parts = {"fits": fits, "steps": steps, "selection": selection, "long-fit": long_fit, "scale": scale}
+    run(__doc__, parts | {"commands": commands})
