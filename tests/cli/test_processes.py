@@ -43,6 +43,7 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, sai
         while len(alive_in(run.pid)) < 3:
             assert run.poll() is None
             time.sleep(0.1)
+        time.sleep(1)  # for them to begin
         worker = max(int(one.name) for one in alive_in(run.pid) if int(one.name) != run.pid)
         os.kill(run.pid if victim == "command" else worker, getattr(signal, number))
         _, printed = run.communicate(timeout=60)  # the pipe closes only when every process has let go of it

@@ -151,6 +151,7 @@ CHANGES = {
     "loss": "soft",
     "scale": "rank",
     "monotone": True,
+    "shrinkage": 0.5,
 }
 
 

@@ -36,6 +36,10 @@ Example:
 lvqkit COMMAND --help lists a command's options, and lvqkit --version shows the version."""
 
 
+class _Signalled(KeyboardInterrupt):
+    """If a plain one passes through `exec`, as in an import, Python ends by SIGINT even though it was caught."""
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments in ([], ["--help"], ["-h"], ["help"]):
@@ -70,7 +74,7 @@ def _stopping_on_signals() -> Iterator[None]:
     def interrupt(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_IGN)  # a second one would cut the clearing up short
         threading.excepthook = lambda _: None  # the pool's own threads stumble over its sudden end
-        raise KeyboardInterrupt(number)
+        raise _Signalled(number)
 
     names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
     before = {
