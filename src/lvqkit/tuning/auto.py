@@ -142,7 +142,7 @@ class AutoLVQ(FittedLVQ):
 def _reason(race: Race) -> str:
     if not race.splits:
         return f"AutoLVQ used {DEFAULT} without a search, because a class is too small to split."
-    why = "no other was clearly better" if race.leader == DEFAULT else "it was clearly better than the default"
+    why = "no other was clearly better" if race.leader == DEFAULT else "it did better than the default"
     return f"Of {len(race.trials)} models, AutoLVQ chose {race.leader}: {why} on held-out rows."
 
 

@@ -9,14 +9,15 @@ from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_setti
 from lvqkit.validation.sample import Sample
 
 _HALF_TRUST = 100  # the observations at which correlations count half
+_MANY = 1000  # observations, from which on the model's own cost is the better guide
 _LEAST_VARIANCE = 0.02  # of a feature's whole, added within the classes, so that no rare value looks perfect
 
 
-def can_go_forward(estimator: BaseEstimator) -> bool:
+def prefers_forward(estimator: BaseEstimator, sample: Sample) -> bool:
     lvq = lvq_of(estimator)
     metric = lvq._metric(np.ones(2, dtype=int))
     is_one_matrix = metric.is_quadratic and metric.mixes_features and not metric.matrix_of(2).any()
-    return is_one_matrix and lvq.prototypes_per_class == 1 and not lvq.sparsity
+    return is_one_matrix and lvq.prototypes_per_class == 1 and not lvq.sparsity and sample.units.max() < _MANY
 
 
 def forward_order(estimator: BaseEstimator, sample: Sample, included: Array, n_steps: int) -> Array:

@@ -26,7 +26,7 @@ from lvqkit.selection.panel.curve import (
     one_standard_error,
 )
 from lvqkit.selection.panel.elimination import for_elimination, panel_sizes
-from lvqkit.selection.panel.forward import can_go_forward
+from lvqkit.selection.panel.forward import prefers_forward
 from lvqkit.selection.panel.path import prefers_path
 from lvqkit.selection.panel.stand_ins import find_stand_ins
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
@@ -44,10 +44,10 @@ _RANKERS = {"forward": going_forward, "path": along_path, "elimination": by_elim
 class PanelSelector(BaseSelector):
     """Select a small panel.
 
-    A panel of a given size is built forwards, each time with the feature that parts the class means most beside the
-    others. With "auto" on a wide table of two classes, and for an estimator with `sparsity`, the panel is what stays
-    longest on the sparse path. Otherwise, and where the border clearly bends, the features whose loss raises the
-    cost least are dropped, again and again.
+    On up to 1,000 rows a panel of a given size is built forwards, each time with the feature that parts the class
+    means most beside the others. Else, on a wide table of two classes and for an estimator with `sparsity`, it is what
+    stays longest on the sparse path. Otherwise, and where the border clearly bends, the features whose loss raises
+    the cost least are dropped, again and again.
 
     Parameters
     ----------
@@ -159,7 +159,7 @@ class PanelSelector(BaseSelector):
         sizes = [size for size in panel_sizes(self.n_features_in_, wanted) if size >= included.sum()]
         splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
         plan = Plan(estimator, sizes, included, self.max_prototypes, self.scoring, wanted)
-        if wanted and can_go_forward(estimator) and not border_bends(plan, sample, search_seed, self.n_jobs):
+        if wanted and prefers_forward(estimator, sample) and not border_bends(plan, sample, search_seed, self.n_jobs):
             self.method_ = "forward"
         else:
             self.method_ = "path" if prefers_path(estimator, sample) else "elimination"
