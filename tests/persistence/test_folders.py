@@ -5,10 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from matplotlib.figure import Figure
 
 from lvqkit import GMLVQ, save
-from support import ROOT, blobs
+from support import blobs
 
 OPTIONS = ("--target", "label", "--out", "out", "--jobs", 1)
 
@@ -69,14 +68,3 @@ def test_users_files_beside_the_result_stay(train):
     before = files()
     assert train().code == train("--force").code == 0
     assert before.items() <= files().items()
-
-
-def test_a_folder_of_the_first_release_is_replaced_but_for_what_was_edited(train):
-    shutil.copytree(ROOT / "tests" / "released" / "folder", "out", dirs_exist_ok=True)
-    Path("out/figures/sweep-error.svg").write_text("<svg>edited</svg>")
-    Figure().savefig("out/figures/sweep-difference.pdf")
-    assert train("--force").code == 0
-    assert {name for name in files() if "sweep" in name} == {
-        "out/figures/sweep-error.svg",
-        "out/figures/sweep-difference.pdf",
-    }

@@ -1,4 +1,7 @@
-"""What a release does and offers. With that release installed, `python record.py` writes the files beside this one."""
+"""What a release does and offers. With that release installed, `python record.py` writes the files beside this one.
+
+Saved models, and what is recorded of them, are only ever added to: each is the work of the release that wrote it.
+"""
 
 import contextlib
 import dataclasses
@@ -6,7 +9,6 @@ import inspect
 import io
 import json
 import os
-import pickle
 import re
 import tempfile
 from importlib import import_module
@@ -15,18 +17,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import lvqkit
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AutoLVQ, NafesSelector, PanelSelector
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ, AutoLVQ, NafesSelector, PanelSelector
 from lvqkit.cli import main
+from lvqkit.persistence.migrations import VERSION
 from lvqkit.solvers import MiniBatch, Online
 
 HERE = Path(__file__).parent
-MODULES = ["lvqkit", *(f"lvqkit.{name}" for name in ("solvers", "validation", "plots", "estimators", "selection"))]
-COMMANDS = ["demo", "inspect", "select", "train", "predict", "sweep"]
+MODULES = ["lvqkit", *(f"lvqkit.{name}" for name in ("solvers", "validation", "plots", "parts"))]
+COMMANDS = ["demo", "inspect", "select", "train", "predict", "validate", "export", "sweep"]
+PRIVATE = ("model_", "schema_", "reference_", "provenance_")
 SOLVERS = {"lbfgs": "lbfgs", "online": Online(epochs=10), "minibatch": MiniBatch(epochs=5)}
 ESTIMATORS = {
     **{
@@ -39,13 +43,24 @@ ESTIMATORS = {
     "class-wise": LGMLVQ(2, matrix_per="class", n_components=3, prototype_init="subset", random_state=0),
     "textbook": GRLVQ(activation="identity", standardize=False, calibration="training"),
     "stream": GMLVQ(random_state=0),
+    "angle": AngleLVQ(random_state=0),
+    "linear": GMLVQ(monotone=True, scale="rank", random_state=0),
+    "soft": GMLVQ(loss="soft", scale="log", random_state=0),
+    "sparse": GMLVQ(loss="soft", sparsity="auto", random_state=0),
+    "shrunk": GMLVQ(shrinkage=0.5, scale="auto", random_state=0),
     "auto": AutoLVQ(cv=2, random_state=0),
     "nafes": NafesSelector(random_state=0),
     "nafes-local": NafesSelector(LGMLVQ(), validation="holdout", random_state=0),
     "nafes-threshold": NafesSelector(make_pipeline(SimpleImputer(), GRLVQ()), threshold=0.1, random_state=0),
+    "projection": NafesSelector(make_pipeline(GRLVQ(), GMLVQ()), random_state=0),
     "panel": PanelSelector(n_features=3, cv=2, random_state=0),
 }
-PICKLED = ["GRLVQ-online", "symmetric", "class-wise", "stream", "auto", "nafes", "panel"]
+SAVED = ["angle", "linear", "soft", "sparse", "shrunk", "class-wise", "auto", "nafes", "projection", "panel"]
+SAVED_STUDIES = {
+    "neighbours": {"impute": "knn", "select": False},
+    "every-step": {"normalize": "pqn", "impute": "low", "adjust": ["age", "site"], "panel": 3, "sensitivity": 0.9},
+    "clr": {"normalize": "clr", "impute": "median", "prevalence": 0.1, "drop": ["age"]},
+}
 RUNS = {
     "train": "train --model grlvq",
     "train-auto": "train --model auto --folds 2",
@@ -61,8 +76,53 @@ def wine():
     data = load_wine(as_frame=True)
     X = data.data.iloc[::2, [0, 1, 5, 6, 9, 12]].reset_index(drop=True)
     X[["noise1", "noise2"]] = np.random.RandomState(0).normal(size=(len(X), 2)).round(3)
+    X[["noise1", "noise2"]] += 5  # a logarithm needs amounts
     X.iloc[::13, 1] = np.nan
     return X, np.array(["a", "b", "c"])[data.target[::2]]
+
+
+def urine():
+    """Diluted amounts with gaps, three of which differ, beside an age and a site."""
+    rng, y = np.random.RandomState(1), np.arange(70) % 2
+    amounts = np.exp(0.4 * rng.normal(size=(70, 9)) + np.outer(y, [0.9, -0.7, 0.6, 0, 0, 0, 0, 0, 0]))
+    amounts *= np.exp(0.3 * rng.normal(size=(70, 1)))
+    amounts[rng.uniform(size=amounts.shape) < 0.03] = np.nan
+    frame = pd.DataFrame(amounts.round(3), columns=[f"m{i}" for i in range(9)])
+    others = {"age": rng.randint(30, 80, 70), "site": rng.choice(["north", "south"], 70)}
+    return frame.assign(**others, label=np.array(["control", "case"])[y])
+
+
+def studies():
+    """Small tables of four kinds, each with the keywords that its design needs."""
+    cancer, rng = load_breast_cancer(as_frame=True), np.random.RandomState(2)
+    wide = pd.DataFrame(rng.normal(size=(50, 120)).round(3)).add_prefix("g")
+    wide.iloc[::2, :4] += 1.6
+    paired = pd.DataFrame((rng.normal(size=(48, 6)) + 2 * rng.normal(size=(24, 6)).repeat(2, axis=0)).round(3))
+    paired.iloc[::2, :2] += 1.8
+    return {
+        "wine": (wine()[0].assign(label=wine()[1]), {}),
+        "cancer": (cancer.data.iloc[::4, :12].assign(label=cancer.target_names[cancer.target[::4]]), {}),
+        "urine": (urine(), {}),
+        "wide": (wide.assign(label=["case", "control"] * 25), {}),
+        "paired": (
+            paired.add_prefix("p").assign(label=["after", "before"] * 24, person=np.arange(48) // 2),
+            {"groups": "person"},
+        ),
+    }
+
+
+STUDIES = [f"{command} {name}" for command in ("select", "train") for name in studies()]
+
+
+def held_out(run):
+    """The selection and the held-out probabilities at the defaults. It writes into the working folder."""
+    command, name = run.split()
+    frame, keywords = studies()[name]
+    frame.to_csv("study.csv", index=False)
+    flags = [f"--{keyword}={value}" for keyword, value in keywords.items()]
+    result = json.loads(printed(command, "study.csv", "--target=label", "--out", run, "--jobs=1", "--json", *flags))
+    rows = pd.read_csv(Path(run, "held_out.csv")).filter(regex="^(fold|prediction|probability_|logistic_)")
+    return plain({"selected": result.get("selected"), "short_list": result["short_list"], **rows.to_dict("list")})
 
 
 def fitted(name):
@@ -77,7 +137,7 @@ def plain(value):
     if hasattr(value, "steps"):
         value = value[-1]
     if hasattr(value, "get_params"):
-        names = [name for name in dir(value) if re.fullmatch("[a-z].*_", name) and name not in ("model_", "schema_")]
+        names = [name for name in dir(value) if re.fullmatch("[a-z].*_", name) and name not in PRIVATE]
         return {name: plain(getattr(value, name)) for name in names if hasattr(value, name)}
     if isinstance(value, dict):
         return {str(key): plain(part) for key, part in value.items()}
@@ -100,8 +160,23 @@ def behaviour(estimator, X):
 
 def stored_behaviour(path):
     model = lvqkit.load(path)
-    rows = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))["X"]
-    return behaviour(model, pd.DataFrame(rows, columns=model.feature_names_in_, dtype=float))
+    if path.name.startswith("format-1"):
+        rows = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))["X"]
+        return behaviour(model, pd.DataFrame(rows, columns=model.feature_names_in_, dtype=float))
+    rows = wine()[0][::9] if "alcohol" in getattr(model, "feature_names_in_", ()) else urine()[:10]
+    answers = lvqkit.predict(path, rows, explain=True).to_dict("list")
+    indicators = rows.assign(**{"site=south": 1.0 * (rows["site"] == "south")}) if "site" in rows else rows
+    return behaviour(model, indicators[model.feature_names_in_]) | {"lvqkit.predict": plain(answers)}
+
+
+def save_models():
+    """Those that this format has no file of yet. Returns their paths."""
+    paths = {name: HERE / "models" / f"format-{VERSION}-{name}.lvq" for name in (*SAVED, *SAVED_STUDIES)}
+    paths = {name: path for name, path in paths.items() if not path.exists()}
+    for name, path in paths.items():
+        study = name in SAVED_STUDIES and lvqkit.analyze(urine(), "label", folds=2, jobs=1, **SAVED_STUDIES[name])
+        lvqkit.save(study.model if study else fitted(name), path)
+    return paths.values()
 
 
 def printed(*arguments):
@@ -110,11 +185,11 @@ def printed(*arguments):
     return out.getvalue()
 
 
-def outcome(name, *more_flags):
+def outcome(name):
     """A command's JSON and CSV files. It writes into the working folder."""
     X, y = wine()
     X.assign(site=np.resize(["north", "south"], len(y)), label=y).to_csv("wine.csv", index=False)
-    command, *flags = *RUNS[name].split(), *more_flags
+    command, *flags = RUNS[name].split()
     result = json.loads(printed(command, "wine.csv", "--target=label", "--out", name, "--jobs=1", "--json", *flags))
     outputs = {"json": result, "inspect": json.loads(printed("inspect", "wine.csv", "--target=label", "--json"))}
     if command != "sweep":
@@ -133,16 +208,17 @@ def signature(function):
 
 
 def surface():
-    """Each public name's arguments, and each command's flags with their choices and defaults."""
-    found = {}
+    """The arguments of each name that the manual shows, and each command's flags with their choices and defaults."""
+    pages = (page.read_text(encoding="utf-8") for page in (HERE.parents[1] / "docs").rglob("*.md"))
+    found, shown = {}, set(re.findall(r"[`.]([a-z]\w+)", "".join(pages)))
     for module in map(import_module, MODULES):
         for name in module.__all__:
             found[f"{module.__name__}.{name}"] = signature(thing := getattr(module, name))
-            for member in dir(thing) if inspect.isclass(thing) else []:
+            for member in sorted(shown.intersection(dir(thing))) if inspect.isclass(thing) else []:
                 value = getattr(thing, member)
-                if isinstance(value, property) and member[0] != "_":
+                if isinstance(value, property):
                     found[f"{module.__name__}.{name}.{member}"] = []
-                elif inspect.isroutine(value) and member[0] != "_" and "lvqkit" in (value.__module__ or ""):
+                elif inspect.isroutine(value) and "lvqkit" in (value.__module__ or ""):
                     found[f"{module.__name__}.{name}.{member}"] = signature(value)
     for command in COMMANDS:
         for flags, text in re.findall(r"^│[ *]+((?:--[a-z-]+ +)+)(.*)", printed(command, "--help"), re.MULTILINE):
@@ -162,7 +238,8 @@ if __name__ == "__main__":
     os.environ["COLUMNS"] = "400"
     write("surface.json", surface())
     write("estimators.json", {name: behaviour(fitted(name), wine()[0][::9]) for name in ESTIMATORS})
-    write("stored.json", {path.name: stored_behaviour(path) for path in sorted(HERE.glob("models/format-1-*.lvq"))})
-    (HERE / "models" / "estimators.pickle").write_bytes(pickle.dumps({name: fitted(name) for name in PICKLED}))
+    stored = json.loads((HERE / "stored.json").read_text(encoding="utf-8"))
+    write("stored.json", stored | {path.name: stored_behaviour(path) for path in save_models()})
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         write("commands.json", {name: outcome(name) for name in RUNS})
+        write("studies.json", {run: held_out(run) for run in STUDIES})

@@ -1,7 +1,6 @@
-"""Commit c91eb08 is released: its names stay, its results hold, and what it stored opens."""
+"""Commit f54ca30 is released: its names stay and its results hold. What any release stored opens."""
 
 import json
-import pickle
 
 import pandas as pd
 import pytest
@@ -12,13 +11,6 @@ from released import record
 # Between the oldest and the newest dependencies, rounding moves a fit by less than this.
 TOLERANCE = {"rel": 1e-4, "abs": 1e-5}
 PROSE = ("notes", "warnings", "lvqkit")
-# The floor now allows for a class that spreads more widely, as one of the wines does, and `tentative` is a false
-# discovery rate. What is selected must still be the same.
-CORRECTED = ("evidence_", "evidence", "tentative", "rejected", "status", "status_")
-MONOTONE = ("probability_a", "probability_b", "probability_c")  # the commands' new link changes no prediction
-# These choose their model or panel in a better way now. Their answers keep every key, and mostly the predictions.
-IMPROVED = ("auto", "panel", "train-auto")
-OLD_DEFAULTS = ("--scale=linear", "--sparsity=0")
 
 
 def released(name):
@@ -55,35 +47,24 @@ def test_no_name_argument_default_or_flag_has_left(monkeypatch):
 @pytest.mark.parametrize("name", record.ESTIMATORS)
 def test_estimators_fit_as_they_did(name):
     now = record.behaviour(record.fitted(name), record.wine()[0][::9])
-    then = released("estimators.json")[name]
-    if name in IMPROVED:
-        assert set(then) <= set(now) and now["predict"] == then["predict"]
-    else:
-        assert_holds(now, then, free=CORRECTED)
+    assert_holds(now, released("estimators.json")[name])
 
 
 @pytest.mark.usefixtures("command")
 @pytest.mark.parametrize("name", record.RUNS)
 def test_commands_answer_as_they_did(name):
-    now = record.outcome(name, *OLD_DEFAULTS[: 2 if name == "select" else 1])
-    then = released("commands.json")[name]
-    if name in IMPROVED:
-        assert set(then) <= set(now) and set(then["json"]) <= set(now["json"])
-        assert now["json"]["score"]["all"] >= then["json"]["score"]["all"] - 0.03
-    else:
-        assert_holds(now, then, free=PROSE + CORRECTED + MONOTONE)
+    assert_holds(record.outcome(name), released("commands.json")[name])
+
+
+@pytest.mark.usefixtures("command")
+@pytest.mark.parametrize("run", record.STUDIES)
+def test_studies_select_and_predict_as_they_did(run):
+    assert_holds(record.held_out(run), released("studies.json")[run])
 
 
 @pytest.mark.parametrize("name", released("stored.json"))
 def test_model_files_open_whole(name):
     assert_holds(record.stored_behaviour(record.HERE / "models" / name), released("stored.json")[name])
-
-
-@pytest.mark.parametrize("name", record.PICKLED)
-def test_pickles_open_whole_and_can_be_fitted_again(name):
-    model, (X, y) = pickle.loads((record.HERE / "models" / "estimators.pickle").read_bytes())[name], record.wine()
-    assert_holds(record.behaviour(model, X[::9]), released("estimators.json")[name])
-    assert (model.partial_fit if name == "stream" else model.fit)(X, y).score(X, y) > 0.8
 
 
 def test_a_study_of_format_2_opens_with_all_its_steps():
