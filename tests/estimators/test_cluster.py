@@ -102,7 +102,7 @@ def test_what_needs_all_rows_says_so(work):
     [
         (NafesSelector(random_state=0), lambda fitted: fitted.evidence_),
         (PanelSelector(random_state=0), lambda fitted: fitted.cv_results_["mean_test_score"]),
-        (AutoLVQ(cv=2, random_state=0), lambda fitted: fitted.cv_results_["mean_test_score"]),
+        (AutoLVQ(cv=3, random_state=0), lambda fitted: fitted.cv_results_["mean_test_score"]),
     ],
     ids=["nafes", "panel", "auto"],
 )

@@ -204,6 +204,7 @@ def signature(function):
     return [
         f"{'*' * (p.kind == p.KEYWORD_ONLY)}{p.name}" + f"={p.default!r}" * (p.default is not p.empty)
         for p in inspect.signature(function).parameters.values()
+        if p.kind != p.VAR_KEYWORD
     ]
 
 

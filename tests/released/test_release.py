@@ -37,11 +37,14 @@ def test_no_name_argument_default_or_flag_has_left(monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     now = record.surface()
     for name, then in released("surface.json").items():
-        assert set(then) <= set(now[name]), name
-        if " " not in name:
-            positional = [argument for argument in then if not argument.startswith("*")]
-            assert now[name][: len(positional)] == positional, name
-            assert all("=" in argument for argument in set(now[name]) - set(then)), name
+        if " " in name:  # a flag
+            assert set(then) <= set(now[name]), name
+            continue
+        # An argument that was required may have gained a default.
+        here = [one.partition("=")[0] if one.partition("=")[0] in then else one for one in now[name]]
+        positional = [argument for argument in then if not argument.startswith("*")]
+        assert set(then) <= set(here) and here[: len(positional)] == positional, name
+        assert all("=" in argument for argument in set(here) - set(then)), name
 
 
 @pytest.mark.parametrize("name", record.ESTIMATORS)
