@@ -2,7 +2,6 @@ import itertools
 import os
 import re
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -56,7 +55,6 @@ def command(capsys, tmp_path, monkeypatch, request):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
     if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
         monkeypatch.setattr("lvqkit.report.figure._files", lambda *_: {"svg": b"<svg/>"})
-        monkeypatch.setattr("lvqkit.report.figure.small_font", nullcontext)
 
     def run(*arguments):
         capsys.readouterr()

@@ -68,3 +68,10 @@ def test_users_files_beside_the_result_stay(train):
     before = files()
     assert train().code == train("--force").code == 0
     assert before.items() <= files().items()
+
+
+def test_a_folder_without_its_report_is_refused(train):
+    train()
+    Path("out/report.html").unlink()
+    before = files()
+    assert train("--force").code == 1 and files() == before

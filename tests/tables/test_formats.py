@@ -178,14 +178,20 @@ def test_an_accent_far_down(read, encoding):
     assert read(text.encode(encoding)).y[-1] == "é"
 
 
-def test_parquet_types_that_polars_lacks(path, read):
+def test_parquet_types_that_polars_lacks_are_refused_by_name(path, read):
     pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
-    times = pa.array([datetime.datetime(2024, 1, 1 + i) for i in range(N)], pa.timestamp("ms", "-03:30"))
-    wide = pa.array([None, *(Decimal(str(-x)) for x in X[1:])], pa.decimal256(60, 20))
-    for columns in ({"x": np.r_[np.nan, -X[1:]]}, {"x": wide}):
-        parquet.write_table(pa.table(columns | {"taken": times, "label": LABELS}), path)
-        assert read().roles["taken"] == "date"
-        assert_array_equal(read().X, np.c_[np.r_[np.nan, -X[1:]]])
+    days = [datetime.datetime(2024, 1, 1 + i) for i in range(N)]
+    parquet.write_table(
+        pa.table({"x": X, "taken": pa.array(days, pa.timestamp("ms", "+02:00")), "label": LABELS}), path
+    )
+    assert read().roles["taken"] == "date"
+    for cause, column in {
+        "fixed offset.*UTC": pa.array(days, pa.timestamp("ms", "-03:30")),
+        "256-bit decimal.*float64": pa.array([Decimal(str(x)) for x in X], pa.decimal256(60, 20)),
+    }.items():
+        parquet.write_table(pa.table({"x": X, "odd": column, "label": LABELS}), path)
+        with pytest.raises(ValueError, match=cause):
+            read()
 
 
 def test_a_missing_code_in_float32(path, read):
@@ -193,17 +199,22 @@ def test_a_missing_code_in_float32(path, read):
     assert "missing=-999.9." in read().warnings[0]
 
 
-@pytest.mark.parametrize(
-    ("cells", "variable"),
-    [(["x" * 5000] * N, "BYTES"), ([f"{i}" + "x" * 5000 for i in range(N)], "BYTES"), ([[True] * 5000] * N, "CELLS")],
-    ids=["shared", "packed", "lists"],
-)
-def test_parquet_that_unpacks_beyond_the_limit(path, read, monkeypatch, cells, variable):
+@pytest.mark.parametrize("cells", [["x" * 5000] * N, [f"{i}" + "x" * 5000 for i in range(N)]], ids=["shared", "packed"])
+def test_parquet_that_unpacks_beyond_the_limit(path, read, monkeypatch, cells):
     pl.DataFrame({"x": X, "long": cells, "label": LABELS}).write_parquet(path, statistics=False)
     assert path.stat().st_size < 50_000 and read().X.shape[0] == N
-    monkeypatch.setenv(f"LVQKIT_MAX_{variable}", "50000")
-    with pytest.raises(ValueError, match=f"LVQKIT_MAX_{variable}"):
+    monkeypatch.setenv("LVQKIT_MAX_BYTES", "50000")
+    with pytest.raises(ValueError, match="LVQKIT_MAX_BYTES"):
         read()
+
+
+def test_the_lists_of_a_parquet_file_are_never_unpacked(path, read, monkeypatch):
+    pl.DataFrame({"x": X, "long": [[True] * 5000] * N, "label": LABELS}).write_parquet(path)
+    unpacked, real = [], pl.read_parquet
+    monkeypatch.setattr(
+        pl, "read_parquet", lambda *args, columns: unpacked.extend(columns) or real(*args, columns=columns)
+    )
+    assert read().roles["long"] == "unreadable" and unpacked == ["x", "label"]
 
 
 def workbook(rows, changes=()):

@@ -62,4 +62,4 @@ class Caller:
     wording: Wording = as_keyword
     tell: Callable[[list[str]], object] = lambda notes: None  # gets the notes that should not wait for the result
     progress: Callable[[], "AbstractContextManager[Progress]"] = _unseen_progress
-    owns_process: bool = False  # and so may fork it
+    owns_process: bool = False  # and so may set up its workers

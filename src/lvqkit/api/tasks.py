@@ -124,10 +124,9 @@ def _table(request: Request) -> "Table":
 
 
 def _workers(request: Request, caller: Caller) -> AbstractContextManager[None]:
-    from lvqkit.validation.workers import forked_workers
+    from lvqkit.validation.workers import own_workers
 
-    forks = caller.owns_process and request.running.jobs and request.running.scheduler is None
-    return forked_workers(request.running.jobs) if forks else nullcontext()
+    return own_workers() if caller.owns_process else nullcontext()
 
 
 @contextmanager

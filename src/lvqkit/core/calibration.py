@@ -1,7 +1,6 @@
 """How sure a model should be. Each function returns a new model."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from lvqkit.core.rows import Block, LocalRows, Rows, Sums
 _FLATTEST = 1e-3  # above zero, so that probabilities still order the classes
 _SHARPEST = 1.5  # a few held-out predictions should not make a model much bolder
 _EDGES = np.geomspace(1, 1e5, 200)
-
-Calibration = SimpleNamespace  # what pickles of release 0.1 call a link
 
 
 def calibrated(model: Model, distances: Rows, class_sizes: Array) -> Model:

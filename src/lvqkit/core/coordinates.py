@@ -1,7 +1,6 @@
 """The one route from the data's units to the coordinates that a metric works in."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -68,11 +67,6 @@ class Coordinates:
         Z = _weighted(rows.gather(), self)
         values, vectors = _leading_eigenvectors(Z @ Z.T, cut)
         return replace(self, span=Span(self.span.active, Z.T @ (vectors / np.sqrt(values))))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "basis" in state:  # a pickle of release 0.1
-            state = vars(Coordinates(Standardize(state["mean"], state["scale"]), Span(state["active"], state["basis"])))
-        vars(self).update(state)
 
 
 def _weighted(block: Block, coordinates: Coordinates) -> Array:

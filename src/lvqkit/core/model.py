@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -123,11 +122,6 @@ class Model:
         for rows in others:
             result[rows] = function(X[rows])
         return result
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if (old := state.pop("calibration", None)) is not None:  # a pickle of release 0.1
-            state |= {"link": PowerLink(old.offset, old.sharpness), "reach": old.reach}
-        vars(self).update(state)
 
 
 @dataclass(frozen=True)

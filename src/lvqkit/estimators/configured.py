@@ -57,8 +57,8 @@ class ConfiguredLVQ(FittedLVQ):
     omega_init: str | ArrayLike = "auto"
     monotone: bool = False
     shrinkage: float = 0.0
-    scale: str = "linear"  # for pickles of release 0.1
 
+    scale: str
     prototypes_per_class: int | Mapping[Any, int]
     activation: str
     beta: float

@@ -1,10 +1,9 @@
 """Result folders: which of their files an earlier run wrote, and so may be replaced."""
 
-import base64
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lvqkit._base.notes import Note
@@ -14,8 +13,6 @@ RESULT, REPORT, MODEL, FEATURES, SWEEP = "result.json", "report.html", "model.lv
 HELD_OUT = "held_out.csv"
 _LIST = b"\n<!-- lvqkit wrote: "
 _OWN_NAME = re.compile(r"(figures/)?\w[\w-]*\.\w+")
-_HEADERS = {FEATURES: rb"(\xef\xbb\xbf)?rank,feature,.*relevance_mean,", SWEEP: rb"eta,train_error,train_error_se,"}
-_FIGURE = re.compile(rb'<figure id="([\w-]+)">.*?base64,([^"]*)"', re.DOTALL)
 
 
 def write_result(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path], force: bool) -> None:
@@ -29,12 +26,10 @@ def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path], for
     """Refuse if writing `names` would lose anything. Returns the earlier run's files, which the new one replaces."""
     recover(folder)
     earlier = _listed_files(folder)
-    if earlier is None:
-        earlier = [*_data_files(folder), *_report_files(folder)]
     present = [name for name in names if os.path.lexists(folder / name)]
     check_inputs([folder / name for name in (*present, *earlier)], inputs)
     if foreign := [name for name in present if name not in earlier]:
-        raise _foreign(folder / foreign[0])
+        raise _foreign(folder / (REPORT if REPORT in foreign else foreign[0]))  # which vouches for the others
     check_free(folder, earlier, force)
     return earlier
 
@@ -84,15 +79,13 @@ def _content(path: Path, most: int = -1) -> bytes:
         return file.read(most)
 
 
-def _listed_files(folder: Path) -> list[str] | None:
-    """Those that are still as the report lists them; None if it has no list."""
-    page, has_list, rest = _content(folder / REPORT).rpartition(_LIST)
+def _listed_files(folder: Path) -> list[str]:
+    """Those that are still as the report lists them."""
+    page, _, rest = _content(folder / REPORT).rpartition(_LIST)
     try:
-        listed = dict(json.loads(rest.rstrip().removesuffix(b"-->"))) if has_list else None
+        listed = dict(json.loads(rest.rstrip().removesuffix(b"-->")))
     except (ValueError, TypeError):
         return []
-    if listed is None:
-        return None
     return [
         name
         for name, written in listed.items()
@@ -102,35 +95,3 @@ def _listed_files(folder: Path) -> list[str] | None:
 
 def is_model(path: Path) -> bool:
     return b"model.json" in _content(path, 100)
-
-
-def _data_files(folder: Path) -> Iterator[str]:
-    """Files are known by their content, where an earlier release wrote them or the report has gone."""
-    try:
-        result = json.loads(_content(folder / RESULT))
-    except ValueError:
-        return
-    if not isinstance(result, dict) or not {"lvqkit", "settings"} <= result.keys():
-        return
-    yield RESULT
-    is_study = "score" in result and "shifted" not in result
-    for table in [SWEEP] * ("sweep" in result) + [FEATURES] * is_study:
-        if re.match(_HEADERS[table], _content(folder / table, 1000)):
-            yield table
-    if "auc" in result.get("score", ()) and b",truth,prediction,probability_" in _content(folder / HELD_OUT, 10_000):
-        yield HELD_OUT
-    if is_study and result.get("selected") != [] and is_model(folder / MODEL):
-        yield MODEL
-
-
-def _report_files(folder: Path) -> Iterator[str]:
-    """The report holds a copy of each figure, so one that was edited since is known to be the user's."""
-    if b": lvqkit report</title>" not in _content(folder / REPORT, 2000):
-        return
-    yield REPORT
-    for name, image in _FIGURE.findall(_content(folder / REPORT)):
-        svg, pdf = (f"figures/{name.decode()}.{suffix}" for suffix in ("svg", "pdf"))
-        if base64.b64encode(_content(folder / svg)) == image:
-            yield svg
-        if b"Matplotlib" in (drawing := _content(folder / pdf)) and b"/CreationDate" not in drawing:
-            yield pdf

@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -14,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lvqkit.plots.base import Display, keep_literal
-from lvqkit.report.fonts import installed_fallbacks, small_font, use_where_it_serves
+from lvqkit.report.fonts import installed_fallbacks
 from lvqkit.validation.parallel import run_tasks
 
 _SETTINGS: dict[Any, Any] = {
@@ -37,11 +36,10 @@ class Chart:
 
 def render(charts: list[Chart], n_jobs: int | None) -> list[dict[str, bytes]]:
     """Each chart's files, by their endings."""
-    with small_font() as font:
-        return run_tasks(_files, [(chart, font) for chart in charts], n_jobs)
+    return run_tasks(_files, [(chart,) for chart in charts], n_jobs)
 
 
-def _files(chart: Chart, font: Path) -> dict[str, bytes]:
+def _files(chart: Chart) -> dict[str, bytes]:
     fonts: dict[Any, Any] = {"font.family": ["sans-serif", *installed_fallbacks()]}
     svg, pdf = io.BytesIO(), io.BytesIO()
     with _DRAWING, style.context("default"), matplotlib.rc_context(_SETTINGS | fonts), warnings.catch_warnings():
@@ -54,6 +52,5 @@ def _files(chart: Chart, font: Path) -> dict[str, bytes]:
             keep_literal(drawn)
         figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
         figure.set_layout_engine(None)  # the layout stands, and takes longer than the drawing
-        use_where_it_serves(font, figure)
         figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
     return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}

@@ -40,7 +40,7 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
     estimator_: BaseEstimator
     classes_: Array
     class_prior_: Array
-    include: Sequence[str | int] = ()  # for pickles of release 0.1
+    include: Sequence[str | int]
     # Forgetting to route groups would leak subjects without any error, so they are requested by default.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 

@@ -10,7 +10,6 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_shape
 from lvqkit._base.notes import quoted
-from lvqkit.tables.count_grid import CountGrid
 from lvqkit.tables.grid import Grid
 
 _BLOCK = 2**21  # cells that are converted at a time
@@ -159,7 +158,7 @@ def _shape(n_rows: int, width: int, source: Grid, transposed: bool = True) -> di
 
 def _blocks(source: Grid, places: Array) -> Iterator[tuple[int, Array, Array]]:
     """`floats` for runs of columns that cover `places`, each after the number of its first column."""
-    if type(source) not in (Grid, CountGrid):
+    if type(source) is not Grid:
         yield 0, *source.floats()
         return
     stored, end = len(source.lines), int(places[-1]) + 1

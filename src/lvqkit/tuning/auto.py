@@ -64,7 +64,6 @@ class AutoLVQ(FittedLVQ):
 
     _fields: ClassVar[tuple[str, ...]] = (*FittedLVQ._fields, "best_estimator_", "choice_", "cv_results_")
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
-    scale, monotone = "linear", False  # for pickles of release 0.1
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The one parallel loop. It runs on a command's own workers, or else on whichever joblib backend is active."""
+"""The one parallel loop. It runs on whichever joblib backend is active."""
 
 import os
 import warnings
@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -15,7 +14,6 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from lvqkit._base.alerts import Alert, alert, collecting
 from lvqkit.validation.sample import Sample
-from lvqkit.validation.workers import forked
 
 Result = TypeVar("Result")
 
@@ -54,10 +52,6 @@ def _outcomes(
         distinct = {id(X): X for _, tables in calls for X in tables}
         sent = {key: _send(client, X) for key, X in distinct.items()}
         calls = [(task, [sent[id(X)] for X in tables]) for task, tables in calls]
-    elif (pool := forked.get()) is not None:
-        wrap = partial(joblib.wrap_non_picklable_objects, keep_wrapper=False)
-        futures = [pool.submit(_run, wrap(task), *tables) for task, tables in calls]
-        return (future.result() for future in futures)
     # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
     parallel = Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list", max_nbytes="8M")
     return parallel([delayed(_run)(task, *tables) for task, tables in calls])

@@ -112,7 +112,6 @@ class NafesSelector(BaseSelector):
         *("selected_by_", "q_values_"),
     )
     selected_by_: Array
-    fdr, final_estimator = 0.05, None  # for pickles of release 0.1
 
     def __init__(
         self,

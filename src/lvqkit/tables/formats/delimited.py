@@ -8,7 +8,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -18,7 +18,6 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note
-from lvqkit.tables.count_grid import CountGrid
 from lvqkit.tables.grid import Grid
 from lvqkit.tables.spellings import COMMENT, NUMBER_LIKE
 
@@ -26,7 +25,6 @@ _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spa
 _ALIASES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}
 _TOP = 150  # rows
 _CHUNK = 2**18  # bytes
-_FEWEST_COUNTS, _FEWEST_ROWS = 8, 2000  # columns and rows from which reading counts as integers pays
 
 Record = tuple[int, int, list[str]]  # its first line, its last line and its cells
 
@@ -135,63 +133,21 @@ def _with_regular_rest(top: list[Record], data: bytes, separator: str) -> Grid |
     assert head.lengths is not None
     lengths = np.full(_TOP + n_rest, width, dtype=np.int32)
     lengths[:_TOP] = head.lengths
-    grid: Grid | None = _with_counts(head, data, separator, skipped, n_rest)
-    if grid is None:
-        if (rest := _rest(data, separator, skipped, [pl.String] * width)) is None or len(rest) != n_rest:
-            return None
-        if rest.to_series(-1).has_nulls():  # polars pads a short row without a word
-            ends = np.append(_positions(data, "\n"), len(data))[skipped - 1 : n_lines]
-            lengths[_TOP:] = np.minimum(np.diff(np.searchsorted(_positions(data, separator), ends)) + 1, width)
-        grid = Grid.of_columns([pl.concat([head.cells.slice(i * _TOP, _TOP), part]) for i, part in enumerate(rest)])
+    schema = {f"column_{i + 1}": pl.String for i in range(width)}
+    try:
+        rest = pl.read_csv(data, has_header=False, separator=separator, skip_lines=skipped, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if len(rest) != n_rest:
+        return None
+    if rest.to_series(-1).has_nulls():  # polars pads a short row without a word
+        ends = np.append(_positions(data, "\n"), len(data))[skipped - 1 : n_lines]
+        lengths[_TOP:] = np.minimum(np.diff(np.searchsorted(_positions(data, separator), ends)) + 1, width)
+    grid = Grid.of_columns([pl.concat([head.cells.slice(i * _TOP, _TOP), part]) for i, part in enumerate(rest)])
     lines = grid.lines  # new, and as long as the file, so it is not copied
     lines[:_TOP] = head.lines
     lines[_TOP:] += skipped - _TOP
     return replace(grid, lengths=lengths)
-
-
-def _rest(data: bytes, separator: str, skipped: int, types: Sequence[type[pl.DataType]]) -> pl.DataFrame | None:
-    schema = {f"column_{i + 1}": kind for i, kind in enumerate(types)}
-    try:
-        return pl.read_csv(data, has_header=False, separator=separator, skip_lines=skipped, schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-
-
-def _with_counts(head: Grid, data: bytes, separator: str, skipped: int, n_rest: int) -> CountGrid | None:
-    """None unless the columns that begin with counts hold nothing else, each in its shortest spelling."""
-    start = _after_lines(data, skipped)
-    if head.width < _FEWEST_COUNTS or n_rest < _FEWEST_ROWS or data.find(b'"', start) >= 0:
-        return None
-    are_counts = head.cells.str.contains(r"^(0|[1-9][0-9]{0,8})$").fill_null(False).to_numpy()
-    is_count = np.asarray(are_counts.reshape(-1, _TOP)[:, _TOP // 3 :].all(axis=1))  # below titles and headers
-    if is_count.mean() < 0.75:
-        return None
-    rest = _rest(data, separator, skipped, [pl.UInt32 if one else pl.String for one in is_count])
-    if rest is None or len(rest) != n_rest or rest.to_series(-1).has_nulls():
-        return None
-    counts, texts = np.zeros((head.width, n_rest), dtype=np.uint32), []
-    n_bytes = head.width * n_rest - (not data.endswith(b"\n"))  # a separator or a line end follows each cell
-    if data.find(b"\r", start) >= 0:
-        n_bytes += data.count(b"\r\n", start)
-    for column, part in enumerate(rest):
-        if not is_count[column]:
-            texts.append(part)
-            n_bytes += int(part.str.len_bytes().fill_null(0).to_numpy().sum(dtype=np.int64))
-        elif part.has_nulls():
-            return None
-        else:
-            counts[column] = part.to_numpy()
-            n_bytes += _n_digits(counts[column])
-    # Polars also takes 007, +7 and padding for 7. Any of them makes the file longer than its cells account for.
-    if n_bytes != len(data) - start:
-        return None
-    rows, slots = np.arange(_TOP + n_rest), np.where(is_count, -1, np.cumsum(~is_count) - 1)
-    cells = pl.concat([head.cells, *texts])
-    return CountGrid(cells, head.width, rows, rows + 1, n_top=_TOP, counts=counts, slots=slots)
-
-
-def _n_digits(counts: Array) -> int:
-    return len(counts) + sum(int(np.count_nonzero(counts >= 10**i)) for i in range(1, len(str(counts.max()))))
 
 
 def _after_lines(data: bytes, n_lines: int) -> int:

@@ -4,73 +4,84 @@ import base64
 import io
 import json
 import re
+from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit.tables.formats.parquet_footer import Footer
 from lvqkit.tables.grid import Grid
 from lvqkit.tables.typed_columns import TypedColumns
 
 _DAMAGED = "The Parquet file is damaged or incomplete. Copy or write it again."
-_ARROW = b"ARROW:schema"  # a key, which polars passes over in lower case
-_OFFSET = re.compile(rb"(?<=\x06\0\0\0)[-+]\d\d:\d\d(?=\0)")  # a time zone such as +05:30, in Arrow's schema
+_ODD_TYPE = "The Parquet file has {}, which cannot be read. Write it again with that column as {}, or without it."
+_ODD_OFFSET = re.compile(rb"\x06\0\0\0[-+]\d\d:(?!00)\d\d\0")  # a time zone such as +05:30, in Arrow's schema
+_MOST_DIGITS = 38  # of a decimal in polars
 
 
 def read_parquet(data: bytes) -> Grid:
     try:
-        footer = Footer(data)
-        data = _for_polars(data, footer)
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        noted = pl.read_parquet_metadata(io.BytesIO(data))
+        schema = _schema(data, noted)
+        n_rows = _checked_size(data, schema)
+        plain = [name for name, dtype in schema.items() if not _is_opaque(dtype)]
+        frame = pl.read_parquet(io.BytesIO(data), columns=plain) if plain else pl.DataFrame()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        if "Decimal256" in str(error):
+            raise ValueError(_ODD_TYPE.format("a 256-bit decimal", "float64")) from None
         raise ValueError(_DAMAGED) from None
-    check_shape(footer.n_rows, footer.n_columns)
-    check_limit("LVQKIT_MAX_CELLS", footer.n_values)
-    check_limit("LVQKIT_MAX_BYTES", footer.n_bytes)
-    try:
-        frame = pl.read_parquet(io.BytesIO(data))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise ValueError(_DAMAGED) from None
-    # A text that many cells share is stored once, and polars too has not copied it yet.
-    texts = (column for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum))
-    check_limit(
-        "LVQKIT_MAX_BYTES", sum(int(text.cast(pl.String).str.len_bytes().cast(pl.Int64).sum()) for text in texts)
-    )
-    columns, in_pandas = TypedColumns(frame.columns, len(frame)), _pandas_types(footer)
-    for place, column in enumerate(frame.get_columns()):
-        was = in_pandas.get(column.name, "")
-        if column.dtype.is_integer() and ("period[" in was or "timedelta" in was):  # it would pass for a measurement
-            columns.put_unreadable(place, column.is_null().to_numpy())
+    columns = TypedColumns(list(schema), n_rows)
+    in_pandas = _pandas_types(noted)
+    for place, (name, dtype) in enumerate(schema.items()):
+        was = in_pandas.get(name, "")
+        is_coded_time = dtype.is_integer() and ("period[" in was or "timedelta" in was)  # no measurement
+        if _is_opaque(dtype) or is_coded_time:
+            columns.put_unreadable(place, np.zeros(n_rows, dtype=bool))
             continue
-        if column.name in footer.wide_decimals and column.dtype == pl.Binary:
-            column = _decimals(column, footer.wide_decimals[column.name].scale)
-        columns.put_polars(place, column)
+        columns.put_polars(place, frame.get_column(name))
         if was.startswith("categorical") and place not in columns.declared:
             columns.declare_category(place)
     return columns.grid()
 
 
-def _for_polars(data: bytes, footer: Footer) -> bytes:
-    """Without the types that make polars panic: a fixed offset becomes UTC, and a wide decimal its bytes."""
-    content, schema = footer.content, footer.noted.get(_ARROW, b"")
-    for decimal in reversed(footer.wide_decimals.values()):
-        content = content[: decimal.annotation.start] + content[decimal.annotation.stop :]
-    if schema:
-        types = _OFFSET.sub(b"+00:00", base64.b64decode(schema))
-        content = content.replace(schema, base64.b64encode(types))
-    if footer.wide_decimals:
-        content = content.replace(_ARROW, _ARROW.lower())
-    return data if content == footer.content else footer.replaced(data, content)
+def _is_opaque(dtype: pl.DataType) -> bool:
+    """Such a column is no feature, and is never unpacked."""
+    return dtype.is_nested() or dtype == pl.Binary
 
 
-def _decimals(column: pl.Series, scale: int) -> pl.Series:
-    numbers = [None if cell is None else float(f"{int.from_bytes(cell, signed=True)}e{-scale}") for cell in column]
-    return pl.Series(column.name, numbers, dtype=pl.Float64)
+def _schema(data: bytes, noted: Mapping[str, str]) -> Mapping[str, pl.DataType]:
+    """It refuses the types at which polars would panic."""
+    try:
+        arrow_schema = base64.b64decode(noted.get("ARROW:schema", ""))
+    except ValueError:
+        raise ValueError(_DAMAGED) from None
+    if _ODD_OFFSET.search(arrow_schema):
+        raise ValueError(_ODD_TYPE.format("times at a fixed offset such as +05:30", "UTC"))
+    schema = pl.read_parquet_schema(io.BytesIO(data))
+    if any(isinstance(dtype, pl.Decimal) and dtype.precision > _MOST_DIGITS for dtype in schema.values()):
+        raise ValueError(_ODD_TYPE.format("a 256-bit decimal", "float64"))
+    return schema
 
 
-def _pandas_types(footer: Footer) -> dict[str, str]:
+def _checked_size(data: bytes, schema: Mapping[str, pl.DataType]) -> int:
+    """The number of rows. A small file can unpack to any size, so its text is measured piece by piece."""
+    file = pl.scan_parquet(io.BytesIO(data))
+    n_rows = file.select(pl.len()).collect().item()
+    check_shape(n_rows, len(schema))
+    lengths = [
+        pl.nth(place).cast(pl.String).str.len_bytes().cast(pl.Int64).sum()
+        for place, dtype in enumerate(schema.values())
+        if dtype in (pl.String, pl.Categorical, pl.Enum)
+    ]
+    if lengths:
+        check_limit("LVQKIT_MAX_BYTES", sum(file.select(lengths).collect(engine="streaming").row(0)))
+    return n_rows
+
+
+def _pandas_types(noted: Mapping[str, str]) -> dict[str, str]:
     """Parquet has no type for periods or for categories of numbers, so pandas notes them beside the table."""
     try:
-        noted = json.loads(footer.noted[b"pandas"])["columns"]
-        return {column["field_name"]: f"{column['pandas_type']} {column['numpy_type']}" for column in noted}
+        columns = json.loads(noted["pandas"])["columns"]
+        return {column["field_name"]: f"{column['pandas_type']} {column['numpy_type']}" for column in columns}
     except (KeyError, TypeError, ValueError):
         return {}
