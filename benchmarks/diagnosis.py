@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 
 from lvqkit import Table
 from lvqkit.core.reference import Reference
-from lvqkit.study.diagnostics import Answers, diagnose
-from lvqkit.study.finishing import finished
+from lvqkit.evaluation.diagnostics import Answers, diagnose
+from lvqkit.study.calibration import finished
 from lvqkit.study.procedure import fit_procedure
 from lvqkit.study.settings import Settings
 from lvqkit.study.target import recipe_of, sample_of

@@ -45,7 +45,7 @@ def _no_luck(monkeypatch):
 @pytest.fixture(autouse=True)
 def _few_halves(monkeypatch, request):
     if request.path.parent.name != "released":
-        monkeypatch.setattr("lvqkit.study.halves._HALVES", 4)
+        monkeypatch.setattr("lvqkit.study.stability._HALVES", 4)
 
 
 @pytest.fixture

@@ -27,9 +27,9 @@ from lvqkit import (
     resample_stability,
     save,
 )
+from lvqkit.evaluation.scores import from_confusion
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plots import RelevanceDisplay
-from lvqkit.study.scores import from_confusion
 from support import blobs, framed
 
 QUICK = {"max_prototypes": 1, "random_state": 0}

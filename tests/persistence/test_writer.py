@@ -10,7 +10,7 @@ import pytest
 
 from lvqkit import GMLVQ, analyze, save
 from lvqkit.persistence import writer
-from support import ROOT, blobs, run_python
+from support import blobs, run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 MINE = {"notes.txt": b"mine", "figures/mine.svg": b"<svg/>", "sweep.csv": b"my,sweep"}
@@ -34,17 +34,13 @@ def study(command, frame):
     return lambda seed: analyze(frame, "label", select=False, folds=2, jobs=1, seed=seed)
 
 
-@pytest.mark.parametrize("earlier", ["this release", "c91eb08", None])
+@pytest.mark.parametrize("earlier", [True, False])
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()], ids=repr)
 def test_each_write_and_rename_may_fail(earlier, error, study, monkeypatch):
     Path("out/figures").mkdir(parents=True)
-    mine = MINE
-    if earlier == "c91eb08":
-        shutil.copytree(ROOT / "tests" / "released" / "folder", "out", dirs_exist_ok=True)
-        mine = {name: content for name, content in MINE.items() if name != "sweep.csv"}
-    elif earlier:
+    if earlier:
         study(0).save("out")
-    for name, content in mine.items():
+    for name, content in MINE.items():
         Path("out", name).write_bytes(content)
     before, new = files(), study(1)
     for call in itertools.count():
@@ -58,7 +54,7 @@ def test_each_write_and_rename_may_fail(earlier, error, study, monkeypatch):
             except type(error) as raised:
                 assert isinstance(raised, KeyboardInterrupt) or "disk that holds out is full" in str(raised)
         assert files() == before
-    assert call > 20 and mine.items() <= files().items() and b'"seed": 1' in files()["result.json"]
+    assert call > 20 and MINE.items() <= files().items() and b'"seed": 1' in files()["result.json"]
     assert not [name for name in files() if "sweep-" in name or name.startswith(".")]
 
 

@@ -13,7 +13,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from lvqkit import GLVQ, GMLVQ, GRLVQ, analyze, load, validate
 from lvqkit.core.calibration import cutoff_for
 from lvqkit.core.reference import Reference
-from lvqkit.study.diagnostics import Answers, diagnose
+from lvqkit.evaluation.diagnostics import Answers, diagnose
 from lvqkit.study.positive import positive_class
 from lvqkit.study.procedure import run_fold
 from lvqkit.study.settings import Settings

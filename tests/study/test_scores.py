@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 
-from lvqkit.study.scores import baseline_score, is_clearly_better, score_with_interval
+from lvqkit.evaluation.scores import baseline_score, is_clearly_better, score_with_interval
 
 METRICS = {
     "accuracy": accuracy_score,

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lvqkit import read_table
-from lvqkit.tables.grid import Grid
+from lvqkit.tables.cells.grid import Grid
 
 
 def test_a_matrix_of_counts_with_a_sheet(tmp_path):

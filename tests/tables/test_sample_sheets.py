@@ -10,7 +10,7 @@ import pytest
 from tables.exports import general, study, write
 
 from lvqkit import read_table
-from lvqkit.tables.names import Names, match
+from lvqkit.tables.samples.names import Names, match
 
 S = study()
 

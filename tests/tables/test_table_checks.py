@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from lvqkit import read_table
-from lvqkit.tables.checks import once_each
+from lvqkit.tables.checks.values import once_each
 
 N = 96
 ROW = np.arange(N)

@@ -94,8 +94,8 @@ def validate(
 
 def run_validation(model: Any, request: Request, caller: Caller) -> "Validation":
     from lvqkit.api.validation import Validation
+    from lvqkit.deployment.cohort import validated
     from lvqkit.report.page import Run
-    from lvqkit.study.cohort import validated
     from lvqkit.tables.new_rows import read_new_rows
 
     asked, running = request.diagnosing, request.running

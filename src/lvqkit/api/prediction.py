@@ -45,7 +45,7 @@ def predict(model: Any, data: Any, *, min_confidence: float = 0.0, explain: bool
 def predictions(model: Any, data: Any, min_confidence: float, explain: bool, library: Library, reading: Reading) -> Any:
     import narwhals as nw
 
-    from lvqkit.study.prediction import predict_rows
+    from lvqkit.deployment.prediction import predict_rows
     from lvqkit.tables.new_rows import read_new_rows
 
     predictor = open_model(model)[0]

@@ -14,7 +14,7 @@ from lvqkit._base.reading import Columns, Design, Reading
 
 if TYPE_CHECKING:
     from lvqkit._base.arrays import Array
-    from lvqkit.study.halves import Progress
+    from lvqkit.parallel.tasks import Progress
 
 
 @dataclass(frozen=True)

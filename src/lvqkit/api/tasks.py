@@ -27,8 +27,8 @@ from lvqkit.persistence.writer import write_files
 
 if TYPE_CHECKING:
     from lvqkit.api.study import Study
+    from lvqkit.parallel.tasks import Progress
     from lvqkit.report.page import Run
-    from lvqkit.study.halves import Progress
     from lvqkit.study.settings import Settings
     from lvqkit.tables.table import Table
 
@@ -55,7 +55,7 @@ def run_sweep(
 ) -> tuple[dict[str, Any], str]:
     """Returns the result, and the verdict in words."""
     from lvqkit.report.page import sweep_report
-    from lvqkit.study.sweep_analysis import analyse_sweep
+    from lvqkit.study.sweep import analyse_sweep
 
     if request.design.adjust:
         text = "A sweep cannot {@adjust} for covariates."
@@ -75,13 +75,13 @@ def run_sweep(
 
 def describe_table(request: Request, caller: Caller) -> dict[str, Any]:
     from lvqkit.study.description import column_rows, table_facts
-    from lvqkit.study.look import look_at, with_look
+    from lvqkit.tables.overview import overview_of, with_look
 
     with refusals_in(caller.wording):
         if request.out is not None:
             check_folder(request.out, [RESULT, REPORT], request.inputs, request.running.force)
         table = _table(request)
-        look = look_at(table)
+        look = overview_of(table)
         table = with_look(table, look)
         facts = table_facts(table, caller.wording) | {"look": look.to_dict(), "feature_names": table.feature_names}
         facts["columns"] = column_rows(table)
@@ -97,7 +97,7 @@ def predict_file(
     model: Path, request: Request, caller: Caller, identifiers: Sequence[str], min_confidence: float, explain: bool
 ) -> dict[str, Any]:
     """Write the predictions, and return their summary."""
-    from lvqkit.study.prediction import predict_rows
+    from lvqkit.deployment.prediction import predict_rows
     from lvqkit.tables.new_rows import read_new_rows
 
     out = request.out
@@ -124,7 +124,7 @@ def _table(request: Request) -> "Table":
 
 
 def _workers(request: Request, caller: Caller) -> AbstractContextManager[None]:
-    from lvqkit.validation.workers import own_workers
+    from lvqkit.parallel.workers import own_workers
 
     return own_workers() if caller.owns_process else nullcontext()
 
@@ -134,8 +134,8 @@ def _working(
     request: Request, caller: Caller, select: bool, files: list[str]
 ) -> Iterator[tuple["Table", "Settings", "Run", "Progress"]]:
     """Check all that can be checked before the work, read the table, and say how it was read."""
+    from lvqkit.parallel.cluster import on_cluster
     from lvqkit.report.page import Run
-    from lvqkit.study.cluster import on_cluster
     from lvqkit.study.settings import OPTION_FOR, Settings
 
     running, wording = request.running, renaming(OPTION_FOR, caller.wording)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit._base.notes import WARNING, refusals_in
+from lvqkit.deployment.cohort import Cohort
 from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, write_result
 from lvqkit.persistence.output import csv_bytes, json_bytes, with_identifiers
 from lvqkit.report.page import Run, cohort_report, in_a_frame
 from lvqkit.report.text import figure_lines
 from lvqkit.report.words import cohort_headline
-from lvqkit.study.cohort import Cohort
 
 
 class Validation:

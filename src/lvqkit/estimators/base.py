@@ -11,7 +11,6 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from lvqkit._base.alerts import alert
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
-from lvqkit._base.threads import row_threads
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.preprocessing.base import Step
@@ -20,11 +19,16 @@ from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
 from lvqkit.core.rows import Block, LocalRows, Rows
 from lvqkit.core.soft_objective import SoftObjective
-from lvqkit.estimators.configured import encode, freeze, generator
-from lvqkit.estimators.held_out import recalibrated
-from lvqkit.estimators.history import LEVELS, Recorder, with_progress_bar
-from lvqkit.estimators.inputs import (
+from lvqkit.estimators.configured import encode, freeze
+from lvqkit.estimators.partial_fit import PartialFitLVQ
+from lvqkit.parallel.threads import row_threads
+from lvqkit.solvers.lbfgs import LBFGS
+from lvqkit.training.calibration import recalibrated
+from lvqkit.training.containers import plain_labels
+from lvqkit.training.history import LEVELS, Recorder, with_progress_bar
+from lvqkit.training.inputs import (
     Classes,
+    NoVariationError,
     check_new_data,
     check_training_data,
     check_weights,
@@ -32,19 +36,13 @@ from lvqkit.estimators.inputs import (
     group_codes,
     is_dask,
 )
-from lvqkit.estimators.partial import PartialFitLVQ
-from lvqkit.estimators.plain import plain_labels
-from lvqkit.estimators.sparse import Sparse, choose_features
-from lvqkit.estimators.starting import second_start
-from lvqkit.solvers.lbfgs import LBFGS
+from lvqkit.training.seeds import generator
+from lvqkit.training.sparsity import Sparse, choose_features
+from lvqkit.training.starts import second_start
 
 _KEEP_FLOAT32_FROM = 2**20  # cells; on less, single precision saves nothing worth its rounding
 _ROUGH_FLOAT32_FROM = 2**14
 _ROWS_A_FEATURE = 40  # with more, choosing features does not flatter a model
-
-
-class NoVariationError(ValueError):
-    """No column varies."""
 
 
 class BaseLVQ(PartialFitLVQ):
@@ -83,7 +81,7 @@ class BaseLVQ(PartialFitLVQ):
         with row_threads() as pool:
             rows: Rows
             if is_dask(X):
-                from lvqkit.estimators.dask_rows import DaskRows
+                from lvqkit.training.chunks import DaskRows
 
                 X = self._check_chunks(X, reset=True)
                 labelled = DaskRows.of(X, y, sample_weight)

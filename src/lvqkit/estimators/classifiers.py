@@ -12,7 +12,7 @@ from lvqkit._base.checks import check_choice
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix, Metric
 from lvqkit.estimators.base import BaseLVQ
-from lvqkit.estimators.shrinking import ShrinkingLVQ
+from lvqkit.estimators.shrinkage import ShrinkingLVQ
 from lvqkit.solvers.base import Solver
 
 

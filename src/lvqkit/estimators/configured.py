@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count, check_number
@@ -28,13 +27,13 @@ from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block, Rows, Sums
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.estimators.inputs import Classes
-from lvqkit.estimators.starting import start_omega, start_prototypes
-from lvqkit.estimators.streaming import Stream
 from lvqkit.solvers.base import Solver
 from lvqkit.solvers.lbfgs import LBFGS
 from lvqkit.solvers.minibatch import MiniBatch
 from lvqkit.solvers.online import Online
+from lvqkit.training.inputs import Classes
+from lvqkit.training.starts import start_omega, start_prototypes
+from lvqkit.training.stream import Stream
 
 SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS, "online": Online, "minibatch": MiniBatch}
 AUTO_PENALTY = 0.04  # η times the rank, for regularization="auto"
@@ -42,13 +41,6 @@ _COPIES = 24  # of the parameters, that L-BFGS holds
 _ROUNDING = 1e-12  # of a typical distance
 # For the soft loss, divided by the number of observations.
 _RIDGE, _TETHER = 20.0, 100.0
-
-
-def generator(random_state: Seed) -> np.random.Generator:
-    """A NumPy generator from any of scikit-learn's forms of `random_state`."""
-    if random_state is None or isinstance(random_state, int | np.integer | np.random.Generator):
-        return np.random.default_rng(random_state)
-    return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
 class ConfiguredLVQ(FittedLVQ):

@@ -13,8 +13,8 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.explanation import Explanation, explain
 from lvqkit.core.losses.base import Loss
 from lvqkit.core.model import Model
-from lvqkit.estimators.inputs import check_new_data, feature_names_of, is_dask
 from lvqkit.estimators.state import Stateful
+from lvqkit.training.inputs import check_new_data, feature_names_of, is_dask
 
 
 class FittedLVQ(ClassifierMixin, Stateful):
@@ -116,12 +116,12 @@ class FittedLVQ(ClassifierMixin, Stateful):
         """A Dask array gives a lazy one."""
         if not is_dask(X):
             return function(check_new_data(self, X))
-        from lvqkit.estimators.dask_rows import map_rows
+        from lvqkit.training.chunks import map_rows
 
         return map_rows(function, self._check_chunks(X, reset=False))
 
     def _check_chunks(self, X: ArrayLike, reset: bool) -> Any:
-        from lvqkit.estimators.dask_rows import in_row_chunks
+        from lvqkit.training.chunks import in_row_chunks
 
         return validate_data(self, in_row_chunks(X), reset=reset, skip_check_array=True)
 

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import Step
-from lvqkit.estimators.inputs import feature_names_of
+from lvqkit.training.inputs import feature_names_of
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:

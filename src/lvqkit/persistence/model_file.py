@@ -11,10 +11,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from lvqkit import estimators, selection, solvers, validation
 from lvqkit.core.model import Projection
+from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.estimators.inputs import are_made_up, feature_names_of
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
 from lvqkit.estimators.state import Stateful
 from lvqkit.persistence.archive import archive_bytes, read_archive, refusing_damage
@@ -22,14 +21,34 @@ from lvqkit.persistence.codec import Codec, UnstorableError
 from lvqkit.persistence.folders import is_model
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.persistence.writer import write_files
+from lvqkit.selection import AutoLVQ, NafesSelector, PanelSelector
 from lvqkit.selection.base import BaseSelector
+from lvqkit.solvers import LBFGS, MiniBatch, Online
 from lvqkit.tables.schema import Schema
+from lvqkit.training.inputs import are_made_up, feature_names_of
+from lvqkit.validation import CrossValidation, Holdout, Mutation
 
 if TYPE_CHECKING:
     from lvqkit.tables.table import Table
 
-_PUBLIC = [getattr(module, name) for module in (estimators, selection, solvers, validation) for name in module.__all__]
-_CLASSES = {kind.__name__: kind for kind in _PUBLIC if isinstance(kind, type) and issubclass(kind, BaseEstimator)}
+# A file stores these names, so a class that is renamed keeps its key.
+_CLASSES: dict[str, type[BaseEstimator]] = {
+    "GLVQ": GLVQ,
+    "GRLVQ": GRLVQ,
+    "GMLVQ": GMLVQ,
+    "LGMLVQ": LGMLVQ,
+    "AngleLVQ": AngleLVQ,
+    "AutoLVQ": AutoLVQ,
+    "NafesSelector": NafesSelector,
+    "PanelSelector": PanelSelector,
+    "LBFGS": LBFGS,
+    "MiniBatch": MiniBatch,
+    "Online": Online,
+    "CrossValidation": CrossValidation,
+    "Holdout": Holdout,
+    "Mutation": Mutation,
+}
+_NAMES = {kind: name for name, kind in _CLASSES.items()}
 # Release 0.1 replaced any file, and programs may rely on that. None means to replace a table or a report.
 _USERS_FILES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".parquet", ".arff", ".sav", ".dta", ".json", ".html")
 _ONLY_FOR_FITTING = ("scoring", "cv", "random_state")
@@ -76,7 +95,7 @@ def model_bytes(model: Any, table: "Table | None" = None) -> bytes:
 
 def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
     """None for a selector that selected nothing."""
-    if type(model) not in _CLASSES.values():
+    if type(model) not in _NAMES:
         raise ValueError(f"A model file takes lvqkit's classifiers and selectors, not a {type(model).__name__}.")
     if not hasattr(model, "model_") and not hasattr(model, "status_"):
         raise ValueError(f"This {type(model).__name__} is not fitted. Call fit first.")
@@ -91,7 +110,7 @@ def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
 
 
 def _own(step: Any) -> Any:
-    if type(step) not in _CLASSES.values():
+    if type(step) not in _NAMES:
         raise UnstorableError(
             f"A model file holds only lvqkit's own classes, and this model has a {type(step).__name__} inside. Leave "
             "that step out: lvqkit imputes and standardises by itself, and takes scale='log', 'rank' or 'auto'. Or "
@@ -180,7 +199,7 @@ class _EstimatorCodec(Codec):
                 )
                 warnings.warn(message, UserWarning, stacklevel=4)
         fitted = value._state() if isinstance(value, Stateful) else {}
-        content = {"class": type(value).__name__, "settings": settings, "fitted": self.encode_fields(fitted)}
+        content = {"class": _NAMES[type(value)], "settings": settings, "fitted": self.encode_fields(fitted)}
         return {"object": content}
 
     def decode(self, stored: Any) -> Any:

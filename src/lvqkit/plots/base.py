@@ -14,10 +14,10 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
 from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.estimators.inputs import check_new_data, feature_names_of
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.summary import Selection
+from lvqkit.training.inputs import check_new_data, feature_names_of
 
 # Okabe and Ito's colours stay apart in the common kinds of colour blindness; shapes repeat what they say.
 BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#999999"

@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.estimators.inputs import Classes
 from lvqkit.plots.base import (
     Display,
     check_matrix,
@@ -22,6 +21,7 @@ from lvqkit.plots.base import (
     rows_for,
     shorten,
 )
+from lvqkit.training.inputs import Classes
 
 _GRID, _MOST_POINTS = 240, 3000
 

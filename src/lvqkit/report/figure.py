@@ -12,9 +12,9 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.plots.base import Display, keep_literal
 from lvqkit.report.fonts import installed_fallbacks
-from lvqkit.validation.parallel import run_tasks
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 9.5,

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from lvqkit._base.arrays import Array
 from lvqkit.plots.base import name_rows, number, shorten_all
 from lvqkit.report.figure import Chart
-from lvqkit.report.look import strip
+from lvqkit.report.overview import strip
 from lvqkit.study.result import Analysis
 
 _MOST_MARKERS, _MOST_CLASSES = 6, 10

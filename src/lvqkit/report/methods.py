@@ -8,13 +8,13 @@ import numpy as np
 from lvqkit import __version__
 from lvqkit._base.notes import Option, counted, worded
 from lvqkit.core.preprocessing.impute import NEIGHBOURS
+from lvqkit.deployment.cohort import Cohort
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.estimators.shrinking import ANCHOR_BETA, MOST_MIXED
+from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
 from lvqkit.report.words import METRICS
-from lvqkit.study.cohort import Cohort
 from lvqkit.study.result import Analysis
 from lvqkit.study.settings import Settings
-from lvqkit.study.sweep_analysis import SweepAnalysis
+from lvqkit.study.sweep import SweepAnalysis
 from lvqkit.study.target import sample_of
 from lvqkit.tables.table import Table
 

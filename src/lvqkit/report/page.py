@@ -11,22 +11,22 @@ from typing import Any
 
 from lvqkit import __version__
 from lvqkit._base.notes import WARNING, Option, Wording, worded
+from lvqkit.deployment.cohort import Cohort
+from lvqkit.evaluation.scores import baseline_rule
 from lvqkit.persistence.folders import REPORT, RESULT
 from lvqkit.persistence.output import json_bytes
 from lvqkit.plots.base import shorten
 from lvqkit.report import charts, words
 from lvqkit.report.figure import Chart, render
-from lvqkit.report.look import look_charts
 from lvqkit.report.markers import marker_charts
 from lvqkit.report.methods import cohort_methods, methods, sweep_methods
+from lvqkit.report.overview import look_charts
 from lvqkit.report.performance import performance_charts
 from lvqkit.report.templating import template_of
-from lvqkit.study.cohort import Cohort
-from lvqkit.study.look import Look
 from lvqkit.study.result import Analysis
-from lvqkit.study.scores import baseline_rule
 from lvqkit.study.summary import feature_columns, records, summary
-from lvqkit.study.sweep_analysis import SweepAnalysis
+from lvqkit.study.sweep import SweepAnalysis
+from lvqkit.tables.overview import Overview
 from lvqkit.tables.table import Table
 
 _MOST_ROWS, _MOST_SHIFTS = 25, 12
@@ -109,7 +109,7 @@ def in_a_frame(page: bytes) -> str:
     return f'<iframe title="lvqkit report" sandbox style="{style}" srcdoc="{html.escape(page.decode())}"></iframe>'
 
 
-def look_report(table: Table, look: Look, facts: dict[str, Any], run: Run) -> dict[str, bytes]:
+def look_report(table: Table, look: Overview, facts: dict[str, Any], run: Run) -> dict[str, bytes]:
     result = {"lvqkit": __version__, **facts, "settings": {}}
     result["warnings"] = [worded(warning, run.wording) for warning in table.warnings]
     sections = {"look": look_charts(table, look, everything=True)}

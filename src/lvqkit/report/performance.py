@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from sklearn.metrics import ConfusionMatrixDisplay, auc, roc_curve
 
 from lvqkit._base.arrays import Array
+from lvqkit.evaluation.performance import HeldOut
+from lvqkit.evaluation.scores import confusion_of
 from lvqkit.plots.base import BLUE, GREY, class_style, legend_above, ring, shorten, shorten_all
 from lvqkit.report.figure import Chart
-from lvqkit.study.performance import HeldOut
-from lvqkit.study.scores import confusion_of
 
 _MOST_CURVES = 7
 

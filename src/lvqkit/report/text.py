@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lvqkit._base.notes import listed, quoted
-from lvqkit.study.scores import baseline_rule
+from lvqkit.evaluation.scores import baseline_rule
 
 _MOST_NAMES = 20
 _SCORES = {"selected": "features selected in each fold", "all": "all features", "covariates": "the covariates alone"}

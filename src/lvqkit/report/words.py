@@ -1,9 +1,9 @@
 """The answer in plain words."""
 
 from lvqkit._base.notes import counted
-from lvqkit.study.cohort import Cohort
+from lvqkit.deployment.cohort import Cohort
+from lvqkit.evaluation.scores import Score, baseline_rule
 from lvqkit.study.result import Analysis
-from lvqkit.study.scores import Score, baseline_rule
 
 METRICS = {"balanced_accuracy": "balanced accuracy", "accuracy": "accuracy", "f1_macro": "macro F1 score"}
 _NOTICEABLE = 0.02  # of an AUC

@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from lvqkit._base.arrays import Array
 from lvqkit.estimators.classifiers import GMLVQ
-from lvqkit.estimators.inputs import check_in_memory, check_new_data, feature_names_of, matched_by_name
 from lvqkit.estimators.pipelines import with_names
 from lvqkit.estimators.state import Stateful
 from lvqkit.selection.summary import SELECTED, Selection
+from lvqkit.training.inputs import check_in_memory, check_new_data, feature_names_of, matched_by_name
 from lvqkit.tuning.auto import AutoLVQ
 from lvqkit.validation.inner import checked_lvq, seeded
 from lvqkit.validation.sample import Sample

@@ -6,13 +6,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.threads import row_threads
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
+from lvqkit.parallel.tasks import run_tasks
+from lvqkit.parallel.threads import row_threads
 from lvqkit.selection.copies import beside_copies, must_flip
 from lvqkit.selection.floor import NoiseTest
+from lvqkit.training.seeds import draw_seed
 from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_settings
-from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
 
 _BATCH = 8  # rounds between looks; fixed, so that the result does not depend on n_jobs

@@ -12,10 +12,11 @@ import numpy as np
 from scipy import special, stats
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.threads import row_threads
+from lvqkit.parallel.tasks import run_tasks
+from lvqkit.parallel.threads import row_threads
 from lvqkit.selection.copies import of_unit_variance, ranked_units, signs, widest_class
+from lvqkit.training.seeds import draw_seed
 from lvqkit.validation.design import is_paired, isolated
-from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import permutation
 

@@ -11,15 +11,14 @@ from sklearn.pipeline import Pipeline
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_count
-from lvqkit.estimators.base import NoVariationError
-from lvqkit.estimators.configured import generator
-from lvqkit.estimators.inputs import check_in_memory
-from lvqkit.estimators.plain import plain_rows
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.direction import directions
+from lvqkit.training.containers import plain_rows
+from lvqkit.training.inputs import NoVariationError, check_in_memory
+from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.tuning.auto import AutoLVQ
 from lvqkit.validation.inner import fitting_counts, model_of, uncalibrated, with_settings
-from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import resample
 

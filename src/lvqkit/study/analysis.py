@@ -11,23 +11,23 @@ from lvqkit.core.preprocessing.normalize import levelled
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.evaluation.diagnostics import Answers
+from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.evaluation.scores import baseline_score, paired_score
+from lvqkit.evaluation.univariate import markers_of
+from lvqkit.parallel.tasks import Progress, run_tasks
 from lvqkit.persistence.model_file import predictor_of
 from lvqkit.selection.shifts import q_values
 from lvqkit.selection.summary import REJECTED, Selection
-from lvqkit.study.diagnostics import Answers
-from lvqkit.study.finishing import assumed_shares
-from lvqkit.study.halves import Progress, on_halves
-from lvqkit.study.look import look_at, with_look
-from lvqkit.study.markers import markers_of
-from lvqkit.study.performance import HeldOut, Truth
+from lvqkit.study.calibration import assumed_shares
 from lvqkit.study.procedure import Fit, run_fold
 from lvqkit.study.result import Analysis
-from lvqkit.study.scores import baseline_score, paired_score
 from lvqkit.study.settings import Settings
+from lvqkit.study.stability import on_halves
 from lvqkit.study.target import recipe_of, sample_of
+from lvqkit.tables.overview import overview_of, with_look
 from lvqkit.tables.table import Table
 from lvqkit.validation.design import is_paired
-from lvqkit.validation.parallel import run_tasks
 from lvqkit.validation.splits import folds
 
 
@@ -64,7 +64,10 @@ def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Prog
     with_all = held_out.get("all", result)
     selection = replace(fit.fitted._summary(), names=table.feature_names) if settings.select else None
     classifier, inputs = _for_the_table(fit, table, selection, truth)
-    look, has_cutoff = look_at(table, settings.normalize, settings.impute), settings.sensitivity or settings.specificity
+    look, has_cutoff = (
+        overview_of(table, settings.normalize, settings.impute),
+        settings.sensitivity or settings.specificity,
+    )
     analysis = Analysis(
         table=with_look(replace(table, notes=[*table.notes, *recipe.notes]), look, settings.normalize),
         settings=settings,

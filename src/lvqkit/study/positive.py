@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Note, listed, quoted
-from lvqkit.tables.columns import index_among
+from lvqkit.tables.columns.levels import index_among
 
 _NEGATIVE = re.compile(
     r"\b(controls?|ctrl|ctl|hc|he|nc|bn|healthy|well|normal|negative|neg|benign|non?|not|without|placebo|sham|wt"

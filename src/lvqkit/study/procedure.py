@@ -8,14 +8,14 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.estimators.base import NoVariationError
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.evaluation.diagnostics import Answers
+from lvqkit.evaluation.logistic import logistic_probabilities
 from lvqkit.selection.base import BaseSelector
-from lvqkit.study.comparator import logistic_probabilities
-from lvqkit.study.diagnostics import Answers
-from lvqkit.study.finishing import assumed_shares, finished
+from lvqkit.study.calibration import assumed_shares, finished
 from lvqkit.study.preparation import Preparation, Recipe
+from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.design import is_paired
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split

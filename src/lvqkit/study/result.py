@@ -6,13 +6,13 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.evaluation.performance import HeldOut
+from lvqkit.evaluation.scores import Score
+from lvqkit.evaluation.univariate import Markers
 from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import BY_MODEL, BY_TEST, NoiseFindings, PanelFindings, Selection
-from lvqkit.study.look import Look
-from lvqkit.study.markers import Markers
-from lvqkit.study.performance import HeldOut
-from lvqkit.study.scores import Score
 from lvqkit.study.settings import Settings
+from lvqkit.tables.overview import Overview
 from lvqkit.tables.table import Table
 
 
@@ -20,7 +20,7 @@ from lvqkit.tables.table import Table
 class Analysis:
     table: Table
     settings: Settings
-    look: Look
+    look: Overview
     selection: Selection | None
     classifier: FittedLVQ | None  # from all rows, named after its features; None if nothing was selected
     inputs: Array  # the classifier's columns, among the features and then the covariates

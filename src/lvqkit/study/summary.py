@@ -9,11 +9,11 @@ from lvqkit import __version__
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Note, Wording, listed, worded
 from lvqkit.core.model import Model
+from lvqkit.evaluation.diagnostics import as_plain
+from lvqkit.evaluation.performance import Truth
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.selection.summary import BY_MODEL, REJECTED, SELECTED, TENTATIVE, PanelFindings
 from lvqkit.study.description import table_facts
-from lvqkit.study.diagnostics import as_plain
-from lvqkit.study.performance import Truth
 from lvqkit.study.result import Analysis
 from lvqkit.study.settings import Settings
 from lvqkit.tables.table import Table

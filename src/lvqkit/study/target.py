@@ -10,12 +10,12 @@ from lvqkit._base.notes import Note, Option, listed
 from lvqkit.core.preprocessing.normalize import check_amounts
 from lvqkit.core.preprocessing.scale import check_scale
 from lvqkit.estimators.configured import ConfiguredLVQ
-from lvqkit.estimators.inputs import Classes
 from lvqkit.study.positive import positive_class
 from lvqkit.study.preparation import Recipe
 from lvqkit.study.settings import Settings
-from lvqkit.tables.spellings import loose
+from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.table import Table
+from lvqkit.training.inputs import Classes
 from lvqkit.validation.design import class_share_left, is_paired
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import check_splittable

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.notes import Note, listed
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.spellings import tidy
-from lvqkit.tables.views import Beside
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import tidy
+from lvqkit.tables.cells.views import Beside
 
 
 @dataclass(frozen=True)

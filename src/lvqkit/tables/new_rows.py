@@ -11,23 +11,24 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Design, Reading
-from lvqkit.tables import kinds
-from lvqkit.tables.arranging import read_layout
-from lvqkit.tables.columns import Finder, Levels, index_among, indicators
-from lvqkit.tables.contrasts import filtered, relabelled
-from lvqkit.tables.covariates import check_complete
-from lvqkit.tables.features import column_kind, column_roles
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.numbers import OPEN_POINT, TWO_MARKS, Numbers, cell_refusal, read_numbers
+from lvqkit.tables.cells.spellings import UNTICKED
+from lvqkit.tables.columns.covariates import check_complete
+from lvqkit.tables.columns.features import column_kind, column_roles
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.levels import Levels, index_among, indicators
+from lvqkit.tables.columns.renaming import absent_advice, spare_columns, with_model_names
 from lvqkit.tables.formats import Source
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.labels import Labelled, labelled_rows
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.long import suggestion
-from lvqkit.tables.numbers import OPEN_POINT, TWO_MARKS, Numbers, cell_refusal, read_numbers
+from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import several, with_spellings_as_text
-from lvqkit.tables.origin import Origin
-from lvqkit.tables.renaming import absent_advice, spare_columns, with_model_names
+from lvqkit.tables.samples.contrasts import filtered, relabelled
+from lvqkit.tables.samples.labels import Labelled, labelled_rows
+from lvqkit.tables.samples.origin import Origin
 from lvqkit.tables.schema import Schema
-from lvqkit.tables.spellings import UNTICKED
 
 _LOOKED_AT = 30  # other columns at each end, for identifiers
 

@@ -10,19 +10,22 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import WARNING, Note, Option, counted, listed, quoted
 from lvqkit._base.reading import Columns, Design, Reading
-from lvqkit.tables import checks, kinds, row_checks
-from lvqkit.tables.arranging import read_layout
-from lvqkit.tables.columns import Finder, Levels
-from lvqkit.tables.contrasts import filtered
-from lvqkit.tables.covariates import Covariates, read_covariates
-from lvqkit.tables.features import build_features, column_roles
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.numbers import read_numbers
+from lvqkit.tables.checks import rows as row_checks
+from lvqkit.tables.checks import values as checks
+from lvqkit.tables.columns.covariates import Covariates, read_covariates
+from lvqkit.tables.columns.features import build_features, column_roles
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.formats import Source
-from lvqkit.tables.labels import labelled_rows
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.long import suggestion
-from lvqkit.tables.numbers import read_numbers
+from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import several, with_spellings_as_text
-from lvqkit.tables.origin import Origin
+from lvqkit.tables.samples.contrasts import filtered
+from lvqkit.tables.samples.labels import labelled_rows
+from lvqkit.tables.samples.origin import Origin
 from lvqkit.tables.schema import Schema
 
 SomeColumns = str | int | Iterable[str | int]

@@ -10,13 +10,12 @@ from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.preprocessing.scale import check_scale, with_scale
-from lvqkit.estimators.configured import generator
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.estimators.inputs import feature_names_of
+from lvqkit.training.inputs import feature_names_of
+from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.tuning.candidates import DEFAULT, Shape, bent_candidates, first_candidates, probes, variations
 from lvqkit.tuning.race import Race
 from lvqkit.tuning.trials import Setting
-from lvqkit.validation.parallel import draw_seed
 from lvqkit.validation.sample import Sample, check_scoring, reads_probabilities
 from lvqkit.validation.splits import resolve_folds, units_per_class
 

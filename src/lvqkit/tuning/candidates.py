@@ -6,7 +6,7 @@ from typing import Any
 from lvqkit.estimators import GMLVQ, GRLVQ, LGMLVQ
 from lvqkit.estimators.base import BaseLVQ
 from lvqkit.estimators.configured import AUTO_PENALTY
-from lvqkit.estimators.shrinking import ANCHOR_BETA, MOST_MIXED
+from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
 
 _METRICS = {
     "diagonal": "one weight for each feature (GRLVQ)",

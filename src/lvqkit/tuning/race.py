@@ -8,9 +8,9 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.calibration import tempering
 from lvqkit.core.decision import softmax
 from lvqkit.core.rows import Block
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.tuning.candidates import DEFAULT, Candidate
 from lvqkit.tuning.trials import Setting, Start, Trial, try_first, try_one
-from lvqkit.validation.parallel import run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
 

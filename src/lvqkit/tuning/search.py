@@ -11,8 +11,8 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit._base.simplest import simplest_within
 from lvqkit.core.model import Model
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.validation.inner import as_chosen, lvq_of, uncalibrated, unshrunk, with_settings
-from lvqkit.validation.parallel import run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.schemes import Scheme
 

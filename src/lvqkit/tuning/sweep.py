@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count, check_number
 from lvqkit._base.simplest import simplest_within
-from lvqkit.estimators.configured import generator
+from lvqkit.parallel.tasks import run_tasks
+from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.validation.inner import lvq_of, uncalibrated, with_settings
-from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import holdout
 

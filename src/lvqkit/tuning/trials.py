@@ -10,7 +10,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit.core.rows import Block
 from lvqkit.estimators.base import BaseLVQ
-from lvqkit.estimators.shrinking import Anchor
+from lvqkit.estimators.shrinkage import Anchor
 from lvqkit.tuning.candidates import DEFAULT, Candidate, Shape
 from lvqkit.validation.sample import Sample, reads_probabilities
 from lvqkit.validation.splits import Split

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import Scoring
-from lvqkit.estimators.configured import generator
+from lvqkit.training.seeds import generator
 from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.splits import strata
 

@@ -15,15 +15,15 @@ from sklearn.utils.validation import has_fit_parameter
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
-from lvqkit.estimators.inputs import Classes, check_in_memory, check_training_data, check_weights, group_codes
 from lvqkit.estimators.pipelines import final_step
-from lvqkit.estimators.plain import is_frame, plain_labels, plain_rows
 from lvqkit.estimators.state import Stateful
+from lvqkit.parallel.tasks import WithTable
+from lvqkit.training.containers import is_frame, plain_labels, plain_rows
+from lvqkit.training.inputs import Classes, check_in_memory, check_training_data, check_weights, group_codes
 
 
 @dataclass(frozen=True)
-class Sample:
-    X: Any
+class Sample(WithTable):
     y: Array
     weight: Array | None = None
     groups: Array | None = None  # integer codes

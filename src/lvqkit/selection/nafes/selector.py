@@ -14,18 +14,17 @@ from lvqkit._base.checks import check_choice, check_count, check_number, check_s
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Scoring
 from lvqkit.core.model import Model
-from lvqkit.estimators.configured import generator
 from lvqkit.selection.base import BaseSelector, inner_estimator
+from lvqkit.selection.calibration import fit_selected
 from lvqkit.selection.nafes.rules import hits_needed, rank, status_from_hits
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.shifts import compare_shifts, q_values
 from lvqkit.selection.summary import BY_MODEL, BY_TEST, BY_USER, SELECTED, TENTATIVE, NoiseFindings, Selection
-from lvqkit.selection.sureness import fit_selected
+from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.tuning.auto import AutoLVQ
 from lvqkit.tuning.search import search_prototypes
 from lvqkit.validation.design import residuals
 from lvqkit.validation.inner import lvq_of, model_of, seeded, with_settings
-from lvqkit.validation.parallel import draw_seed
 from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.schemes import Scheme, resolve_scheme
 

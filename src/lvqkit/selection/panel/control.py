@@ -7,10 +7,10 @@ from lvqkit._base.arrays import Array
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.panel.path import can_use_path, outlast_copies, prefers_path
 from lvqkit.selection.shifts import compare_shifts
+from lvqkit.training.seeds import draw_seed
 from lvqkit.tuning.search import search_prototypes
 from lvqkit.validation.design import residuals
 from lvqkit.validation.inner import rough_settings, with_settings
-from lvqkit.validation.parallel import draw_seed
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.schemes import Mutation
 

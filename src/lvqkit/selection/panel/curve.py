@@ -19,7 +19,7 @@ from lvqkit.validation.splits import Split
 
 
 @dataclass(frozen=True)
-class Plan:
+class Search:
     estimator: BaseEstimator
     sizes: list[int]  # falling
     included: Array  # a mask of the features that are never dropped
@@ -33,39 +33,39 @@ class Plan:
         return max(self.wanted or 0, NARROW)
 
 
-def by_elimination(plan: Plan, sample: Sample, split: Split | None) -> Array:
+def by_elimination(search: Search, sample: Sample, split: Split | None) -> Array:
     """In a fold, the held-out score at each size. On all rows, the features from the last dropped to the first."""
     train = sample if split is None else sample.take(split[0])
-    steps = eliminate(plan.estimator, train, plan.sizes, plan.included, plan.most_prototypes)
+    steps = eliminate(search.estimator, train, search.sizes, search.included, search.most_prototypes)
     if split is None:
-        order = np.arange(plan.sizes[0])
+        order = np.arange(search.sizes[0])
         for _, ordered in steps:
             order[: len(ordered)] = ordered
         return order
     test = sample.take(split[1])
-    return np.array([test.columns(panel.features).score(panel.fitted, plan.scoring) for panel, _ in steps])
+    return np.array([test.columns(panel.features).score(panel.fitted, search.scoring) for panel, _ in steps])
 
 
-def along_path(plan: Plan, sample: Sample, split: Split | None) -> Array:
+def along_path(search: Search, sample: Sample, split: Split | None) -> Array:
     """As `by_elimination`, with the order of the sparse path."""
-    return _in_order(lambda rows: path_order(plan.estimator, rows, plan.included), plan, sample, split)
+    return _in_order(lambda rows: path_order(search.estimator, rows, search.included), search, sample, split)
 
 
-def going_forward(plan: Plan, sample: Sample, split: Split | None) -> Array:
-    straight = replace(plan, most_prototypes=1)
+def going_forward(search: Search, sample: Sample, split: Split | None) -> Array:
+    straight = replace(search, most_prototypes=1)
     return _in_order(
-        lambda rows: forward_order(plan.estimator, rows, plan.included, plan.n_steps), straight, sample, split
+        lambda rows: forward_order(search.estimator, rows, search.included, search.n_steps), straight, sample, split
     )
 
 
-def _in_order(order_of: Callable[[Sample], Array], plan: Plan, sample: Sample, split: Split | None) -> Array:
+def _in_order(order_of: Callable[[Sample], Array], search: Search, sample: Sample, split: Split | None) -> Array:
     if split is None:
         return order_of(sample)
     train, test = (sample.take(rows) for rows in split)
     order, scores = order_of(train), []
-    for kept in (np.sort(order[:size]) for size in plan.sizes):
-        fitted = fit_on(for_elimination(plan.estimator, train, len(kept), plan.most_prototypes), train, kept)
-        scores.append(test.columns(kept).score(fitted, plan.scoring))
+    for kept in (np.sort(order[:size]) for size in search.sizes):
+        fitted = fit_on(for_elimination(search.estimator, train, len(kept), search.most_prototypes), train, kept)
+        scores.append(test.columns(kept).score(fitted, search.scoring))
     return np.array(scores)
 
 

@@ -9,14 +9,15 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.base import observed_mean
-from lvqkit.estimators.base import NoVariationError
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.copies import beside_copies
 from lvqkit.selection.panel.elimination import NARROW
 from lvqkit.solvers.lbfgs import LBFGS
 from lvqkit.solvers.path import STRENGTHS
+from lvqkit.training.inputs import NoVariationError
+from lvqkit.training.seeds import draw_seed
 from lvqkit.validation.design import residuals
 from lvqkit.validation.inner import fitting_counts, lvq_of, model_of, rough_settings, with_settings
-from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import resample
 

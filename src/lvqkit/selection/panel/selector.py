@@ -13,12 +13,12 @@ from lvqkit._base.checks import check_choice, check_count
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
-from lvqkit.estimators.configured import generator
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.base import BaseSelector, inner_estimator
-from lvqkit.selection.panel.bends import border_bends, with_best_count
+from lvqkit.selection.calibration import fit_selected
 from lvqkit.selection.panel.control import members
 from lvqkit.selection.panel.curve import (
-    Plan,
+    Search,
     along_path,
     by_elimination,
     curve_of,
@@ -28,13 +28,13 @@ from lvqkit.selection.panel.curve import (
 from lvqkit.selection.panel.elimination import for_elimination, panel_sizes
 from lvqkit.selection.panel.forward import prefers_forward
 from lvqkit.selection.panel.path import prefers_path
+from lvqkit.selection.panel.prototype_count import border_bends, with_best_count
 from lvqkit.selection.panel.stand_ins import find_stand_ins
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
-from lvqkit.selection.sureness import fit_selected
+from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.tuning.auto import AutoLVQ
 from lvqkit.validation.design import residuals
 from lvqkit.validation.inner import lvq_of, seeded, with_settings
-from lvqkit.validation.parallel import draw_seed, run_tasks
 from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.splits import resolve_folds, units_per_class
 
@@ -158,12 +158,12 @@ class PanelSelector(BaseSelector):
         )
         sizes = [size for size in panel_sizes(self.n_features_in_, wanted) if size >= included.sum()]
         splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
-        plan = Plan(estimator, sizes, included, self.max_prototypes, self.scoring, wanted)
-        if wanted and prefers_forward(estimator, sample) and not border_bends(plan, sample, search_seed, self.n_jobs):
+        search = Search(estimator, sizes, included, self.max_prototypes, self.scoring, wanted)
+        if wanted and prefers_forward(estimator, sample) and not border_bends(search, sample, search_seed, self.n_jobs):
             self.method_ = "forward"
         else:
             self.method_ = "path" if prefers_path(estimator, sample) else "elimination"
-        tasks = [(plan, sample, split) for split in [None, *splits]]
+        tasks = [(search, sample, split) for split in [None, *splits]]
         order, *curves = run_tasks(_RANKERS[self.method_], tasks, self.n_jobs)
         self.cv_results_ = curve_of(sizes, curves, 1 / (len(self.classes_) * units_per_class(sample).min()))
         self.n_features_ = wanted or one_standard_error(self.cv_results_)
@@ -174,16 +174,16 @@ class PanelSelector(BaseSelector):
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
         self.estimator_, self.relevances_, self.stand_ins_ = None, np.zeros(self.n_features_in_), {}
         if self.n_features_:
-            self._fit_panel(plan, final, order[: self.n_features_], search_seed)
+            self._fit_panel(search, final, order[: self.n_features_], search_seed)
         return self
 
-    def _fit_panel(self, plan: Plan, sample: Sample, ranked: Array, seed: int) -> None:
+    def _fit_panel(self, search: Search, sample: Sample, ranked: Array, seed: int) -> None:
         kept = np.sort(ranked)
-        estimator = with_settings(plan.estimator, scale="auto") if self.estimator is None else plan.estimator
+        estimator = with_settings(search.estimator, scale="auto") if self.estimator is None else search.estimator
         if isinstance(self.estimator, AutoLVQ):
             last = seeded(self.estimator, seed)
         else:  # without sparsity, since it is to use the whole panel
-            last = with_best_count(with_settings(estimator, sparsity=0), plan, sample, kept, seed, self.n_jobs)
+            last = with_best_count(with_settings(estimator, sparsity=0), search, sample, kept, seed, self.n_jobs)
         self.estimator_ = fit_selected(last, sample, self.support_, seed)
         self.__dict__.update(self._inner_models())
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_

@@ -6,8 +6,8 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
 from lvqkit.core.rows import Block, LocalRows
+from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.panel.elimination import Panel
-from lvqkit.validation.parallel import run_tasks
 from lvqkit.validation.sample import Sample
 
 _LEAST_CORRELATION = 0.7

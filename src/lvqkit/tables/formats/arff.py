@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit.tables import kinds
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.spellings import MISSING
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import MISSING
 
 _QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|""|[^"\\])*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

@@ -18,8 +18,8 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.spellings import COMMENT, NUMBER_LIKE
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import COMMENT, NUMBER_LIKE
 
 _NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _ALIASES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "comma": ",", "semicolon": ";"}

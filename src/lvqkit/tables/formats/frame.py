@@ -11,9 +11,9 @@ from narwhals.typing import IntoFrame
 
 from lvqkit._base.notes import Note, Option
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.typed_columns import TypedColumns
-from lvqkit.tables.typed_grid import EXACT
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.typed_columns import TypedColumns
+from lvqkit.tables.cells.typed_grid import EXACT
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.typed_columns import TypedColumns
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.typed_columns import TypedColumns
 
 _DAMAGED = "The Parquet file is damaged or incomplete. Copy or write it again."
 _ODD_TYPE = "The Parquet file has {}, which cannot be read. Write it again with that column as {}, or without it."

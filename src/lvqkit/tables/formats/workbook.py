@@ -12,9 +12,9 @@ import polars as pl
 
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit.tables.cells.grid import Grid, stripped
+from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.formats.sheet_xml import Sheet, cell_name, read_sheets
-from lvqkit.tables.grid import Grid, stripped
-from lvqkit.tables.spellings import loose
 
 _UNREADABLE = (
     "The file is not a workbook that can be read: it may be damaged, an archive, or locked by a password. "

@@ -7,9 +7,9 @@ import numpy as np
 
 from lvqkit._base.notes import Note, counted
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.header import below, marked_row
-from lvqkit.tables.matrix import Matrix
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.layouts.header import below, marked_row
+from lvqkit.tables.layouts.matrix import Matrix
 
 _CALL = re.compile(r"(.*[ ._-])?(call|detection)([ ._]*\(?\d+\)?|_duplicated_\d+)?", re.IGNORECASE)
 _CALLS = ["A", "M", "P", "NC", "ABSENT", "MARGINAL", "PRESENT", ""]

@@ -6,15 +6,15 @@ from itertools import islice
 
 from lvqkit._base.notes import Note, listed
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.header import STORED, below, first_full_row, top_rows
-from lvqkit.tables.joining import find_join
+from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.layouts import long, plain, sideways
-from lvqkit.tables.matrix import Matrix, candidates, column_of
-from lvqkit.tables.names import Names, are_numbers, plain_form
-from lvqkit.tables.sheet import Join, Sheet, best_joins
-from lvqkit.tables.window import Window
+from lvqkit.tables.layouts import long, plain, transposed
+from lvqkit.tables.layouts.header import STORED, below, first_full_row, top_rows
+from lvqkit.tables.layouts.header_search import Window
+from lvqkit.tables.layouts.matrix import Matrix, candidates, column_of
+from lvqkit.tables.samples.joining import find_join
+from lvqkit.tables.samples.names import Names, are_numbers, plain_form
+from lvqkit.tables.samples.sheet import Join, Sheet, best_joins
 
 _MOST_HEADERS = 10
 
@@ -25,7 +25,7 @@ def read(
     if sheet is not None:
         return _by_samples(grid, reading, sheet, notes)
     if reading.transpose:
-        return sideways.read(grid, reading, wanted, notes)
+        return transposed.read(grid, reading, wanted, notes)
     if known and _lists_features(grid, reading, known):
         return Matrix(*below(grid, None, reading, notes))
     return plain.read(grid, reading, wanted, notes)

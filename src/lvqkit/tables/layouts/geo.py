@@ -8,12 +8,12 @@ import numpy as np
 
 from lvqkit._base.notes import Note, listed
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import NUMBER_LIKE
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.layouts import sideways
-from lvqkit.tables.margins import check_lengths
-from lvqkit.tables.matrix import Matrix
-from lvqkit.tables.spellings import NUMBER_LIKE
+from lvqkit.tables.layouts import transposed
+from lvqkit.tables.layouts.margins import check_lengths
+from lvqkit.tables.layouts.matrix import Matrix
 
 _SAMPLE = "!Sample_"
 
@@ -25,7 +25,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
 def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix | Layout:
     by_line = not wanted or any(name.startswith(_SAMPLE) or NUMBER_LIKE.fullmatch(name) for name in wanted[:1])
     if reading.transpose and reading.samples is None and by_line:  # the class is given as a line of the file
-        return sideways.read(grid, reading, wanted, notes)
+        return transposed.read(grid, reading, wanted, notes)
     whole = _whole(grid)
     first, about = whole.column(0), attributes(grid)
     if (header := first.index_of("ID_REF")) is None or first[header + 1 :].str.starts_with("!").all():

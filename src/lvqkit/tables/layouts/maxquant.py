@@ -7,10 +7,10 @@ import numpy as np
 
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.header import below, marked_row
-from lvqkit.tables.matrix import Matrix
-from lvqkit.tables.names import Names, plain_form
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.layouts.header import below, marked_row
+from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.samples.names import Names, plain_form
 
 _KEYS = ("protein.ids", "majority.protein.ids")
 _BLOCKS = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")  # the best first

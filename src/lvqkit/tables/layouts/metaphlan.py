@@ -6,11 +6,11 @@ import numpy as np
 
 from lvqkit._base.notes import Note, counted, listed
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.header import below, marked_row
+from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.layouts import sideways
-from lvqkit.tables.matrix import Matrix
+from lvqkit.tables.layouts import transposed
+from lvqkit.tables.layouts.header import below, marked_row
+from lvqkit.tables.layouts.matrix import Matrix
 
 _RANKS = {"k": "kingdom", "p": "phylum", "c": "class", "o": "order", "f": "family", "g": "genus", "s": "species"}
 _RANKS |= {"t": "strain"}
@@ -34,7 +34,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
 
 def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix | Layout:
     if reading.transpose and any("|" in name for name in wanted):  # for a model that knows whole lineages
-        return sideways.read(grid, reading, wanted, notes)
+        return transposed.read(grid, reading, wanted, notes)
     body, names = below(grid, marked_row(grid, reading, _is_header), reading, notes)
     clades = body.column(0).str.replace(r"^.*\|", "")
     ranks = clades.str.extract("^([a-z])__").replace_strict(_RANKS | {"d": "kingdom"}, default="").fill_null("")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from lvqkit._base.notes import Note, quoted
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.header import below, marked_row
-from lvqkit.tables.matrix import Matrix
-from lvqkit.tables.names import plain_form
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.layouts.header import below, marked_row
+from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.samples.names import plain_form
 
 _OF_A_FILE = re.compile(r"(.+)[ .]Peak[ .](.+)|datafile:([^:]+):(.+)")
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from lvqkit._base.notes import Note, listed
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
-from lvqkit.tables.header import below, marked_row
+from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, named
+from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.long import widened
 
 # Not a bare "control", which is what a study calls its healthy subjects.

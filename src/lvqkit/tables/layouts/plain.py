@@ -7,11 +7,11 @@ import polars as pl
 
 from lvqkit._base.notes import Note, counted
 from lvqkit._base.reading import Reading
-from lvqkit.tables.grid import Grid
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import NUMBER_LIKE, loose
 from lvqkit.tables.layout import Layout, named
-from lvqkit.tables.margins import NO_ROWS, body_from, check_lengths, header_names, preview, row_at_line
-from lvqkit.tables.spellings import NUMBER_LIKE, loose
-from lvqkit.tables.window import Window
+from lvqkit.tables.layouts.header_search import Window
+from lvqkit.tables.layouts.margins import NO_ROWS, body_from, check_lengths, header_names, preview, row_at_line
 
 
 def fits(grid: Grid, reading: Reading) -> bool:

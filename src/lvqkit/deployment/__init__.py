@@ -1,0 +1,1 @@
+"""What a saved model does with new rows."""

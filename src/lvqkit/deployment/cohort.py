@@ -1,0 +1,138 @@
+"""A finished model on another cohort. Nothing is fitted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lvqkit import __version__
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import WARNING, Note, Wording, counted, listed, quoted, worded
+from lvqkit.core.preprocessing.base import observed_median
+from lvqkit.deployment.prediction import check_rows, mostly_missing, unlike_training
+from lvqkit.evaluation.diagnostics import Answers, as_plain
+from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.persistence.predictor import Predictor
+from lvqkit.study.positive import positive_class
+from lvqkit.study.summary import decision_facts
+from lvqkit.tables.columns.levels import index_among
+from lvqkit.tables.new_rows import NewRows
+
+
+@dataclass(frozen=True)
+class Shift:
+    feature: str
+    trained: float  # medians; NaN if the model's file does not have it
+    here: float
+
+
+@dataclass(frozen=True)
+class Cohort:
+    predictor: Predictor
+    held_out: HeldOut
+    identifiers: dict[str, list[str]]
+    shifts: list[Shift]  # the largest first
+    n_seen: int  # rows that were in the training table
+    notes: list[str]
+    warnings: list[str]
+
+    def summary(self, wording: Wording) -> dict[str, Any]:
+        truth, (claimed, observed) = self.held_out.truth, self.held_out.calibration()
+        sizes = np.bincount(truth.y, minlength=len(truth.labels)).tolist()
+        score = {"metric": truth.scoring, **as_plain({"all": self.held_out.score}), "baseline": 1 / len(truth.labels)}
+        return {
+            "lvqkit": __version__,
+            "n_samples": len(truth.y),
+            "n_features": len(self.predictor.used_names),
+            "classes": dict(zip(map(str, truth.labels), sizes, strict=True)),
+            "n_groups": None if truth.groups is None else int(truth.groups.max()) + 1,
+            "notes": [worded(note, wording) for note in self.notes],
+            "settings": {"seed": truth.seed, "prevalence": truth.prevalence},
+            "warnings": [worded(warning, wording) for warning in self.warnings],
+            "score": score | self.held_out.figures(),
+            "calibration": {"claimed": claimed.tolist(), "observed": observed.tolist()},
+            "shifted": [shift.feature for shift in self.shifts],
+            "n_training_rows": self.n_seen,
+            **decision_facts(truth, self.predictor.model),
+        }
+
+
+def validated(predictor: Predictor, rows: NewRows, positive: object, prevalence: float | None, seed: int) -> Cohort:
+    check_rows(predictor, rows)
+    model, reference, y = predictor.model, predictor.reference, _class_indices(predictor, rows)
+    labels, sizes = predictor.classes, np.bincount(y, minlength=len(predictor.classes))
+    if prevalence is not None and len(labels) > 2:
+        raise ValueError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))
+    if positive is None and model.decision:
+        positive = labels[model.decision.positive]
+    index, said = positive_class(labels, sizes, positive)
+    shares = np.full(len(labels), 1 / len(labels)) if reference is None else reference.shares
+    if prevalence is None and model.decision and model.decision.shift and index is not None:
+        prevalence = float(shares[index])
+    groups = None if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
+    truth = Truth(labels.tolist(), y, groups, index, shares, prevalence, "balanced_accuracy", seed, False)
+    held_out = HeldOut(truth, Answers(model.probabilities(rows.X), model.predict(rows.X)))
+    shifts, n_seen = _shifts(predictor, rows.X, y), 0 if reference is None else reference.n_seen(rows.X)
+    marked = [note.marked(False) for note in rows.notes if isinstance(note, Note) and note.is_warning]
+    notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
+    warnings: list[str] = [*_doubts(predictor, rows.X, held_out, shifts, n_seen), *marked]
+    return Cohort(predictor, held_out, rows.identifiers, shifts, n_seen, notes, warnings)
+
+
+def _class_indices(predictor: Predictor, rows: NewRows) -> Array:
+    assert rows.labels is not None
+    known = [str(label) for label in predictor.classes.tolist()]
+    indices = np.array([index_among(name, known) for name in rows.labels.names])
+    if strange := [name for name, index in zip(rows.labels.names, indices, strict=True) if index < 0]:
+        text = "The cohort has the labels {strange}, and the model's classes are {known}."
+        remedy = "Rename them with {@merge=CLASS=LABEL}, or leave them out with {@classes}."
+        raise ValueError(Note("unknown_classes", text, remedy, strange=listed(strange), known=listed(known, 20)))
+    return indices[rows.labels.codes]
+
+
+def _shifts(predictor: Predictor, X: Array, y: Array) -> list[Shift]:
+    used, reference = predictor.used(X), predictor.reference
+    if reference is None:
+        moved = np.isin(np.arange(X.shape[1]), unlike_training(predictor, X))[predictor.model.span.active]
+    else:
+        moved = reference.shifted(used, y)
+    trained, here = np.full(len(moved), np.nan) if reference is None else reference.medians, observed_median(used)
+    order = np.argsort(-np.abs(here - trained) / (np.abs(here) + np.abs(trained) + 1e-300), kind="stable")
+    names = predictor.used_names
+    return [Shift(names[i], float(trained[i]), float(here[i])) for i in order[moved[order]]]
+
+
+def _doubts(predictor: Predictor, X: Array, held_out: HeldOut, shifts: list[Shift], n_seen: int) -> Iterator[Note]:
+    labels, y, predicted = held_out.truth.labels, held_out.truth.y, held_out.answers.predicted
+    if names := [shift.feature for shift in shifts]:
+        text = (
+            "The scales differ from the training table's, by more than chance and the mix of classes explain: {names}."
+        )
+        remedy = "Check the units, the assay and the population before you read the figures."
+        yield Note("shifted", text, remedy, columns=names, names=listed(names))
+    if n_seen:
+        text = "This is no independent cohort: {rows} of its {total:,} were in the training table."
+        yield Note(
+            "training_rows",
+            text,
+            "Remove them, or the figures are too good.",
+            rows=counted(n_seen, "row"),
+            total=len(y),
+        )
+    if len(np.unique(y)) == 1:
+        yield Note(
+            "one_class", "The cohort has only the class {label}, so there is no AUC.", label=quoted(str(labels[y[0]]))
+        )
+    elif len(np.unique(predicted)) == 1:
+        yield Note(
+            "one_answer", "The model puts every row in the class {label}.", label=quoted(str(labels[predicted[0]]))
+        )
+    if (blank := mostly_missing(predictor, X)).any():
+        text = "Scored although most of the model's columns are missing: {rows}."
+        yield Note("empty_rows", text, rows=counted(int(blank.sum()), "row"))
+    if predictor.reference is None:
+        text = (
+            "The model's file has no summary of its training rows, so only gross shifts, and no shared rows, are seen."
+        )
+        yield Note("no_reference", text, "Train it again with {@select=True}.")

@@ -1,0 +1,1 @@
+"""Scores, intervals and comparators: functions of held-out predictions."""

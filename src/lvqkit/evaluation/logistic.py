@@ -1,0 +1,38 @@
+"""Penalised logistic regression: what a reader would have tried instead."""
+
+import numpy as np
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
+
+from lvqkit._base.arrays import Array
+from lvqkit.core.coordinates import Coordinates
+from lvqkit.core.preprocessing.standardize import Moments
+from lvqkit.core.rows import Block, LocalRows
+from lvqkit.parallel.threads import row_threads
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import inner_folds
+
+_ENOUGH, _FEW_COEFFICIENTS, _TUNING_FOLDS = 10_000, 150, 3
+_INVERSE_STRENGTHS = np.geomspace(0.003, 3, 4)
+
+
+def logistic_probabilities(train: Sample, X: Array, balance: bool, seed: int) -> Array:
+    """For the rows X, on all features, with the ridge penalty of the least held-out log-loss."""
+    y, shares = train.classes.indices_of(train.y, "y"), train.classes.class_weights("balanced" if balance else None)
+    rows = LocalRows.split(Block(train.X, y, np.ones(len(y))))
+    coordinates = Coordinates.from_moments(Moments.of(rows), scaled=True)
+    if coordinates.span.n_dimensions > len(y):  # a ridge does not notice a rotation, which makes a wide table narrow
+        coordinates = coordinates.onto_span(rows, wide=True)
+    Z, losses = coordinates.encode(train.X), np.zeros(len(_INVERSE_STRENGTHS))
+    # Newton's method needs few steps, and each is cheap while the coefficients are few.
+    solver = "newton-cholesky" if len(shares) == 2 and Z.shape[1] <= _FEW_COEFFICIENTS else "lbfgs"
+    with row_threads(), config_context(skip_parameter_validation=True, assume_finite=True):
+        for inner, held in inner_folds(train, seed)[:_TUNING_FOLDS]:
+            model = LogisticRegression(solver=solver, tol=1e-3, max_iter=_ENOUGH, warm_start=True)
+            for i, C in enumerate(_INVERSE_STRENGTHS):
+                model.set_params(C=C).fit(Z[inner], y[inner], shares[y[inner]])
+                right = model.predict_proba(Z[held])[np.arange(len(held)), y[held]]
+                losses[i] -= shares[y[held]] @ np.log(np.maximum(right, 1e-3))
+        best = _INVERSE_STRENGTHS[losses.argmin()] if losses.any() else 1.0
+        model = LogisticRegression(C=best, solver=solver, max_iter=_ENOUGH)
+        return model.fit(Z, y, shares[y]).predict_proba(coordinates.encode(X))

@@ -1,0 +1,78 @@
+"""Figures of the data before any model."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lvqkit._base.arrays import Array
+from lvqkit.plots.base import class_style, legend_above, name_rows, rows_size, shorten
+from lvqkit.report.figure import Chart
+from lvqkit.tables.overview import Overview
+from lvqkit.tables.table import Table
+
+_MOST_COVARIATES, _MOST_LEVELS = 4, 14
+
+
+def look_charts(table: Table, look: Overview, everything: bool = False) -> Iterator[Chart]:
+    """Totals and gaps are shown if they follow the class, or if `everything` is asked for."""
+    colourings: dict[str, Array | None] = {} if look.y is None else {next(iter(look.explained)): look.y.astype(str)}
+    for name, own in list(table.covariates.by_column().items())[:_MOST_COVARIATES] if table.covariates else []:
+        levels = table.covariates and table.covariates.schema.levels.get(name)
+        codes = own.argmax(axis=1) if own.shape[1] > 1 else own[:, 0]
+        colourings[name] = (np.array(levels)[codes.astype(int)] if levels else codes)[look.rows]
+    for i, (name, values) in enumerate((colourings or {"": None}).items()):
+        caption = "The rows along the two directions in which the features vary most, found without any labels."
+        if name:
+            caption += " “{}” explains {:.0%} of the first and {:.0%} of the second.".format(
+                name, *look.explained[name]
+            )
+        title = "Principal components" + f", by {shorten(name)}" * bool(name)
+        yield Chart(f"components-{i + 1}", title, caption, partial(_components, look, values))
+    codes, y = {note.code for note in look.warnings}, np.full(len(look.rows), "all") if look.y is None else look.y
+    if look.totals is not None and (everything or "totals_follow_class" in codes):
+        caption = "The sum of each row as it was read. If it is depth or dilution, it should not follow the class."
+        yield Chart("totals", "Row totals", caption, partial(_by_class, look.totals, y, "Row total"))
+    if look.gaps.any() and (everything or "gaps_follow_class" in codes):
+        caption = "The number of missing cells in each row."
+        yield Chart("gaps", "Gaps", caption, partial(_by_class, look.gaps, y, "Missing cells"))
+
+
+def _components(look: Overview, values: Array | None, ax: Axes) -> None:
+    first, second = look.components.T
+    style: dict[str, Any] = {"s": 16, "alpha": 0.75, "linewidths": 0, "rasterized": len(first) > 1000}
+    if values is None:
+        ax.scatter(first, second, **style, **class_style(0))
+    elif values.dtype.kind == "f":
+        ax.figure.colorbar(ax.scatter(first, second, c=values, cmap="viridis", **style), ax=ax)
+    else:
+        levels = np.unique(values)
+        marks = [
+            ax.scatter(first[own], second[own], **style, **class_style(c))
+            for c, own in enumerate(values == levels[:, None])
+        ]
+        legend_above(ax, marks[:_MOST_LEVELS], levels[:_MOST_LEVELS].tolist())
+    xlabel, ylabel = (f"Component {i} ({share:.0%} of the variance)" for i, share in enumerate(look.shares, 1))
+    ax.set(xlabel=xlabel, ylabel=ylabel, xticks=[], yticks=[])
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _by_class(values: Array, y: Array, xlabel: str, ax: Axes) -> None:
+    labels = np.unique(y)
+    for c, label in enumerate(labels):
+        strip(ax, values[y == label], c, c)
+    name_rows(ax, labels.tolist())
+    ax.set(xlabel=xlabel)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.figure.set_size_inches(rows_size(2 * len(labels)))  # type: ignore[union-attr]
+
+
+def strip(ax: Axes, values: Array, place: float, style: int, height: float = 0.3) -> Any:
+    """One class's values as scattered marks, with a bar at their median."""
+    values = values[~np.isnan(values)]
+    spread = place + np.random.default_rng(0).uniform(-height, height, len(values))
+    if len(values):
+        ax.vlines(np.median(values), place - 1.2 * height, place + 1.2 * height, color="black", lw=1.4, zorder=3)
+    return ax.scatter(values, spread, s=9, alpha=0.55, linewidths=0, rasterized=len(values) > 300, **class_style(style))

@@ -1,0 +1,70 @@
+"""How sure a classifier of selected features should be."""
+
+import contextlib
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from lvqkit._base.alerts import collecting
+from lvqkit._base.arrays import Array
+from lvqkit.core.calibration import sharpened, tempering
+from lvqkit.core.preprocessing.base import observed_mean
+from lvqkit.core.preprocessing.span import Span
+from lvqkit.core.rows import Block
+from lvqkit.estimators.pipelines import with_model
+from lvqkit.training.inputs import NoVariationError
+from lvqkit.validation.inner import fit_on, fitting_counts, lvq_of, model_of, uncalibrated, with_settings
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import inner_folds
+
+_NARROW = 30  # features, among which a selection hardly flatters a model
+
+
+def fit_selected(estimator: BaseEstimator, sample: Sample, support: Array, seed: int) -> BaseEstimator:
+    """A clone for the features in a mask. A classifier's own calibration cannot know that they won among many."""
+    features = np.flatnonzero(support)
+    if getattr(lvq_of(estimator), "calibration", None) != "auto" or not _are_many(support, sample):
+        return fit_on(estimator, sample, features)
+    fitted = fit_on(uncalibrated(estimator), sample, features)
+    factor = sharpening(held_out_logits(fitted, support, sample, seed, estimator), len(fitted.classes_))
+    return with_model(fitted, sharpened(lvq_of(fitted).model_, factor))
+
+
+def sharpening(held_out: Block, n_classes: int) -> float:
+    return tempering(held_out, np.bincount(held_out.y, minlength=n_classes)) if len(held_out.y) else 1.0
+
+
+def held_out_logits(
+    fitted: BaseEstimator, support: Array, sample: Sample, seed: int, unfitted: BaseEstimator | None = None
+) -> Block:
+    """From refits to parts of the sample, with the rows' class indices and weights.
+
+    Features that won among many look better on any of these rows than on new ones, and a selection in every inner fold
+    would cost several times the first. So each refit takes the features that have, on its own rows, the ranks that the
+    selected ones have on all. That needs a model with straight borders, whose features differ in their means.
+    """
+    lvq, classes = lvq_of(fitted), sample.classes
+    logits, model = np.full((len(sample.y), len(classes.labels)), np.nan), lvq.model_
+    support = Span(support).expand(model.span.active) > 0  # a sparse model has selected once more
+    reselects = model.n_matrices == 1 and len(model.prototypes) == len(classes.labels) and _are_many(support, sample)
+    places, features = support[_by_strength(sample)] if reselects else support, np.flatnonzero(support)
+    estimator = with_settings(unfitted or fitted, calibration=lvq.calibration, sparsity=0)
+    for rows, held in inner_folds(sample, seed):
+        train = sample.take(rows)
+        features = np.sort(_by_strength(train)[places]) if reselects else features
+        with contextlib.suppress(NoVariationError), collecting():
+            refit = fit_on(fitting_counts(estimator, train), train, features)
+            logits[held] = model_of(refit, len(features)).logits(sample.X[np.ix_(held, features)])
+    y, seen = classes.indices_of(sample.y, "y"), ~np.isnan(logits[:, 0])
+    return Block(logits[seen], y[seen], (sample.weight_or_ones * classes.class_weights(lvq.class_weight)[y])[seen])
+
+
+def _are_many(support: Array, sample: Sample) -> bool:
+    return not support.all() and len(support) > max(_NARROW, len(sample.y) / 2)
+
+
+def _by_strength(sample: Sample) -> Array:
+    """The features, by the falling share of their variance that lies between the classes."""
+    X, member = np.nan_to_num(sample.X - observed_mean(sample.X)), sample.y == np.unique(sample.y)[:, None]
+    between = ((member @ X) ** 2 / member.sum(axis=1, keepdims=True)).sum(axis=0)
+    return np.argsort(-between / np.maximum(np.vecdot(X.T, X.T), 1e-300), kind="stable")

@@ -1,0 +1,1 @@
+"""A source's cells, and the numbers, dates and names that they spell."""

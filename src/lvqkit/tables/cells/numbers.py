@@ -1,0 +1,209 @@
+"""Turn cells into numbers, and find those that could be read in two ways."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, Option, quoted
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import missing_spellings
+
+_OTHER_FORMS = dict(zip("０１２３４５６７８９．，－−–\xa0\u202f\u2009’", "0123456789.,---   '", strict=True))
+_LEAD = r"^[-+]?[1-9][0-9]{0,2}"
+OPEN_POINT = _LEAD + r"\.[0-9]{3}$"
+TWO_MARKS = Note(
+    "two_marks", "has either a decimal mark or a thousands mark.", "Name the decimal mark: {@decimal=.} or {@decimal=,}"
+)
+_STRAY_COMMA = Note(
+    "stray_comma",
+    "has a comma, but decimals are written with a point.",
+    "Correct it, or pass {@decimal=,} to accept it.",
+)
+_LIMIT = r"^[<>≤≥]=? ?([-+]?[.,]?[0-9])"
+_EXPONENT = r"([eE][-+]?[0-9]+)?$"
+_WITH_UNIT = r"^([$€£¥]? ?)([-+]?[0-9][0-9.,]*)( ?[%‰]| ?[\p{L}°][\p{L}/²³^°]{0,11}|/\p{L}+| ?[$€£¥])?$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Arrays have the shape (columns, rows)."""
+
+    values: Array  # NaN where a cell is missing or is text
+    text_at: Array  # flat indices of the cells that are text, rising
+    doubts: dict[int, tuple[int, Note]]  # for a column: the first row that is ambiguous, and why
+    units: dict[int, str]  # for a column: what was written beside each of its numbers
+    has_commas: Array  # the columns in which a decimal comma was read
+    limits_at: Array  # flat indices of the cells that were read as detection limits, rising
+
+    @cached_property
+    def ends(self) -> Array:
+        """Each column's least and greatest number."""
+        return np.array([end.reduce(self.values, axis=1) for end in (np.fmin, np.fmax)])
+
+    def text_rows(self, column: int) -> Array:
+        return self._rows(self.text_at, column)
+
+    def limit_rows(self, column: int) -> Array:
+        return self._rows(self.limits_at, column)
+
+    def _rows(self, at: Array, column: int) -> Array:
+        n_rows = self.values.shape[1]
+        first, last = np.searchsorted(at, [column * n_rows, (column + 1) * n_rows])
+        return at[first:last] - column * n_rows
+
+    def check(self, grid: Grid, column: int, name: str) -> None:
+        """Refuse a column of measurements that holds anything else."""
+        if column in self.doubts:
+            row, problem = self.doubts[column]
+        elif len(rows := self.text_rows(column)):
+            row = int(rows[0])
+            problem = _not_a_number(grid.at(rows[:1], np.array(column))[0], name, len(rows) - 1)
+        elif (infinite := np.isinf(self.values[column])).any():
+            row = int(infinite.argmax())
+            code = Option("missing", str(self.values[column, row]))
+            problem = Note("infinite", "is infinite.", "Correct it, or pass {option}.", option=code)
+        else:
+            return
+        raise cell_refusal(grid, row, column, name, problem)
+
+
+def cell_refusal(grid: Grid, row: int, column: int, name: str, problem: Note) -> ValueError:
+    """`problem` is a sentence that lacks its subject, the cell."""
+    facts = problem.facts | {"place": grid.where(row, name), "cell": quoted(grid.row(row)[column])}
+    text = "{place}: {cell} " + problem.text
+    return ValueError(Note(problem.code, text, problem.remedy, columns=[name], warning=False, **facts))
+
+
+def _not_a_number(cell: str, name: str, n_more: int) -> Note:
+    code, text = "not_a_number", "is not a number"
+    remedy = "Correct it, or pass {@missing=spelling} to read it as missing"
+    if re.match(_LIMIT, cell):
+        code, text = "detection_limit", "is a limit, not a number"
+        remedy = "Pass {@detection_limits=half} or {@detection_limits=limit} to read <x as half of x or as x"
+    text += " (nor are {n_more} more cells of the column)." if n_more else "."
+    remedy += ", {@categorical=name} to read the column as categories, or {@drop=name}."
+    return Note(code, text, remedy, spelling=cell, name=name, n_more=n_more)
+
+
+def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Numbers:
+    """`doubt_points` refuses 1.225 beside 464, where nothing shows that a point is a decimal mark."""
+    if reading.decimal not in (None, ".", ","):
+        raise ValueError(Note("bad_value", "{@decimal} must be '.' or ',', not {value!r}.", value=reading.decimal))
+    if reading.detection_limits not in (None, "half", "limit"):
+        said = "{@detection_limits} must be 'half' or 'limit', not {value!r}."
+        raise ValueError(Note("bad_value", said, value=reading.detection_limits))
+    (values, at), n_rows = grid.floats(), len(grid)
+    spellings = missing_spellings(reading, among_numbers=True)
+    text = grid.at(at % n_rows, at // n_rows)
+    present = ~text.str.to_lowercase().is_in(spellings).to_numpy()
+    at, text = at[present], text.filter(present)
+    numeral = text.str.contains(r"^[^\p{L}]*\d").to_numpy()
+    words, at, text = at[~numeral], at[numeral], text.filter(numeral)
+    text = text.str.replace_many(list(_OTHER_FORMS), list(_OTHER_FORMS.values()))
+    limited = below = at[:0]
+    if reading.detection_limits:
+        limited, below = (at[text.str.contains(sign).to_numpy()] for sign in (_LIMIT, "^[<≤]"))
+        text = text.str.replace(_LIMIT, "${1}")
+    text, units = _without_units(text, at // n_rows, values)
+    spaced = text.str.contains(_LEAD + r"([ '][0-9]{3})+([.,][0-9]+)?$")
+    text = text.str.replace_all("[ ']", "").zip_with(spaced, text)
+    values.flat[at] = text.cast(pl.Float64, strict=False).to_numpy()
+    doubts: dict[int, tuple[int, Note]] = {}
+    has_commas = np.zeros(grid.width, dtype=bool)
+    marked = text.str.contains(r"^[-+0-9.]*,[0-9]|" + _LEAD + r"(\.[0-9]{3}){2,}$").any()
+    if reading.decimal == "," or marked:
+        is_text = np.bincount(words // n_rows, minlength=grid.width) > n_rows // 2
+        doubts, has_commas = _settle_marks(grid, values, at, text, reading.decimal, is_text)
+    if doubt_points and reading.decimal is None and not grid.is_typed and not has_commas.any():
+        doubts |= _grouping_points(grid, values)
+    text_at = np.sort(np.concatenate((words, at[np.isnan(values.flat[at])])))
+    codes = pl.Series(list(reading.missing), dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    for code in codes.drop_nulls():
+        values[values == code] = np.nan
+        # A column of float32 holds -999.9 as -999.900024.
+        if abs(code) < 1e38 and float(str(single := np.float32(code))) == code != float(single):
+            values[(values == float(single)) & grid.stored_numbers()] = np.nan
+    if reading.detection_limits == "half":
+        values.flat[below[values.flat[below] > 0]] /= 2
+    return Numbers(values, text_at, doubts, units, has_commas, limited)
+
+
+def _grouping_points(grid: Grid, values: Array) -> dict[int, tuple[int, Note]]:
+    """1.225 beside 464 is more likely a thousand than one, unless some number in the file has a sure decimal point."""
+    doubts, step = {}, max(1, 2**16 // len(grid))
+    for first in range(0, grid.width, step):
+        part = values[first : first + step]
+        fractional = np.floor(part) < part
+        if not fractional.any():
+            continue
+        columns, rows = np.nonzero(fractional)
+        if not grid.at(rows[:1000], first + columns[:1000]).str.contains(OPEN_POINT).all():
+            return {}
+        for column in np.unique(columns).tolist():
+            hundreds = grid.column(first + column).str.contains(r"^-?[1-9][0-9]{2}$").any()
+            if hundreds and (small := fractional[column] & (np.abs(part[column]) < 100)).any():
+                doubts[first + column] = int(small.argmax()), TWO_MARKS
+    return doubts
+
+
+def _without_units(text: pl.Series, columns: Array, values: Array) -> tuple[pl.Series, dict[int, str]]:
+    """Take off a unit such as % or mm, in columns where every number has the same one."""
+    marked = text.str.contains(r"[^-+0-9.,eE ']|[0-9] ?[eE]$").to_numpy()
+    if not marked.any():
+        return text, {}
+    parts = text.str.extract_groups(_WITH_UNIT).struct.unnest()
+    unit = (parts["1"] + parts["3"].fill_null("")).str.strip_chars().fill_null("")
+    found = pl.DataFrame({"column": columns, "unit": unit}).unique().filter(pl.len().over("column") == 1)
+    units = {column: unit for column, unit in found.iter_rows() if unit and np.isnan(values[column]).all()}
+    return parts["2"].zip_with(pl.Series(np.isin(columns, list(units))), text), units
+
+
+def _settle_marks(
+    grid: Grid, values: Array, at: Array, text: pl.Series, decimal: str | None, is_text: Array
+) -> tuple[dict[int, tuple[int, Note]], Array]:
+    """Read numbers with commas into `values`. In 1,234 and 1.234 the mark may be either kind, so the rest of the
+    column decides, and then the rest of the file."""
+    n_rows = len(grid)
+    plain = (np.isfinite(values) & ~grid.stored_numbers()).ravel()
+    plain[at] = False
+    plain_at = np.flatnonzero(plain)
+    plain_text = grid.at(plain_at % n_rows, plain_at // n_rows)
+    pointed = plain_text.str.contains(".", literal=True).to_numpy()
+    at, text = np.append(at, plain_at[pointed]), pl.concat([text, plain_text.filter(pointed)])
+    column = at // n_rows
+
+    def matches(pattern: str) -> Array:
+        return text.str.contains(pattern).to_numpy()
+
+    def in_column(cells: Array) -> Array:
+        return (np.bincount(column[cells], minlength=grid.width) > 0)[column]
+
+    open_comma, open_point = matches(_LEAD + r",[0-9]{3}$"), matches(OPEN_POINT)
+    comma_groups = matches(_LEAD + r"(,[0-9]{3})+(\.[0-9]+)?$") & ~open_comma
+    point_groups = matches(_LEAD + r"(\.[0-9]{3})+(,[0-9]+)?$") & ~open_point
+    comma = point_groups | (matches(r"^[-+]?[0-9]*,[0-9]+" + _EXPONENT) & ~open_comma)
+    point = comma_groups | (matches(r"^[-+]?[0-9]*\.[0-9]*" + _EXPONENT) & ~open_point)
+    any_comma, any_point = ((cells & ~is_text[column]).any() for cells in (comma, point))
+    if decimal is None:
+        by_comma = in_column(comma) | (any_comma and not any_point)
+        unclear = (open_comma & ~by_comma & ~in_column(comma_groups)) | (
+            open_point & by_comma & ~in_column(point_groups)
+        )
+        conflict = comma & any_point
+    else:
+        by_comma = np.full(len(at), decimal == ",")
+        unclear, conflict = np.zeros(len(at), dtype=bool), comma & (decimal == ".")
+    as_comma = comma | ((open_comma | open_point) & by_comma)
+    for cells, grouping in ((as_comma, "."), (~as_comma & (comma_groups | open_comma), ",")):
+        cleaned = text.filter(cells).str.replace_all(grouping, "", literal=True).str.replace(",", ".", literal=True)
+        values.flat[at[cells]] = cleaned.cast(pl.Float64, strict=False).to_numpy()
+    doubts: dict[int, tuple[int, Note]] = {}
+    for cells, problem in ((unclear, TWO_MARKS), (conflict, _STRAY_COMMA)):
+        columns, first = np.unique(column[cells], return_index=True)
+        doubts |= {c: (int(i % n_rows), problem) for c, i in zip(columns.tolist(), at[cells][first], strict=True)}
+    return doubts, np.bincount(column[as_comma], minlength=grid.width) > 0

@@ -1,0 +1,1 @@
+"""What in a table that reads well could still mislead."""

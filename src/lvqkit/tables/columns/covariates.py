@@ -1,0 +1,73 @@
+"""The columns that a study is adjusted for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.limits import check_limit
+from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.numbers import Numbers
+from lvqkit.tables.columns.levels import Levels, indicators
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.schema import Schema
+
+_FEW_CODES = 12
+
+
+@dataclass(frozen=True)
+class Covariates:
+    X: Array  # numbers, and indicators of levels
+    schema: Schema
+
+    def by_column(self) -> dict[str, Array]:
+        owners = np.array([column for column, _ in self.schema.features])
+        return {name: self.X[:, owners == name] for name in self.schema.covariates}
+
+
+def read_covariates(
+    layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, notes: list[str]
+) -> Covariates:
+    """`roles` has the kind of each covariate."""
+    schema, values = Schema([], covariates=list(roles)), list[Array]()
+    for name, column in ((name, layout.columns[name]) for name in roles):
+        if roles[name] == kinds.NUMBER:
+            own = numbers.values[[column]]
+            schema.features.append((name, None))
+            schema.ranges[name] = [float(np.nanmin(own)), float(np.nanmax(own))]
+            schema.units.update({name: numbers.units[column]} if column in numbers.units else {})
+            if 2 < len(codes := np.unique(own)) <= _FEW_CODES and not (codes % 1).any():
+                text = "{shown} is adjusted for as a quantity, although it holds only a few whole numbers."
+                remedy = "If they are codes, pass {@categorical=name}."
+                notes.append(Note("coded_covariate", text, remedy, warning=True, shown=quoted(name), name=name))
+        else:
+            levels = Levels.of_feature(layout.body, column, reading)
+            if len(levels.names) > max(2, len(layout.body) / 3):
+                text = "{shown} has {count} levels, too many to adjust for."
+                remedy = "If it names the subjects, pass {@groups=name}."
+                count = len(levels.names)
+                raise ValueError(Note("many_levels", text, remedy, shown=quoted(name), name=name, count=count))
+            check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has")
+            wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
+            own, schema.levels[name] = indicators(levels.codes, wanted), levels.names
+            schema.features.extend((name, levels.names[i]) for i in wanted)
+        check_complete(np.isnan(own[0]), layout, name)
+        values.extend(own)
+    notes.append(Note("adjusted", "Adjusted for {names}.", columns=roles, names=listed(roles, 12)))
+    return Covariates(np.array(values).T, schema)
+
+
+def check_complete(missing: Array, layout: Layout, name: str) -> None:
+    if missing.any():
+        raise ValueError(
+            Note(
+                "covariate_gaps",
+                "{place} is empty, and a covariate can have no gaps ({cells} in all).",
+                "Fill them in, or remove those rows.",
+                columns=[name],
+                place=layout.body.where(int(missing.argmax()), name),
+                cells=counted(int(missing.sum()), "empty cell"),
+            )
+        )

@@ -1,0 +1,213 @@
+"""Decide what each column is, and turn the usable ones into features."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.limits import check_limit, check_shape
+from lvqkit._base.notes import Note, listed, quoted
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.numbers import Numbers
+from lvqkit.tables.cells.spellings import TICKS
+from lvqkit.tables.checks import values as checks
+from lvqkit.tables.checks.gaps import gap_notes
+from lvqkit.tables.columns.levels import Levels, indicators
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.schema import Schema
+
+ATTRIBUTE = "sample attribute"
+_SEARCHED, _BLOCK = 2000, 256  # columns
+
+
+def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
+    column = layout.columns[name]
+    values, limits = numbers.values[column], numbers.limit_rows(column)
+    declared = layout.body.declared.get(column)
+    if declared not in (None, kinds.CATEGORY):
+        return str(declared)
+    if _is_tick_box(layout, column, values, reading):
+        return kinds.CATEGORY
+    # Limits count as text here, so that bands such as <50 and >=50 stay categories.
+    text_rows = np.append(numbers.text_rows(column), limits)
+    if not len(text_rows) and not declared and column not in layout.body.categorical:
+        is_first = name == next(iter(layout.columns))
+        return kinds.kind_of_numbers(name, values, is_first, layout.has_header)
+    # The top of a long column shows what kind it is, unless all its text is further down.
+    rows = np.union1d(np.arange(min(len(values), 20_000)), text_rows[:1000])
+    top = layout.body.take(rows)
+    filled = Levels.of(top, column, reading).codes >= 0
+    if not filled.any():
+        return kinds.EMPTY
+    text = top.column(column).filter(filled)
+    if declared:
+        return kinds.kind_of_levels(name, text)
+    is_text = np.isin(rows, limits) | (column in layout.body.categorical)
+    return kinds.kind_of_text(name, text, np.where(is_text, np.nan, values[rows])[filled])
+
+
+def _is_tick_box(layout: Layout, column: int, values: Array, reading: Reading) -> bool:
+    """One mark for yes and a blank for no. Filling the blanks with the mean would make it a constant."""
+    if len(values) < 10 or (values[~np.isnan(values)] != 1).any():
+        return False
+    few = layout.body.take(slice(99)).column(column).n_unique() <= 4
+    names = Levels.of_feature(layout.body, column, reading).names if few else []
+    return len(names) == 2 and names[0] == "" and names[1].lower() in TICKS
+
+
+def column_roles(
+    layout: Layout, numbers: Numbers, given: dict[str, str], reading: Reading, notes: list[str]
+) -> Iterator[tuple[str, str]]:
+    body, (low, high) = layout.body, numbers.ends
+    with np.errstate(invalid="ignore"):
+        could_count = (high - low < 1.5 * len(body)) & (high - low >= 0.5 * len(body)) & (low == np.round(low))
+    doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count | ((low == 1) & (high == 1))
+    doubtful[np.append(numbers.text_at, numbers.limits_at) // len(body)] = True
+    doubtful[[*numbers.doubts, *body.categorical, *body.declared, 0]] = True
+    left_out = defaultdict(list)
+    for name, column in layout.columns.items():
+        role = given.get(name)
+        if role is None and name in (layout.sample, layout.sheet_key):
+            role = kinds.IDENTIFIER
+        elif role is None and name in layout.attributes:
+            role = _attribute_role(layout, numbers, name, reading)
+        elif role in (None, "keep") and column in layout.measured and not np.isnan(low[column]):
+            role = kinds.NUMBER
+            if doubtful[column]:
+                numbers.check(body, column, name)
+        elif role is None and column in layout.measured:  # a row of text in a matrix, such as its samples' batches
+            role = ATTRIBUTE if len(numbers.text_rows(column)) else kinds.EMPTY
+            if role == ATTRIBUTE and column_kind(layout, numbers, name, reading) == kinds.NUMBER:
+                numbers.check(body, column, name)
+        elif role in (None, "keep") and (doubtful[column] or kinds.name_is_telling(name)):
+            kind = column_kind(layout, numbers, name, reading)
+            if role == "keep" and kind not in (kinds.NUMBER, kinds.CATEGORY):
+                kind = kinds.CATEGORY if len(numbers.text_rows(column)) or column in body.declared else kinds.NUMBER
+            if kind == kinds.NUMBER:
+                numbers.check(body, column, name)
+            elif kind != kinds.CATEGORY:
+                left_out[kind].append(name)
+            role = kind
+        if role == ATTRIBUTE or (role == kinds.EMPTY and column in layout.measured):
+            left_out[role].append(name)
+        role = {None: kinds.NUMBER, "keep": kinds.NUMBER, "categorical": kinds.CATEGORY, "drop": "dropped"}.get(
+            role, role
+        )
+        yield name, str(role)
+    for kind, names in left_out.items():
+        text = "Left out as {kind}: {names} ({@keep})."
+        if kind == kinds.UNREADABLE:
+            text = "Left out, since their cells are not single numbers or texts: {names}."
+        notes.append(Note("left_out", text, columns=names, kind=kind, names=listed(names, 12)))
+
+
+def _attribute_role(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
+    """An identifier stays one, so that a subject with several samples is still noticed."""
+    if column_kind(layout, numbers, name, reading) != kinds.IDENTIFIER:
+        return ATTRIBUTE
+    is_named_so = kinds.named_as_identifier(name, len(layout.body), 0)
+    cells = layout.body.column(layout.columns[name])
+    return kinds.IDENTIFIER if cells.n_unique() > 1 and (is_named_so or cells.is_duplicated().any()) else ATTRIBUTE
+
+
+def build_features(
+    layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, y: Array | None, notes: list[str]
+) -> tuple[Array, Schema]:
+    used = {name: layout.columns[name] for name, role in roles.items() if role in (kinds.NUMBER, kinds.CATEGORY)}
+    schema = Schema(
+        features=[],
+        units={
+            name: numbers.units[i] for name, i in used.items() if i in numbers.units and roles[name] == kinds.NUMBER
+        },
+        identifiers=[name for name, role in roles.items() if role in (kinds.IDENTIFIER, kinds.COUNTER, "groups")],
+        unnamed_columns=None if layout.has_header else list(layout.columns),
+        repeated=sorted(layout.repeated),
+        missing=list(reading.missing),
+        not_missing=list(reading.not_missing),
+        detection_limits=reading.detection_limits,
+    )
+    features: list[Array] = []
+    coded: list[Array] = []
+    for name, column in used.items():
+        if roles[name] == kinds.NUMBER:
+            features.append(numbers.values[column])
+            coded.append(features[-1])
+            schema.features.append((name, None))
+            continue
+        levels = Levels.of_feature(layout.body, column, reading)
+        remedy = "If it names the samples, leave it out with {@drop}."
+        check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has", remedy)
+        wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
+        check_shape(len(layout.body), len(features) + len(wanted))
+        features.extend(indicators(levels.codes, wanted))
+        coded.append(np.where(levels.codes < 0, np.nan, levels.codes))
+        schema.features.extend((name, levels.names[i]) for i in wanted)
+        schema.levels[name] = levels.names
+        notes += checks.look_alikes(levels.names, name)
+    if not features:
+        reasons = {f"reason_{i}": note for i, note in enumerate(notes)}
+        text = " ".join(["No column is left to learn from.", *(f"{{{key}}}" for key in reasons)])
+        raise ValueError(Note("no_features", text, columns=(), warning=False, **reasons))
+    low, high = numbers.ends[:, [column for name, column in used.items() if name not in schema.levels]]
+    if schema.levels:
+        X = np.array(features).T
+    else:
+        # Closing the gaps in place saves a second copy of a large table.
+        start = min(used.values())
+        for place, column in enumerate(used.values(), start):
+            if place != column:
+                numbers.values[place] = numbers.values[column]
+        X = numbers.values[start : start + len(used)].T
+        coded = list(X.T)
+    measured = {name: column for name, column in zip(used, coded, strict=True) if name not in schema.levels}
+    ends = zip(measured, low.tolist(), high.tolist(), strict=True)
+    schema.ranges.update({name: [first, last] for name, first, last in ends if first < last})
+    notes += _conversions(numbers, used, schema)
+    odd = checks.odd_values(list(measured.values()) if schema.levels else X.T, list(measured), low, high, layout.body)
+    notes += (note for note in odd if not layout.measured or note.code != "possible_codes")  # low counts are no codes
+    notes += gap_notes(coded if schema.levels else X.T, used, layout.body, y)
+    if y is not None:
+        names = list(used)
+        likely = _most_telling(X, y) if layout.measured and not schema.levels else range(len(names))
+        notes += checks.giveaways([coded[i] for i in likely], [names[i] for i in likely], y)
+    return X, schema
+
+
+def _most_telling(X: Array, y: Array) -> range | list[int]:
+    """The columns of a large matrix whose values or gaps differ most between the classes. To search all of them for
+    giveaways would take longer than reading the file."""
+    if X.shape[1] <= _SEARCHED or X.size < 4_000_000 or len(labels := np.unique(y)) > 50:
+        return range(X.shape[1])
+    member, shares = (y[:, None] == labels) * 1.0, []
+    member = (member - member.mean(axis=0)) / np.sqrt(member.sum(axis=0))
+    for first in range(0, X.shape[1], _BLOCK):
+        part = X.T[first : first + _BLOCK]
+        forms = [np.where(gaps, 0.0, part), gaps * 1.0] if (gaps := np.isnan(part)).any() else [part]
+        with np.errstate(all="ignore"):
+            shares.append(
+                np.fmax.reduce(
+                    [np.square(np.einsum("fs,sc->fc", one, member)).sum(axis=1) / one.var(axis=1) for one in forms]
+                )
+            )
+    return sorted(np.argsort(-np.concatenate(shares))[:_SEARCHED].tolist())
+
+
+def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iterator[Note]:
+    measured = {name: i for name, i in used.items() if name not in schema.levels}
+    if commas := [name for name, i in measured.items() if numbers.has_commas[i]]:
+        yield Note("decimal_commas", "Commas in numbers were read as decimal marks ({@decimal}).", columns=commas)
+    if schema.units:
+        names = listed(f"{column} ({unit})" for column, unit in schema.units.items())
+        yield Note("units", "Read as numbers, without their units: {names}.", columns=schema.units, names=names)
+    if limited := [name for name, i in measured.items() if len(numbers.limits_at) and len(numbers.limit_rows(i))]:
+        text = "Read <x as {value} and >x as x, in {names} ({@detection_limits})."
+        value = "half of x" if schema.detection_limits == "half" else "x"
+        yield Note("detection_limits", text, columns=limited, value=value, names=listed(limited, 12))
+    if ticked := [name for name, levels in schema.levels.items() if "" in levels]:
+        text = "Read as tick boxes, in which a blank means no: {names} ({@missing=})."
+        yield Note("tick_boxes", text, columns=ticked, names=listed(ticked, 12))
+    if categories := [name for name, levels in schema.levels.items() if "" not in levels]:
+        text = "Read as categories, with an indicator for each level: {names} ({@drop})."
+        yield Note("categories", text, columns=categories, names=listed(categories, 12))

@@ -1,0 +1,88 @@
+"""A column as text: its levels, as labels or as indicators."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import loose, missing_spellings, tidy
+from lvqkit.tables.cells.typed_grid import TypedGrid
+from lvqkit.tables.cells.views import View
+
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]{1,3})?")
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column as text: its different values, sorted, and for each row the index of its own or -1 if missing."""
+
+    names: list[str]
+    codes: Array
+
+    @classmethod
+    def of(cls, body: Grid, column: int, reading: Reading, known: Sequence[str] = ()) -> "Levels":
+        """`known` are levels even if they look like missing values, as a blank or NA does."""
+        text = body.column(column)
+        raw = text.unique().to_list()
+        missing = set(missing_spellings(reading, among_numbers=False))
+        if "-" not in reading.not_missing and not any(set(level) == {"+"} for level in raw):
+            missing.add("-")
+        sure = set(raw) - {""} if body.declared.get(column) == kinds.CATEGORY else set()
+        given = {text.strip().lower() for text in reading.missing} - {""}
+        if isinstance(body, TypedGrid | View):  # which spells -999.0 as -999
+            given |= set(map(_level, given))
+            missing |= given
+        sure = {level for level in sure.union(known) if level.lower() not in given}
+        spelled = {level: _level(level) for level in raw if level in sure or level.lower() not in missing}
+        names = sorted(set(spelled.values()))
+        index = {name: i for i, name in enumerate(names)}
+        codes = [index[spelled[level]] if level in spelled else -1 for level in raw]
+        return cls(names, text.replace_strict(raw, codes, return_dtype=pl.Int64).to_numpy())
+
+    @classmethod
+    def of_feature(cls, body: Grid, column: int, reading: Reading) -> "Levels":
+        """With only one level, the information is in which cells are blank."""
+        levels = cls.of(body, column, reading)
+        return cls.of(body, column, reading, [""]) if len(levels.names) == 1 and "" not in reading.missing else levels
+
+    def as_labels(self) -> Array:
+        """Whole numbers as integers, many fractions as floats, and all else as text. Only for rows that have one."""
+        names = pl.Series(self.names, dtype=pl.String)
+        numbers = names.cast(pl.Float64, strict=False)
+        if names.str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
+            return names.cast(pl.Int64).to_numpy()[self.codes]
+        if not numbers.has_nulls() and len(names) > 10 and names.str.contains(".", literal=True).any():
+            return numbers.to_numpy()[self.codes]
+        return np.array(self.names)[self.codes]
+
+
+def _level(text: str) -> str:
+    """1, 1. and 1.0 are one level, whichever program wrote the file."""
+    whole = re.fullmatch(r"(-?\d+)([.,]0{0,2}|\.0{4,})", text)
+    if not whole and re.fullmatch(r"-?\d\.\d+[eE][-+]\d\d", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return whole[1] if whole else tidy(text)
+
+
+def indicators(codes: Array, wanted: Array) -> Array:
+    """One row for each wanted code, with NaN where the level is missing."""
+    return np.where(codes < 0, np.nan, codes == wanted[:, None])
+
+
+def index_among(text: str, known: list[str]) -> int:
+    """The place of the same text or of the only one that differs in case, spacing or needless zeros, or -1."""
+    if text in known:
+        return known.index(text)
+    alike = [i for i, other in enumerate(known) if loose(other) == loose(text)]
+    # A data frame has read a file's 2.50 as 2.5, and its 01 as 1.
+    if not alike and all(_PLAIN_NUMBER.fullmatch(level) for level in (text, *known)):
+        numbers = [Decimal(level) for level in known]
+        alike = [i for i, number in enumerate(numbers) if number == Decimal(text) and len(set(numbers)) == len(known)]
+    return alike[0] if len(alike) == 1 else -1

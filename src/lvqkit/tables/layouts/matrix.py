@@ -1,0 +1,174 @@
+"""A matrix with a row for each feature: tell its samples from its annotations, and turn it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import MISSING
+from lvqkit.tables.cells.views import Turned
+from lvqkit.tables.layout import Layout, named, of_measurements, with_attributes
+from lvqkit.tables.samples.names import Names, are_numbers, plain_form
+from lvqkit.tables.samples.sheet import Sheet
+
+_ANNOTATION = re.compile(
+    r"(.*\.)?(length|start|end|stop|width|pos|position|chr|chrom|chromosome|strand|gc|m\.?z|rt|ri|time|mass|mw|weight"
+    r"|charge|score|[pq]\.?val(ue)?|padj|fdr|(base)?mean|median|sum|total|id|entrez(id|gene)?|taxid|index|peptides"
+    r"|confidence|coverage|npeaks|(mz|rt)(min|max|med))(\.(min|s|sec|da|kda|bp|content|percent))?"
+)
+_LOOKED_AT = 200_000  # cells
+# What HTSeq and STAR write among the genes.
+_SUMMARY_COUNTS = (
+    "^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    "|N_(unmapped|multimapping|noFeature|ambiguous))$"
+)
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """What a layout knows of its matrix. The rest is worked out."""
+
+    body: Grid
+    header: Sequence[str]
+    kind: str = "a row for each feature"
+    key: int | None = None  # the column of the features' names
+    features: pl.Series | None = None  # their names, if those are not that column's cells
+    samples: dict[int, str] | None = None  # each sample's column and name
+    ignored: frozenset[int] = frozenset()  # columns that are neither samples nor annotations
+    attributes: dict[str, list[str]] = field(default_factory=dict)  # each with a text for each sample
+    names_travel: bool = True  # a name means the same feature in another export
+
+
+def numeric_columns(body: Grid) -> Array:
+    """A mask. Words such as "Filtered" may stand for most of a sample's values."""
+    rows = np.unique(np.linspace(0, len(body) - 1, np.clip(_LOOKED_AT // body.width, 5, 200)).astype(int))
+    cells = body.at(rows[:, None], np.arange(body.width))
+    numbers = cells.str.contains(r"^[<>]?[-+−]?[\d.,' ]*\d\.?([eE][-+]?\d+)?%?$").to_numpy().reshape(len(rows), -1)
+    gaps = cells.str.to_lowercase().is_in(list(MISSING)).to_numpy().reshape(len(rows), -1)
+    return 4 * numbers.sum(axis=0) >= (~numbers & ~gaps).sum(axis=0)
+
+
+def candidates(matrix: Matrix, block: str | None) -> dict[int, str]:
+    """The columns that could be samples, and their names."""
+    if matrix.samples is not None:
+        return matrix.samples
+    numeric = (i for i in np.flatnonzero(numeric_columns(matrix.body)).tolist() if i not in matrix.ignored)
+    found = {i: matrix.header[i] for i in numeric if matrix.header[i] and i != matrix.key}
+    if block is None:
+        return found
+    return {i: name.replace(block, "", 1).strip(" ._:-") for i, name in found.items() if block in name}
+
+
+def turned(matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequence[str], notes: list[str]) -> Layout:
+    """`known` are the features of a model, if these are new rows for it."""
+    if matrix.key is None and known and (key := column_of(matrix.body, known)[0]) is not None:
+        matrix = replace(matrix, key=key)
+    samples, ignored = _samples(matrix, sheet, block, notes)
+    if not samples:
+        text = "Read as {kind}, but no column holds a sample's numbers. The columns are {names}."
+        remedy = "Check the export." if block is None else "Check {@block}."
+        raise ValueError(Note("no_samples", text, remedy, kind=matrix.kind, names=listed(matrix.header, 15)))
+    header, body = matrix.header, matrix.body
+    others = [i for i in range(body.width) if i not in samples and i not in ignored]
+    columns = {i: cells for i in others if (cells := body.column(i)).ne("").any()}
+    if matrix.key is None and not columns:
+        remedy = "Give them in the first column; a pandas index needs a name, or to be text."
+        raise ValueError(Note("no_feature_names", "No column names the features.", remedy))
+    key = _naming_column(header, columns) if matrix.key is None else matrix.key
+    features = body.column(key) if matrix.features is None else matrix.features
+    columns = {i: cells for i, cells in columns.items() if not cells.equals(features)}
+    used = ~features.str.contains(_SUMMARY_COUNTS).to_numpy()
+    if not used.any():
+        raise ValueError(Note("no_features", "Read as {kind}, no row is a feature.", "Check it.", kind=matrix.kind))
+    if not used.all():
+        text = "Left out the counting program's summary rows: {names}."
+        notes.append(Note("summary_counts", text, names=listed(features.filter(~used))))
+        body, features = body.take(used), features.filter(used)
+    text = "Features are in rows, named by {key}, and {samples} in columns."
+    notes.append(
+        Note(
+            "matrix",
+            text,
+            key=quoted(header[key]) if header[key] else f"column {key + 1}",
+            samples=counted(len(samples), "sample"),
+        )
+    )
+    if known and not matrix.names_travel:
+        text = "Each export numbers its features anew, so {key} must come from the same run as the model's table."
+        notes.append(Note("local_names", text, warning=True, key=quoted(header[key])))
+    names, values = list(samples.values()), Turned.of(body, np.array(list(samples)))
+    layout = of_measurements(values, "sample", names, features.to_list(), matrix.kind, notes)
+    titles = named(body, [header[i] if i in columns else "." for i in range(body.width)], []).columns
+    annotations = {title: columns[i].filter(used) for title, i in titles.items() if i in columns}
+    if annotations:
+        text = "Kept out of the data, as annotations of the features: {names}."
+        notes.append(Note("annotations", text, names=listed(annotations, 20)))
+    attributes = Grid.of_columns([pl.Series(texts, dtype=pl.String) for texts in matrix.attributes.values()])
+    return with_attributes(replace(layout, annotations=annotations), attributes, list(matrix.attributes), names)
+
+
+def column_of(body: Grid, known: Sequence[str]) -> tuple[int | None, int]:
+    """The column that lists most of these features, and how many it lists."""
+    forms = set(map(plain_form, known))
+    found: tuple[int | None, int] = None, 0
+    for column in [0] if are_numbers(known) else np.flatnonzero(~numeric_columns(body)).tolist()[:20]:
+        cells = body.column(column)
+        listing = cells.filter(cells.is_in(known)).to_list()
+        if len(set(listing)) == len(known) and len(listing) < 2 * len(known):
+            return column, len(known)
+        listing = [form for form in map(plain_form, cells[:200_000]) if form in forms]
+        # A long table lists each of them many times.
+        if found[1] < len(set(listing)) > len(listing) / 2:
+            found = column, len(set(listing))
+    return found
+
+
+def _samples(
+    matrix: Matrix, sheet: Sheet | None, block: str | None, notes: list[str]
+) -> tuple[dict[int, str], set[int]]:
+    """The samples, and the columns that are neither samples nor annotations."""
+    found, ignored = candidates(matrix, block), set(matrix.ignored)
+    if matrix.samples is not None or not found:
+        return found, ignored
+    places, names = list(found), list(found.values())
+    unlike = {i for i, name in found.items() if _ANNOTATION.fullmatch(plain_form(name))}
+    plausible = found.keys() - unlike
+    numbered = {i for i in plausible if re.search(r"\d", found[i])}
+    sure = numbered if len(numbered) > 0.8 * len(plausible) else plausible
+    if sheet is not None and (join := sheet.join(Names(names))) is not None:
+        join.check()  # here, while the columns that could be rivals are still there
+        matched = {places[name] for name, _ in join.match.pairs}
+        keys = {join.keys.plain[key] for _, key in join.match.pairs if not are_numbers([join.keys.written[key]])}
+        parts = Names(matrix.header).parts
+        further = {place for key in keys for place, _, _ in parts.get(key, ())} - matched - ignored
+        if len(further) > len(matched) / 2:
+            text = "Left out further columns that are named after the samples: {names}."
+            notes.append(Note("further_columns", text, names=listed(matrix.header[i] for i in sorted(further))))
+            ignored |= further
+        sure = matched | (numbered if matched <= numbered else plausible)
+    first, last = min(sure, default=0), max(sure, default=0)
+    kept = (sure | {i for i in plausible if first < i < last}) - ignored
+    return {i: name for i, name in found.items() if i in kept}, ignored
+
+
+def _naming_column(header: Sequence[str], columns: dict[int, pl.Series]) -> int:
+    """The first that names things, unless it repeats itself and an identifier does not."""
+
+    def names_things(place: int, cells: pl.Series) -> bool:
+        top = cells[:1000]
+        if are_numbers(top):
+            is_row_number = not header[place] or header[place].startswith("Unnamed")
+            return place == 0 and not is_row_number and not top.str.contains(r"[.,]").any()
+        is_prose = "description" in header[place].lower() or top.str.count_matches(" ").to_numpy().mean() >= 3
+        return not is_prose and 2 * cells.n_unique() > len(cells)
+
+    naming = [place for place, cells in columns.items() if names_things(place, cells)] or list(columns)
+    unique = [place for place in naming if columns[place].is_unique().all() and columns[place].ne("").all()]
+    sure = (i for i in unique if i == naming[0] or kinds.named_as_identifier(header[i], 11, 0))
+    return next(sure, naming[0])

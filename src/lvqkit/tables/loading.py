@@ -1,0 +1,110 @@
+"""From a source, and perhaps a sample sheet, to a layout."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lvqkit._base.notes import Note, Option
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.renaming import renamed
+from lvqkit.tables.formats import Source, read_grid
+from lvqkit.tables.layout import Layout, named
+from lvqkit.tables.layouts import general, geo
+from lvqkit.tables.layouts.header import below, marked_row
+from lvqkit.tables.layouts.known import LAYOUTS
+from lvqkit.tables.layouts.margins import NO_ROWS, trimmed
+from lvqkit.tables.layouts.matrix import Matrix, turned
+from lvqkit.tables.samples.joining import joined
+from lvqkit.tables.samples.sheet import Sheet
+
+
+def read_layout(
+    source: Source,
+    reading: Reading,
+    wanted: Sequence[str],
+    notes: list[str],
+    known: Sequence[str] = (),
+    target: str | None = None,
+    keep_all: bool = False,
+) -> Layout:
+    """`wanted` are names that the table should have, and `known` the features of a model. With `keep_all`, samples stay
+    although the sheet lacks them."""
+    sheet = None
+    if reading.samples is not None:
+        sheet = _read_sheet(reading.samples, reading, [target] if target else [], notes)
+    elif reading.sample_key is not None:
+        raise ValueError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
+    source = _with_index(source, known) if sheet is not None or known else source
+    in_file = [str(name) for name in reading.long or ()] or ([] if sheet is not None and not known else wanted)
+    grid = trimmed(read_grid(source, reading, in_file, notes), reading.last_row)
+    if (reader := next((layout for layout in LAYOUTS if layout.fits(grid, reading)), None)) is not None:
+        found = reader.read(grid, reading, wanted, notes)
+    else:
+        found = general.read(grid, reading, wanted, sheet, known, notes)
+    for name, applies in (("block", isinstance(found, Matrix)), ("taxon_rank", found.kind == "MetaPhlAn")):
+        if getattr(reading, name) is not None and not applies:
+            text = "{option} does not apply to this table's layout: {kind}."
+            raise ValueError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=found.kind))
+    layout = turned(found, sheet, reading.block, known, notes) if isinstance(found, Matrix) else found
+    if sheet is not None:
+        layout = joined(layout, sheet, reading, keep_all, notes)
+    return renamed(layout, reading.rename, notes)
+
+
+def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
+    """pandas keeps the names of samples or features in the index. For a model, only its features are of use."""
+    if isinstance(source, str | os.PathLike):
+        return source
+    from narwhals.dependencies import is_pandas_dataframe  # the commands need not wait for narwhals
+
+    if not is_pandas_dataframe(source):
+        return source
+    has_names = any(source.index.names) or source.index.inferred_type in ("string", "categorical")
+    if not has_names or source.index.name in source.columns or (known and source.columns.isin(known).any()):
+        return source
+    return source.reset_index(allow_duplicates=True)
+
+
+def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Sheet:
+    """The options for how a file is written are the table's, so the sheet's are all worked out."""
+    said: list[str] = []
+    try:
+        layout = _sheet_layout(trimmed(read_grid(_with_index(source), Reading(), wanted, said), None), wanted, said)
+    except ValueError as error:
+        problem = _without_remedy(error.args[0]) if error.args and isinstance(error.args[0], Note) else str(error)
+        raise ValueError(Note("bad_sheet", "The sample sheet cannot be read. {problem}", problem=problem)) from None
+    for note in (note for note in said if isinstance(note, Note) and note.code != "separator"):
+        text = "In the sample sheet: {note}"
+        notes.append(Note(note.code, text, warning=note.is_warning, note=_without_remedy(note)))
+    return Sheet(layout, None if reading.sample_key is None else Finder(layout).find(reading.sample_key, "sample_key"))
+
+
+def _without_remedy(note: Note) -> Note:
+    """An option would act on the table, and not on the sheet."""
+    remedy = "Mend the sheet if need be." if "{@" in note.remedy else note.remedy
+    return Note(note.code, re.sub(r" \(\{@\w+\}\)", "", note.text), remedy, columns=(), warning=False, **note.facts)
+
+
+def _sheet_layout(grid: Grid, wanted: Sequence[str], notes: list[str]) -> Layout:
+    reading = Reading()
+    if geo.fits(grid, reading) and (about := geo.attributes(grid)):
+        return named(Grid.of_columns([pl.Series(texts) for texts in about.values()]), list(about), notes)
+    names = set(map(loose, wanted))
+    header = marked_row(grid, reading, lambda cells: sum(map(bool, cells)) > 1 and names & set(map(loose, cells)))
+    body, header_names = below(grid, header, reading, notes)
+    # QIIME 2 declares the columns' types in a row of its own.
+    first = body.column(0)
+    if (types := first.index_of("#q2:types")) is not None:
+        declared = np.flatnonzero(body.row(types).str.to_lowercase().eq("categorical").to_numpy())
+        body = replace(body, categorical=frozenset(declared.tolist()))
+    body = body.take(~first.str.contains(r"^#(q2:| )").to_numpy()).without_blank_rows()
+    if not len(body):
+        raise ValueError(NO_ROWS)
+    return named(body, header_names, notes)

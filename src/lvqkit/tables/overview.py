@@ -1,0 +1,138 @@
+"""A first look at a table: what it mainly varies by, and what follows the class that should not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, quoted
+from lvqkit.core.preprocessing.adjust import regression
+from lvqkit.core.preprocessing.base import applied, observed_mean
+from lvqkit.core.preprocessing.normalize import Normalize
+from lvqkit.core.preprocessing.scale import fit_scale
+from lvqkit.tables.checks.values import giveaways
+from lvqkit.tables.table import Table
+
+_MOST_ROWS = 2000
+_CHANCE = 0.005
+_LEAST_RATIO = 1.15  # between two classes' median totals
+_ASSAY, _ALIKE, _WIDE_ASSAY = 8, 15, 50  # columns
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Of up to 2,000 rows, evenly spread."""
+
+    rows: Array
+    components: Array  # the first two principal ones
+    shares: Array  # of the variance
+    explained: dict[str, Array]  # for the class and each covariate, its share of each component
+    y: Array | None
+    totals: Array | None  # if the columns are amounts
+    gaps: Array
+    warnings: list[Note]
+
+    def to_dict(self) -> dict[str, Any]:
+        def by_class(values: Array | None, middle: Any) -> dict[str, float] | None:
+            if values is None or self.y is None:
+                return None
+            return {str(label): float(middle(values[self.y == label])) for label in np.unique(self.y)}
+
+        return {
+            "component_shares": self.shares.tolist(),
+            "components_explained_by": {name: shares.tolist() for name, shares in self.explained.items()},
+            "median_total": by_class(self.totals, np.median),
+            "mean_gaps": by_class(self.gaps, np.mean),
+        }
+
+
+def overview_of(table: Table, normalize: str = "none", impute: str = "mean") -> Overview:
+    rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
+    X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
+    measured = table._measured
+    amounts, gaps = X[:, measured], np.isnan(X).sum(axis=1)
+    totals = np.nansum(amounts, axis=1) if len(measured) >= _ASSAY and not (amounts < 0).any() else None
+    components, shares = _components(X if normalize == "none" else Normalize.fit(X, measured, normalize).apply(X))
+    terms = {name: own[rows] for name, own in table.covariates.by_column().items()} if table.covariates else {}
+    warnings: list[Note] = []
+    if y is not None:
+        terms = {(table.schema and table.schema.target) or "class": y[:, None] == np.unique(y), **terms}
+        if totals is not None and normalize == "none":
+            warnings += _totals_follow(amounts, totals, y)
+        warnings += _gaps_follow(gaps, y, impute)
+    explained = {name: _explained(components, own) for name, own in terms.items()}
+    return Overview(rows, components, shares, explained, y, totals, gaps, warnings)
+
+
+def with_look(table: Table, look: Overview, normalize: str = "none") -> Table:
+    """With the look's warnings first, and without blame on single columns for what the rows' totals do."""
+    notes = table.notes
+    if normalize != "none" or "totals_follow_class" in {note.code for note in look.warnings}:
+        shares = Normalize.fit(table.X, table._measured, "total").apply(table.X)
+        suspects = [note for note in notes if getattr(note, "code", "") == "giveaway"]
+        still = (
+            {name for note in giveaways(shares.T, table.feature_names, table.y) for name in note.columns}
+            if suspects
+            else ()
+        )
+        cleared = {table.feature_names[i] for i in table._measured}.difference(still)
+        notes = [note for note in notes if note not in suspects or not cleared.issuperset(getattr(note, "columns", ()))]
+    return replace(table, notes=[*(note.marked(True) for note in look.warnings), *notes])
+
+
+def _components(X: Array) -> tuple[Array, Array]:
+    Z = applied(fit_scale(X, np.ones(len(X)), "auto"), X)
+    Z = np.nan_to_num(Z - observed_mean(Z))
+    Z /= np.where((spread := Z.std(axis=0)) > 0, spread, 1.0)
+    is_wide = Z.shape[1] > len(Z)
+    values, vectors = np.linalg.eigh(Z @ Z.T if is_wide else Z.T @ Z)
+    leading, axes = values[:-3:-1].clip(0), vectors[:, :-3:-1]
+    components, missing = axes * np.sqrt(leading) if is_wide else Z @ axes, (0, 2 - len(leading))
+    return np.pad(components, ((0, 0), missing)), np.pad(leading / max(values.sum(), 1e-300), missing)
+
+
+def _explained(components: Array, terms: Array) -> Array:
+    design = np.c_[np.ones(len(terms)), terms - terms.mean(axis=0)]
+    return (design @ regression(components, design)[0]).var(axis=0) / np.maximum(components.var(axis=0), 1e-300)
+
+
+def _ends(values: Array, y: Array, middle: Any) -> tuple[Any, Any] | None:
+    """The classes with the least and the most, if chance does not explain that the classes differ."""
+    labels = np.unique(y)
+    parts = [values[y == label] for label in labels]
+    if len(labels) < 2 or not np.ptp(values) or stats.kruskal(*parts).pvalue > _CHANCE:
+        return None
+    middles = [middle(part) for part in parts]
+    return labels[np.argmin(middles)], labels[np.argmax(middles)]
+
+
+def _totals_follow(amounts: Array, totals: Array, y: Array) -> Iterator[Note]:
+    if (ends := _ends(totals, y, np.median)) is None:
+        return
+    low, high = (float(np.median(totals[y == end])) for end in ends)
+    below, above = (observed_mean(amounts[y == end]) for end in ends)
+    if high < _LEAST_RATIO * low or not (both := (below > 0) & (above > 0)).any():
+        return
+    # The total of a clinical table's mixed units means nothing, unless nearly all columns rise alike.
+    first, middle, last = np.quantile(np.log(above[both] / below[both]), [0.25, 0.5, 0.75])
+    if (
+        amounts.shape[1] >= _WIDE_ASSAY
+        or not (amounts % 1 > 0).any()
+        or (len(both) >= _ALIKE and middle > last - first)
+    ):
+        text = "Row totals follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
+        remedy = "If that is sequencing depth or dilution, every feature will seem to differ: pass {@normalize=pqn}."
+        least, most = (quoted(str(end)) for end in ends)
+        yield Note("totals_follow_class", text, remedy, low=low, high=high, least=least, most=most)
+
+
+def _gaps_follow(gaps: Array, y: Array, impute: str) -> Iterator[Note]:
+    if (ends := _ends(gaps, y, np.mean)) is not None:
+        text = "Gaps follow the class: a row lacks on average {many:.3g} cells in {most}, and {few:.3g} in {least}."
+        remedy = "A model can learn that from what fills them. Check whether the classes were measured alike"
+        remedy += "." if impute == "low" else "; if gaps are values too low to measure, pass {@impute=low}."
+        (low, high), (least, most) = (gaps[y == end].mean() for end in ends), (quoted(str(end)) for end in ends)
+        yield Note("gaps_follow_class", text, remedy, few=low, many=high, least=least, most=most)

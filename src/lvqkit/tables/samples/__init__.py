@@ -1,0 +1,1 @@
+"""Which rows are used, and what a sample sheet says of them."""

@@ -1,0 +1,131 @@
+"""Which rows are compared: `where`, then `merge`, then `classes`."""
+
+import operator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, Option, counted, listed, quoted
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells.numbers import read_numbers
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.levels import Levels, index_among
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.options import several
+
+_ORDERS: dict[str, Callable[[Array, float], Array]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_SIGN = re.compile(r"[!<>=]=|[<>=]")
+_MOST_LISTED = 30
+
+
+def assignments(given: Any) -> list[str]:
+    """In Python they can also be a mapping, to one value or several."""
+    if isinstance(given, Mapping):
+        return [f"{name}={value}" for name, values in given.items() for value in several(values)]
+    return [str(one) for one in several(given)]
+
+
+def filtered(layout: Layout, where: Any, reading: Reading, notes: list[str]) -> tuple[Layout, list[str]]:
+    """The rows that meet every condition, and the columns of the conditions."""
+    conditions = defaultdict(list)
+    for text in assignments(where):
+        name, sign, value = _condition(text, Finder(layout))
+        conditions[name, sign, "" if sign == "=" else value].append(value)
+    masks = {key: _meets(layout, key[0], key[1], values, reading) for key, values in conditions.items()}
+    kept = np.ones(len(layout.body), dtype=bool)
+    for (name, sign, _), mask, values in zip(masks, masks.values(), conditions.values(), strict=True):
+        asked = Option("where", f"{name}{sign}{' or '.join(values)}", is_users=True)
+        if not (kept & mask).any():
+            raise ValueError(
+                Note("no_rows", "No row is left after {asked}.", "Loosen it.", columns=[name], asked=asked)
+            )
+        rows, kept = counted(int((kept & ~mask).sum()), "row"), kept & mask
+        notes.append(Note("filtered_rows", "{asked} left out {rows}.", columns=[name], asked=asked, rows=rows))
+    return replace(layout, body=layout.body.take(kept)) if masks else layout, [name for name, _, _ in masks]
+
+
+def _condition(text: str, finder: Finder) -> tuple[str, str, str]:
+    """Names and values may hold signs themselves, so the sign is the first that follows a column's name."""
+    splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in _SIGN.finditer(text)]
+    if not splits:
+        raise ValueError(Note("bad_value", "{@where=given} is no condition.", "Write COLUMN=VALUE.", given=text))
+    name, sign, value = next((split for split in splits if finder.get(split[0])), splits[0])
+    return finder.find(name, "where"), sign.replace("==", "="), value
+
+
+def _meets(layout: Layout, name: str, sign: str, values: list[str], reading: Reading) -> Array:
+    column = layout.columns[name]
+    if sign not in _ORDERS:
+        levels = Levels.of(layout.body, column, reading)
+        found = [index for value in values for index in _indices(value, levels.names, name, "where")]
+        return np.isin(levels.codes, found) == (sign == "=")
+    try:
+        bound = float(values[0])
+    except ValueError:
+        text = "{sign} in {@where} needs a number, not {value}."
+        raise ValueError(Note("bad_value", text, columns=[name], sign=sign, value=quoted(values[0]))) from None
+    numbers = read_numbers(layout.body, reading)
+    numbers.check(layout.body, column, name)
+    return _ORDERS[sign](numbers.values[column], bound)
+
+
+def merges(given: Any, levels: list[str], target: str) -> dict[str, str]:
+    """The new class of each level that has one."""
+    merged: dict[str, str] = {}
+    for text in assignments(given):
+        new, _, old = (part.strip() for part in text.partition("="))
+        if not new or not old:
+            raise ValueError(Note("bad_value", "{@merge=given} names no level.", "Write NEW=LEVEL.", given=text))
+        for level in (levels[index] for index in _indices(old, levels, target, "merge")):
+            if merged.setdefault(level, new) != new:
+                text = "{@merge} puts {level} into both {classes}."
+                raise ValueError(Note("bad_value", text, level=quoted(level), classes=listed([merged[level], new])))
+    return merged
+
+
+def relabelled(labels: Levels, merged: Mapping[str, str]) -> Levels:
+    known = list(merged)
+    new = [merged[known[index]] if (index := index_among(name, known)) >= 0 else name for name in labels.names]
+    names = sorted(set(new))
+    return Levels(names, np.array([*map(names.index, new), -1])[labels.codes])
+
+
+def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Note]:
+    for new in dict.fromkeys(merged.values()):
+        old = [level for level in labels.names if merged.get(level, level) == new]
+        rows = counted(int(np.isin(labels.codes, [labels.names.index(level) for level in old]).sum()), "row")
+        yield Note("merged", "The class {new} is {old}: {rows}.", new=quoted(new), old=listed(old, 12), rows=rows)
+
+
+def of_classes(labels: Levels, classes: Any, target: str, notes: list[str]) -> Array:
+    """A mask of the rows."""
+    wanted = [index for one in several(classes) for index in _indices(str(one), labels.names, target, "classes")]
+    if not wanted:
+        return labels.codes >= 0
+    kept, others = np.isin(labels.codes, wanted), [name for i, name in enumerate(labels.names) if i not in wanted]
+    if others:
+        rows = counted(int((~kept & (labels.codes >= 0)).sum()), "row")
+        notes.append(Note("other_classes", "{@classes} left out {rows}, of {names}.", rows=rows, names=listed(others)))
+    return kept
+
+
+def _indices(text: str, levels: list[str], column: str, option: str) -> list[int]:
+    """Of one level, or of several with commas between them."""
+    for parts in ([text], text.split(",")):
+        if min(found := [index_among(part.strip(), levels) for part in parts]) >= 0:
+            return found
+    message, remedy = "{column} has no level {text} for {option}.", "Its levels are {levels}."
+    facts = {"column": quoted(column), "option": Option(option), "levels": listed(levels, _MOST_LISTED)}
+    raise ValueError(
+        Note("no_such_level", message, remedy, columns=[column], warning=False, text=quoted(text), **facts)
+    )

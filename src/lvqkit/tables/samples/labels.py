@@ -1,0 +1,95 @@
+"""The rows that have a class, and their labels and groups."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, Option, counted, listed, quoted
+from lvqkit._base.reading import Design, Reading
+from lvqkit.tables.checks import rows as row_checks
+from lvqkit.tables.checks import values as checks
+from lvqkit.tables.columns.levels import Levels
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.samples import contrasts
+
+
+@dataclass(frozen=True)
+class Labelled:
+    layout: Layout
+    y: Array | None
+    groups: Array | None
+    merged: dict[str, str]
+
+
+def labelled_rows(
+    layout: Layout,
+    target: str | None,
+    groups: str | None,
+    min_class_size: int,
+    design: Design,
+    reading: Reading,
+    notes: list[str],
+    trained_merges: dict[str, str] | None = None,
+) -> Labelled:
+    """A cohort for a finished model brings that model's merges, and may have one class."""
+    body, y, merged = layout.body, None, {}
+    kept = np.ones(len(body), dtype=bool)
+    units = None if groups is None else Levels.of(body, layout.columns[groups], reading)
+    if target is not None:
+        labels = _labels(layout, target, reading, notes)
+        if merged := contrasts.merges(design.merge, labels.names, target):
+            notes += contrasts.merge_notes(labels, merged)
+            labels = contrasts.relabelled(labels, merged)
+        labels = contrasts.relabelled(labels, trained_merges or {}) if trained_merges else labels
+        kept = contrasts.of_classes(labels, design.classes, target, notes)
+        kept &= _of_large_classes(labels, kept, units, min_class_size, notes)
+        y = labels.as_labels()[kept]
+        asked = [one for one in ("where", "merge", "classes") if getattr(design, one)]
+        if asked and trained_merges is None and len(np.unique(y)) < 2:
+            text = "After {option}, only the class {label} of {name} is left."
+            facts = {"option": Option(asked[-1]), "label": quoted(str(y[0])), "name": quoted(target)}
+            raise ValueError(Note("one_class", text, "Keep at least two.", columns=[target], warning=False, **facts))
+    elif design.merge or design.classes:
+        raise ValueError(Note("no_target", "{@classes} and {@merge} choose among classes.", "Give a {@target}."))
+    if units is not None and (lost := kept & (units.codes < 0)).any():
+        raise ValueError(f"{body.where(int(lost.argmax()), str(groups))} is empty. Give every row a group.")
+    group_values = None if units is None else np.array(units.names)[units.codes[kept]]
+    return Labelled(replace(layout, body=body.take(kept)), y, group_values, merged)
+
+
+def _labels(layout: Layout, target: str, reading: Reading, notes: list[str]) -> Levels:
+    labels = Levels.of(layout.body, layout.columns[target], reading)
+    if not (kept := labels.codes >= 0).any():
+        text = "The column {name} is empty, so no row has a label."
+        raise ValueError(Note("no_labels", text, "Check {@target}.", columns=[target], name=quoted(target)))
+    if not kept.all():
+        spelled = set(layout.body.take(~kept).column(layout.columns[target])) - {""}
+        notes.append(
+            Note(
+                "unlabelled_rows",
+                "Left out {rows} without a label" + ("; {words} counts as none ({@not_missing})." if spelled else "."),
+                columns=[target],
+                warning=bool(kept.mean() < 0.8),
+                rows=counted(int((~kept).sum()), "row"),
+                words=listed(sorted(spelled)),
+            )
+        )
+        notes += row_checks.headings(layout.body, kept)
+    notes += checks.coded_labels(labels.names, target)
+    if len(labels.names) < 1000:
+        notes += checks.look_alikes(labels.names, target, are_labels=True)
+    return labels
+
+
+def _of_large_classes(labels: Levels, kept: Array, units: Levels | None, least: int, notes: list[str]) -> Array:
+    codes = labels.codes[kept] if units is None else np.unique(np.c_[labels.codes, units.codes][kept], axis=0)[:, 0]
+    present, sizes = np.unique(codes, return_counts=True)
+    if sizes.max() < least:
+        text = "Every class is smaller than {@min_class_size=size}."
+        raise ValueError(Note("only_small_classes", text, "Check it and {@target}.", size=least))
+    in_small = np.isin(labels.codes, small := present[sizes < least])
+    if len(small):
+        text, rows = "Left out {rows} of the small classes {names}.", counted(int(in_small.sum()), "row")
+        notes.append(Note("small_classes", text, rows=rows, names=listed(labels.names[i] for i in small)))
+    return ~in_small

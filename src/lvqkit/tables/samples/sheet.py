@@ -1,0 +1,133 @@
+"""A sample sheet, and the search for the column of it that names a table's samples."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, listed, quoted
+from lvqkit._base.reading import Reading
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.numbers import read_numbers
+from lvqkit.tables.cells.typed_grid import TypedGrid
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.samples.names import Match, Names, match
+
+_ROW_NUMBER = re.compile(r"column_\d+|unnamed.*|x|\.\.\.1|#|no\.?|nr\.?|n|idx|index|row.*|.*order", re.IGNORECASE)
+_FEWEST = 3  # names in common that are no accident
+
+
+@dataclass(frozen=True)
+class Join:
+    key: str  # the sheet's column
+    keys: Names
+    names: Names
+    match: Match
+    rival: str | None = None  # another column, which pairs the samples differently
+
+    @property
+    def is_by_numbers(self) -> bool:
+        return self.keys.are_numbers or self.names.are_numbers
+
+    def check(self) -> None:
+        if self.rival is not None:
+            text = "The sheet's columns {names} both match the samples, and give them different rows."
+            remedy = "Name the right one with {@sample_key}."
+            raise ValueError(Note("ambiguous_key", text, remedy, names=listed([self.key, self.rival])))
+        if self.match.rivals is None:
+            return
+        (name, key), (other_name, other_key) = self.match.rivals
+        names = [self.names.written[i] for i in dict.fromkeys([name, other_name])]
+        keys = [self.keys.written[i] for i in dict.fromkeys([key, other_key])]
+        remedy = "Give each sample one row in the sheet, under the name that it has in the table"
+        if len(set(names)) > 1:
+            remedy += "; if each has several columns, give the words that mark the right ones as {@block}"
+        elif len(names) > 1:
+            remedy = "Give each sample a name of its own; if the table has a row for each measurement, pass {@long}"
+        text = "The match is ambiguous: the table has {names} where the sheet's {key} has {keys}."
+        facts = {"names": " and ".join(map(quoted, names)), "keys": " and ".join(map(quoted, keys))}
+        raise ValueError(
+            Note("ambiguous_sample", text, remedy + ".", columns=(), warning=False, key=quoted(self.key), **facts)
+        )
+
+
+def could_name_samples(name: str, cells: Names, is_first: bool) -> bool:
+    """Numbers match other numbers by accident, and to join by row numbers is to join by order."""
+    if not cells.are_numbers:
+        return cells.count > 0
+    in_order = any(cells.written == list(map(str, range(i, i + len(cells.written)))) for i in (0, 1))
+    if _ROW_NUMBER.fullmatch(name) and (in_order or not is_first):
+        return False
+    return is_first or kinds.named_as_identifier(name, 11, 0)
+
+
+def best_joins(joins: list[Join]) -> list[Join]:
+    """The best, and then those that come near it. Text is better evidence than numbers."""
+    most = max((join.match.size for join in joins), default=0)
+    near = [join for join in joins if 2 * join.match.size >= most]
+    near = [join for join in near if not join.is_by_numbers] or near
+    return sorted(near, key=lambda join: (-join.match.size, join.match.is_partial, join.match.rivals is not None))
+
+
+def disagree(one: Join, other: Join) -> bool:
+    rows = dict(one.match.pairs)
+    return other.match.rivals is None and any(rows.get(name, key) != key for name, key in other.match.pairs)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    layout: Layout
+    key: str | None  # if the user has named it
+
+    @cached_property
+    def keys(self) -> dict[str, Names]:
+        """The columns that could name the samples."""
+        body = self.layout.body
+        columns = {name: Names(body.column(place).to_list()) for name, place in self.layout.columns.items()}
+        if self.key is not None:
+            return {self.key: columns[self.key]}
+        first = next(iter(columns))
+        return {name: cells for name, cells in columns.items() if could_name_samples(name, cells, name == first)}
+
+    def join(self, names: Names) -> Join | None:
+        joins = [Join(key, keys, names, match(names, keys)) for key, keys in self.keys.items()]
+        joins = [join for join in joins if join.match.size >= max(1, min(_FEWEST, names.count, join.keys.count))]
+        if not joins:
+            return None
+        best, *others = best_joins(joins)
+        rival = next((other.key for other in others if disagree(best, other)), None)
+        return Join(best.key, best.keys, names, best.match, rival)
+
+    def no_match(self, shown: str) -> ValueError:
+        """`shown` says what the table has."""
+        columns = self.keys or {
+            name: Names(self.layout.body.column(i)[:3].to_list()) for name, i in self.layout.columns.items()
+        }
+        key = max(columns, key=lambda name: len(set(columns[name].written)))
+        text = "No column of the sample sheet matches the table's samples. "
+        text += "The table has {shown}; the sheet's {key} has {keys}."
+        remedy = "Give the samples the same names in both. A column of plain numbers may need {@sample_key}."
+        keys = listed(columns[key].written, 3)
+        return ValueError(Note("no_match", text, remedy, shown=shown, key=quoted(key), keys=keys))
+
+    def cells(self, names: list[str], rows: Array, reading: Reading) -> Grid:
+        """These columns in these rows, blank for -1. Fractions become numbers here, since the table may have another
+        decimal mark."""
+        body, places = self.layout.body, [self.layout.columns[name] for name in names]
+        numbers = read_numbers(body, reading)
+        values, texts = np.full((len(places), len(rows)), np.nan), dict[int, pl.Series]()
+        declared = {i: kinds.CATEGORY for i, place in enumerate(places) if place in body.categorical}
+        for i, place in enumerate(places):
+            own = numbers.values[place]
+            is_plain = place not in {*numbers.doubts, *numbers.units, *body.declared} and i not in declared
+            is_plain &= not len(numbers.text_rows(place)) + len(numbers.limit_rows(place))
+            if is_plain and (np.floor(own) < own).any():
+                values[i] = np.append(own, np.nan)[rows]
+            else:
+                texts[i] = body.column(place).extend_constant("", 1).gather(rows)
+        declared |= {i: body.declared[place] for i, place in enumerate(places) if place in body.declared}
+        return TypedGrid.of(names, values, texts, declared)

@@ -1,0 +1,1 @@
+"""What the classifiers share while they are fitted."""

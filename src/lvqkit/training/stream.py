@@ -1,0 +1,59 @@
+"""What `partial_fit` remembers between pieces of data."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit.core.coordinates import Coordinates
+from lvqkit.core.objective import Parameters
+from lvqkit.core.preprocessing.span import Span
+from lvqkit.core.preprocessing.standardize import Moments
+from lvqkit.core.rows import Block, LocalRows
+from lvqkit.solvers.stochastic import Memory
+from lvqkit.training.inputs import Classes
+
+_RECENT_ROWS = 1000
+
+
+@dataclass
+class Stream:
+    """After `fit` the coordinates stay as they were. Otherwise they follow the mean and variance of all pieces."""
+
+    classes: Classes
+    rng: np.random.Generator
+    coordinates: Coordinates | None = None
+    parameters: Parameters | None = None
+    moments: Moments | None = None
+    recent: Block | None = None  # for calibrating, since one piece may be a single row
+    memory: Memory = field(default_factory=Memory)
+
+    def after(self, piece: Block, scaled: bool, centred: bool) -> "Stream":
+        """The state once the piece is counted, but before it is trained on."""
+        n_classes = len(self.classes.labels)
+        classes = replace(
+            self.classes,
+            n_rows=self.classes.n_rows + np.bincount(piece.y, minlength=n_classes),
+            weight=self.classes.weight + np.bincount(piece.y, piece.weight, n_classes),
+        )
+        parts = [piece] if self.recent is None else [self.recent, piece]
+        recent = Block(
+            *(np.concatenate([p[-_RECENT_ROWS:] for p in part])[-_RECENT_ROWS:] for part in zip(*parts, strict=True))
+        )
+        stream = replace(self, classes=classes, recent=recent, memory=Memory(self.memory.epoch, {**self.memory.values}))
+        if self.moments is None and self.coordinates is not None:
+            return stream
+        moments = Moments.of(LocalRows.split(piece))
+        stream.moments = moments if self.moments is None else self.moments.merged(moments)
+        # A column that is constant so far may vary later, so none is dropped.
+        fresh = Coordinates.from_moments(stream.moments, scaled, centred)
+        stream.coordinates = replace(fresh, span=Span(np.ones_like(fresh.span.active)))
+        if self.parameters is not None and self.coordinates is not None:
+            in_units = self.coordinates.decode(self.parameters.prototypes)
+            stream.parameters = self.parameters._replace(prototypes=stream.coordinates.encode(in_units))
+        return stream
+
+    def without_constant_columns(self, omega: Array) -> Array:
+        if self.moments is None or not self.moments.varies.any():
+            return omega
+        return omega * self.moments.varies
