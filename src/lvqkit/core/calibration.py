@@ -33,8 +33,12 @@ def sharpened(model: Model, factor: float) -> Model:
     return replace(model, link=model.link.sharpened(factor))
 
 
-def tempering(logits: Block, class_sizes: Array) -> float:
-    """The factor that fits a block of held-out logits best."""
+def tempering(logits: Block, class_sizes: Array | None = None) -> float:
+    """The factor that fits a block of held-out logits best. By default the classes are as large as in the block."""
+    if not len(logits.y):
+        return 1.0
+    if class_sizes is None:
+        class_sizes = np.bincount(logits.y, minlength=logits.X.shape[1])
     rows = LocalRows.split(logits._replace(weight=logits.weight / logits.weight.sum()))
     return min(_SHARPEST, _fit_sharpness(rows, class_sizes, start=1.0))
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import Tags
 
 from lvqkit._base.arrays import Array, Seed
@@ -11,13 +12,13 @@ from lvqkit._base.checks import check_number
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.core.metrics.angle import Angle
 from lvqkit.core.metrics.base import Metric
-from lvqkit.estimators.classifiers import OneMatrix, store_settings
+from lvqkit.estimators.classifiers import Projecting, store_settings
 from lvqkit.solvers.base import Solver
 
 _STEEPEST = 30  # beyond it, the distances of close rows vanish beside those of far ones
 
 
-class AngleLVQ(OneMatrix):
+class AngleLVQ(ClassNamePrefixFeaturesOutMixin, Projecting):
     """Angle LVQ: prototypes, compared with a row by the angle between Ωx and Ωw.
 
     Multiplying a complete row by any positive number changes none of its distances, so a sample's overall level, such

@@ -10,17 +10,18 @@ from sklearn.utils import check_consistent_length, column_or_1d
 
 from lvqkit._base.alerts import alert
 from lvqkit._base.arrays import Array
-from lvqkit._base.checks import check_choice
+from lvqkit._base.checks import check_choice, check_number
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.preprocessing.base import Step
-from lvqkit.core.preprocessing.scale import check_scale, with_scale
+from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
 from lvqkit.core.rows import Block, LocalRows, Rows
 from lvqkit.core.soft_objective import SoftObjective
-from lvqkit.estimators.configured import encode, freeze
-from lvqkit.estimators.partial_fit import PartialFitLVQ
+from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
+from lvqkit.estimators.partial_fit import train_on_piece
+from lvqkit.estimators.shrinkage import check_shrinkage, shrunk
 from lvqkit.parallel.threads import row_threads
 from lvqkit.solvers.lbfgs import LBFGS
 from lvqkit.training.calibration import recalibrated
@@ -45,7 +46,7 @@ _ROUGH_FLOAT32_FROM = 2**14
 _ROWS_A_FEATURE = 40  # with more, choosing features does not flatter a model
 
 
-class BaseLVQ(PartialFitLVQ):
+class BaseLVQ(ConfiguredLVQ):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def fit(
@@ -97,8 +98,39 @@ class BaseLVQ(PartialFitLVQ):
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
             single |= self._solver()._is_rough and X.size >= _ROUGH_FLOAT32_FROM
             validation = self._validation(X_val, y_val, classes)
-            self._fit_rows(rows, classes, groups, np.float32 if single else np.float64, validation)
+            if check_number("shrinkage", self.shrinkage):
+                self._fit_shrunk(rows, classes, groups, validation)
+            else:
+                self._fit_rows(rows, classes, groups, np.float32 if single else np.float64, validation)
         return self
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Train for one epoch on one piece of the data, with the `Online` solver if chosen and else `MiniBatch`.
+
+        The first call needs `classes`, every label that will occur. Means and scales follow all pieces so far; after
+        `fit`, they stay as they were. Each piece should mix the classes.
+
+        Parameters
+        ----------
+        X, y, sample_weight : array-like
+            The piece, as in `fit`.
+        classes : array-like, optional
+
+        Returns
+        -------
+        self
+        """
+        train_on_piece(self, X, y, classes, sample_weight)
+        return self
+
+    def _fit_shrunk(self, raw: Rows, classes: Classes, groups: Array | None, validation: Rows | None) -> None:
+        check_shrinkage(self, validation)
+        steps, scaled = self._scaled(raw)
+        unshrunk, model = shrunk(self, scaled.gather(), classes, groups)
+        self._keep(model.after(*steps), classes, unshrunk.history_, None)
+        self.regularization_ = unshrunk.regularization_
 
     def _fit_rows(
         self, raw: Rows, classes: Classes, groups: Array | None, dtype: type, validation: Rows | None
@@ -158,8 +190,7 @@ class BaseLVQ(PartialFitLVQ):
         if not isinstance(raw, LocalRows):
             raise ValueError("scale needs all rows in memory. Transform the Dask array first, as with dask.array.log.")
         X, y, weight = raw.gather()
-        check_scale(X, self.scale, feature_names_of(self))
-        steps, scaled = with_scale(X, weight, self.scale)
+        steps, scaled = with_scale(X, weight, self.scale, feature_names_of(self))
         return steps, LocalRows.split(Block(scaled, y, weight), raw.pool)
 
     def _sparse(

@@ -12,7 +12,6 @@ from lvqkit._base.checks import check_choice
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix, Metric
 from lvqkit.estimators.base import BaseLVQ
-from lvqkit.estimators.shrinkage import ShrinkingLVQ
 from lvqkit.solvers.base import Solver
 
 
@@ -30,19 +29,12 @@ class Projecting(TransformerMixin, BaseLVQ):
         """
         return self._padded(self._by_row(self._model.project, X), axis=1)
 
-
-class OneMatrix(ClassNamePrefixFeaturesOutMixin, Projecting):
     @property
     def _n_features_out(self) -> int:
         return max(self._model.eigenvalues.shape[1], self.n_components or 0)
 
 
-class Shrinkable(ShrinkingLVQ):
-    def _diagonal(self, **settings: Any) -> BaseLVQ:
-        return GRLVQ(**settings)
-
-
-class GMLVQ(OneMatrix, Shrinkable):
+class GMLVQ(ClassNamePrefixFeaturesOutMixin, Projecting):
     """Generalized matrix LVQ: prototypes, and one learned distance ‖Ω(x − w)‖².
 
     Parameters
@@ -160,8 +152,11 @@ class GMLVQ(OneMatrix, Shrinkable):
     def _metric(self, counts: Array) -> Metric:
         return Matrix(symmetric=self.symmetric)
 
+    def _diagonal(self) -> BaseLVQ:
+        return GRLVQ()
 
-class LGMLVQ(Shrinkable):
+
+class LGMLVQ(BaseLVQ):
     """Localized GMLVQ: a matrix for each prototype or each class, and so curved class borders.
 
     Parameters
@@ -222,6 +217,9 @@ class LGMLVQ(Shrinkable):
         check_choice("matrix_per", self.matrix_per, ("prototype", "class"))
         served = counts if self.matrix_per == "class" else np.ones(counts.sum(), dtype=int)
         return LocalMatrices((0, *np.cumsum(served).tolist()), symmetric=self.symmetric)
+
+    def _diagonal(self) -> BaseLVQ:
+        return GRLVQ()
 
 
 class GRLVQ(OneToOneFeatureMixin, Projecting):

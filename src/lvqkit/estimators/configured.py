@@ -68,6 +68,10 @@ class ConfiguredLVQ(FittedLVQ):
     def _metric(self, counts: Array) -> Metric:
         raise NotImplementedError
 
+    def _diagonal(self) -> "ConfiguredLVQ":
+        """The model that `shrinkage` draws this one towards."""
+        raise NotImplementedError
+
     def _loss(self, negligible: float) -> Loss:
         check_choice("loss", self.loss, ("margin", "soft"))
         if self.loss == "soft":

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight
@@ -11,11 +12,11 @@ from lvqkit.core.losses.base import Loss
 from lvqkit.core.metrics.base import Metric
 from lvqkit.core.metrics.matrix import Matrix
 from lvqkit.core.penalties.base import Penalty
-from lvqkit.estimators.classifiers import OneMatrix, store_settings
+from lvqkit.estimators.classifiers import Projecting, store_settings
 from lvqkit.solvers.base import Solver
 
 
-class CustomLVQ(OneMatrix):
+class CustomLVQ(ClassNamePrefixFeaturesOutMixin, Projecting):
     """GMLVQ with any of its three parts replaced. It cannot be saved.
 
     Parameters

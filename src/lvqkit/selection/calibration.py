@@ -1,18 +1,15 @@
 """How sure a classifier of selected features should be."""
 
-import contextlib
-
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
 from lvqkit.core.calibration import sharpened, tempering
 from lvqkit.core.preprocessing.base import observed_mean
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
 from lvqkit.estimators.pipelines import with_model
-from lvqkit.training.inputs import NoVariationError
+from lvqkit.training.calibration import cross_fitted
 from lvqkit.validation.inner import fit_on, fitting_counts, lvq_of, model_of, uncalibrated, with_settings
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import inner_folds
@@ -26,12 +23,8 @@ def fit_selected(estimator: BaseEstimator, sample: Sample, support: Array, seed:
     if getattr(lvq_of(estimator), "calibration", None) != "auto" or not _are_many(support, sample):
         return fit_on(estimator, sample, features)
     fitted = fit_on(uncalibrated(estimator), sample, features)
-    factor = sharpening(held_out_logits(fitted, support, sample, seed, estimator), len(fitted.classes_))
+    factor = tempering(held_out_logits(fitted, support, sample, seed, estimator))
     return with_model(fitted, sharpened(lvq_of(fitted).model_, factor))
-
-
-def sharpening(held_out: Block, n_classes: int) -> float:
-    return tempering(held_out, np.bincount(held_out.y, minlength=n_classes)) if len(held_out.y) else 1.0
 
 
 def held_out_logits(
@@ -43,18 +36,22 @@ def held_out_logits(
     would cost several times the first. So each refit takes the features that have, on its own rows, the ranks that the
     selected ones have on all. That needs a model with straight borders, whose features differ in their means.
     """
-    lvq, classes = lvq_of(fitted), sample.classes
-    logits, model = np.full((len(sample.y), len(classes.labels)), np.nan), lvq.model_
+    lvq = lvq_of(fitted)
+    model = lvq.model_
+    classes = sample.classes
     support = Span(support).expand(model.span.active) > 0  # a sparse model has selected once more
     reselects = model.n_matrices == 1 and len(model.prototypes) == len(classes.labels) and _are_many(support, sample)
-    places, features = support[_by_strength(sample)] if reselects else support, np.flatnonzero(support)
+    places = support[_by_strength(sample)] if reselects else support
     estimator = with_settings(unfitted or fitted, calibration=lvq.calibration, sparsity=0)
-    for rows, held in inner_folds(sample, seed):
+
+    def refit_logits(rows: Array, held: Array) -> Array:
         train = sample.take(rows)
-        features = np.sort(_by_strength(train)[places]) if reselects else features
-        with contextlib.suppress(NoVariationError), collecting():
-            refit = fit_on(fitting_counts(estimator, train), train, features)
-            logits[held] = model_of(refit, len(features)).logits(sample.X[np.ix_(held, features)])
+        features = np.sort(_by_strength(train)[places]) if reselects else np.flatnonzero(support)
+        refit = fit_on(fitting_counts(estimator, train), train, features)
+        return model_of(refit, len(features)).logits(sample.X[np.ix_(held, features)])
+
+    unanswered = np.full((len(sample.y), len(classes.labels)), np.nan)
+    logits = cross_fitted(unanswered, inner_folds(sample, seed), refit_logits)
     y, seen = classes.indices_of(sample.y, "y"), ~np.isnan(logits[:, 0])
     return Block(logits[seen], y[seen], (sample.weight_or_ones * classes.class_weights(lvq.class_weight)[y])[seen])
 

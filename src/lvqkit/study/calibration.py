@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit.core.calibration import cutoff_for, sharpened
+from lvqkit.core.calibration import cutoff_for, sharpened, tempering
 from lvqkit.core.decision import Decision
 from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.selection.calibration import held_out_logits, sharpening
+from lvqkit.selection.calibration import held_out_logits
 from lvqkit.study.preparation import Recipe
 from lvqkit.validation.sample import Sample
 
@@ -18,7 +18,7 @@ def finished(classifier: FittedLVQ, support: Array, sample: Sample, recipe: Reci
     """`sample` has all features, as the classifier saw those in the mask `support`."""
     settings, classes = recipe.settings, sample.classes
     held_out = held_out_logits(classifier, support, sample, settings.seed)
-    factor = sharpening(held_out, len(classes.labels))
+    factor = tempering(held_out)
     model, positive, cutoff = sharpened(classifier.model_, factor), recipe.positive, 0.0
     if positive is None or len(classes.labels) > 2:
         return model

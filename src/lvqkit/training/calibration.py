@@ -1,5 +1,8 @@
 """Calibration for tables so small or wide that the training rows look far better than new ones."""
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
@@ -12,13 +15,25 @@ from lvqkit.core.objective import Objective
 from lvqkit.core.rows import Block, LocalRows, Rows, Sums
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.core.starts import cluster_means
-from lvqkit.training.folds import dealt_folds, held_out_masks
+from lvqkit.training.folds import dealt_folds, splits_of
+from lvqkit.training.inputs import NoVariationError
 from lvqkit.training.seeds import generator
 
 _FOLDS = 3
 _ROWS_A_DIMENSION = 12  # for each prototype of a class; with fewer, any model flatters its training rows
 _ROWS_A_PARAMETER = 40  # of a class; with more, none does
 _EASY = 0.85  # where the class means alone are this accurate, training cannot flatter by much
+
+
+def cross_fitted(
+    otherwise: Array, splits: Iterable[tuple[Array, Array]], answer: Callable[[Array, Array], Array]
+) -> Array:
+    """For each row, the `answer` of a refit to the other rows of its split. A row that none answers has `otherwise`."""
+    answers = otherwise.copy()
+    for rows, held in splits:
+        with suppress(NoVariationError), collecting():  # the main fit has given any warning that matters
+            answers[held] = answer(rows, held)
+    return answers
 
 
 def recalibrated(
@@ -32,12 +47,14 @@ def recalibrated(
     if not isinstance(objective, SoftObjective):
         honest = block._replace(X=_held_out_distances(estimator, data, folds, counts, block.X))
         return calibrated(model, LocalRows.split(honest), sizes)
-    logits, rng = model.link.logits(block.X, model.prototype_classes), generator(estimator.random_state)
-    for held in held_out_masks(folds):
-        inner, start = estimator._start(objective.on_rows(~held), model.coordinates, rng)
-        logits[held] = inner.logits(
-            data.X[held], estimator._solver().solve(inner, start, rng, lambda *_: None).parameters
-        )
+    rng = generator(estimator.random_state)
+
+    def refit_logits(rows: Array, held: Array) -> Array:
+        inner, start = estimator._start(objective.on_rows(rows), model.coordinates, rng)
+        solution = estimator._solver().solve(inner, start, rng, lambda *_: None)
+        return inner.logits(data.X[held], solution.parameters)
+
+    logits = cross_fitted(model.link.logits(block.X, model.prototype_classes), splits_of(folds), refit_logits)
     return sharpened(model, tempering(block._replace(X=logits), sizes))
 
 
@@ -69,8 +86,10 @@ def _held_out_distances(
             settings[name] = "auto"
     if estimator.get_params().get("n_components"):
         settings["n_components"] = min(estimator.n_components, data.X.shape[1])
-    refit, distances = clone(estimator).set_params(**settings), on_training.copy()
-    for held in held_out_masks(folds):
-        with collecting():  # the main fit has given any that matter
-            distances[held] = refit.fit(*(part[~held] for part in data)).model_.distances(data.X[held])
-    return distances
+    refit = clone(estimator).set_params(**settings)
+
+    def refit_distances(rows: Array, held: Array) -> Array:
+        refit.fit(data.X[rows], data.y[rows], data.weight[rows])
+        return refit.model_.distances(data.X[held])
+
+    return cross_fitted(on_training, splits_of(folds), refit_distances)

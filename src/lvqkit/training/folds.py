@@ -26,8 +26,9 @@ def dealt_folds(data: Block, groups: Array | None, counts: Array, n_folds: int) 
     return folds
 
 
-def held_out_masks(folds: Array) -> Iterator[Array]:
-    return (folds == fold for fold in np.unique(folds[folds >= 0]))
+def splits_of(folds: Array) -> Iterator[tuple[Array, Array]]:
+    """Masks of each fold's training rows and of its held-out rows."""
+    return ((folds != fold, folds == fold) for fold in np.unique(folds[folds >= 0]))
 
 
 def _n_different(lengths: Array) -> int:

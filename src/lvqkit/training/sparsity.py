@@ -12,7 +12,7 @@ from lvqkit.core.metrics.base import column_lengths
 from lvqkit.core.rows import Block
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.solvers.path import STRENGTHS, relaxed, sparse_path
-from lvqkit.training.folds import dealt_folds, held_out_masks
+from lvqkit.training.folds import dealt_folds, splits_of
 
 _FOLDS = 5
 _WORST_LOSS = 3.0  # of one held-out row, so that a wild value in it does not choose the features
@@ -58,8 +58,8 @@ def _held_out_logits(objective: SoftObjective, rank: int, strengths: Array, fold
     """For each strength, or the last alone: each row's logits from a refit to the features that its fold kept."""
     data, owner = objective.rows.gather(), objective.prototype_classes
     logits = np.zeros((len(strengths) if at_all else 1, len(folds), owner[-1] + 1))
-    for held in held_out_masks(folds):
-        inner, unseen, last = objective.on_rows(~held), data.X[held], None
+    for rows, held in splits_of(folds):
+        inner, unseen, last = objective.on_rows(rows), data.X[held], None
         for step, point in enumerate(sparse_path(inner, rank, strengths), len(logits) - len(strengths)):
             if step < 0:
                 continue

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
 from lvqkit.core.calibration import sharpened
-from lvqkit.core.preprocessing.scale import check_scale, with_scale
+from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.training.inputs import feature_names_of
 from lvqkit.training.seeds import draw_seed, generator
@@ -103,9 +103,8 @@ class AutoLVQ(FittedLVQ):
         balanced = self.class_weight is None and self.scoring == "balanced_accuracy"
         weights = "balanced" if balanced else self.class_weight
         arguments = {"class_weight": weights, "monotone": self.monotone, "random_state": seed}
-        check_scale(sample.X, self.scale, feature_names_of(self))
         # A scale sees no labels, so the candidates can share one.
-        steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale)
+        steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale, feature_names_of(self))
         race = self._race(replace(sample, X=scaled), arguments, seed)
         self.choice_, self.cv_results_ = _reason(race), _results(race)
         best = race.sample.fit(race.setting.estimator(race.leader))

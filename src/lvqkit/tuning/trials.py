@@ -9,7 +9,7 @@ from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit.core.rows import Block
-from lvqkit.estimators.base import BaseLVQ
+from lvqkit.estimators.configured import ConfiguredLVQ
 from lvqkit.estimators.shrinkage import Anchor
 from lvqkit.tuning.candidates import DEFAULT, Candidate, Shape
 from lvqkit.validation.sample import Sample, reads_probabilities
@@ -33,7 +33,7 @@ class Setting(NamedTuple):
     scoring: Scoring
     arguments: dict[str, Any]
 
-    def estimator(self, candidate: Candidate, **start: Any) -> BaseLVQ:
+    def estimator(self, candidate: Candidate, **start: Any) -> ConfiguredLVQ:
         calibration = "auto" if reads_probabilities(self.scoring) else "training"
         return candidate.estimator(self.shape, calibration=calibration, **self.arguments | start)
 
@@ -46,7 +46,7 @@ def try_one(candidate: Candidate, start: Start, setting: Setting, sample: Sample
 
 def try_first(candidates: list[Candidate], setting: Setting, sample: Sample, split: Split) -> list[Trial]:
     """Those that differ only in their shrinkage share their fits."""
-    train, models, parts = sample.take(split[0]), [], dict[Candidate, BaseLVQ]()
+    train, models, parts = sample.take(split[0]), [], dict[Candidate, ConfiguredLVQ]()
     with collecting():
         default, classes = train.fit(setting.estimator(DEFAULT)), train.classes
         anchor = Anchor.of(default, Block(train.X, classes.indices_of(train.y, "y"), train.weight_or_ones), classes)
@@ -58,7 +58,7 @@ def try_first(candidates: list[Candidate], setting: Setting, sample: Sample, spl
     return [_trial(model, setting, sample, split) for model in models]
 
 
-def _trial(fitted: BaseLVQ, setting: Setting, sample: Sample, split: Split) -> Trial:
+def _trial(fitted: ConfiguredLVQ, setting: Setting, sample: Sample, split: Split) -> Trial:
     test, model, labels = sample.take(split[1]), fitted.model_, sample.classes.labels
     if np.isnan(score := test.score(fitted, setting.scoring)):
         raise ValueError("The scoring gave NaN. Choose another scoring, or fewer folds.")

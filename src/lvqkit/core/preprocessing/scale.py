@@ -111,8 +111,10 @@ def fit_scale(X: Array, weight: Array, scale: str) -> tuple[Step, ...]:
     return bounds, _logarithm(X, logged, low), _ranks(X, weight, np.setdiff1d(varied, logged), share)
 
 
-def with_scale(X: Array, weight: Array, scale: str) -> tuple[tuple[Step, ...], Array]:
-    """The fitted steps, and the rows to train on."""
+def with_scale(X: Array, weight: Array, scale: str, names: Sequence[str] = ()) -> tuple[tuple[Step, ...], Array]:
+    """The fitted steps, and the rows to train on. With `names`, values that the scale cannot take are refused."""
+    if names:
+        check_scale(X, scale, names)
     scaled = applied(steps := fit_scale(X, weight, scale), X)
     return steps, without_slips(X, scaled, weight) if scale == "auto" else scaled
 
