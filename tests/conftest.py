@@ -50,7 +50,7 @@ def _few_halves(monkeypatch, request):
 
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch, request):
-    """Run `lvqkit ...` in a scratch folder. Any exception but an exit fails the test, as a traceback would."""
+    """Run `lvqkit ...` in a scratch folder. What the command calls its own fault fails the test."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
     if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
@@ -64,6 +64,7 @@ def command(capsys, tmp_path, monkeypatch, request):
         except SystemExit as stop:
             code = stop.code
         out, err = capsys.readouterr()
+        assert code != 70, err
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
-from lvqkit import GMLVQ, NafesSelector, PanelSelector, save
+from lvqkit import GMLVQ, InputError, NafesSelector, PanelSelector, save
 from lvqkit.parts import CustomLVQ, Loss, Metric, Penalty
 from support import blobs
 
@@ -69,10 +69,10 @@ def test_a_selector_takes_them():
 @pytest.mark.parametrize("name", PARTS)
 def test_what_they_do_not_provide_is_refused(name, tmp_path):
     model = CustomLVQ(**{name: PARTS[name]}).fit(X, y)
-    with pytest.raises(ValueError, match="minibatch"):
+    with pytest.raises(InputError, match="minibatch"):
         clone(model).set_params(solver="online").fit(X, y)
-    with pytest.raises(ValueError, match="CustomLVQ"):
+    with pytest.raises(InputError, match="CustomLVQ"):
         save(model, tmp_path / "model.lvq")
     if name != "penalty":
-        with pytest.raises(ValueError, match="as panels need"):
+        with pytest.raises(InputError, match="as panels need"):
             PanelSelector(model).fit(X, y)

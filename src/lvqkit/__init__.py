@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lvqkit._base.errors import InputError as InputError
     from lvqkit.api import analyze as analyze
     from lvqkit.api import validate as validate
     from lvqkit.api.prediction import predict as predict
@@ -57,6 +58,7 @@ _HOME = {
     "Stability": "selection",
     "SweepResult": "tuning.sweep",
     "Table": "tables.table",
+    "InputError": "_base.errors",
 }
 __all__ = list(_HOME)
 

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
-from lvqkit import analyze
+from lvqkit import InputError, analyze
 
 pytestmark = [pytest.mark.usefixtures("command"), pytest.mark.filterwarnings("ignore::UserWarning")]
 QUICK = {"folds": 2, "jobs": 1}
@@ -74,7 +74,7 @@ def test_predictions_go_by_name_and_keep_the_rows(command, table):
     assert study.predict(new, min_confidence=0.9)["prediction"].isna().any()
     with pytest.warns(UserWarning, match="Far from every prototype"):
         study.predict(new.assign(f1=1e3))
-    with pytest.raises(ValueError, match="'f1'"):
+    with pytest.raises(InputError, match="'f1'"):
         study.predict(new.drop(columns="f1"))
 
 
@@ -89,16 +89,16 @@ def test_it_prints_and_shows_itself(table):
 def test_noise_gives_no_model(table):
     study = analyze(table[["f2", "f3", "f4", "label"]], "label", **QUICK)
     assert study.model is None and not study.has_finding
-    with pytest.raises(ValueError, match="No feature was selected"):
+    with pytest.raises(InputError, match="No feature was selected"):
         study.predict(table)
 
 
 def test_saving_spares_the_input_and_an_earlier_result(table):
     table.to_csv("features.csv", index=False)
     study = analyze("features.csv", "label", select=False, out="out", **QUICK)
-    with pytest.raises(ValueError, match="one of the inputs"):
+    with pytest.raises(InputError, match="one of the inputs"):
         study.save(".", force=True)
-    with pytest.raises(ValueError, match="force=True"):
+    with pytest.raises(InputError, match="force=True"):
         study.save("out")
     study.save("out", force=True)
 
@@ -122,7 +122,7 @@ def test_saving_spares_the_input_and_an_earlier_result(table):
 )
 def test_a_refusal_names_the_keyword_or_the_flag(command, table, options, keyword, flag):
     table.to_csv("data.csv", index=False)
-    with pytest.raises(ValueError, match=re.escape(keyword)) as refusal:
+    with pytest.raises(InputError, match=re.escape(keyword)) as refusal:
         analyze("data.csv", "label", **QUICK | options)
     flags = [f"--{name}={value}" for name, value in (QUICK | options).items()]
     assert (

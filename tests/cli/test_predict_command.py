@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from lvqkit import GMLVQ, NafesSelector, load, read_table, save
+from lvqkit import GMLVQ, InputError, NafesSelector, load, read_table, save
 from support import blobs, run_python
 
 PREDICT = ("predict", "model.lvq", "new.csv", "--out", "p.csv")
@@ -144,9 +144,9 @@ def test_a_model_saved_with_its_table_knows_the_names_in_python_too(trained):
     named = pd.DataFrame(table.X, columns=table.feature_names)
     assert_allclose(model.predict_proba(named), model.predict_proba(table.X))
     assert model.explain(table.X).feature_names == table.feature_names
-    with pytest.raises(ValueError, match="same order"):
+    with pytest.raises(InputError, match="same order"):
         model.predict(named[named.columns[::-1]])
-    with pytest.raises(ValueError, match="needs the columns"):
+    with pytest.raises(InputError, match="needs the columns"):
         model.predict(named.rename(columns={"f0": "other"}))
     save(NafesSelector(random_state=0).fit(table.X, table.y), "selector.lvq", table=table)
     selector = load("selector.lvq")

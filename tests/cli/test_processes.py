@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lvqkit import GLVQ, LGMLVQ
+from lvqkit import GLVQ, LGMLVQ, InputError
 from support import blobs, framed
 
 LVQKIT = (sys.executable, "-m", "lvqkit")
@@ -80,8 +80,8 @@ def test_too_much_is_refused_before_any_fit(flags, variable, command):
 
 
 def test_a_model_too_large_for_memory_is_refused_and_the_limit_can_be_moved(monkeypatch):
-    with pytest.raises(ValueError, match=r"GB.*n_components.*LVQKIT_MAX_MEMORY"):
+    with pytest.raises(InputError, match=r"GB.*n_components.*LVQKIT_MAX_MEMORY"):
         LGMLVQ().fit(*blobs(1500, 1500, n_classes=30))
     monkeypatch.setenv("LVQKIT_MAX_PROTOTYPES", "3")
-    with pytest.raises(ValueError, match="limit of 3 prototypes"):
+    with pytest.raises(InputError, match="limit of 3 prototypes"):
         GLVQ(2).fit(*blobs())

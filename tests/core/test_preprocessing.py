@@ -8,7 +8,7 @@ from sklearn.impute import KNNImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
-from lvqkit import GMLVQ, AutoLVQ, load, save
+from lvqkit import GMLVQ, AutoLVQ, InputError, load, save
 from lvqkit.core.preprocessing.adjust import Adjust
 from lvqkit.core.preprocessing.base import applied
 from lvqkit.core.preprocessing.impute import Fill, Neighbours
@@ -101,5 +101,5 @@ def test_the_log_scale_is_the_model_of_the_logarithms_and_names_a_negative_colum
     assert_allclose(
         GMLVQ(scale="log").fit(np.exp(Z), y).predict_proba(np.exp(Z)), GMLVQ().fit(Z, y).predict_proba(Z), atol=1e-6
     )
-    with pytest.raises(ValueError, match=r"'f0'.*scale='rank'"):
+    with pytest.raises(InputError, match=r"'f0'.*scale='rank'"):
         GMLVQ(scale="log").fit(framed(Z), y)

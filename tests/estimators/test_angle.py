@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.utils.estimator_checks import check_classifiers_train
 
-from lvqkit import GMLVQ, AngleLVQ, NafesSelector, PanelSelector, plots, read_table
+from lvqkit import GMLVQ, AngleLVQ, InputError, NafesSelector, PanelSelector, plots, read_table
 from support import blobs, framed, public_file
 
 
@@ -62,7 +62,7 @@ def test_a_row_of_zeros_has_no_direction():
 
 def test_the_online_solver_is_refused_with_one_that_works():
     for fit in (AngleLVQ(solver="online").fit, lambda *data: AngleLVQ(solver="online").partial_fit(*data, [0, 1])):
-        with pytest.raises(ValueError, match=r"squared distances.*minibatch"):
+        with pytest.raises(InputError, match=r"squared distances.*minibatch"):
             fit(X, y)
 
 

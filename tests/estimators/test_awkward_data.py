@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import recall_score
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, InputError
 from lvqkit.solvers import LBFGS
 from support import blobs, every_classifier, every_metric_learner, framed
 
@@ -44,7 +44,7 @@ def test_column_order_does_not_matter(cls, count):
 
 @every_classifier
 def test_reordered_frame_is_refused_by_name(cls):
-    with pytest.raises(ValueError, match="'f1' where 'f0' was"):
+    with pytest.raises(InputError, match="'f1' where 'f0' was"):
         cls().fit(framed(X), y).predict(framed(X)[["f1", "f0", "f2", "f3", "f4"]])
 
 
@@ -102,7 +102,7 @@ def test_labels_come_back_as_given(cls, labels):
     ],
 )
 def test_unusable_data_names_the_cause(cls, data, target, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         cls().fit(data, target)
 
 
@@ -111,7 +111,7 @@ def test_tiny_classes_are_named(cls):
     labels = np.array(["rare", *map(str, y[1:])])
     with pytest.warns(UserWarning, match="'rare' has only one row"):
         cls().fit(X, labels)
-    with pytest.raises(ValueError, match="'rare' has 1 rows, too few for 2 prototypes"):
+    with pytest.raises(InputError, match="'rare' has 1 rows, too few for 2 prototypes"):
         cls(2).fit(X, labels)
 
 
@@ -188,7 +188,7 @@ def test_wide_data_forms_no_square_matrix(cls):
 
 @pytest.mark.parametrize("name", ["prototype_init", "omega_init"])
 def test_start_of_the_wrong_shape(name):
-    with pytest.raises(ValueError, match=r"\(3, 4\).*\([25], 5\)"):
+    with pytest.raises(InputError, match=r"\(3, 4\).*\([25], 5\)"):
         GMLVQ(**{name: np.ones((3, 4))}).fit(X, y)
 
 
@@ -221,5 +221,5 @@ def test_stopping_early_says_what_to_change(cls):
     "settings", [{"beta": 0}, {"activation": "relu"}, {"regularization": -1}, {"solver": "sgd"}, {"omega_init": "pca"}]
 )
 def test_bad_settings_are_named(cls, settings):
-    with pytest.raises(ValueError, match=next(iter(settings))):
+    with pytest.raises(InputError, match=next(iter(settings))):
         cls(**settings).fit(X, y)

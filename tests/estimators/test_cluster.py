@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lvqkit import GMLVQ, GRLVQ, LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, sweep_regularization
+from lvqkit import GMLVQ, GRLVQ, LGMLVQ, AutoLVQ, InputError, NafesSelector, PanelSelector, sweep_regularization
 from lvqkit.solvers import LBFGS
 from support import blobs
 
@@ -93,7 +93,7 @@ def test_only_sums_come_back(client, monkeypatch):
 )
 def test_what_needs_all_rows_says_so(work):
     X, y = blobs()
-    with pytest.raises(ValueError, match=r"X\.compute\(\)"):
+    with pytest.raises(InputError, match=r"X\.compute\(\)"):
         work(da.from_array(X, 50), y)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lvqkit import GMLVQ
+from lvqkit import GMLVQ, InputError
 from support import blobs, every_classifier
 
 X, y = blobs(1500, n_classes=3, shift=3)
@@ -46,7 +46,7 @@ def test_continues_after_fit():
 
 
 def test_classes_are_needed_and_binding():
-    with pytest.raises(ValueError, match="needs classes"):
+    with pytest.raises(InputError, match="needs classes"):
         GMLVQ().partial_fit(X, y)
-    with pytest.raises(ValueError, match=r"labels \[2\]"):
+    with pytest.raises(InputError, match=r"labels \[2\]"):
         GMLVQ().partial_fit(X, y, classes=[0, 1])

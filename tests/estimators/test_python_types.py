@@ -20,6 +20,7 @@ from lvqkit import (
     GMLVQ,
     GRLVQ,
     AutoLVQ,
+    InputError,
     NafesSelector,
     PanelSelector,
     load,
@@ -96,7 +97,7 @@ def test_a_column_that_holds_no_numbers_is_named(library, cell):
         lambda *data: resample_stability(GMLVQ(), *data),
         lambda *data: mutation_score(GMLVQ(), *data),
     ):
-        with pytest.raises(ValueError, match=r"'visit'.*read_table"):
+        with pytest.raises(InputError, match=r"'visit'.*read_table"):
             run(frame, y)
 
 
@@ -106,7 +107,7 @@ def test_a_missing_label_is_named():
         np.ma.array([0, 1, 0, 1], mask=[0, 0, 1, 0]),
         pl.Series([0, 1, None, 1]),
     ):
-        with pytest.raises(ValueError, match="row 2"):
+        with pytest.raises(InputError, match="row 2"):
             GMLVQ().fit(np.eye(4), y)
 
 
@@ -135,7 +136,7 @@ def test_a_pipeline_is_saved_if_its_steps_are_ours(tmp_path):
     save(selector, path)
     assert_array_equal(load(path).predict_proba(X), selector.predict_proba(X))
     assert_allclose(Predictor.read(path).model.probabilities(selector.transform(X)), selector.predict_proba(X))
-    with pytest.raises(ValueError, match=r"StandardScaler.*scale="):
+    with pytest.raises(InputError, match=r"StandardScaler.*scale="):
         save(selector.set_params(estimator=make_pipeline(StandardScaler(), GMLVQ())).fit(X, y), path)
 
 
@@ -148,7 +149,7 @@ def test_a_selectors_probabilities_know_of_the_selection():
 
 
 def test_an_unknown_score_is_refused():
-    with pytest.raises(ValueError, match="'roc_auc'"):
+    with pytest.raises(InputError, match="'roc_auc'"):
         from_confusion(np.eye(2), "roc_auc")
 
 
@@ -169,7 +170,7 @@ def test_other_columns_point_to_the_way_by_name(change, tmp_path):
     X, y = blobs()
     save(GMLVQ().fit(framed(X), y), tmp_path / "model.lvq")
     model = load(tmp_path / "model.lvq")
-    with pytest.raises(ValueError, match=r"lvqkit\.predict\(model, X\)"):
+    with pytest.raises(InputError, match=r"lvqkit\.predict\(model, X\)"):
         model.predict(change(framed(X)))
     assert lvqkit.predict(model, change(framed(X)))["prediction"].tolist() == model.predict(framed(X)).tolist()
 

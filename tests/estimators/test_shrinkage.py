@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lvqkit import GMLVQ, GRLVQ, LGMLVQ, NafesSelector, load, save
+from lvqkit import GMLVQ, GRLVQ, LGMLVQ, InputError, NafesSelector, load, save
 from support import blobs
 
 
@@ -52,7 +52,7 @@ def test_a_selector_judges_without_it_and_predicts_with_it():
 
 @pytest.mark.parametrize("settings", [{"shrinkage": 1}, {"shrinkage": -0.1}, {"shrinkage": 0.5, "sparsity": 0.1}])
 def test_what_it_cannot_do_is_refused(settings):
-    with pytest.raises(ValueError, match="shrinkage"):
+    with pytest.raises(InputError, match="shrinkage"):
         GMLVQ(loss="soft", **settings).fit(*blobs())
-    with pytest.raises(ValueError, match="shrinkage"):
+    with pytest.raises(InputError, match="shrinkage"):
         GMLVQ(**settings | {"sparsity": 0}).partial_fit(*blobs(), classes=[0, 1])

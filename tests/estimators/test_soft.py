@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 from sklearn.metrics import log_loss
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ, load, save
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ, InputError, load, save
 from support import blobs, every_metric_learner, ring
 
 every_kind = pytest.mark.parametrize("cls", [GLVQ, GRLVQ, GMLVQ, LGMLVQ, AngleLVQ])
@@ -94,5 +94,5 @@ def test_a_ring_is_found_by_local_matrices():
     ids=str,
 )
 def test_what_cannot_work_is_refused_with_what_can(model, remedy):
-    with pytest.raises(ValueError, match=remedy):
+    with pytest.raises(InputError, match=remedy):
         model.fit(*blobs())

@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ, AutoLVQ, NafesSelector, PanelSelector, load, save
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ, AutoLVQ, InputError, NafesSelector, PanelSelector, load, save
 from lvqkit.solvers import MiniBatch
 from lvqkit.validation import Holdout
 from support import ROOT, blobs, framed
@@ -90,25 +90,25 @@ def test_altered_files_are_refused(tmp_path, change, cause):
     with zipfile.ZipFile(tmp_path / "m") as source, zipfile.ZipFile(tmp_path / "n", "w") as copy:
         for name in source.namelist():
             copy.writestr(name, change(source.read(name).decode()) if name.endswith("json") else source.read(name))
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         load(tmp_path / "n")
 
 
 def test_a_pickle_and_an_oversized_file_are_refused(tmp_path, monkeypatch):
     (tmp_path / "m").write_bytes(pickle.dumps(GMLVQ().fit(X, Y)))
-    with pytest.raises(ValueError, match="not an lvqkit model"):
+    with pytest.raises(InputError, match="not an lvqkit model"):
         load(tmp_path / "m")
     save(GMLVQ().fit(X, Y), tmp_path / "m")
     monkeypatch.setenv("LVQKIT_MAX_BYTES", "100")
-    with pytest.raises(ValueError, match="LVQKIT_MAX_BYTES"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_BYTES"):
         load(tmp_path / "m")
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     (tmp_path / "m").write_text("old")
-    with pytest.raises(ValueError, match="not fitted"):
+    with pytest.raises(InputError, match="not fitted"):
         save(GMLVQ(), tmp_path / "m")
-    with pytest.raises(ValueError, match="SimpleImputer inside"):
+    with pytest.raises(InputError, match="SimpleImputer inside"):
         save(NafesSelector(make_pipeline(SimpleImputer(), GMLVQ()), threshold=0).fit(X, Y), tmp_path / "m")
     monkeypatch.setattr(np, "save", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lvqkit import GMLVQ, analyze, save
+from lvqkit import GMLVQ, InputError, analyze, save
 from lvqkit.persistence import writer
 from support import blobs, run_python
 
@@ -91,7 +91,7 @@ def test_an_edited_file_is_the_users(name, study):
     study(0).save("out")
     Path("out", name).write_bytes(Path("out", name).read_bytes().replace(b"0", b"00", 1))
     before = files()
-    with pytest.raises(ValueError, match=name):
+    with pytest.raises(InputError, match=name):
         study(1).save("out", force=True)
     assert files() == before
 
@@ -103,7 +103,7 @@ def test_save_and_predict_replace_only_their_own_kind(command, frame):
     for _ in range(2):
         save(model, "model.lvq")
         assert command("predict", "model.lvq", "data.csv", "--out", "p.csv", "--force").code == 0
-    with pytest.raises(ValueError, match="not a model file"):
+    with pytest.raises(InputError, match="not a model file"):
         save(model, "other.csv")
     assert "will not replace" in command("predict", "model.lvq", "data.csv", "--out", "other.csv", "--force").err
     assert Path("other.csv").read_bytes() == Path("data.csv").read_bytes()

@@ -6,7 +6,16 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lvqkit import GMLVQ, LGMLVQ, NafesSelector, PanelSelector, plots, resample_stability, sweep_regularization
+from lvqkit import (
+    GMLVQ,
+    LGMLVQ,
+    InputError,
+    NafesSelector,
+    PanelSelector,
+    plots,
+    resample_stability,
+    sweep_regularization,
+)
 from support import blobs, every_classifier, framed
 
 NAMES = ["<b>x</b>", r"cost $\frac$", "[red]", "µg/L", "_x"]
@@ -61,7 +70,7 @@ def test_selector_displays():
     assert_array_equal(drawn(plots.HitsDisplay.from_estimator, nafes).hits, np.sort(nafes.hits_)[::-1])
     assert_array_equal(drawn(plots.SearchDisplay.from_estimator, nafes).scores, nafes.search_results_["score"])
     assert "chosen: 2" in texts(drawn(plots.PanelCurveDisplay.from_estimator, panel))
-    with pytest.raises(ValueError, match="fitted NafesSelector"):
+    with pytest.raises(InputError, match="fitted NafesSelector"):
         plots.HitsDisplay.from_estimator(panel)
 
 

@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, NafesSelector, read_table
+from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, InputError, NafesSelector, read_table
 from lvqkit._base.simplest import simplest_within
 from lvqkit.selection.nafes.rules import rank, status_from_hits
 from lvqkit.selection.shifts import ShiftTest, compare_shifts
@@ -145,7 +145,7 @@ def test_any_number_of_jobs_gives_the_same_result():
     ],
 )
 def test_bad_settings_are_named(settings, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         NafesSelector(**settings).fit(*blobs())
 
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from lvqkit import GMLVQ, GRLVQ, LGMLVQ, PanelSelector
+from lvqkit import GMLVQ, GRLVQ, LGMLVQ, InputError, PanelSelector
 from lvqkit.selection.panel.elimination import Panel, panel_sizes
 from lvqkit.validation.sample import Sample
 from support import blobs, framed, xor
@@ -99,7 +99,7 @@ def test_eight_wdbc_features_beat_the_published_seventeen():
     [({"n_features": 6}, "more than the table has"), ({"n_features": 0}, "n_features"), ({"cv": None}, "needs folds")],
 )
 def test_bad_settings_are_named(settings, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         PanelSelector(**settings).fit(*blobs())
 
 

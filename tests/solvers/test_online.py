@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from core.test_objective import METRICS, problem
-from lvqkit import GMLVQ, GRLVQ, LGMLVQ, make_cigars
+from lvqkit import GMLVQ, GRLVQ, LGMLVQ, InputError, make_cigars
 from lvqkit.core.losses.margin import ACTIVATIONS
 from lvqkit.core.metrics import normalized
 from lvqkit.core.rows import Block
@@ -79,7 +79,7 @@ def test_all_solvers_minimise_the_same_cost(cls, solver):
 )
 def test_divergence_names_the_rate(cls, solver, name, rate):
     model = cls(solver=solver(**{name: rate}), random_state=0)
-    with pytest.raises(ValueError, match=f"diverged.*{name}"):
+    with pytest.raises(InputError, match=f"diverged.*{name}"):
         model.fit(X, y)
     assert not hasattr(model, "prototypes_")
 

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from lvqkit import NafesSelector, PanelSelector, analyze, read_table
+from lvqkit import InputError, NafesSelector, PanelSelector, analyze, read_table
 from lvqkit.selection.shifts import compare_shifts, q_values
 from lvqkit.study.procedure import run_fold
 from lvqkit.study.settings import Settings
@@ -126,7 +126,7 @@ def test_a_saved_model_takes_raw_rows(steps, raw, command):
             (raw.replace("west", "east"), "'east'.*'north'"),
             (raw.assign(age=np.nan), "'age' is empty"),
         ]:
-            with pytest.raises(ValueError, match=cause):
+            with pytest.raises(InputError, match=cause):
                 study.predict(spoiled)
 
 

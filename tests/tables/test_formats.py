@@ -15,7 +15,7 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lvqkit import read_table
+from lvqkit import InputError, read_table
 
 N = 24
 X = np.random.default_rng(0).normal(10, 1, N).round(2)
@@ -102,7 +102,7 @@ def test_spss_that_is_too_large_or_damaged(path, read, monkeypatch):
     ):  # labels of numbers on a column of text crash ReadStat
         read(whole[:at] + b"\x7f" + whole[at + 1 :])
     monkeypatch.setenv("LVQKIT_MAX_BYTES", str(len(whole) + 100))
-    with pytest.raises(ValueError, match="LVQKIT_MAX_BYTES"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_BYTES"):
         read(whole)
 
 
@@ -139,14 +139,14 @@ def test_arff(read, rows):
 
 def test_arff_slips(read):
     assert "'c' in row 10" in read(ARFF + "1,NA,1,a\n2,-,1,c").warnings[0]
-    with pytest.raises(ValueError, match="Row 10 has 3 cells for 4"):
+    with pytest.raises(InputError, match="Row 10 has 3 cells for 4"):
         read(ARFF + "1,NA,1,a\n2,-,b")
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_arff_is_counted_before_it_is_parsed(read, monkeypatch, pack):
     monkeypatch.setenv("LVQKIT_MAX_CELLS", "1000")
-    with pytest.raises(ValueError, match="LVQKIT_MAX_CELLS"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_CELLS"):
         read(pack((ARFF + "a broken row\n" + "1,NA,1,a\n" * 300).encode()))
 
 
@@ -163,12 +163,12 @@ def test_remarks_of_several_lines(path, read, separator, place, remark):
 @pytest.mark.parametrize("last", [4, 9, None])
 def test_stray_quotes_that_would_swallow_rows(read, last):
     rows = [f"{x},{label}," + '"' * (i in (3, last)) for i, (x, label) in enumerate(zip(X, LABELS, strict=True))]
-    with pytest.raises(ValueError, match="Row 5 opens a quote"):
+    with pytest.raises(InputError, match="Row 5 opens a quote"):
         read("\n".join(["x,label,notes", *rows]))
 
 
 def test_a_stray_quote_in_a_row_of_gaps(read):
-    with pytest.raises(ValueError, match="Row 3 opens a quote"):
+    with pytest.raises(InputError, match="Row 3 opens a quote"):
         read('a,b,c,label,notes\n1,2,3,x,\n1,,,y,"\n4,5,6,x,\n')
 
 
@@ -190,7 +190,7 @@ def test_parquet_types_that_polars_lacks_are_refused_by_name(path, read):
         "256-bit decimal.*float64": pa.array([Decimal(str(x)) for x in X], pa.decimal256(60, 20)),
     }.items():
         parquet.write_table(pa.table({"x": X, "odd": column, "label": LABELS}), path)
-        with pytest.raises(ValueError, match=cause):
+        with pytest.raises(InputError, match=cause):
             read()
 
 
@@ -204,7 +204,7 @@ def test_parquet_that_unpacks_beyond_the_limit(path, read, monkeypatch, cells):
     pl.DataFrame({"x": X, "long": cells, "label": LABELS}).write_parquet(path, statistics=False)
     assert path.stat().st_size < 50_000 and read().X.shape[0] == N
     monkeypatch.setenv("LVQKIT_MAX_BYTES", "50000")
-    with pytest.raises(ValueError, match="LVQKIT_MAX_BYTES"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_BYTES"):
         read()
 
 
@@ -240,7 +240,7 @@ def test_formulas_without_results(read, result):
     table = read(workbook(FORMULAS, [(b"<v/>", result)]))
     assert_array_equal(table.X, np.c_[X, np.where(np.arange(N) < 5, np.nan, np.arange(N) % 3)])
     assert all(part in table.warnings[0] for part in ("5 formulas", "C3", "'z'", "recalculate"))
-    with pytest.raises(ValueError, match="recalculate"):
+    with pytest.raises(InputError, match="recalculate"):
         read(workbook([["x", "label"], *([x, "=B3>10"] for x in X)], [(b"<v/>", result)]))
 
 
@@ -251,7 +251,7 @@ def test_formulas_with_results(read, result, flag):
 
 
 def test_a_sheet_is_measured_however_its_xml_is_spelled(read):
-    with pytest.raises(ValueError, match="LVQKIT_MAX_SHEET_CELLS"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_SHEET_CELLS"):
         read(workbook([["x", "label"], [1, "a"]], [(b'<c r="B3" t="n">', b"<c t='n'\nr='XFD999999'>")]))
 
 
@@ -265,7 +265,7 @@ def test_a_shared_text_counts_in_each_cell(read, monkeypatch):
         ).items():
             new.writestr(name, part)
     monkeypatch.setenv("LVQKIT_MAX_BYTES", "200000")
-    with pytest.raises(ValueError, match="LVQKIT_MAX_BYTES"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_BYTES"):
         read(packed.getvalue())
 
 
@@ -289,4 +289,4 @@ def test_a_mutated_file_gives_a_table_or_a_remedy(path, read, form):
             assert len(read(bytes(content)).X) <= N + 1
         except ValueError as error:
             refusals.append(error)
-    assert all(type(error) is ValueError and str(error).endswith((".", "'")) for error in refusals), refusals
+    assert all(type(error) is InputError and str(error).endswith((".", "'")) for error in refusals), refusals

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from lvqkit import read_table
+from lvqkit import InputError, read_table
 from lvqkit._base.reading import Columns, Design, Reading
 from lvqkit.tables.new_rows import read_new_rows
 from lvqkit.tables.table import table_of
@@ -143,7 +143,7 @@ def test_what_is_no_measurement_is_left_out_and_keeps_its_position(column, role)
 
 def test_a_date_can_be_kept_and_a_list_cannot():
     assert read(pd.to_datetime(repeated("2024-01-01", "2024-03-01")), keep="c").feature_names[0] == "c=2024-03-01"
-    with pytest.raises(ValueError, match="not single numbers"):
+    with pytest.raises(InputError, match="not single numbers"):
         read([[1]] * N, keep="c")
 
 
@@ -157,7 +157,7 @@ def test_mixed_objects():
 )
 @pytest.mark.parametrize("slip", ["1O", np.inf, True, datetime.date(2024, 3, 1)])
 def test_a_cell_is_named_by_the_index(index, row, slip):
-    with pytest.raises(ValueError, match=f"Row {row}, column 'c': '{slip}'"):
+    with pytest.raises(InputError, match=f"Row {row}, column 'c': '{slip}'"):
         read(pd.Series([*X[:2], slip, *X[3:]], index=index))
 
 
@@ -180,9 +180,9 @@ def test_names():
     frame = pd.DataFrame(np.c_[X, X**2, X**3, np.arange(N) % 2], columns=["g", "g", 0, 7])
     table = read_table(frame, target=7)
     assert table.feature_names == ["g", "g (2)", "0"] and table.y.tolist() == [0, 1] * 6
-    with pytest.raises(ValueError, match="drop='0'"):
+    with pytest.raises(InputError, match="drop='0'"):
         read_table(frame, target=7, drop=0)
-    with pytest.raises(ValueError, match="several levels"):
+    with pytest.raises(InputError, match="several levels"):
         read_table(frame.set_axis(pd.MultiIndex.from_product([["a", "b"], ["c", "d"]]), axis=1))
 
 
@@ -198,13 +198,13 @@ def test_features_in_rows(names_in_index):
     "option", [{"sheet": 0}, {"separator": ","}, {"encoding": "utf-8"}, {"header": 0}, {"last_row": 5}]
 )
 def test_options_for_files_are_refused(option):
-    with pytest.raises(ValueError, match=f"{next(iter(option))} is for files"):
+    with pytest.raises(InputError, match=f"{next(iter(option))} is for files"):
         read(X, **option)
 
 
 def test_what_is_no_table_is_refused():
     for frame in (pd.DataFrame(), pd.DataFrame({"a": []}), pd.DataFrame(index=[1]), pl.DataFrame({"a": [None]})):
-        with pytest.raises(ValueError, match="data frame"):
+        with pytest.raises(InputError, match="data frame"):
             read_table(frame)
     with pytest.raises(TypeError, match="not ndarray"):
         read_table(X)
@@ -263,9 +263,9 @@ def test_new_rows_are_the_frames_rows(make):
     rows = read_new_rows(new, schema, Reading(), identifiers="id")
     assert_array_equal(rows.X, [[np.nan] * 2, [2.5, 1.5], [np.nan] * 2])
     assert rows.identifiers == {"id": ["", "17", ""]}
-    with pytest.raises(ValueError, match="The data frame lacks columns that the model needs: 'c'"):
+    with pytest.raises(InputError, match="The data frame lacks columns that the model needs: 'c'"):
         read_new_rows(new[["x"]], schema, Reading())
-    with pytest.raises(ValueError, match="transpose cannot"):
+    with pytest.raises(InputError, match="transpose cannot"):
         read_new_rows(new, schema, Reading(transpose=True))
 
 

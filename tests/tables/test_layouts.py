@@ -8,7 +8,7 @@ import pytest
 from tables import exports
 from tables.exports import EXPORTS, options_for, study, write
 
-from lvqkit import read_table
+from lvqkit import InputError, read_table
 from lvqkit._base.reading import Design, Reading
 from lvqkit.tables.new_rows import read_new_rows
 
@@ -73,7 +73,7 @@ def test_a_damaged_file_gives_a_table_or_a_message(tmp_path, export):
         try:
             read_table(paths[0], target="age", samples=paths[1], **options_for(export))
         except ValueError as error:
-            assert type(error) is ValueError
+            assert type(error) is InputError
             assert str(error).rstrip().endswith((".", "?")), error  # a sentence of ours, and not NumPy's
         path.write_bytes(whole)
 
@@ -88,7 +88,7 @@ def test_maxquant_keeps_zeros_and_reads_another_block(read):
 def test_metaphlan_at_another_rank(read):
     table = read(exports.metaphlan(S), S.sheet(), taxon_rank="genus")
     assert (table.feature_names, table.X[:, 0].tolist()) == (["g__G"], S.values.sum(axis=1).tolist())
-    with pytest.raises(ValueError, match=r"no rank 'family'.*'genus'"):
+    with pytest.raises(InputError, match=r"no rank 'family'.*'genus'"):
         read(exports.metaphlan(S), S.sheet(), taxon_rank="family")
 
 
@@ -127,7 +127,7 @@ def test_repeated_features_stay_apart_and_telling_names_stay_features(read):
 def test_a_slip_in_a_matrix_is_refused_with_its_place(read):
     rows = exports.general(S)
     rows[2][4] = "1O"
-    with pytest.raises(ValueError, match="Sample 'p1-a', 's__f1': '1O' is not a number"):
+    with pytest.raises(InputError, match="Sample 'p1-a', 's__f1': '1O' is not a number"):
         read(rows, S.sheet())
 
 
@@ -144,9 +144,9 @@ def test_a_long_table_is_noticed_and_brings_its_attributes(read):
 
 def test_a_long_table_with_two_values_two_labels_or_none(read):
     rows, options = long_rows(), options_for(exports.long)
-    with pytest.raises(ValueError, match="Rows 3 and 62 both give 's__f0' of the sample 'p1-a'"):
+    with pytest.raises(InputError, match="Rows 3 and 62 both give 's__f0' of the sample 'p1-a'"):
         read([*rows, rows[2]], **options)
-    with pytest.raises(ValueError, match="'group' differs between the rows of one sample"):
+    with pytest.raises(InputError, match="'group' differs between the rows of one sample"):
         read([*rows[:-1], [*rows[-1][:-1], "ill"]], **options)
     assert np.isnan(read(rows[:-1], **options).X[-1, -1])
     assert read(rows[:-1], absent_as_zero=True, **options).X[-1, -1] == 0
@@ -161,17 +161,17 @@ def new_rows():
 
 def test_new_rows_under_rewritten_names(new_rows):
     assert new_rows({"X2.rare": [3], "CD4.": [2], "Genus.a.1": [1]}) == [[1, 2, 3]]
-    with pytest.raises(ValueError, match=r"lacks columns that the model needs: 'CD4\+'"):
+    with pytest.raises(InputError, match=r"lacks columns that the model needs: 'CD4\+'"):
         new_rows({"X2.rare": [3], "CD4-": [2], "Genus.a.1": [1]})
-    with pytest.raises(ValueError, match="ambiguous"):
+    with pytest.raises(InputError, match="ambiguous"):
         new_rows({"2 rare": [3], "CD4+": [2], "Genus.a.1": [1], "Genus_a_1": [9]})
 
 
 def test_new_rows_with_a_renamed_or_an_absent_column(new_rows):
     columns = {"Novum": [1], "CD4+": [2], "2 rare": [3]}
-    with pytest.raises(ValueError, match="rename='Novum=Genus a-1'"):
+    with pytest.raises(InputError, match="rename='Novum=Genus a-1'"):
         new_rows(columns)
     assert new_rows(columns, rename="Novum=Genus a-1") == new_rows(columns, rename="Genus a-1=Novum") == [[1, 2, 3]]
     assert new_rows({"Genus a-1": [1], "CD4+": [2]}, absent_as_zero=True) == [[1, 2, 0]]
-    with pytest.raises(ValueError, match="lacks columns"):
+    with pytest.raises(InputError, match="lacks columns"):
         new_rows({"other": [1]}, absent_as_zero=True)

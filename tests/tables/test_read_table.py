@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from lvqkit import read_table
+from lvqkit import InputError, read_table
 
 HEADER = "dose,weight,label"
 ROWS = ["1.5,70,a", "2.5,82,b", "0.5,64,a", "3.5,91,b"]
@@ -79,7 +79,7 @@ def test_features_in_rows(read):
     lines = ["s1,s2,s3,s4", "label,a,b,a,b", "dose,1.5,2.5,0.5,3.5", "weight,70,82,64,91"]
     table = read(*lines, transpose=True)
     assert (table.feature_names, table.X.tolist(), table.y.tolist()) == (["dose", "weight"], X, list("abab"))
-    with pytest.raises(ValueError, match="transpose=True"):
+    with pytest.raises(InputError, match="transpose=True"):
         read("name," + lines[0], *lines[1:], target="dose", header=1)
 
 
@@ -115,7 +115,7 @@ def test_numbers(read, cells, options, values):
     ],
 )
 def test_doubtful_cells_are_named(read, cells, remedy):
-    with pytest.raises(ValueError, match=f"Row 3, column 'x': .*{remedy}"):
+    with pytest.raises(InputError, match=f"Row 3, column 'x': .*{remedy}"):
         read(*with_column("x", cells, ";"))
 
 
@@ -123,7 +123,7 @@ def test_doubtful_cells_are_named(read, cells, remedy):
 @pytest.mark.parametrize("row", ["1.5,a", "1,5,70,a", '1.5,"70,a'])
 def test_a_broken_row_is_named_wherever_it_is(read, place, row):
     rows = ROWS * 150
-    with pytest.raises(ValueError, match=f"Row {place + 2} "):
+    with pytest.raises(InputError, match=f"Row {place + 2} "):
         read(HEADER, *rows[:place], row, *rows[place:])
 
 
@@ -162,7 +162,7 @@ def test_categories(read):
 
 def test_repeated_names_stay_apart(read):
     assert read("x,x,label", *ROWS).feature_names == ["x", "x (2)"]
-    with pytest.raises(ValueError, match="Several columns"):
+    with pytest.raises(InputError, match="Several columns"):
         read("label,x,label", *ROWS)
 
 
@@ -190,7 +190,7 @@ def test_wide_noise_gives_no_warning(read):
 
 
 def test_a_mistyped_target_gets_the_nearest_names(read):
-    with pytest.raises(ValueError, match="nearest names are 'label'"):
+    with pytest.raises(InputError, match="nearest names are 'label'"):
         read(HEADER, *ROWS, target="lable")
 
 
@@ -207,7 +207,7 @@ def test_workbook_keeps_tiny_numbers_and_finds_the_sheet(tmp_path):
     )
     sheet["XFD1000000"] = 1
     book.save(tmp_path / "book.xlsx")
-    with pytest.raises(ValueError, match="LVQKIT_MAX_SHEET_CELLS"):
+    with pytest.raises(InputError, match="LVQKIT_MAX_SHEET_CELLS"):
         read_table(tmp_path / "book.xlsx", target="label")
 
 
@@ -221,7 +221,7 @@ def test_parquet(tmp_path):
 @pytest.mark.parametrize("name", ["BYTES", "CELLS", "COLUMNS"])
 def test_limits_say_how_to_raise_them(read, monkeypatch, name):
     monkeypatch.setenv(f"LVQKIT_MAX_{name}", {"BYTES": "1000", "CELLS": "1000", "COLUMNS": "2"}[name])
-    with pytest.raises(ValueError, match=f"LVQKIT_MAX_{name}"):
+    with pytest.raises(InputError, match=f"LVQKIT_MAX_{name}"):
         read(gzip.compress("\n".join([HEADER, *ROWS * 300]).encode()))
 
 
@@ -238,5 +238,5 @@ def test_limits_say_how_to_raise_them(read, monkeypatch, name):
     ],
 )
 def test_what_is_no_table_is_refused(read, content):
-    with pytest.raises(ValueError, match=r"\. [A-Z]"):
+    with pytest.raises(InputError, match=r"\. [A-Z]"):
         read(content)

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from tables.exports import general, study, write
 
-from lvqkit import read_table
+from lvqkit import InputError, read_table
 from lvqkit.tables.samples.names import Names, match
 
 S = study()
@@ -77,15 +77,15 @@ def test_no_sample_gets_the_label_of_another(join, n_seeds):
     ],
 )
 def test_doubtful_matches_are_refused(names, keys, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         labels_of(names, {"sample": keys, "group": ["uv"[i % 2] for i in range(len(keys))]})
 
 
 def test_row_numbers_are_no_names_and_two_keys_need_a_choice():
-    with pytest.raises(ValueError, match="No column of the sample sheet matches"):
+    with pytest.raises(InputError, match="No column of the sample sheet matches"):
         labels_of(["S_1", "S_2", "S_3"], {"": [1, 2, 3], "sample": ["c", "a", "b"], "group": ["u", "v", "w"]})
     sheet = {"twin": ["b", "a", "d", "c"], "sample": ["a", "b", "c", "d"], "group": ["u", "v", "w", "x"]}
-    with pytest.raises(ValueError, match="both match the samples"):
+    with pytest.raises(InputError, match="both match the samples"):
         labels_of(list("abcd"), sheet)
     assert labels_of(list("abcd"), sheet, sample_key="sample") == dict(enumerate("uvwx"))
 
@@ -93,7 +93,7 @@ def test_row_numbers_are_no_names_and_two_keys_need_a_choice():
 def test_several_columns_for_each_sample_need_a_block():
     names = [f"{name} {what}" for what in ("Spectral Count", "Intensity") for name in "abc"]
     sheet = {"sample": ["c", "a", "b"], "group": ["w", "u", "v"]}
-    with pytest.raises(ValueError, match="block"):
+    with pytest.raises(InputError, match="block"):
         labels_of(names, sheet)
     assert labels_of(names, sheet, block="Intensity") == {3: "u", 4: "v", 5: "w"}
 
@@ -139,7 +139,7 @@ def test_several_rows_of_headers(tmp_path):
 def test_a_label_in_both_files_must_agree():
     frame = pl.DataFrame({"id": list("abcd"), "dose": [1.5, 2.5, 0.5, 3.5], "group": list("uuvv")})
     assert read_table(frame, target="group", samples=frame.select("id", "group")).feature_names == ["dose"]
-    with pytest.raises(ValueError, match="Several columns are named 'group'"):
+    with pytest.raises(InputError, match="Several columns are named 'group'"):
         read_table(frame, target="group", samples=frame.select("id", group=pl.col("group").reverse()))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lvqkit import Table, read_table
+from lvqkit import InputError, Table, read_table
 from lvqkit._base.notes import worded
 from lvqkit.cli.flags import as_flag
 from support import ROOT
@@ -32,7 +32,7 @@ def test_a_warning_in_both_wordings_whatever_a_column_is_called():
     ],
 )
 def test_a_refusal_in_both_wordings(options, keyword, flag):
-    with pytest.raises(ValueError, match=re.escape(keyword)) as refusal:
+    with pytest.raises(InputError, match=re.escape(keyword)) as refusal:
         read_table(pd.DataFrame({"id": ["p{1}", "p{2}"], "label": ["a", "b"]}), **options)
     assert flag in worded(refusal.value.args[0], as_flag)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lvqkit import read_table
+from lvqkit import InputError, read_table
 
 N = 60
 ILL = np.arange(N) % 2 == 1
@@ -26,7 +26,7 @@ def read(tmp_path):
 
 def test_points_that_may_group_thousands_are_not_guessed(read):
     cells = {"cd4": np.resize(["464", "1.225", "980", "1.050"], N), "age": 30 + np.arange(N) % 17}
-    with pytest.raises(ValueError, match=r"Row 3, column 'cd4'.*decimal="):
+    with pytest.raises(InputError, match=r"Row 3, column 'cd4'.*decimal="):
         read(cells, ";")
     assert read(cells, ";", decimal=",").X[:2, 0].tolist() == [464, 1225]
     assert read(cells | {"level": LEVEL}).X[:2, 0].tolist() == [464, 1.225]

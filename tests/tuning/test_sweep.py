@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from lvqkit import GLVQ, GMLVQ, make_cigars, sweep_regularization
+from lvqkit import GLVQ, GMLVQ, InputError, make_cigars, sweep_regularization
 from lvqkit.tuning.sweep import SweepResult
 from support import blobs
 
@@ -33,7 +33,7 @@ def test_recommendation_and_paired_differences(gain, clear):
 
 
 def test_model_without_a_penalty_is_refused():
-    with pytest.raises(ValueError, match="no penalty"):
+    with pytest.raises(InputError, match="no penalty"):
         sweep_regularization(GLVQ(), *blobs())
 
 

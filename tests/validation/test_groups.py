@@ -7,7 +7,7 @@ from sklearn import config_context
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
-from lvqkit import GMLVQ, NafesSelector, PanelSelector
+from lvqkit import GMLVQ, InputError, NafesSelector, PanelSelector
 from lvqkit.validation.mutation import mutate
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import permutation
@@ -66,7 +66,7 @@ def test_groups_are_routed_through_a_pipeline(monkeypatch):
 
 def test_a_splitter_that_cuts_a_subject_is_refused():
     X, y, groups = subjects(10, 3)
-    with pytest.raises(ValueError, match="both sides"), pytest.warns(UserWarning, match="groups"):
+    with pytest.raises(InputError, match="both sides"), pytest.warns(UserWarning, match="groups"):
         PanelSelector(cv=StratifiedKFold(3, shuffle=True)).fit(X, y, groups=groups)
 
 

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
-from lvqkit import GMLVQ, mutation_score
+from lvqkit import GMLVQ, InputError, mutation_score
 from lvqkit.validation import CrossValidation
 from lvqkit.validation.mutation import mutate
 from lvqkit.validation.sample import Sample
@@ -50,7 +50,7 @@ def test_other_metrics_prefer_the_better_model():
 
 @pytest.mark.parametrize(("settings", "cause"), [({"rate": 0.9}, "rate"), ({"scoring": "acuracy"}, "acuracy")])
 def test_bad_mutation_settings(settings, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         mutation_score(GMLVQ(), *blobs(), **settings)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lvqkit._base.errors import InputError
+
 Array = NDArray[Any]
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -12,7 +14,7 @@ Seed = int | np.random.Generator | np.random.RandomState | None
 def finite_array(name: str, value: ArrayLike, shapes: list[tuple[int, ...]]) -> Array:
     array = np.array(value, dtype=float)
     if array.shape not in shapes:
-        raise ValueError(f"{name} has shape {array.shape}, but this data and these settings need {shapes[0]}.")
+        raise InputError(f"{name} has shape {array.shape}, but this data and these settings need {shapes[0]}.")
     if not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity. Give finite numbers.")
+        raise InputError(f"{name} holds NaN or infinity. Give finite numbers.")
     return array

@@ -2,6 +2,7 @@
 
 from numbers import Integral, Real
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 
 
@@ -29,6 +30,6 @@ def check_choice(name: str, value: object, choices: tuple[str | None, ...], othe
         raise _refusal(name, f"{other and f'{other} or '}one of {', '.join(map(repr, choices))}", value)
 
 
-def _refusal(name: str, wanted: str, value: object) -> ValueError:
+def _refusal(name: str, wanted: str, value: object) -> InputError:
     text = "{option} must be {wanted}, not {value!r}."
-    return ValueError(Note("bad_value", text, option=Option(name), wanted=wanted, value=value))
+    return InputError(Note("bad_value", text, option=Option(name), wanted=wanted, value=value))

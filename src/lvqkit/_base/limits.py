@@ -2,6 +2,7 @@
 
 import os
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 
 _LIMITS = {
@@ -21,7 +22,7 @@ def limit(name: str) -> int:
     try:
         return int(float(given))
     except (ValueError, OverflowError):
-        raise ValueError(f"The environment variable {name} must be a number, not {given!r}.") from None
+        raise InputError(f"The environment variable {name} must be a number, not {given!r}.") from None
 
 
 def check_limit(name: str, amount: int, subject: str = "The file has", remedy: str = "") -> None:
@@ -30,7 +31,7 @@ def check_limit(name: str, amount: int, subject: str = "The file has", remedy: s
         text = "{subject} more than the limit of {most:,} {things}."
         remedy += " If it really is that large, raise the limit with the environment variable {name}."
         facts = {"subject": subject, "most": limit(name), "things": _LIMITS[name][1], "name": name}
-        raise ValueError(Note("too_large", text, remedy.strip(), columns=(), warning=False, **facts))
+        raise InputError(Note("too_large", text, remedy.strip(), columns=(), warning=False, **facts))
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

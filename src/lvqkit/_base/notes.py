@@ -7,6 +7,8 @@ from functools import partial
 from string import Formatter
 from typing import Self
 
+from lvqkit._base.errors import OUR_FAULT, InputError
+
 WARNING = "Warning: "
 
 
@@ -27,7 +29,7 @@ def as_keyword(option: Option) -> str:
 
 
 class Note(str):
-    """A message that keeps its parts. As text it is worded for Python. To refuse something, raise `ValueError(note)`.
+    """A message that keeps its parts. As text it is worded for Python. To refuse something, raise `InputError(note)`.
 
     `text` and `remedy` are templates, and all that comes from the user goes into `facts`. In them, `{@drop}` is the
     option of that name, `{@drop=column}` adds the fact `column` as its value, and `{@panel=auto}` a literal one.
@@ -120,9 +122,15 @@ def counted(count: int, noun: str) -> str:
 
 @contextmanager
 def refusals_in(wording: Wording) -> Iterator[None]:
+    """Around a whole task: its refusals get the caller's wording, and any other error is owned up to."""
     try:
         yield
-    except ValueError as error:
-        if error.args and isinstance(error.args[0], Note):
-            error.args = (worded(error.args[0], wording),)
+    except InputError as error:
+        error.args = (worded(error.args[0], wording),)
+        raise
+    except (OSError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if OUR_FAULT not in getattr(error, "__notes__", ()):
+            error.add_note(OUR_FAULT)
         raise

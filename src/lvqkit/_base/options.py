@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args, get_origin
 
 from lvqkit._base.checks import check_choice, check_count
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 
 
@@ -152,6 +153,6 @@ def check_options(options: Any) -> None:
         if get_origin(one.type) is Literal:
             check_choice(one.name, value, get_args(one.type))
         elif one.type is bool and value not in (True, False):
-            raise ValueError(Note("bad_value", "{option} must be True or False.", option=Option(one.name)))
+            raise InputError(Note("bad_value", "{option} must be True or False.", option=Option(one.name)))
         elif one.type is int and one.name != "jobs":
             check_count(one.name, value, 0)

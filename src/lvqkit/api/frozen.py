@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.checks import check_count, check_share
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, refusals_in
 from lvqkit._base.options import Diagnosing, Running
 from lvqkit._base.reading import Columns, Design, Reading
@@ -120,7 +121,7 @@ def export_model(model: Path, out: Path, force: bool, caller: Caller) -> None:
 
     with refusals_in(caller.wording):
         if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
-            raise ValueError(Note("not_html", "{@out} must name a page, such as calculator.html, not {out}.", out=out))
+            raise InputError(Note("not_html", "{@out} must name a page, such as calculator.html, not {out}.", out=out))
         predictor, read = open_model(model)
         check_file(out, MARK, read, force)
         write_files(out.parent, {out.name: calculator_page(predictor)})
@@ -140,5 +141,5 @@ def open_model(model: Any) -> tuple["Predictor", list[Path]]:
 
     fitted = model.model if isinstance(model, Study) else model
     if fitted is None or (predictor := predictor_in(fitted)) is None:
-        raise ValueError("No feature was selected, so there is no model.")
+        raise InputError("No feature was selected, so there is no model.")
     return predictor, []

@@ -9,6 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.options import Diagnosing, Modelling, Preparing, Running, Selecting
 from lvqkit._base.reading import Columns, Design, Reading
 from lvqkit.api.request import Caller, Request
@@ -67,7 +68,7 @@ def analyze(
         near = difflib.get_close_matches(name, _DEFAULTS, n=1)
         raise TypeError(f"analyze() has no keyword {name!r}." + "".join(f" Did you mean {one!r}?" for one in near))
     if target is None:
-        raise ValueError("target must name the column that holds the class.")
+        raise InputError("target must name the column that holds the class.")
     if options.get("reject", "") is None:  # as NafesSelector spells it
         options["reject"] = "none"
     groups = {

@@ -7,6 +7,7 @@ from typing import Any
 
 import narwhals as nw
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, listed, refusals_in
 from lvqkit._base.reading import Reading
 from lvqkit.api.prediction import library_of, predictions
@@ -105,7 +106,7 @@ class Study:
             other columns of `lvqkit predict`.
         """
         if self.model is None:
-            raise ValueError("No feature was selected, so there is no model to predict with.")
+            raise InputError("No feature was selected, so there is no model to predict with.")
         return predictions(self.model, data, min_confidence, explain, self._library, Reading(**reading))
 
     def summary(self) -> list[str]:

@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, Note, refusals_in, renaming, worded
 from lvqkit._base.options import check_options
 from lvqkit.api.frozen import open_model
@@ -59,7 +60,7 @@ def run_sweep(
 
     if request.design.adjust:
         text = "A sweep cannot {@adjust} for covariates."
-        raise ValueError(worded(Note("unused_option", text, "Leave them out with {@drop}."), caller.wording))
+        raise InputError(worded(Note("unused_option", text, "Leave them out with {@drop}."), caller.wording))
     with _workers(request, caller):
         with _working(request, caller, True, [SWEEP]) as (table, settings, run, progress):
             analysis = analyse_sweep(table, settings, etas, splits, run.n_jobs, progress)
@@ -104,7 +105,7 @@ def predict_file(
     assert out is not None
     with refusals_in(caller.wording):
         if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".tsv"):
-            raise ValueError(
+            raise InputError(
                 Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
             )
         predictor, read = open_model(model)
@@ -143,7 +144,7 @@ def _working(
         check_options(running)
         if not isinstance(running.jobs, Integral) or not running.jobs:
             remedy = "Give a number of processes, or -1 for one on each core."
-            raise ValueError(Note("bad_value", "{@jobs} cannot be {value!r}.", remedy, value=running.jobs))
+            raise InputError(Note("bad_value", "{@jobs} cannot be {value!r}.", remedy, value=running.jobs))
         chosen = asdict(request.modelling) | asdict(request.selecting) | asdict(request.preparing)
         settings = Settings(**chosen, **asdict(request.diagnosing), select=select, seed=running.seed)
         if request.out is not None:
@@ -155,6 +156,6 @@ def _working(
         try:
             with cluster, caller.progress() as progress:
                 yield table, settings, run, progress
-        except ValueError:  # warnings come with the result, and may explain why there is none
+        except InputError:  # warnings come with the result, and may explain why there is none
             caller.tell([WARNING + worded(warning, wording) for warning in table.warnings])
             raise

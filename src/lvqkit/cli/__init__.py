@@ -8,11 +8,14 @@ import shlex
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from lvqkit import __version__
+from lvqkit.api import OUR_FAULT, InputError
 
+_INTERNAL_ERROR = 70  # the exit code, as in sysexits.h
 _COMMANDS = {
     "demo": "Run select on the breast cancer data that comes with scikit-learn.",
     "inspect": "Show how a table is read, without training.",
@@ -55,10 +58,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except BrokenPipeError:  # the reader has seen enough
             _drop_output()
             sys.exit(141)
-        except (ValueError, OSError) as error:
+        except (InputError, OSError) as error:
             _stop(f"Error: {_cause(error)}", 1)
         except MemoryError:
             _stop("Error: there is not enough memory. Try --jobs 1, or fewer rows or columns.", 1)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}: {error}"
+            _stop(f"Error: {OUR_FAULT} {cause}", _INTERNAL_ERROR)
         except KeyboardInterrupt as stop:
             import multiprocessing
 
@@ -147,7 +154,7 @@ def _run(arguments: list[str]) -> None:
     try:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
-        raise ValueError(_repeat_advice(arguments) or str(error)) from None
+        raise InputError(_repeat_advice(arguments) or str(error)) from None
     caller = Caller(shlex.join(["lvqkit", *arguments]), as_flag, show_notes, progress_bars, owns_process=True)
     command(*given.args, **given.kwargs, **dict.fromkeys(unparsed, caller))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.decision import Decision, Link, PowerLink, softmax
 from lvqkit.core.metrics.base import Metric, Side
@@ -102,7 +103,7 @@ class Model:
         with np.errstate(over="ignore", invalid="ignore"):
             distances = self.metric.distances(self.coordinates.encode(X), self.prototypes, self.omega)
         if not np.isfinite(distances).all():
-            raise ValueError("X holds infinity or values too large to square. Correct them, or mark them as missing.")
+            raise InputError("X holds infinity or values too large to square. Correct them, or mark them as missing.")
         return distances
 
     def _logits(self, X: Array) -> Array:

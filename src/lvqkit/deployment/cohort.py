@@ -8,6 +8,7 @@ import numpy as np
 
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, Note, Wording, counted, listed, quoted, worded
 from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.deployment.prediction import check_rows, mostly_missing, unlike_training
@@ -63,7 +64,7 @@ def validated(predictor: Predictor, rows: NewRows, positive: object, prevalence:
     model, reference, y = predictor.model, predictor.reference, _class_indices(predictor, rows)
     labels, sizes = predictor.classes, np.bincount(y, minlength=len(predictor.classes))
     if prevalence is not None and len(labels) > 2:
-        raise ValueError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))
+        raise InputError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))
     if positive is None and model.decision:
         positive = labels[model.decision.positive]
     index, said = positive_class(labels, sizes, positive)
@@ -87,7 +88,7 @@ def _class_indices(predictor: Predictor, rows: NewRows) -> Array:
     if strange := [name for name, index in zip(rows.labels.names, indices, strict=True) if index < 0]:
         text = "The cohort has the labels {strange}, and the model's classes are {known}."
         remedy = "Rename them with {@merge=CLASS=LABEL}, or leave them out with {@classes}."
-        raise ValueError(Note("unknown_classes", text, remedy, strange=listed(strange), known=listed(known, 20)))
+        raise InputError(Note("unknown_classes", text, remedy, strange=listed(strange), known=listed(known, 20)))
     return indices[rows.labels.codes]
 
 

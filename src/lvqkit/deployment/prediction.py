@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed
 from lvqkit.core.explanation import explain
 from lvqkit.core.preprocessing.impute import Fill
@@ -27,7 +28,7 @@ class Prediction:
 def predict_rows(predictor: Predictor, rows: NewRows, min_confidence: float, with_explanation: bool) -> Prediction:
     if not 0 <= min_confidence <= 1:
         text = "{@min_confidence} is a probability from 0 to 1, such as 0.9, not {value:g}."
-        raise ValueError(Note("bad_value", text, value=min_confidence))
+        raise InputError(Note("bad_value", text, value=min_confidence))
     model, labels = predictor.model, [str(label) for label in predictor.classes.tolist()]
     check_rows(predictor, rows)
     predicted, probabilities = model.predict(rows.X), model.probabilities(rows.X)

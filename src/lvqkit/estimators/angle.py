@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_number
+from lvqkit._base.errors import InputError
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.core.metrics.angle import Angle
 from lvqkit.core.metrics.base import Metric
@@ -79,7 +80,7 @@ class AngleLVQ(ClassNamePrefixFeaturesOutMixin, Projecting):
 
     def _metric(self, counts: Array) -> Metric:
         if check_number("steepness", self.steepness, positive=True) > _STEEPEST:
-            raise ValueError(f"steepness must be at most {_STEEPEST}, not {self.steepness!r}.")
+            raise InputError(f"steepness must be at most {_STEEPEST}, not {self.steepness!r}.")
         return Angle(float(self.steepness))
 
     @property

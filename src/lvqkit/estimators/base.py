@@ -11,6 +11,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from lvqkit._base.alerts import alert
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice, check_number
+from lvqkit._base.errors import InputError, checking_input
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.preprocessing.base import Step
@@ -90,7 +91,8 @@ class BaseLVQ(ConfiguredLVQ):
             else:
                 X, y = check_training_data(self, X, y)
                 weight, groups = check_weights(sample_weight, len(X)), group_codes(groups)
-                check_consistent_length(y, groups)
+                with checking_input():
+                    check_consistent_length(y, groups)
                 if not (kept := weight > 0).all():
                     X, y, weight, groups = X[kept], y[kept], weight[kept], None if groups is None else groups[kept]
                 classes, indices = Classes.encode(y, weight)
@@ -188,7 +190,7 @@ class BaseLVQ(ConfiguredLVQ):
         if not self._is_scaled():
             return (), raw
         if not isinstance(raw, LocalRows):
-            raise ValueError("scale needs all rows in memory. Transform the Dask array first, as with dask.array.log.")
+            raise InputError("scale needs all rows in memory. Transform the Dask array first, as with dask.array.log.")
         X, y, weight = raw.gather()
         steps, scaled = with_scale(X, weight, self.scale, feature_names_of(self))
         return steps, LocalRows.split(Block(scaled, y, weight), raw.pool)
@@ -197,7 +199,7 @@ class BaseLVQ(ConfiguredLVQ):
         self, raw: Rows, coordinates: Coordinates, classes: Classes, counts: Array, groups: Array | None
     ) -> Sparse:
         if not isinstance(raw, LocalRows):
-            raise ValueError(
+            raise InputError(
                 "sparsity needs all rows in memory. Choose the features on a sample, and fit those with sparsity=0."
             )
         width = coordinates.span.n_dimensions
@@ -207,11 +209,12 @@ class BaseLVQ(ConfiguredLVQ):
         calibrates = self.calibration == "auto" and classes.sizes.sum() < _ROWS_A_FEATURE * width
         return choose_features(objective, self._rank(width), self.sparsity, classes.sizes, groups, calibrates)
 
+    @checking_input()
     def _validation(self, X_val: ArrayLike | None, y_val: ArrayLike | None, classes: Classes) -> Rows | None:
         if X_val is None and y_val is None:
             return None
         if X_val is None or y_val is None:
-            raise ValueError("X_val and y_val go together. Give both or neither.")
+            raise InputError("X_val and y_val go together. Give both or neither.")
         X, y = check_new_data(self, X_val), column_or_1d(plain_labels(y_val))
         check_consistent_length(X, y)
         return LocalRows.split(Block(X, classes.indices_of(y, "y_val"), np.ones(len(y))))

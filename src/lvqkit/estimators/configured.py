@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count, check_number
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import ClassWeight
@@ -114,10 +115,10 @@ class ConfiguredLVQ(FittedLVQ):
             return False
         if not self._metric(np.ones(2, dtype=int)).can_be_sparse:
             text = "{@sparsity} needs learned relevances under a squared distance, and {name} has none."
-            raise ValueError(Note("cannot_be_sparse", text, "Use GRLVQ, GMLVQ or LGMLVQ.", name=type(self).__name__))
+            raise InputError(Note("cannot_be_sparse", text, "Use GRLVQ, GMLVQ or LGMLVQ.", name=type(self).__name__))
         if not self._loss(_ROUNDING).has_scale:
             text = "{@sparsity} needs the soft loss: the margin loss ignores the size of Ω, which the penalty acts on."
-            raise ValueError(Note("needs_soft_loss", text, "Add {@loss=soft}."))
+            raise InputError(Note("needs_soft_loss", text, "Add {@loss=soft}."))
         return True
 
     def _objective(
@@ -151,9 +152,9 @@ class ConfiguredLVQ(FittedLVQ):
             return width
         if check_count("n_components", self.n_components) > self.n_features_in_:
             text = "{@n_components=rank} exceeds the table's features (n_features={most})."
-            raise ValueError(Note("high_rank", text, "Lower it.", rank=self.n_components, most=self.n_features_in_))
+            raise InputError(Note("high_rank", text, "Lower it.", rank=self.n_components, most=self.n_features_in_))
         if getattr(self, "symmetric", False) and self.n_components < self.n_features_in_:
-            raise ValueError("A symmetric Ω is square, so symmetric=True needs n_components=None.")
+            raise InputError("A symmetric Ω is square, so symmetric=True needs n_components=None.")
         return min(self.n_components, width)
 
     def _solver(self) -> Solver:

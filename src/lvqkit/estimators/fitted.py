@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import checking_input
 from lvqkit.core.explanation import Explanation, explain
 from lvqkit.core.losses.base import Loss
 from lvqkit.core.model import Model
@@ -120,6 +121,7 @@ class FittedLVQ(ClassifierMixin, Stateful):
 
         return map_rows(function, self._check_chunks(X, reset=False))
 
+    @checking_input()
     def _check_chunks(self, X: ArrayLike, reset: bool) -> Any:
         from lvqkit.training.chunks import in_row_chunks
 

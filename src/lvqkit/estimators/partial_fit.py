@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lvqkit._base.errors import InputError
 from lvqkit.core.objective import Objective
 from lvqkit.core.rows import Block, LocalRows
 from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
@@ -23,9 +24,9 @@ def train_on_piece(
 ) -> None:
     first = not hasattr(estimator, "model_")
     if (estimator._is_sparse() or estimator._is_scaled()) and first:
-        raise ValueError("sparsity and scale need all rows. Call fit first; partial_fit keeps what it chose.")
+        raise InputError("sparsity and scale need all rows. Call fit first; partial_fit keeps what it chose.")
     if estimator.shrinkage:
-        raise ValueError("shrinkage joins two fits to all rows, which partial_fit cannot continue. Call fit.")
+        raise InputError("shrinkage joins two fits to all rows, which partial_fit cannot continue. Call fit.")
     X, y = check_training_data(estimator, X, y, reset=first)
     stream = _open_stream(estimator, classes)
     weight = check_weights(sample_weight, len(X))
@@ -46,7 +47,7 @@ def train_on_piece(
             estimator._start(objective, coordinates, stream.rng)[1] if first else objective.resumed(estimator.model_)
         )
         if start.prototypes.shape[0] != counts.sum():
-            raise ValueError("prototypes_per_class has changed since training began. Call fit to start again.")
+            raise InputError("prototypes_per_class has changed since training began. Call fit to start again.")
         if not first and (new := (unseen & (stream.classes.n_rows > 0))[objective.prototype_classes]).any():
             placed = start_prototypes(estimator.prototype_init, objective, coordinates, stream.rng)
             start = start._replace(prototypes=np.where(new[:, None], placed, start.prototypes))
@@ -64,13 +65,13 @@ def train_on_piece(
 def _open_stream(estimator: ConfiguredLVQ, classes: ArrayLike | None) -> Stream:
     if not hasattr(estimator, "model_"):
         if classes is None:
-            raise ValueError("The first call to partial_fit needs classes, the list of all labels.")
+            raise InputError("The first call to partial_fit needs classes, the list of all labels.")
         labels = np.unique(plain_labels(classes))
         empty = Classes(labels, np.zeros(len(labels), dtype=int), np.zeros(len(labels)))
         empty.check_several()
         return Stream(empty, generator(estimator.random_state))
     if classes is not None and not np.array_equal(np.unique(classes), estimator.classes_):
-        raise ValueError(f"classes={classes!r} is not the same as before, {estimator.classes_.tolist()}.")
+        raise InputError(f"classes={classes!r} is not the same as before, {estimator.classes_.tolist()}.")
     if estimator._stream is not None:
         return estimator._stream
     seen = Classes(estimator.classes_, estimator.class_count_, estimator.class_weight_sum_)

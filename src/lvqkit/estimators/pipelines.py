@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.training.inputs import feature_names_of
@@ -77,7 +78,7 @@ class EarlierSteps(Step):
     def check_columns_stay(self) -> None:
         for step in self.transformers:
             if _names_its_output(step) and not _keeps_columns(step):
-                raise ValueError(
+                raise InputError(
                     f"The pipeline's {type(step).__name__} moves, mixes or renames columns, so relevances cannot be "
                     "traced to them. Move that step in front of the selector."
                 )

@@ -7,6 +7,7 @@ from sklearn.base import clone
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
+from lvqkit._base.errors import InputError
 from lvqkit.core.blend import blended
 from lvqkit.core.calibration import sharpened, tempering
 from lvqkit.core.model import Model
@@ -60,10 +61,10 @@ class Anchor:
 def check_shrinkage(estimator: ConfiguredLVQ, validation: Rows | None) -> None:
     check_choice("calibration", estimator.calibration, ("auto", "training"))
     if estimator.shrinkage >= 1:
-        raise ValueError("shrinkage must be below 1. At 1 the model would be GRLVQ.")
+        raise InputError("shrinkage must be below 1. At 1 the model would be GRLVQ.")
     has_start = not (isinstance(estimator.prototype_init, str) and isinstance(estimator.omega_init, str))
     if estimator.sparsity or has_start or validation is not None or estimator.history != "cost":
-        raise ValueError(
+        raise InputError(
             "shrinkage joins two fits, so it takes no sparsity, no array as a start, no X_val and no history "
             "beyond the cost. Leave them out, or set shrinkage=0."
         )

@@ -8,6 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 from joblib import effective_n_jobs, parallel_config
 
 from lvqkit import __version__
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 3, 15
@@ -19,7 +20,7 @@ def on_cluster(address: str, jobs: int) -> Iterator[None]:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError:
         remedy = 'In lvqkit\'s folder, run: pip install ".[dask]"'
-        raise ValueError(Note("no_dask", "{@scheduler} needs the extra 'dask'.", remedy)) from None
+        raise InputError(Note("no_dask", "{@scheduler} needs the extra 'dask'.", remedy)) from None
     with ExitStack() as stack:
         if address == "local":
             cluster = LocalCluster(
@@ -35,18 +36,18 @@ def on_cluster(address: str, jobs: int) -> Iterator[None]:
             client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS))
         except (OSError, ValueError):
             remedy = "Check the address (tcp://HOST:PORT) and that it is running, or use {@scheduler=local}."
-            raise ValueError(Note("no_cluster", "No Dask scheduler answers at {at}.", remedy, at=address)) from None
+            raise InputError(Note("no_cluster", "No Dask scheduler answers at {at}.", remedy, at=address)) from None
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
             installed = set(client.run(version, "lvqkit").values())
         except TimeoutError:
-            raise ValueError(f"The scheduler has no workers. Start some with: dask worker {address}") from None
+            raise InputError(f"The scheduler has no workers. Start some with: dask worker {address}") from None
         except PackageNotFoundError:
             installed = set()
         if installed != {__version__}:
-            raise ValueError(f"Not every worker has lvqkit {__version__}. Install it there, and restart the workers.")
+            raise InputError(f"Not every worker has lvqkit {__version__}. Install it there, and restart the workers.")
         try:
             with parallel_config(backend="dask", client=client):
                 yield
         except KilledWorker:
-            raise ValueError("Several workers died on the same task. Give them more memory.") from None
+            raise InputError("Several workers died on the same task. Give them more memory.") from None

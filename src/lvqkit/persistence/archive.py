@@ -14,6 +14,7 @@ import numpy as np
 
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit.persistence.migrations import VERSION, migrated
 
@@ -21,7 +22,7 @@ FORMAT, _DOCUMENT = "lvqkit-model", "model.json"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
 
-class ModelFileError(ValueError):
+class ModelFileError(InputError):
     """A file is not a model that this release can open."""
 
 
@@ -49,7 +50,7 @@ def read_archive(path: Path) -> tuple[dict[str, Any], list[Array]]:
             names = archive.namelist()
             try:
                 check_limit("LVQKIT_MAX_BYTES", sum(member.file_size for member in archive.infolist()))
-            except ValueError as error:
+            except InputError as error:
                 raise ModelFileError(error) from None
             document = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in names else None
             if not isinstance(document, dict) or document.get("format") != FORMAT:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.decision import Decision, LinearLink, MixtureLink, PowerLink
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix
@@ -49,7 +50,7 @@ PARTS: dict[str, type] = {
 _KINDS = {part: kind for kind, part in PARTS.items()}
 
 
-class UnstorableError(ValueError):
+class UnstorableError(InputError):
     """A value has no form without pickle."""
 
 

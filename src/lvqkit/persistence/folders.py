@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit.persistence.writer import digest, recover, write_files
 
@@ -43,9 +44,9 @@ def check_file(path: Path, mark: bytes, inputs: Iterable[Path], force: bool) -> 
     check_free(path.parent, [path.name], force)
 
 
-def _foreign(path: Path) -> ValueError:
+def _foreign(path: Path) -> InputError:
     text = "{path} is not as an earlier run left it, so even {@force=True} will not replace it."
-    return ValueError(Note("foreign_file", text, "Move it, or choose another {@out} path.", path=path))
+    return InputError(Note("foreign_file", text, "Move it, or choose another {@out} path.", path=path))
 
 
 def check_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -67,8 +68,8 @@ def check_free(folder: Path, names: Iterable[str], force: bool) -> None:
         raise _refusal("{path} exists already, and only {@force=True} replaces it.", folder / taken[0])
 
 
-def _refusal(text: str, path: Path) -> ValueError:
-    return ValueError(Note("cannot_write", text, "Choose another {@out} path.", path=path))
+def _refusal(text: str, path: Path) -> InputError:
+    return InputError(Note("cannot_write", text, "Choose another {@out} path.", path=path))
 
 
 def _content(path: Path, most: int = -1) -> bytes:

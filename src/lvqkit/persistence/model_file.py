@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from lvqkit._base.errors import InputError
 from lvqkit.core.model import Projection
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
@@ -79,9 +80,9 @@ def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = No
     ['model.lvq']
     """
     if (path := Path(path)).is_dir():
-        raise ValueError(f"{path} is a folder. Give the name of a file, such as {path / 'model.lvq'}.")
+        raise InputError(f"{path} is a folder. Give the name of a file, such as {path / 'model.lvq'}.")
     if path.suffix.lower() in _USERS_FILES and path.exists() and not is_model(path):
-        raise ValueError(f"{path} is not a model file, so it will not be replaced. Choose another name.")
+        raise InputError(f"{path} is not a model file, so it will not be replaced. Choose another name.")
     write_files(path.parent, {path.name: model_bytes(model, table)})
 
 
@@ -96,9 +97,9 @@ def model_bytes(model: Any, table: "Table | None" = None) -> bytes:
 def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
     """None for a selector that selected nothing."""
     if type(model) not in _NAMES:
-        raise ValueError(f"A model file takes lvqkit's classifiers and selectors, not a {type(model).__name__}.")
+        raise InputError(f"A model file takes lvqkit's classifiers and selectors, not a {type(model).__name__}.")
     if not hasattr(model, "model_") and not hasattr(model, "status_"):
-        raise ValueError(f"This {type(model).__name__} is not fitted. Call fit first.")
+        raise InputError(f"This {type(model).__name__} is not fitted. Call fit first.")
     schema = _schema_of(model, table)
     if not isinstance(model, BaseSelector):
         return predictor_of(model, schema)
@@ -140,7 +141,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Raises
     ------
-    ValueError
+    InputError
         If the file is damaged, is not a model, or is from a newer release.
 
     Examples
@@ -171,7 +172,7 @@ def _schema_of(model: Any, table: "Table | None") -> Schema:
     own_names = list(getattr(model, "feature_names_in_", []))
     if table is not None:
         if len(table.feature_names) != model.n_features_in_ or own_names not in ([], table.feature_names):
-            raise ValueError("The table's features are not the model's. Give the table that it was fitted to.")
+            raise InputError("The table's features are not the model's. Give the table that it was fitted to.")
         return table.schema or Schema([(name, None) for name in table.feature_names])
     if hasattr(model, "schema_"):
         return model.schema_

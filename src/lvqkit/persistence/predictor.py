@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.core.explanation import explain
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.normalize import levelled
@@ -57,4 +58,4 @@ class Predictor:
                 ):
                     raise ValueError("The reference does not fit the model.")
                 return predictor
-        raise ValueError(f"{path} holds a selector that selected no feature, so there is nothing to predict from.")
+        raise InputError(f"{path} holds a selector that selected no feature, so there is nothing to predict from.")

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
+from lvqkit._base.errors import InputError
 from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
@@ -152,7 +153,7 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Sequence[object]) -> 
 
 def check_matrix(model: Model, matrix: int) -> int:
     if not 0 <= matrix < model.n_matrices:
-        raise ValueError(f"matrix must be from 0 to {model.n_matrices - 1} for this model, not {matrix}.")
+        raise InputError(f"matrix must be from 0 to {model.n_matrices - 1} for this model, not {matrix}.")
     return matrix
 
 
@@ -161,7 +162,7 @@ def selection_of(selector: BaseSelector | Selection, findings: str, kind: str) -
     if isinstance(selector, BaseSelector) and hasattr(selector, "status_"):
         selector = selector._summary()
     if not isinstance(selector, Selection) or getattr(selector, findings) is None:
-        raise ValueError(f"This display needs a fitted {kind}, not {type(selector).__name__}.")
+        raise InputError(f"This display needs a fitted {kind}, not {type(selector).__name__}.")
     return selector
 
 
@@ -174,14 +175,14 @@ def fitted_lvq(estimator: BaseEstimator) -> FittedLVQ:
     """The fitted LVQ model itself, also from the end of a pipeline."""
     lvq = final_step(estimator)[1]
     if isinstance(lvq, BaseSelector):
-        raise ValueError("This display needs a classifier. Give the selector's estimator_, and its transform of X.")
+        raise InputError("This display needs a classifier. Give the selector's estimator_, and its transform of X.")
     if not isinstance(lvq, FittedLVQ) or not hasattr(lvq, "model_"):
-        raise ValueError(f"This display needs a fitted LVQ classifier, not {estimator!r}. Call fit first.")
+        raise InputError(f"This display needs a fitted LVQ classifier, not {estimator!r}. Call fit first.")
     return lvq
 
 
 def names_of(fitted: FittedLVQ | Selection, feature_names: Sequence[str] | None) -> list[str]:
     own = fitted.names if isinstance(fitted, Selection) else feature_names_of(fitted)
     if feature_names is not None and len(feature_names) != len(own):
-        raise ValueError(f"There are {len(feature_names)} feature_names for {len(own)} features.")
+        raise InputError(f"There are {len(feature_names)} feature_names for {len(own)} features.")
     return [str(name) for name in (own if feature_names is None else feature_names)]

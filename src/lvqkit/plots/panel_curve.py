@@ -5,6 +5,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.plots.base import BLUE, Display, legend_above, ring, selection_of
 from lvqkit.selection.base import BaseSelector
 from lvqkit.selection.summary import Selection
@@ -50,7 +51,7 @@ class PanelCurveDisplay(Display):
         """
         found = selection_of(selector, "panel", "PanelSelector")
         if not (curve := found.panel and found.panel.curve):
-            raise ValueError("The selector has no curve, because it was fitted with cv=None.")
+            raise InputError("The selector has no curve, because it was fitted with cv=None.")
         return cls(
             curve["n_features"], curve["mean_test_score"], curve["se_test_score"], int(found.support.sum())
         ).plot(ax)

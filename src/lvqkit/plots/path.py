@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.plots.base import GREY, Display, class_style, fitted_lvq, legend_above, legend_height, names_of, top_of
 
 _MOST_LINES = 200
@@ -67,7 +68,7 @@ class SparsePathDisplay(Display):
         """
         lvq = fitted_lvq(estimator)
         if not hasattr(lvq, "path_"):
-            raise ValueError("The classifier has no path. Fit it with loss='soft' and sparsity='auto'.")
+            raise InputError("The classifier has no path. Fit it with loss='soft' and sparsity='auto'.")
         path, names = lvq.path_, names_of(lvq, feature_names)
         order = np.lexsort(-path["relevances"])[: min(_MOST_LINES, (path["relevances"] > 0).any(axis=0).sum())]
         named = [names[i] for i in order[top_of(np.arange(len(order)), top)]]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.plots.base import (
     GREY,
     Display,
@@ -90,7 +91,7 @@ class PrototypeDisplay(Display):
         means = None
         if X is not None or y is not None:
             if X is None or y is None or np.shape(X)[0] != np.shape(y)[0]:
-                raise ValueError("X and y go together, and need the same number of rows.")
+                raise InputError("X and y go together, and need the same number of rows.")
             Z = (coordinates.standardize(rows_for(estimator, X)) - middle)[:, shown]
             member = np.asarray(y) == lvq.classes_[:, None]
             with np.errstate(invalid="ignore"):  # a class without rows gets no mark

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.plots.base import (
     STATUS_STYLES,
     Display,
@@ -94,7 +95,7 @@ class RelevanceDisplay(Display):
             shown = top_of(-relevances, top)
         names = names_of(estimator, feature_names)
         if stability is not None and len(stability.mean) != len(names):
-            raise ValueError(f"stability is for {len(stability.mean)} features, but the estimator has {len(names)}.")
+            raise InputError(f"stability is for {len(stability.mean)} features, but the estimator has {len(names)}.")
         interval = None if stability is None else stability.interval[:, shown]
         return cls([names[i] for i in shown], relevances[shown], len(names), interval, status, evidence).plot(ax)
 

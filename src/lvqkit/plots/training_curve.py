@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
+from lvqkit._base.errors import InputError
 from lvqkit.plots.base import Display, class_style, fitted_lvq, legend_above
 
 _QUANTITIES = {
@@ -66,7 +67,7 @@ class TrainingCurveDisplay(Display):
         key, ylabel = _QUANTITIES[quantity]
         if key not in history:
             level = "paths" if quantity == "prototypes" else "full"
-            raise ValueError(f"The model did not record {quantity!r}. Fit it with history={level!r}.")
+            raise InputError(f"The model did not record {quantity!r}. Fit it with history={level!r}.")
         values = history[key]
         if quantity in ("cost", "error"):
             curves = {"training": values}

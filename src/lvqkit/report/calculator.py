@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit import __version__
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit.core.preprocessing.impute import Neighbours
 from lvqkit.persistence.codec import PARTS
@@ -57,14 +58,14 @@ def _check(predictor: Predictor, n_inputs: int) -> None:
     model = predictor.model
     if any(isinstance(step, Neighbours) for step in model.coordinates.steps):
         text = "The model fills gaps from its training rows ({@impute=knn}), and a calculator holds no rows."
-        raise ValueError(Note("cannot_export", text, "Train it with another {@impute}."))
+        raise InputError(Note("cannot_export", text, "Train it with another {@impute}."))
     if not model.metric.is_quadratic:
         text = "A calculator carries only squared distances, and this model has another."
-        raise ValueError(Note("cannot_export", text, "Train it with {@model=gmlvq}."))
+        raise InputError(Note("cannot_export", text, "Train it with {@model=gmlvq}."))
     if n_inputs > _MOST_INPUTS:
         text = "The model needs {count:,} columns, too many to type: a calculator takes {most}."
         remedy = "Train a {@panel}, and without {@normalize}, which reads every column."
-        raise ValueError(Note("cannot_export", text, remedy, count=n_inputs, most=_MOST_INPUTS))
+        raise InputError(Note("cannot_export", text, remedy, count=n_inputs, most=_MOST_INPUTS))
 
 
 def _plain(part: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError, checking_input
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.pipelines import with_names
 from lvqkit.estimators.state import Stateful
@@ -65,7 +66,9 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         array-like of shape (n_samples, n_selected)
         """
         check_in_memory(X)
-        return super().transform(matched_by_name(self, X))
+        check_is_fitted(self, "status_")
+        with checking_input():
+            return super().transform(matched_by_name(self, X))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the selected columns.
@@ -132,7 +135,7 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         names, included = feature_names_of(self), np.zeros(self.n_features_in_, dtype=bool)
         for one in [self.include] if isinstance(self.include, str | Integral) else self.include:
             if one not in (names if isinstance(one, str) else range(len(names))):
-                raise ValueError(f"include has {one!r}, which is no feature's name or position.")
+                raise InputError(f"include has {one!r}, which is no feature's name or position.")
             included[names.index(one) if isinstance(one, str) else one] = True
         return included
 
@@ -166,5 +169,5 @@ def inner_estimator(estimator: BaseEstimator, sample: Sample, seed: int) -> Base
         estimator = sample.fit(seeded(estimator, seed)).best_estimator_
     last = checked_lvq(estimator)
     if not (isinstance(last.prototype_init, str) and isinstance(last.omega_init, str)):
-        raise ValueError("A selector refits on other columns, so prototype_init and omega_init cannot be arrays.")
+        raise InputError("A selector refits on other columns, so prototype_init and omega_init cannot be arrays.")
     return seeded(estimator, seed)

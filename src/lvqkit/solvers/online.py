@@ -4,6 +4,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count, check_number
+from lvqkit._base.errors import InputError
 from lvqkit.core.losses.margin import ACTIVATIONS, MarginLoss
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.penalties.log_det import LogDet
@@ -66,7 +67,7 @@ class Online(StochasticSolver):
     def check(self, objective: Objective) -> None:
         compiled = isinstance(objective.loss, MarginLoss) and isinstance(objective.penalty, LogDet)
         if not (compiled and objective.metric.kernel):
-            raise ValueError(
+            raise InputError(
                 "The online solver's steps are compiled for squared distances with the margin loss and the "
                 "log-determinant penalty, and fit no other model. Use solver='minibatch' or 'lbfgs'."
             )

@@ -7,6 +7,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
+from lvqkit._base.errors import InputError
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.rows import Block
 from lvqkit.solvers.base import Observer, Solution, Solver
@@ -73,9 +74,9 @@ class StochasticSolver(Solver):
             observe(cost, parameters)
         return parameters
 
-    def _diverged(self, which: int, memory: Memory) -> ValueError:
+    def _diverged(self, which: int, memory: Memory) -> InputError:
         name = self._rate_names[which]
-        return ValueError(
+        return InputError(
             f"Training diverged in epoch {memory.epoch}: {name}={getattr(self, name)} is too large for this data. "
             "Lower it, or use solver='lbfgs', which has no rates."
         )

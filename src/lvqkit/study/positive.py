@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed, quoted
 from lvqkit.tables.columns.levels import index_among
 
@@ -27,7 +28,7 @@ def positive_class(labels: Array, sizes: Array, given: object, matters: bool = F
     if given is not None:
         if (index := index_among(str(given), names)) < 0:
             text, remedy = "{@positive=given} is not one of the classes.", "They are {names}."
-            raise ValueError(Note("no_such_level", text, remedy, given=str(given), names=listed(names, 30)))
+            raise InputError(Note("no_such_level", text, remedy, given=str(given), names=listed(names, 30)))
         return index, []
     if len(names) > 2:
         return None, []

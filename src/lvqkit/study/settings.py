@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.checks import check_count, check_number, check_share
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 from lvqkit._base.options import Diagnosing, Modelling, Preparing, Selecting, check_options
 from lvqkit.estimators.angle import AngleLVQ
@@ -52,23 +53,23 @@ class Settings(Diagnosing, Selecting, Preparing, Modelling):
         if self.resamples:
             check_count("resamples", self.resamples, 2)
         if self.seed >= 2**32:
-            raise ValueError(Note("bad_value", "{@seed} must be between 0 and {most}.", most=2**32 - 1))
+            raise InputError(Note("bad_value", "{@seed} must be between 0 and {most}.", most=2**32 - 1))
         for one in fields(Selecting):
             if not self.select and getattr(self, one.name) != one.default:
                 text = "{option} is for a selection, and {@select=False} makes none."
-                raise ValueError(Note("unused_option", text, "Leave out one of them.", option=Option(one.name)))
+                raise InputError(Note("unused_option", text, "Leave out one of them.", option=Option(one.name)))
         for name in ("threshold", "fdr"):
             if self.panel is not None and getattr(self, name) != getattr(Selecting, name):
                 text = "{option} does not apply to a {@panel}."
-                raise ValueError(Note("unused_option", text, "Leave out one of them.", option=Option(name)))
+                raise InputError(Note("unused_option", text, "Leave out one of them.", option=Option(name)))
         if self.beta is not None and self._loss == "soft":
-            raise ValueError(Note("unused_option", "{@beta} does not apply to the soft loss.", "Leave it out."))
+            raise InputError(Note("unused_option", "{@beta} does not apply to the soft loss.", "Leave it out."))
         for name in ("sensitivity", "specificity", "prevalence"):
             if getattr(self, name) is not None:
                 check_share(name, getattr(self, name))
         if self.sensitivity and self.specificity:
             text = "One cut-off cannot be set for both {@sensitivity} and {@specificity}."
-            raise ValueError(Note("two_targets", text, "Give one of them; the report shows the other."))
+            raise InputError(Note("two_targets", text, "Give one of them; the report shows the other."))
         for name in ("beta", "regularization"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), positive=name == "beta")
@@ -121,7 +122,7 @@ class Settings(Diagnosing, Selecting, Preparing, Modelling):
                 if name not in classifier.get_params():
                     text, remedy = "{option} does not apply to {model}.", "Use gmlvq or lgmlvq."
                     model = Option("model", self.model)
-                    raise ValueError(Note("unused_option", text, remedy, option=Option(option), model=model))
+                    raise InputError(Note("unused_option", text, remedy, option=Option(option), model=model))
                 classifier.set_params(**{name: value})
         return classifier.set_params(loss=self._loss) if self.sparsity else classifier
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.alerts import collecting
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Wording
 from lvqkit.core.preprocessing.scale import check_scale
 from lvqkit.evaluation.scores import baseline_score
@@ -58,12 +59,12 @@ def analyse_sweep(
     progress: Progress,
 ) -> SweepAnalysis:
     if settings.model == "auto":
-        raise ValueError(Note("unused_option", "A sweep studies one model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."))
+        raise InputError(Note("unused_option", "A sweep studies one model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."))
     if settings.regularization is not None:
         remedy = "Give the values with {@eta}, not {@regularization}."
-        raise ValueError(Note("unused_option", "A sweep varies the penalty itself.", remedy))
+        raise InputError(Note("unused_option", "A sweep varies the penalty itself.", remedy))
     if settings.folds != Settings.folds:
-        raise ValueError(Note("unused_option", "A sweep has random splits, and no {@folds}.", "Use {@n_splits}."))
+        raise InputError(Note("unused_option", "A sweep has random splits, and no {@folds}.", "Use {@n_splits}."))
     sample = sample_of(table)
     check_scale(table.X, settings.column_scale, table.feature_names)
     with collecting() as caught:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, Option, listed
 from lvqkit.core.preprocessing.normalize import check_amounts
@@ -26,7 +27,7 @@ SMALLEST_CLASS = 3  # one to score on, and two to train and validate with
 
 def sample_of(table: Table) -> Sample:
     if not len(table.y):
-        raise ValueError(Note("no_labels", "The table has no rows with a label.", "Check the file and {@target}."))
+        raise InputError(Note("no_labels", "The table has no rows with a label.", "Check the file and {@target}."))
     labels, sizes = np.unique(table.y, return_counts=True)
     advice = "It looks continuous or like an identifier: choose another {@target}, or cut this one into classes."
     check_limit("LVQKIT_MAX_CLASSES", len(labels), f"The target has {len(labels):,} different values,", advice)
@@ -36,7 +37,7 @@ def sample_of(table: Table) -> Sample:
             "The target has {n_values} different values in {n_rows} rows, so it looks continuous or like an identifier."
         )
         remedy = "lvqkit tells classes apart: choose another {@target}, or cut this one into classes."
-        raise ValueError(Note("not_classes", text, remedy, n_values=len(labels), n_rows=len(table.y)))
+        raise InputError(Note("not_classes", text, remedy, n_values=len(labels), n_rows=len(table.y)))
     sample = Sample.of(table.X, table.y, groups=table.groups)
     remedy = f"Give it to {{@merge}}, or pass {{@min_class_size={SMALLEST_CLASS}}} to leave such classes out."
     if is_paired(sample) and sample.units.max() < SMALLEST_CLASS:
@@ -49,7 +50,7 @@ def sample_of(table: Table) -> Sample:
         if _tell_the_class(replace(sample, covariates=np.hstack([by_column[name] for name in names]))):
             text = "The class, or one of the classes, can be read off {names}, so their effects cannot be told apart."
             remedy = "Leave out that {@adjust}, and {@drop} the column; or compare only classes that overlap in it."
-            raise ValueError(Note("covariate_is_class", text, remedy, columns=names, names=listed(names)))
+            raise InputError(Note("covariate_is_class", text, remedy, columns=names, names=listed(names)))
     return replace(sample, covariates=table.covariates.X)
 
 
@@ -68,14 +69,14 @@ def recipe_of(table: Table, settings: Settings) -> Recipe:
     measured = table._measured
     if settings.normalize != "none":
         if len(measured) < 2:
-            raise ValueError(Note("unused_option", "{@normalize} needs several columns of numbers.", "Leave it out."))
+            raise InputError(Note("unused_option", "{@normalize} needs several columns of numbers.", "Leave it out."))
         check_amounts(table.X[:, measured], [table.feature_names[i] for i in measured], table._row_name)
     check_scale(table.X, settings.column_scale, table.feature_names)
     labels, sizes = np.unique(table.y, return_counts=True)
     for name in ("sensitivity", "specificity", "prevalence"):
         if getattr(settings, name) is not None and len(labels) > 2:
             text, remedy = "{option} is for two classes, and there are {count}.", "Make two by {@classes} or {@merge}."
-            raise ValueError(Note("unused_option", text, remedy, option=Option(name), count=len(labels)))
+            raise InputError(Note("unused_option", text, remedy, option=Option(name), count=len(labels)))
     if isinstance(classifier := settings.classifier(), ConfiguredLVQ):
         counts = Classes(labels, sizes, sizes).prototype_counts(classifier.prototypes_per_class)
         classifier._check_size(len(table.X), table.X.shape[1], counts)
@@ -93,4 +94,4 @@ def _features_named(name: str, table: Table) -> list[int]:
     near = listed(difflib.get_close_matches(name, table.feature_names, cutoff=0.3))
     remedy = "It is read as: {role}." if name in table.roles else "The nearest are {near}." * bool(near)
     text, role = "{@include=name} names no feature.", table.roles.get(name)
-    raise ValueError(Note("no_such_column", text, remedy, name=name, near=near, role=role))
+    raise InputError(Note("no_such_column", text, remedy, name=name, near=near, role=role))

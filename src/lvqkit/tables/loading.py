@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -40,7 +41,7 @@ def read_layout(
     if reading.samples is not None:
         sheet = _read_sheet(reading.samples, reading, [target] if target else [], notes)
     elif reading.sample_key is not None:
-        raise ValueError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
+        raise InputError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
     source = _with_index(source, known) if sheet is not None or known else source
     in_file = [str(name) for name in reading.long or ()] or ([] if sheet is not None and not known else wanted)
     grid = trimmed(read_grid(source, reading, in_file, notes), reading.last_row)
@@ -51,7 +52,7 @@ def read_layout(
     for name, applies in (("block", isinstance(found, Matrix)), ("taxon_rank", found.kind == "MetaPhlAn")):
         if getattr(reading, name) is not None and not applies:
             text = "{option} does not apply to this table's layout: {kind}."
-            raise ValueError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=found.kind))
+            raise InputError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=found.kind))
     layout = turned(found, sheet, reading.block, known, notes) if isinstance(found, Matrix) else found
     if sheet is not None:
         layout = joined(layout, sheet, reading, keep_all, notes)
@@ -77,9 +78,9 @@ def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: 
     said: list[str] = []
     try:
         layout = _sheet_layout(trimmed(read_grid(_with_index(source), Reading(), wanted, said), None), wanted, said)
-    except ValueError as error:
+    except InputError as error:
         problem = _without_remedy(error.args[0]) if error.args and isinstance(error.args[0], Note) else str(error)
-        raise ValueError(Note("bad_sheet", "The sample sheet cannot be read. {problem}", problem=problem)) from None
+        raise InputError(Note("bad_sheet", "The sample sheet cannot be read. {problem}", problem=problem)) from None
     for note in (note for note in said if isinstance(note, Note) and note.code != "separator"):
         text = "In the sample sheet: {note}"
         notes.append(Note(note.code, text, warning=note.is_warning, note=_without_remedy(note)))
@@ -106,5 +107,5 @@ def _sheet_layout(grid: Grid, wanted: Sequence[str], notes: list[str]) -> Layout
         body = replace(body, categorical=frozenset(declared.tolist()))
     body = body.take(~first.str.contains(r"^#(q2:| )").to_numpy()).without_blank_rows()
     if not len(body):
-        raise ValueError(NO_ROWS)
+        raise InputError(NO_ROWS)
     return named(body, header_names, notes)

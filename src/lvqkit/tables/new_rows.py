@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Design, Reading
 from lvqkit.tables.cells import kinds
@@ -68,7 +69,7 @@ def read_new_rows(
     needed = list(dict.fromkeys(column for column, _ in schema.features))
     if not isinstance(source, str | os.PathLike) and reading.transpose and reading.samples is None:
         text = "{@transpose} cannot apply to new rows in a data frame, since each of its rows gets a prediction."
-        raise ValueError(Note("transposed_frame", text, "Give a frame with a row for each sample."))
+        raise InputError(Note("transposed_frame", text, "Give a frame with a row for each sample."))
     known = needed if schema.unnamed_columns is None else []
     class_name = target if isinstance(target, str) else schema.target
     layout = read_layout(source, reading, needed[:50], notes, known, class_name, keep_all=design is None)
@@ -87,7 +88,7 @@ def read_new_rows(
     for name, here in found.items():
         column = layout.columns[here]
         if here in layout.repeated and name not in schema.repeated:
-            raise ValueError(f"Several columns are named {quoted(here)}, and the model needs one. Rename the others.")
+            raise InputError(f"Several columns are named {quoted(here)}, and the model needs one. Rename the others.")
         if name in schema.levels:
             levels = Levels.of(layout.body, column, reading, schema.levels[name])
             if name in schema.covariates:
@@ -102,7 +103,7 @@ def read_new_rows(
             _check_thousands(layout.body, column, here, numbers.values[column], *schema.ranges[name])
         if column in numbers.units and numbers.units[column] != schema.units.get(name):
             trained = quoted(schema.units[name]) if name in schema.units else "plain numbers"
-            raise ValueError(f"{quoted(here)} is in {quoted(numbers.units[column])}, but the model learned {trained}.")
+            raise InputError(f"{quoted(here)} is in {quoted(numbers.units[column])}, but the model learned {trained}.")
     features = [
         (numbers.values[layout.columns[found[name]]] if name in found else np.zeros(len(layout.body)))
         if level is None
@@ -143,7 +144,7 @@ def _check_absent(
             return
         absent = others
     advice = absent_advice(layout, schema, absent) if has_others else Finder(layout).advice(absent[0])
-    raise ValueError(
+    raise InputError(
         Note(
             "absent_columns",
             "{table} lacks columns that the model needs: {names}.",
@@ -167,7 +168,7 @@ def _cohort(
 ) -> Labelled:
     finder, target = Finder(layout), schema.target if target is None else target
     if target is None:
-        raise ValueError(
+        raise InputError(
             Note("no_target", "The model does not know which column holds the class.", "Give a {@target}.")
         )
     groups = finder.find(groups, "groups") if groups is not None else schema.groups and finder.get(schema.groups)
@@ -199,7 +200,7 @@ def _named_by_position(
             n: columns[n] for n, role in column_roles(layout, numbers, given, reading, []) if role == kinds.NUMBER
         }
     if len(columns) != len(expected):
-        raise ValueError(
+        raise InputError(
             Note(
                 "column_count",
                 "The model learned from {expected} columns without names, and this table has {found}.",
@@ -219,7 +220,7 @@ def _check_levels(levels: Levels, known: list[str], name: str) -> None:
         text = "{name} has the unseen level {unseen}. The model is adjusted for {name}, and knows only {known}."
         remedy = "Remove those rows, or train without that {@adjust}."
         facts = {"name": quoted(name), "unseen": listed(unseen), "known": listed(known, 20)}
-        raise ValueError(Note("unseen_covariate", text, remedy, columns=[name], warning=False, **facts))
+        raise InputError(Note("unseen_covariate", text, remedy, columns=[name], warning=False, **facts))
 
 
 def _known_levels(levels: Levels, known: list[str], name: str, notes: list[str]) -> Array:

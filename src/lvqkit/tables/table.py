@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, Note, Option, counted, listed, quoted
 from lvqkit._base.reading import Columns, Design, Reading
 from lvqkit.tables.cells import kinds
@@ -202,7 +203,7 @@ def read_table(
 
     Raises
     ------
-    ValueError
+    InputError
         If the file cannot be read, or a cell could be read in two ways. The message gives the place and the remedy.
 
     Examples
@@ -277,7 +278,7 @@ def _adjusted(layout: Layout, design: Design, roles: dict[str, str]) -> list[str
     names = list(dict.fromkeys(Finder(layout).find(column, "adjust") for column in several(design.adjust)))
     for name in (name for name in names if roles.get(name) in ("target", "groups", "drop")):
         text, remedy = "{name} is given as both {@adjust} and {other}.", "Leave out one of them."
-        raise ValueError(Note("two_roles", text, remedy, columns=[name], name=quoted(name), other=Option(roles[name])))
+        raise InputError(Note("two_roles", text, remedy, columns=[name], name=quoted(name), other=Option(roles[name])))
     return names
 
 
@@ -298,10 +299,10 @@ def _given_roles(layout: Layout, target: str | int | None, columns: Columns) -> 
         if role == "groups" and roles.get(name) == "target":
             text = "{@target} and {@groups} name the same column."
             remedy = "Groups are subjects or batches, not classes."
-            raise ValueError(Note("target_is_groups", text, remedy, columns=[name]))
+            raise InputError(Note("target_is_groups", text, remedy, columns=[name]))
         if role != "drop" and layout.body.declared.get(layout.columns[name]) == kinds.UNREADABLE:
             text = "The cells of {name} are not single numbers or texts, so it cannot be given as {option}."
-            raise ValueError(Note("unreadable_column", text, columns=[name], name=quoted(name), option=Option(role)))
+            raise InputError(Note("unreadable_column", text, columns=[name], name=quoted(name), option=Option(role)))
         roles[name] = role
     return roles
 
@@ -309,7 +310,7 @@ def _given_roles(layout: Layout, target: str | int | None, columns: Columns) -> 
 def _without_blank_rows(layout: Layout, notes: list[str]) -> Layout:
     body = layout.body.without_blank_rows()
     if not len(body):
-        raise ValueError("Every cell of the data frame is missing. Check how it was made.")
+        raise InputError("Every cell of the data frame is missing. Check how it was made.")
     if n_blank := len(layout.body) - len(body):
         notes.append(Note("blank_rows", "Left out {rows}.", rows=counted(n_blank, "blank row")))
     return replace(layout, body=body)
@@ -324,7 +325,7 @@ def _check_orientation(layout: Layout, target: str | None) -> None:
     if 1 < n_different <= (len(names) - 1) / 3 and target in (None, names[0]):
         first = layout.body.column(layout.columns[names[0]])
         if first.n_unique() > 0.9 * len(first) and not layout.body.transposed:
-            raise ValueError(
+            raise InputError(
                 Note(
                     "on_its_side",
                     "The first row repeats {names} like class labels, and the first column looks like names.",

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError, checking_input
 from lvqkit.core.rows import Block, LocalRows, Sums, add_up
 from lvqkit.training.inputs import Classes, check_weights
 
@@ -73,7 +74,7 @@ class DaskRows:
         return replace(self, steps=(*self.steps, (function, args)))
 
     def gather(self) -> Block:
-        raise ValueError(
+        raise InputError(
             "This fit needs all rows in one place, which Dask arrays avoid. Use solver='lbfgs' and "
             "prototype_init='auto', with more rows than columns; or pass X.compute() if it fits in memory."
         )
@@ -81,7 +82,7 @@ class DaskRows:
     def classes(self) -> Classes:
         n_rows, weights = self.sum(_label_counts)
         if not n_rows:
-            raise ValueError("There are no rows with a weight above zero.")
+            raise InputError("There are no rows with a weight above zero.")
         labels = sorted(n_rows)
         return Classes(np.array(labels), np.array([n_rows[k] for k in labels]), np.array([weights[k] for k in labels]))
 
@@ -91,7 +92,7 @@ class DaskRows:
 
 def in_row_chunks(X: Any) -> Any:
     if not isinstance(X, da.Array) or X.ndim != 2 or X.dtype.kind not in "biuf":
-        raise ValueError(
+        raise InputError(
             "X must be a Dask array of numbers with two axes. A data frame has to_dask_array(lengths=True)."
         )
     return _sized(X).rechunk({1: -1})
@@ -112,7 +113,7 @@ def _along(X: Any, values: Any, name: str) -> Any:
     in_memory = not dask.is_dask_collection(values)
     values = np.asarray(values) if in_memory else _sized(da.asarray(values))
     if values.shape != (len(X),):
-        raise ValueError(f"{name} has shape {values.shape}, but X has {len(X)} rows. Give one value for each.")
+        raise InputError(f"{name} has shape {values.shape}, but X has {len(X)} rows. Give one value for each.")
     # Persisting sends values from this process once, and not with every pass.
     return da.from_array(values, X.chunks[:1]).persist() if in_memory else values.rechunk(X.chunks[:1])
 
@@ -125,7 +126,8 @@ def _weighted_rows(block: Block) -> Block:
 
 def _label_counts(block: Block) -> Sums:
     if len(block.y):
-        check_classification_targets(block.y)
+        with checking_input():
+            check_classification_targets(block.y)
     classes = Classes.encode(block.y, block.weight)[0]
     return tuple(
         Counter(dict(zip(classes.labels.tolist(), v.tolist(), strict=True))) for v in (classes.n_rows, classes.weight)

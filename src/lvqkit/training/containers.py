@@ -5,6 +5,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import quoted
 
 
@@ -35,7 +36,7 @@ def plain_labels(y: Any) -> Any:
         return y
     labels = np.array(list(y) if is_foreign else y, dtype=object)
     for row in (row for row, label in enumerate(labels.ravel()) if _is_missing(label)):
-        raise ValueError(f"Input y contains NaN or None at row {row}. Leave out the rows that have no label.")
+        raise InputError(f"Input y contains NaN or None at row {row}. Leave out the rows that have no label.")
     if not is_foreign:
         return y
     return labels if any(isinstance(label, str) for label in labels[:1]) else np.array(labels.tolist())
@@ -74,8 +75,8 @@ def _polars_numbers(column: Any) -> Any:
     raise _not_numbers(column.name, column.dtype)
 
 
-def _not_numbers(name: object, dtype: object) -> ValueError:
-    return ValueError(
+def _not_numbers(name: object, dtype: object) -> InputError:
+    return InputError(
         f"The column {quoted(str(name))} ({dtype}) does not hold numbers. Leave it out, or read the frame with "
         "lvqkit.read_table, which turns categories into indicators and leaves out dates."
     )

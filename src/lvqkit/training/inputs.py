@@ -15,6 +15,7 @@ from sklearn.utils.validation import validate_data
 from lvqkit._base.alerts import alert
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
+from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.training.containers import plain_labels, plain_rows
@@ -23,7 +24,7 @@ _ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_f
 _BY_NAME = "lvqkit.predict(model, X) finds the columns by name."
 
 
-class NoVariationError(ValueError):
+class NoVariationError(InputError):
     """No column varies."""
 
 
@@ -34,12 +35,13 @@ def is_dask(X: ArrayLike) -> bool:
 def check_in_memory(X: ArrayLike) -> None:
     """NumPy would fetch all of a Dask array without a word."""
     if is_dask(X):
-        raise ValueError(
+        raise InputError(
             "This needs all rows in memory; only the fit and predictions of the plain classifiers take Dask arrays. "
             "Pass X.compute(), or a sample of the rows."
         )
 
 
+@checking_input()
 def check_training_data(
     estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, reset: bool = True
 ) -> tuple[Array, Array]:
@@ -50,13 +52,13 @@ def check_training_data(
     return rows, labels
 
 
+@checking_input()
 def _validated(estimator: BaseEstimator, X: ArrayLike, reset: bool, **labels: Any) -> Any:
+    rows = plain_rows(X) if reset else matched_by_name(estimator, X)
     try:
-        return validate_data(
-            estimator, plain_rows(X) if reset else matched_by_name(estimator, X), reset=reset, **labels, **_ARRAY_RULES
-        )
+        return validate_data(estimator, rows, reset=reset, **labels, **_ARRAY_RULES)
     except ValueError as error:
-        if "feature names should match" in str(error) and _BY_NAME not in str(error):
+        if "feature names should match" in str(error):
             error.args = (f"{error}Give X[model.feature_names_in_]. {_BY_NAME}",)
         raise
 
@@ -72,6 +74,7 @@ def check_new_data(estimator: BaseEstimator, X: ArrayLike) -> Array:
     return _validated(estimator, X, reset=False)
 
 
+@checking_input()
 def matched_by_name(estimator: BaseEstimator, X: ArrayLike) -> Any:
     """Check a data frame's columns. If they are the `column_names_`, which scikit-learn does not know, drop them."""
     _check_column_order(estimator, X)
@@ -80,7 +83,7 @@ def matched_by_name(estimator: BaseEstimator, X: ArrayLike) -> Any:
         return check_array(plain_rows(X), **_ARRAY_RULES)
     own = list(getattr(estimator, "feature_names_in_", given))
     if given and all(isinstance(name, str) for name in given) and not (are_made_up(known) or are_made_up(given)):
-        raise ValueError(
+        raise InputError(
             f"The model needs the columns {known[:10]}, not {given[:10]}. Use X[model.column_names_]. {_BY_NAME}"
         )
     return plain_rows(X) if own == given or not given else X  # scikit-learn names the wrong columns first
@@ -96,13 +99,14 @@ def _check_column_order(estimator: BaseEstimator, X: ArrayLike) -> None:
     known, given = list(getattr(estimator, attribute, ())), list(getattr(X, "columns", ()))
     if known != given and len(known) == len(given) and set(known) == set(given):
         moved = [f"{found!r} where {name!r} was" for name, found in zip(known, given, strict=True) if name != found]
-        raise ValueError(
+        raise InputError(
             "The feature names should match those that were passed during fit.\n"
             "Feature names must be in the same order as they were in fit.\n"
             f"Found {', '.join(moved[:5])}. Reorder them with X[model.{attribute}]. {_BY_NAME}"
         )
 
 
+@checking_input()
 def check_weights(sample_weight: ArrayLike | None, n_rows: int, allow_all_zero: bool = False) -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
@@ -110,14 +114,15 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int, allow_all_zero: 
         sample_weight = np.full(n_rows, sample_weight)
     weight = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weight.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weight.shape}, but there are {n_rows} rows. Give one for each.")
+        raise InputError(f"sample_weight has shape {weight.shape}, but there are {n_rows} rows. Give one for each.")
     if (weight < 0).any():
-        raise ValueError("sample_weight has negative values. Weights must be zero or more.")
+        raise InputError("sample_weight has negative values. Weights must be zero or more.")
     if not weight.any() and not allow_all_zero:
-        raise ValueError("Every sample_weight is zero. At least one weight in each class must be above zero.")
+        raise InputError("Every sample_weight is zero. At least one weight in each class must be above zero.")
     return weight
 
 
+@checking_input()
 def group_codes(groups: ArrayLike | None) -> Array | None:
     if groups is None:
         return None
@@ -125,7 +130,7 @@ def group_codes(groups: ArrayLike | None) -> Array | None:
     codes: dict[Any, int] = {}
     for row, value in enumerate(values):
         if value is None or str(value) in ("nan", "<NA>", "NaT"):
-            raise ValueError(f"groups has no value at row {row}. Give every row a group.")
+            raise InputError(f"groups has no value at row {row}. Give every row a group.")
     return np.array([codes.setdefault(value, len(codes)) for value in values])
 
 
@@ -151,12 +156,12 @@ class Classes:
         known = np.isin(y, self.labels)
         if not known.all():
             unknown = np.unique(y[~known]).tolist()[:5]
-            raise ValueError(f"{name} has labels {unknown} that are not among the classes {self.labels.tolist()}.")
+            raise InputError(f"{name} has labels {unknown} that are not among the classes {self.labels.tolist()}.")
         return np.searchsorted(self.labels, y)
 
     def check_several(self) -> None:
         if len(self.labels) < 2:
-            raise ValueError(
+            raise InputError(
                 f"The target has only one class, {self.labels.tolist()[0]!r}. A classifier needs at least two."
             )
 
@@ -167,10 +172,10 @@ class Classes:
         if isinstance(class_weight, str) and class_weight == "balanced":
             return self.weight.sum() / len(self.labels) / np.where(self.weight > 0, self.weight, np.inf)
         if not isinstance(class_weight, Mapping):
-            raise ValueError(f"class_weight must be None, 'balanced' or a mapping from label, not {class_weight!r}.")
+            raise InputError(f"class_weight must be None, 'balanced' or a mapping from label, not {class_weight!r}.")
         factors = np.array(self._by_label("class_weight", class_weight), dtype=float)
         if not (np.isfinite(factors) & (factors > 0)).all():
-            raise ValueError(f"class_weight must be finite and above 0 for every class, not {class_weight!r}.")
+            raise InputError(f"class_weight must be finite and above 0 for every class, not {class_weight!r}.")
         return factors
 
     def prototype_counts(self, prototypes_per_class: int | Mapping[Any, int]) -> Array:
@@ -185,7 +190,7 @@ class Classes:
             if count > n_rows:
                 text = "Class {label!r} has {n_rows} rows, too few for {count} prototypes."
                 remedy = "Lower {@prototypes_per_class}."
-                raise ValueError(Note("few_rows", text, remedy, label=label, n_rows=n_rows, count=count))
+                raise InputError(Note("few_rows", text, remedy, label=label, n_rows=n_rows, count=count))
         if (self.n_rows == 1).any():
             single = ", ".join(map(repr, self.labels[self.n_rows == 1].tolist()[:5]))
             alert(f"Class {single} has only one row, so its prototype says little.", UserWarning, stacklevel=4)
@@ -195,5 +200,5 @@ class Classes:
         unknown = [key for key in mapping if key not in labels]
         # A split may lack a class, so a spare key is a mistake only when some class also goes without.
         if unknown and any(label not in mapping for label in labels):
-            raise ValueError(f"{name} names {unknown}, but the classes are {labels}.")
+            raise InputError(f"{name} names {unknown}, but the classes are {labels}.")
         return [mapping.get(label, 1) for label in labels]

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from lvqkit._base.arrays import Array, finite_array
 from lvqkit._base.checks import check_choice
+from lvqkit._base.errors import InputError
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.metrics.base import normalized, per_matrix_sum
 from lvqkit.core.objective import Objective, Parameters
@@ -35,7 +36,7 @@ def start_omega(
         return normalized(metric.start(init, prototypes, objective.variances, rank, rng))
     omega = metric.given_start(init, prototypes, rank, span)
     if not per_matrix_sum(omega**2).all() or np.isinf(objective.penalty(metric, omega)[0]):
-        raise ValueError("omega_init is singular on this data. Give one of full rank, or set regularization=0.")
+        raise InputError("omega_init is singular on this data. Give one of full rank, or set regularization=0.")
     return normalized(omega)
 
 

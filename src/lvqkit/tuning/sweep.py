@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count, check_number
+from lvqkit._base.errors import InputError
 from lvqkit._base.simplest import simplest_within
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.training.seeds import draw_seed, generator
@@ -133,7 +134,7 @@ def sweep_regularization(
     [0.0, 0.01, 0.1]
     """
     if "regularization" not in lvq_of(estimator).get_params():
-        raise ValueError("This model has no penalty to sweep. Use GRLVQ, GMLVQ or LGMLVQ.")
+        raise InputError("This model has no penalty to sweep. Use GRLVQ, GMLVQ or LGMLVQ.")
     check_choice("scoring", scoring, ("accuracy", "balanced_accuracy", "f1_macro"))
     sample, rng = Sample.of(X, y, sample_weight, groups), generator(random_state)
     seeds = [draw_seed(rng) for _ in range(check_count("n_splits", n_splits, 2))]

@@ -7,6 +7,7 @@ import numpy as np
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.protocols import Scoring
 from lvqkit.core.rows import Block
 from lvqkit.estimators.configured import ConfiguredLVQ
@@ -61,7 +62,7 @@ def try_first(candidates: list[Candidate], setting: Setting, sample: Sample, spl
 def _trial(fitted: ConfiguredLVQ, setting: Setting, sample: Sample, split: Split) -> Trial:
     test, model, labels = sample.take(split[1]), fitted.model_, sample.classes.labels
     if np.isnan(score := test.score(fitted, setting.scoring)):
-        raise ValueError("The scoring gave NaN. Choose another scoring, or fewer folds.")
+        raise InputError("The scoring gave NaN. Choose another scoring, or fewer folds.")
     logits = np.full((len(test.y), len(labels)), _UNSEEN)
     logits[:, np.searchsorted(labels, fitted.classes_)] = model.logits(test.X)
     numbers = model.omega.size // model.span.n_dimensions * fitted.n_features_in_

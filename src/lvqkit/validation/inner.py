@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.protocols import Scoring
 from lvqkit.core.model import Model
 from lvqkit.estimators.base import BaseLVQ
@@ -15,7 +16,7 @@ from lvqkit.validation.sample import Sample, reads_probabilities
 
 def checked_lvq(estimator: BaseEstimator) -> BaseLVQ:
     if not isinstance(last := lvq_of(estimator), BaseLVQ):
-        raise ValueError(
+        raise InputError(
             "The estimator must be GLVQ or another LVQ classifier, or a pipeline that ends in one, not "
             f"{type(last).__name__}. AutoLVQ imputes and scales by itself, and is taken only without a pipeline."
         )
@@ -63,7 +64,7 @@ def model_of(fitted: BaseEstimator, n_features: int) -> Model:
     """The frozen model, with a pipeline's earlier steps as its first, if its features are still the selector's."""
     lvq, earlier = lvq_of(fitted), EarlierSteps.of(fitted)
     if lvq.n_features_in_ != n_features:
-        raise ValueError(
+        raise InputError(
             f"The pipeline turns {n_features} features into {lvq.n_features_in_}, so relevances cannot be traced to "
             "columns. Move that step in front of the selector."
         )

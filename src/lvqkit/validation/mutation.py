@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array, Seed
+from lvqkit._base.errors import InputError
 from lvqkit._base.protocols import Scoring
 from lvqkit.training.seeds import generator
 from lvqkit.validation.sample import Sample, check_scoring
@@ -76,7 +77,7 @@ def score_by_mutation(
     fitted: BaseEstimator | None = None,
 ) -> float:
     if not isinstance(rate, Real) or not 0 < rate <= 0.5:
-        raise ValueError(f"The mutation rate must be above 0 and at most 0.5, not {rate!r}.")
+        raise InputError(f"The mutation rate must be above 0 and at most 0.5, not {rate!r}.")
     check_scoring(scoring)
     classes = sample.classes
     if scoring == "balanced_accuracy":

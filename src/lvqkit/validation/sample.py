@@ -14,6 +14,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import has_fit_parameter
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.protocols import Scoring
 from lvqkit.estimators.pipelines import final_step
 from lvqkit.estimators.state import Stateful
@@ -34,8 +35,9 @@ class Sample(WithTable):
     def of(cls, X: Any, y: Any, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> "Sample":
         """Check the parts against each other, and leave out rows of weight 0."""
         check_in_memory(X)
-        y = column_or_1d(plain_labels(y))
-        check_consistent_length(X, y, groups)
+        with checking_input():
+            y = column_or_1d(plain_labels(y))
+            check_consistent_length(X, y, groups)
         weight = None if sample_weight is None else check_weights(sample_weight, len(y))
         sample = cls(X if is_frame(X) else np.asarray(plain_rows(X)), y, weight, group_codes(groups))
         if weight is not None and not weight.all():
@@ -115,7 +117,7 @@ class Sample(WithTable):
 
 def check_scoring(scoring: Scoring) -> Any:
     if not callable(scoring) and scoring not in get_scorer_names():
-        raise ValueError(f"Unknown scoring {scoring!r}. Use a scikit-learn scorer such as 'balanced_accuracy'.")
+        raise InputError(f"Unknown scoring {scoring!r}. Use a scikit-learn scorer such as 'balanced_accuracy'.")
     return get_scorer(scoring)
 
 

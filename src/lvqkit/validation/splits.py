@@ -7,6 +7,7 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, check_cv
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
+from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds
 from lvqkit.validation.sample import Sample
@@ -35,7 +36,7 @@ def check_splittable(sample: Sample, least: int = 2, remedy: str = "Merge it wit
         unit = ("row" if sample.groups is None else "group") + "s" * int(sizes.min() != 1)
         label = sample.classes.labels.tolist()[sizes.argmin()]
         text = "Class {label!r} has only {size} {unit}, too few to split: at least {least} are needed."
-        raise ValueError(Note("small_class", text, remedy, label=label, size=sizes.min(), unit=unit, least=least))
+        raise InputError(Note("small_class", text, remedy, label=label, size=sizes.min(), unit=unit, least=least))
     return int(sizes.min())
 
 
@@ -60,12 +61,13 @@ def resolve_folds(cv: Folds, sample: Sample, seed: int) -> list[Split]:
     """From a number of folds, a scikit-learn splitter or a list of splits. None may separate a group."""
     if isinstance(cv, Number | str) or cv is None:
         return folds(sample, check_count("cv", cv, 2), seed)
-    splits = list(check_cv(cv).split(sample.X, sample.y, sample.groups))
+    with checking_input():
+        splits = list(check_cv(cv).split(sample.X, sample.y, sample.groups))
     if sample.kept is not None and (isinstance(cv, PredefinedSplit) or not hasattr(cv, "split")):
         place = np.where(sample.kept, np.cumsum(sample.kept) - 1, -1)
         splits = [(place[a][place[a] >= 0], place[b][place[b] >= 0]) for a, b in splits]
     if sample.groups is not None and any(np.isin(sample.groups[a], sample.groups[b]).any() for a, b in splits):
-        raise ValueError("cv puts rows of one group on both sides of a split. Give a number, or a group splitter.")
+        raise InputError("cv puts rows of one group on both sides of a split. Give a number, or a group splitter.")
     return splits
 
 
@@ -96,7 +98,7 @@ def strata(sample: Sample) -> list[Array]:
 def holdout(sample: Sample, test_size: float, seed: int) -> Split:
     """One stratified split, with some of each class on both sides."""
     if not isinstance(test_size, float) or not 0 < test_size < 1:
-        raise ValueError(f"test_size must be between 0 and 1, not {test_size!r}.")
+        raise InputError(f"test_size must be between 0 and 1, not {test_size!r}.")
     check_splittable(sample)
     rng = np.random.default_rng(seed)
     held = [

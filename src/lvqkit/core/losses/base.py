@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Protocol
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 
 
 class Loss(Protocol):
@@ -49,4 +50,4 @@ class Loss(Protocol):
         -------
         ndarray
         """
-        raise ValueError(f"{type(self).__name__} does not say what a row's two winners cost, as panels need.")
+        raise InputError(f"{type(self).__name__} does not say what a row's two winners cost, as panels need.")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lvqkit._base.arrays import Array, finite_array
+from lvqkit._base.errors import InputError
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
 
@@ -72,7 +73,7 @@ class Metric(Protocol):
         -------
         ndarray, shaped as Z
         """
-        raise ValueError(f"{type(self).__name__} does not say how its distance divides among the features.")
+        raise InputError(f"{type(self).__name__} does not say how its distance divides among the features.")
 
     def after_moves(self, Z: Array, to: "Side", moves: Array, own_moves: Array, span: Span) -> Array:
         """For each row and feature, the distance to one prototype if that feature alone were lowered in both.
@@ -89,7 +90,7 @@ class Metric(Protocol):
         -------
         ndarray, shaped as Z
         """
-        raise ValueError(f"{type(self).__name__} does not say how its distance follows one feature, as panels need.")
+        raise InputError(f"{type(self).__name__} does not say how its distance follows one feature, as panels need.")
 
     def with_scale(self) -> "Metric":
         """For the soft loss: the metric whose distances are these at trace Λ = 1, times trace Λ.
@@ -113,7 +114,7 @@ class Metric(Protocol):
         -------
         ndarray
         """
-        raise ValueError(f"{type(self).__name__} has no start for the sparse path.")
+        raise InputError(f"{type(self).__name__} has no start for the sparse path.")
 
     def matrix_of(self, n_prototypes: int) -> Array:
         """The index of the matrix that each prototype uses.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.core.metrics.quadratic import Quadratic, slope_sums
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
@@ -52,7 +53,7 @@ class Matrix(Quadratic):
         if not self.symmetric:
             return super()._reduced(given, rank, span)
         if given.shape[-2] != span.n_features or not np.allclose(given, given.mT):
-            raise ValueError("omega_init must be a symmetric matrix when symmetric=True.")
+            raise InputError("omega_init must be a symmetric matrix when symmetric=True.")
         return span.reduce(span.reduce(given).mT)
 
     def constrained(self, by_omega: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed, quoted
 from lvqkit.core.preprocessing.base import AcrossColumns, Step, observed_mean, observed_median
 
@@ -65,11 +66,11 @@ def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -
     if negative := [names[i] for i in np.flatnonzero((X < 0).any(axis=0)).tolist()]:
         text = "{@normalize} needs amounts of 0 or more, and {names} has less."
         remedy = "Give the raw values, not their logarithms, or leave it out."
-        raise ValueError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
+        raise InputError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
     if len(empty := np.flatnonzero(np.nansum(X, axis=1) == 0)):
         text = (
             "{place} has a total of zero over the columns from {first} to {last}, so {@normalize} cannot divide by it."
         )
         ends = {"first": quoted(names[0]), "last": quoted(names[-1])}
         remedy = "Remove the row" + f", and the {len(empty) - 1} like it" * (len(empty) > 1) + "."
-        raise ValueError(Note("zero_total", text, remedy, columns=(), warning=False, place=place(empty[0]), **ends))
+        raise InputError(Note("zero_total", text, remedy, columns=(), warning=False, place=place(empty[0]), **ends))

@@ -7,6 +7,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
 from lvqkit.core.preprocessing.base import OnColumns, Step, applied, observed_median
 
@@ -88,7 +89,7 @@ def check_scale(X: Array, scale: str, names: Sequence[str]) -> None:
     check_choice("scale", scale, SCALES)
     if scale == "log" and (negative := [names[i] for i in np.flatnonzero((X < 0).any(axis=0)).tolist()]):
         text, remedy = "A logarithm needs values of 0 or more, and {names} has less.", "Use {@scale=rank} or auto."
-        raise ValueError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
+        raise InputError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
 
 
 def fit_scale(X: Array, weight: Array, scale: str) -> tuple[Step, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.core.rows import Block, Rows, Sums
 
@@ -25,7 +26,7 @@ class Moments:
         _, shift, squares = rows.sum(_deviation_sums, total / divisor)
         if not np.isfinite(squares).all():
             columns = np.flatnonzero(~np.isfinite(squares))[:5].tolist()
-            raise ValueError(f"Columns {columns} hold infinity or values too large to square. Rescale or remove them.")
+            raise InputError(f"Columns {columns} hold infinity or values too large to square. Rescale or remove them.")
         return cls(weight, (total + shift) / divisor, np.maximum(squares / divisor - (shift / divisor) ** 2, 0.0))
 
     def merged(self, other: "Moments") -> "Moments":

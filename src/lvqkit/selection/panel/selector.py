@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
@@ -206,14 +207,14 @@ class PanelSelector(BaseSelector):
         if isinstance(self.n_features, str):
             check_choice("n_features", self.n_features, ("auto",), "a number")
             if self.cv is None:
-                raise ValueError("n_features='auto' needs folds. Give cv, or a number for n_features.")
+                raise InputError("n_features='auto' needs folds. Give cv, or a number for n_features.")
             return None
         if check_count("n_features", self.n_features) > self.n_features_in_:
-            raise ValueError(
+            raise InputError(
                 f"A panel of {self.n_features} is more than the table has (n_features={self.n_features_in_}). "
                 "Ask for a smaller one."
             )
         if self.n_features < (least := self._included().sum()):
             text = "{@include} names {least} features, more than {@n_features=size}."
-            raise ValueError(Note("small_panel", text, "Ask for a larger panel.", least=least, size=self.n_features))
+            raise InputError(Note("small_panel", text, "Ask for a larger panel.", least=least, size=self.n_features))
         return int(self.n_features)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, quoted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -72,11 +73,11 @@ class Numbers:
         raise cell_refusal(grid, row, column, name, problem)
 
 
-def cell_refusal(grid: Grid, row: int, column: int, name: str, problem: Note) -> ValueError:
+def cell_refusal(grid: Grid, row: int, column: int, name: str, problem: Note) -> InputError:
     """`problem` is a sentence that lacks its subject, the cell."""
     facts = problem.facts | {"place": grid.where(row, name), "cell": quoted(grid.row(row)[column])}
     text = "{place}: {cell} " + problem.text
-    return ValueError(Note(problem.code, text, problem.remedy, columns=[name], warning=False, **facts))
+    return InputError(Note(problem.code, text, problem.remedy, columns=[name], warning=False, **facts))
 
 
 def _not_a_number(cell: str, name: str, n_more: int) -> Note:
@@ -93,10 +94,10 @@ def _not_a_number(cell: str, name: str, n_more: int) -> Note:
 def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Numbers:
     """`doubt_points` refuses 1.225 beside 464, where nothing shows that a point is a decimal mark."""
     if reading.decimal not in (None, ".", ","):
-        raise ValueError(Note("bad_value", "{@decimal} must be '.' or ',', not {value!r}.", value=reading.decimal))
+        raise InputError(Note("bad_value", "{@decimal} must be '.' or ',', not {value!r}.", value=reading.decimal))
     if reading.detection_limits not in (None, "half", "limit"):
         said = "{@detection_limits} must be 'half' or 'limit', not {value!r}."
-        raise ValueError(Note("bad_value", said, value=reading.detection_limits))
+        raise InputError(Note("bad_value", said, value=reading.detection_limits))
     (values, at), n_rows = grid.floats(), len(grid)
     spellings = missing_spellings(reading, among_numbers=True)
     text = grid.at(at % n_rows, at // n_rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Reading
@@ -48,7 +49,7 @@ def read_covariates(
                 text = "{shown} has {count} levels, too many to adjust for."
                 remedy = "If it names the subjects, pass {@groups=name}."
                 count = len(levels.names)
-                raise ValueError(Note("many_levels", text, remedy, shown=quoted(name), name=name, count=count))
+                raise InputError(Note("many_levels", text, remedy, shown=quoted(name), name=name, count=count))
             check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has")
             wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
             own, schema.levels[name] = indicators(levels.codes, wanted), levels.names
@@ -61,7 +62,7 @@ def read_covariates(
 
 def check_complete(missing: Array, layout: Layout, name: str) -> None:
     if missing.any():
-        raise ValueError(
+        raise InputError(
             Note(
                 "covariate_gaps",
                 "{place} is empty, and a covariate can have no gaps ({cells} in all).",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note, listed, quoted
 from lvqkit._base.reading import Reading
@@ -149,7 +150,7 @@ def build_features(
     if not features:
         reasons = {f"reason_{i}": note for i, note in enumerate(notes)}
         text = " ".join(["No column is left to learn from.", *(f"{{{key}}}" for key in reasons)])
-        raise ValueError(Note("no_features", text, columns=(), warning=False, **reasons))
+        raise InputError(Note("no_features", text, columns=(), warning=False, **reasons))
     low, high = numbers.ends[:, [column for name, column in used.items() if name not in schema.levels]]
     if schema.levels:
         X = np.array(features).T

@@ -4,6 +4,7 @@ import difflib
 import re
 from functools import cached_property
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, listed, quoted
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.layout import Layout
@@ -29,7 +30,7 @@ class Finder:
         names, asked = list(self.layout.columns), Option(option, wanted)
         if isinstance(wanted, str) and (name := self.get(wanted)) is not None:
             if name in self.layout.repeated and option in ("target", "groups"):
-                raise ValueError(
+                raise InputError(
                     Note(
                         "ambiguous_column",
                         "Several columns are named {name}.",
@@ -43,7 +44,7 @@ class Finder:
             return name
         if not re.fullmatch(r"-?\d+", name := str(wanted)):
             text, advice = "There is no column {name} for {option}.", self.advice(name)
-            raise ValueError(
+            raise InputError(
                 Note("no_such_column", text, "{advice}", name=quoted(name), option=Option(option), advice=advice)
             )
         at_position = names[int(wanted)] if -len(names) <= int(wanted) < len(names) else None
@@ -53,10 +54,10 @@ class Finder:
             text = "{asked} may be the column of that name, or {other} at that position."
             remedy = "Give the name as text, as in {by_name}."
             facts = {"asked": asked, "other": quoted(str(at_position)), "by_name": Option(option, name, is_users=True)}
-            raise ValueError(Note("ambiguous_column", text, remedy, columns=[name], warning=False, **facts))
+            raise InputError(Note("ambiguous_column", text, remedy, columns=[name], warning=False, **facts))
         if at_position is None:
             text = "{asked} is beyond the table's {width} columns, which count from 0."
-            raise ValueError(Note("no_such_column", text, asked=asked, width=len(names)))
+            raise InputError(Note("no_such_column", text, asked=asked, width=len(names)))
         return at_position
 
     def _namesakes(self, name: str) -> str:

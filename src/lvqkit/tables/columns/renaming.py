@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.layout import Layout
@@ -24,7 +25,7 @@ def renamed(layout: Layout, given: Any, notes: list[str]) -> Layout:
         old, new = next(((here, new) for old, new in splits if (here := finder.get(old))), ("", ""))
         if not old or not new or new_names.setdefault(old, new) != new:
             problem, remedy = "{@rename=given} names no column, or one twice.", "Write OLD=NEW, once for each column."
-            raise ValueError(Note("bad_value", problem, remedy, given=text))
+            raise InputError(Note("bad_value", problem, remedy, given=text))
         notes.append(Note("renamed", "Read {old} as {new}.", columns=[new], old=quoted(old), new=quoted(new)))
     return _with_names(layout, new_names) if new_names else layout
 
@@ -34,7 +35,7 @@ def _with_names(layout: Layout, new_names: Mapping[str, str]) -> Layout:
     for name, place in layout.columns.items():
         if columns.setdefault(new := new_names.get(name, name), place) != place:
             text = "After {@rename}, two columns would be named {name}."
-            raise ValueError(Note("bad_value", text, "Rename the other one too.", name=quoted(new)))
+            raise InputError(Note("bad_value", text, "Rename the other one too.", name=quoted(new)))
     attributes, repeated = (
         frozenset(new_names.get(n, n) for n in some) for some in (layout.attributes, layout.repeated)
     )
@@ -60,7 +61,7 @@ def with_model_names(layout: Layout, needed: Sequence[str], notes: list[str]) ->
         if alike and len(alike) + len(absent) > 2:
             text = "The match is ambiguous: the table has {alike} where the model has {names}."
             remedy = "Say which is which with {@rename=OLD=NEW}."
-            raise ValueError(Note("ambiguous_column", text, remedy, alike=listed(alike), names=listed(absent)))
+            raise InputError(Note("ambiguous_column", text, remedy, alike=listed(alike), names=listed(absent)))
         new_names |= dict.fromkeys(alike, absent[0])
     if new_names:
         here, name = next(iter(new_names.items()))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, limit
 from lvqkit._base.notes import Note
 from lvqkit._base.reading import Reading
@@ -40,14 +41,14 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
         return read_workbook(data, reading.sheet, names, notes)
     if reading.sheet is not None:
         text = "{path} is not a workbook, so it has no sheets."
-        raise ValueError(Note("no_sheets", text, "Leave out {@sheet}.", path=str(path)))
+        raise InputError(Note("no_sheets", text, "Leave out {@sheet}.", path=str(path)))
     if data.startswith(b"PAR1") and b"\0" in data:
         return read_parquet(data)
     if form := statistical_format(data):
         return read_statistical(data, form, path, reading, notes)
     data = as_utf8(data.removesuffix(b"\x1a"), reading.encoding, notes)
     if re.match(rb"\s*(<!doctype|<html|<\?xml|<table|%PDF|\[?\s*\{\s*\")", data[:200], re.IGNORECASE):
-        raise ValueError(f"{path} is not a table that lvqkit reads. Save it as CSV, TSV, xlsx or Parquet.")
+        raise InputError(f"{path} is not a table that lvqkit reads. Save it as CSV, TSV, xlsx or Parquet.")
     if is_arff(data):
         return read_arff(data, notes)
     return read_delimited(data, reading.separator, notes)
@@ -55,7 +56,7 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
 
 def _content(path: Path) -> bytes:
     if not path.exists() or path.is_dir():
-        raise ValueError(f"There is no file {path}. Check the path.")
+        raise InputError(f"There is no file {path}. Check the path.")
     check_limit("LVQKIT_MAX_BYTES", path.stat().st_size)
     data = path.read_bytes()
     if not data.startswith(b"\x1f\x8b"):
@@ -66,7 +67,7 @@ def _content(path: Path) -> bytes:
             _measure_gzip(data)
         return gzip.decompress(data)
     except (OSError, EOFError, zlib.error):
-        raise ValueError(f"{path} is a damaged or incomplete gzip file. Copy or download it again.") from None
+        raise InputError(f"{path} is a damaged or incomplete gzip file. Copy or download it again.") from None
 
 
 def _measure_gzip(data: bytes) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit.tables.cells import kinds
@@ -67,7 +68,7 @@ def _header(numbered: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], int]
             continue
         name, declared = _unquoted(found[1]), _uncommented(found[2])
         if declared.lower().startswith("relational"):
-            raise ValueError(f"The attribute {quoted(name)} holds a table in each row. Flatten the file in Weka.")
+            raise InputError(f"The attribute {quoted(name)} holds a table in each row. Flatten the file in Weka.")
         if declared.startswith("{"):
             parts = [declared]
             while "}" not in parts[-1] and (more := next(numbered, None)):  # a long list goes on below
@@ -78,7 +79,7 @@ def _header(numbered: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], int]
         else:
             attributes.append(_Attribute(name, kinds.DATE if declared.lower().startswith("date") else None, []))
         check_limit("LVQKIT_MAX_COLUMNS", len(attributes))
-    raise ValueError("The ARFF file has no @data line below its @attribute lines. Check that it was saved whole.")
+    raise InputError("The ARFF file has no @data line below its @attribute lines. Check that it was saved whole.")
 
 
 def _dense_row(line: str, number: int, attributes: list[_Attribute]) -> list[str]:
@@ -90,7 +91,7 @@ def _dense_row(line: str, number: int, attributes: list[_Attribute]) -> list[str
         if len(cells) == len(attributes):
             return [*map(_value, cells)]
         counts.append(len(cells))
-    raise ValueError(
+    raise InputError(
         f"Row {number} has {counted(counts[0], 'cell')} for {len(attributes)} attributes. Mend it: write ? for a "
         "missing value, and put quotes around text that holds a comma or a %."
     )
@@ -102,7 +103,7 @@ def _sparse_row(line: str, number: int, attributes: list[_Attribute]) -> list[st
     for entry in filter(None, _split(line[1:-1], _SEPARATORS[0])):
         found = re.fullmatch(r"([0-9]{1,9})\s+(.+)", entry)
         if not found or int(found[1]) >= len(cells) or not line.endswith("}"):
-            raise ValueError(f"Row {number} is sparse, but {quoted(entry)} is no column and value in braces. Mend it.")
+            raise InputError(f"Row {number} is sparse, but {quoted(entry)} is no column and value in braces. Mend it.")
         cells[int(found[1])] = _value(found[2])
     return cells
 

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note
 from lvqkit.tables.cells.grid import Grid
@@ -41,7 +42,7 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
     separator = _ALIASES.get(separator, separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         text = "{@separator} must be one plain character, 'tab' or 'space', not {value!r}."
-        raise ValueError(Note("bad_value", text, value=separator))
+        raise InputError(Note("bad_value", text, value=separator))
     check_limit("LVQKIT_MAX_COLUMNS", data.count(separator.encode(), 0, max(0, data.find(b"\n"))) * (separator != " "))
     remaining = _records(_lines(data), separator)
     records = list(islice(remaining, _TOP))
@@ -77,7 +78,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
             yield last + 1, reader.line_num, cells
             last = reader.line_num
     except csv.Error:
-        raise ValueError(
+        raise InputError(
             f'Row {last + 1} opens a quote (") that is not closed, or has a huge cell. Close or remove the quote.'
         ) from None
 

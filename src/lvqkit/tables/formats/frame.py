@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from narwhals.typing import IntoFrame
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -29,9 +30,9 @@ def read_frame(source: IntoFrame, reading: Reading) -> Grid:
         grid = _of_polars(_collected(source))
     for name in (name for name in _ONLY_FOR_FILES if getattr(reading, name) is not None):
         text = "The option {option} is for files, and this is a data frame."
-        raise ValueError(Note("option_for_files", text, "Leave it out.", option=Option(name)))
+        raise InputError(Note("option_for_files", text, "Leave it out.", option=Option(name)))
     if not len(grid) or not grid.width:
-        raise ValueError(f"The data frame has no {'columns' if len(grid) else 'rows'}. Check how it was made.")
+        raise InputError(f"The data frame has no {'columns' if len(grid) else 'rows'}. Check how it was made.")
     return replace(grid, is_frame=True)
 
 
@@ -40,7 +41,7 @@ def _collected(source: IntoFrame) -> pl.DataFrame:
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if not isinstance(frame, nw.DataFrame):
-        raise TypeError(f"A table is a path, or a pandas or polars data frame, not {type(source).__name__}.")
+        raise InputError(f"A table is a path, or a pandas or polars data frame, not {type(source).__name__}.")
     return frame.to_polars()
 
 
@@ -55,7 +56,7 @@ def _of_polars(frame: pl.DataFrame) -> Grid:
 
 def _of_pandas(frame: "pd.DataFrame", transpose: bool) -> Grid:
     if frame.columns.nlevels > 1:
-        raise ValueError(
+        raise InputError(
             "The data frame's columns have several levels of names. Give each one name, as with "
             "frame.set_axis([' '.join(map(str, names)) for names in frame.columns], axis=1)."
         )

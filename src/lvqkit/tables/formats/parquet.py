@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.typed_columns import TypedColumns
@@ -28,8 +29,8 @@ def read_parquet(data: bytes) -> Grid:
         frame = pl.read_parquet(io.BytesIO(data), columns=plain) if plain else pl.DataFrame()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         if "Decimal256" in str(error):
-            raise ValueError(_ODD_TYPE.format("a 256-bit decimal", "float64")) from None
-        raise ValueError(_DAMAGED) from None
+            raise InputError(_ODD_TYPE.format("a 256-bit decimal", "float64")) from None
+        raise InputError(_DAMAGED) from None
     columns = TypedColumns(list(schema), n_rows)
     in_pandas = _pandas_types(noted)
     for place, (name, dtype) in enumerate(schema.items()):
@@ -54,12 +55,12 @@ def _schema(data: bytes, noted: Mapping[str, str]) -> Mapping[str, pl.DataType]:
     try:
         arrow_schema = base64.b64decode(noted.get("ARROW:schema", ""))
     except ValueError:
-        raise ValueError(_DAMAGED) from None
+        raise InputError(_DAMAGED) from None
     if _ODD_OFFSET.search(arrow_schema):
-        raise ValueError(_ODD_TYPE.format("times at a fixed offset such as +05:30", "UTC"))
+        raise InputError(_ODD_TYPE.format("times at a fixed offset such as +05:30", "UTC"))
     schema = pl.read_parquet_schema(io.BytesIO(data))
     if any(isinstance(dtype, pl.Decimal) and dtype.precision > _MOST_DIGITS for dtype in schema.values()):
-        raise ValueError(_ODD_TYPE.format("a 256-bit decimal", "float64"))
+        raise InputError(_ODD_TYPE.format("a 256-bit decimal", "float64"))
     return schema
 
 

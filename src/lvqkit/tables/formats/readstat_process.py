@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 
 _SECONDS, _BYTES_A_SECOND = 60, 20_000  # far more time than a sound file needs
@@ -57,10 +58,10 @@ def _read(data: bytes, form: str, encoding: str | None, catalog: str | None) -> 
     check_limit("LVQKIT_MAX_BYTES", n_rows * sum(header.variable_storage_width.values()))
     is_packed = form == "sas7bdat" or data.startswith(b"$FL3")
     if not header.number_columns or (not is_packed and n_rows * header.number_columns > len(data)):
-        raise ValueError("its size does not fit its header")
+        raise InputError("its size does not fit its header")
     columns, meta = read(io.BytesIO(data), **options)
     if len({len(column) for column in columns.values()}) != 1:
-        raise ValueError("its columns differ in length")
+        raise InputError("its columns differ in length")
     labels = meta.variable_value_labels
     if catalog is not None:
         by_format = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels

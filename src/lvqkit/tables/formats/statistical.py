@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Reading
@@ -79,7 +80,7 @@ def _loaded(data: bytes, form: str, path: Path, reading: Reading, notes: list[st
     remedy = "If it is damaged, copy or save it again; if its text is at fault, give {@encoding}."
     text = "The {program} file cannot be read. {cause}."
     facts = {"program": _PROGRAMS[form], "cause": cause[:1].upper() + cause[1:]}
-    raise ValueError(
+    raise InputError(
         Note("unreadable_file", text, "" if "LVQKIT_MAX_" in cause else remedy, columns=(), warning=False, **facts)
     )
 

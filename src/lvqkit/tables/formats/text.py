@@ -1,5 +1,6 @@
 """From the bytes of a text file to UTF-8."""
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 
 # A table has too few words to tell one-byte encodings apart, so only the commonest is offered.
@@ -23,10 +24,10 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         text = None
     except LookupError:
         remedy, option = "Try utf-8, cp1252, cp1251 or shift_jis.", Option("encoding", name)
-        raise ValueError(Note("unknown_encoding", "{option} is unknown.", remedy, option=option)) from None
+        raise InputError(Note("unknown_encoding", "{option} is unknown.", remedy, option=option)) from None
     if text is None:
         remedy = "If it is a table, save it as CSV in UTF-8, or name its encoding with {@encoding}."
-        raise ValueError(Note("not_text", "The file is not text in {tried}.", remedy, tried=name or "a known encoding"))
+        raise InputError(Note("not_text", "The file is not text in {tried}.", remedy, tried=name or "a known encoding"))
     if not encoding and not str(name).startswith("utf-8"):
         said, remedy = "The text is not UTF-8 and was read as {name}.", "If names look wrong, give {@encoding}."
         notes.append(Note("encoding", said, remedy, name=name))

@@ -10,6 +10,7 @@ from xml.parsers.expat import ExpatError
 
 import polars as pl
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
@@ -50,7 +51,7 @@ def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], no
         text, exact = (Grid.of_columns(load(name, dtype).get_columns()) for dtype in ("string", "float"))
     except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported
         if isinstance(error, fastexcel.FastExcelError | RuntimeError) or type(error).__name__ == "PanicException":
-            raise ValueError(_UNREADABLE) from None
+            raise InputError(_UNREADABLE) from None
         raise
     check_shape(len(text), text.width)
     if not text.width:
@@ -73,7 +74,7 @@ def _survey(data: bytes) -> tuple[dict[str, Sheet], bool]:
     except (*damage, ParseError, ExpatError) as error:
         if "LVQKIT_MAX_" in str(error):
             raise
-        raise ValueError(_UNREADABLE) from None
+        raise InputError(_UNREADABLE) from None
 
 
 def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
@@ -82,7 +83,7 @@ def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
             return name
     if str(sheet).isdecimal() and int(sheet) < len(sheets):
         return sheets[int(sheet)]
-    raise ValueError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
+    raise InputError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
 
 
 def _unseen_layout(sheet: Sheet) -> Iterator[Note]:
@@ -116,7 +117,7 @@ def _without_placeholders(
     text = "The workbook stores no result for {count}, such as that in {cell}"
     facts = {"count": counted(sum(map(len, stale.values())), "formula"), "cell": cell_name(min(rows), column)}
     if any(2 * len(stale[i]) >= len(grid) and wanted.intersection(map(loose, top)) for i, top in tops.items()):
-        raise ValueError(Note("formulas", text + ".", _RECALCULATE, columns=(), warning=False, **facts))
+        raise InputError(Note("formulas", text + ".", _RECALCULATE, columns=(), warning=False, **facts))
     names = [name for top in tops.values() for name in top.filter(top != "")[:1]]
     text += ". They are read as missing" + ", below {names}" * bool(names) + "."
     notes.append(Note("formulas", text, _RECALCULATE, columns=names, warning=True, names=listed(names), **facts))

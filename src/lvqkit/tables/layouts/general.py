@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -59,7 +60,7 @@ def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[str]) ->
     if not reading.transpose:
         try:
             table = plain.read(grid, reading, list(sheet.keys), own)
-        except ValueError:
+        except InputError:
             if matrix is None:
                 raise
         down = None if table is None else find_join(table, sheet)
@@ -71,7 +72,7 @@ def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[str]) ->
         raise sheet.no_match(f"the columns {listed(names, 8)}, and rows that begin {listed(body.column(0)[:3])}")
     if down[1].match.rivals is not None:
         for note in long.suggestion(table):
-            raise ValueError(note.marked(False))
+            raise InputError(note.marked(False))
     notes += own
     return table
 
@@ -85,7 +86,7 @@ def _across(grid: Grid, reading: Reading, sheet: Sheet) -> Iterator[tuple[Join, 
         headers += [row for row in further if 2 * (window.is_word[row] & window.numeric).sum() > window.numeric.sum()]
     for header in headers:
         said: list[str] = []
-        with suppress(ValueError):  # the reading with samples in rows says what is wrong with the file
+        with suppress(InputError):  # the reading with samples in rows says what is wrong with the file
             matrix = Matrix(*below(grid, header, reading, said))
             if (join := sheet.join(Names(list(candidates(matrix, reading.block).values())))) is not None:
                 yield join, matrix, said
@@ -98,5 +99,5 @@ def _is_better(across: Join, down: Join) -> bool:
     if max(shares) < 1.5 * min(shares):
         text = "Both the table's header and its rows match the sample sheet, so it is unclear where the samples are."
         remedy = "If features are in rows, pass {@transpose=True}; otherwise give the features other names."
-        raise ValueError(Note("ambiguous_orientation", text, remedy))
+        raise InputError(Note("ambiguous_orientation", text, remedy))
     return shares[0] > shares[1]

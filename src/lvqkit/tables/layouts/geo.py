@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -30,7 +31,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     first, about = whole.column(0), attributes(grid)
     if (header := first.index_of("ID_REF")) is None or first[header + 1 :].str.starts_with("!").all():
         text = "This GEO series matrix has no table of values, as is usual for sequencing."
-        raise ValueError(Note("no_values", text, "Read the series' file of counts, and give this one as {@samples}."))
+        raise InputError(Note("no_values", text, "Read the series' file of counts, and give this one as {@samples}."))
     end = first.str.to_lowercase().index_of("!series_matrix_table_end")
     if end is None:
         text = "The series matrix lacks its last line, so probes may be missing."
@@ -38,13 +39,13 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     body, names = whole.take(slice(header + 1, end)), whole.row(header).to_list()
     body = body.take(body.rows <= grid.rows[-1])
     if not len(body):
-        raise ValueError(Note("no_values", "No probe is left in the series matrix.", "Check it, and {@last_row}."))
+        raise InputError(Note("no_values", "No probe is left in the series matrix.", "Check it, and {@last_row}."))
     check_lengths(body, names)
     samples = {i: name for i, name in enumerate(names) if i and name}
     accessions = about.pop("geo_accession", names[1:])
     if about and (len(set(accessions) - {""}) != len(samples) or not set(accessions) >= set(samples.values())):
         text = "The samples of the line !Sample_geo_accession are not those of the line ID_REF."
-        raise ValueError(Note("other_samples", text, "Download the file again."))
+        raise InputError(Note("other_samples", text, "Download the file again."))
     place = {accession: i for i, accession in enumerate(accessions)}
     about = {key: [texts[place[name]] for name in samples.values()] for key, texts in about.items()}
     text = "Read as a GEO series matrix. Its values are as the submitters processed them, usually normalised already."

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
 from lvqkit._base.reading import Reading
@@ -33,7 +34,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     columns = [Finder(table).find(name, "long") for name in given]
     if len(set(columns)) != 3 or len(columns) != 3 or reading.transpose:
         text = "{@long} takes three different columns: the sample, the feature and the value."
-        raise ValueError(Note("bad_value", text, "It does not go with {@transpose}." * reading.transpose))
+        raise InputError(Note("bad_value", text, "It does not go with {@transpose}." * reading.transpose))
     return widened(table, columns[0], columns[1], columns[2], reading, notes)
 
 
@@ -57,7 +58,7 @@ def widened(
     index[in_feature, in_sample] = rows
     if (n_filled := int((index >= 0).sum())) < len(body):
         row = int((index[in_feature, in_sample] != rows).argmax())
-        raise ValueError(
+        raise InputError(
             Note(
                 "two_values",
                 "Rows {first} and {second} both give {feature} of the sample {sample} ({count} in all).",
@@ -105,7 +106,7 @@ def _filled_codes(table: Layout, name: str) -> tuple[list[str], Array]:
     if (blank := levels.index_of("")) is not None:
         place = table.body.where(int((codes == blank).argmax()), name)
         remedy = "Give every row of a long table its sample and its feature."
-        raise ValueError(Note("unnamed_measurement", "{place} is empty.", remedy, columns=[name], place=place))
+        raise InputError(Note("unnamed_measurement", "{place} is empty.", remedy, columns=[name], place=place))
     return levels.to_list(), codes
 
 

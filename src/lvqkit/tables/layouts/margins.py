@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, quoted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -21,9 +22,9 @@ def trimmed(grid: Grid, last_row: int | None) -> Grid:
     if last_row is not None:
         grid = grid.take(grid.lines[grid.rows] <= last_row)
     if not len(grid) and grid.names:
-        raise ValueError(NO_ROWS)
+        raise InputError(NO_ROWS)
     if not len(grid):
-        raise ValueError("The file holds no table. Check that it is the right file, and that it was saved whole.")
+        raise InputError("The file holds no table. Check that it is the right file, and that it was saved whole.")
     return grid
 
 
@@ -31,7 +32,7 @@ def row_at_line(grid: Grid, header: int) -> int:
     found = np.flatnonzero(grid.lines[grid.rows] == header)
     if not len(found):
         text = "{@header=line} is an empty row, or beyond the file."
-        raise ValueError(Note("no_such_header", text, "Rows count from 1.", line=header))
+        raise InputError(Note("no_such_header", text, "Rows count from 1.", line=header))
     return int(found[0])
 
 
@@ -42,7 +43,7 @@ def body_from(grid: Grid, top: int, first: int, reading: Reading, notes: list[st
         notes.append(Note("rows_above", text, rows=counted(top, "row"), first=preview(grid, 0)))
     body = grid.take(slice(first, None))
     if not len(body):
-        raise ValueError(NO_ROWS)
+        raise InputError(NO_ROWS)
     return _without_footer(body, notes) if reading.last_row is None else body
 
 
@@ -89,7 +90,7 @@ def header_names(grid: Grid, header: int, body: Grid, notes: list[str]) -> list[
         return names
     at_first, at_last = _could_go_unnamed(body.column(0)), _could_go_unnamed(last)
     if at_first == at_last < 2:
-        raise ValueError(
+        raise InputError(
             f"The header has {usual - 1} names for {usual} columns, and it is unclear which column has none. Add it."
         )
     side = "first" if at_first >= at_last else "last"
@@ -124,7 +125,7 @@ def check_lengths(body: Grid, names: list[str]) -> None:
         wrong[longer] = extra.to_numpy().reshape(len(longer), -1).any(axis=1)
     if wrong.any():
         row = int(wrong.argmax())
-        raise ValueError(
+        raise InputError(
             Note(
                 "row_length",
                 "Row {line} has {cells}, but the table has {expected} columns: {row}.",

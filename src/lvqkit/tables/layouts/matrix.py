@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
@@ -73,19 +74,19 @@ def turned(matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequen
     if not samples:
         text = "Read as {kind}, but no column holds a sample's numbers. The columns are {names}."
         remedy = "Check the export." if block is None else "Check {@block}."
-        raise ValueError(Note("no_samples", text, remedy, kind=matrix.kind, names=listed(matrix.header, 15)))
+        raise InputError(Note("no_samples", text, remedy, kind=matrix.kind, names=listed(matrix.header, 15)))
     header, body = matrix.header, matrix.body
     others = [i for i in range(body.width) if i not in samples and i not in ignored]
     columns = {i: cells for i in others if (cells := body.column(i)).ne("").any()}
     if matrix.key is None and not columns:
         remedy = "Give them in the first column; a pandas index needs a name, or to be text."
-        raise ValueError(Note("no_feature_names", "No column names the features.", remedy))
+        raise InputError(Note("no_feature_names", "No column names the features.", remedy))
     key = _naming_column(header, columns) if matrix.key is None else matrix.key
     features = body.column(key) if matrix.features is None else matrix.features
     columns = {i: cells for i, cells in columns.items() if not cells.equals(features)}
     used = ~features.str.contains(_SUMMARY_COUNTS).to_numpy()
     if not used.any():
-        raise ValueError(Note("no_features", "Read as {kind}, no row is a feature.", "Check it.", kind=matrix.kind))
+        raise InputError(Note("no_features", "Read as {kind}, no row is a feature.", "Check it.", kind=matrix.kind))
     if not used.all():
         text = "Left out the counting program's summary rows: {names}."
         notes.append(Note("summary_counts", text, names=listed(features.filter(~used))))

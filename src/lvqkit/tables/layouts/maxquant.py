@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -35,7 +36,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     flagged = np.any([flagged, *((body.column(i) == "+").to_numpy() for i in flags)], axis=0)
     if flagged.all():
         text = "Every protein group is a decoy, a contaminant or identified only by a site."
-        raise ValueError(Note("no_features", text, "Check the search."))
+        raise InputError(Note("no_features", text, "Check the search."))
     text = "Read as MaxQuant protein groups, from the columns {shown} ({@block})."
     remedy = "They are normalised already." if block == _BLOCKS[0] else "Consider {@normalize=pqn}."
     notes.append(Note("maxquant", text, remedy, shown=quoted(block)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -43,7 +44,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     rank = reading.taxon_rank or next(iter(learned), "species" if "species" in present else (present or [""])[-1])
     if rank not in present:
         text, remedy = "The table has no rank {asked!r}.", "Give {@taxon_rank} one of {names}."
-        raise ValueError(Note("no_such_rank", text, remedy, asked=rank, names=listed(present, 8)))
+        raise InputError(Note("no_such_rank", text, remedy, asked=rank, names=listed(present, 8)))
     used = (ranks == rank).to_numpy()
     text = (
         "Read as MetaPhlAn profiles, at the rank of {shown} ({@taxon_rank}), without the {rows} of other ranks or none."

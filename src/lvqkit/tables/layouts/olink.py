@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -46,7 +47,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
             notes.append(Note("controls", "Left out the control {what}s {names}.", what=what, names=names))
             kept &= ~is_control.to_numpy()
     if not kept.any():
-        raise ValueError(Note("only_controls", "The Olink file holds only controls.", "Check the export."))
+        raise InputError(Note("only_controls", "The Olink file holds only controls.", "Check the export."))
     cells = cells.filter(kept)
     for check in (name for name in _CHECKS if name in cells.columns):
         if len(warned := cells[_CHECKS[check]].filter(cells[check].str.contains("(?i)warn|fail"))):

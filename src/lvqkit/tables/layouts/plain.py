@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
@@ -35,7 +36,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
         first += 1
     body = _without_repeats_of(grid.row(header), body_from(grid, header, first, reading, notes), notes)
     if not len(body):
-        raise ValueError(NO_ROWS)
+        raise InputError(NO_ROWS)
     names = header_names(grid, header, body, notes)
     check_lengths(body, names)
     return named(body, names, notes)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.numbers import read_numbers
@@ -46,7 +47,7 @@ def filtered(layout: Layout, where: Any, reading: Reading, notes: list[str]) -> 
     for (name, sign, _), mask, values in zip(masks, masks.values(), conditions.values(), strict=True):
         asked = Option("where", f"{name}{sign}{' or '.join(values)}", is_users=True)
         if not (kept & mask).any():
-            raise ValueError(
+            raise InputError(
                 Note("no_rows", "No row is left after {asked}.", "Loosen it.", columns=[name], asked=asked)
             )
         rows, kept = counted(int((kept & ~mask).sum()), "row"), kept & mask
@@ -58,7 +59,7 @@ def _condition(text: str, finder: Finder) -> tuple[str, str, str]:
     """Names and values may hold signs themselves, so the sign is the first that follows a column's name."""
     splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in _SIGN.finditer(text)]
     if not splits:
-        raise ValueError(Note("bad_value", "{@where=given} is no condition.", "Write COLUMN=VALUE.", given=text))
+        raise InputError(Note("bad_value", "{@where=given} is no condition.", "Write COLUMN=VALUE.", given=text))
     name, sign, value = next((split for split in splits if finder.get(split[0])), splits[0])
     return finder.find(name, "where"), sign.replace("==", "="), value
 
@@ -73,7 +74,7 @@ def _meets(layout: Layout, name: str, sign: str, values: list[str], reading: Rea
         bound = float(values[0])
     except ValueError:
         text = "{sign} in {@where} needs a number, not {value}."
-        raise ValueError(Note("bad_value", text, columns=[name], sign=sign, value=quoted(values[0]))) from None
+        raise InputError(Note("bad_value", text, columns=[name], sign=sign, value=quoted(values[0]))) from None
     numbers = read_numbers(layout.body, reading)
     numbers.check(layout.body, column, name)
     return _ORDERS[sign](numbers.values[column], bound)
@@ -85,11 +86,11 @@ def merges(given: Any, levels: list[str], target: str) -> dict[str, str]:
     for text in assignments(given):
         new, _, old = (part.strip() for part in text.partition("="))
         if not new or not old:
-            raise ValueError(Note("bad_value", "{@merge=given} names no level.", "Write NEW=LEVEL.", given=text))
+            raise InputError(Note("bad_value", "{@merge=given} names no level.", "Write NEW=LEVEL.", given=text))
         for level in (levels[index] for index in _indices(old, levels, target, "merge")):
             if merged.setdefault(level, new) != new:
                 text = "{@merge} puts {level} into both {classes}."
-                raise ValueError(Note("bad_value", text, level=quoted(level), classes=listed([merged[level], new])))
+                raise InputError(Note("bad_value", text, level=quoted(level), classes=listed([merged[level], new])))
     return merged
 
 
@@ -126,6 +127,6 @@ def _indices(text: str, levels: list[str], column: str, option: str) -> list[int
             return found
     message, remedy = "{column} has no level {text} for {option}.", "Its levels are {levels}."
     facts = {"column": quoted(column), "option": Option(option), "levels": listed(levels, _MOST_LISTED)}
-    raise ValueError(
+    raise InputError(
         Note("no_such_level", message, remedy, columns=[column], warning=False, text=quoted(text), **facts)
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed, quoted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells import kinds
@@ -38,7 +39,7 @@ def find_join(layout: Layout, sheet: Sheet) -> tuple[str, Join] | None:
     if rivals := [other for other in others if disagree(best, other)]:
         text = "The table's columns {names} both match the sample sheet, and give the samples different rows of it."
         remedy = "Name the sheet's column with {@sample_key}, or remove the wrong one from the table."
-        raise ValueError(
+        raise InputError(
             Note("ambiguous_key", text, remedy, names=listed(name_of[id(one)] for one in (best, rivals[0])))
         )
     return name_of[id(best)], best

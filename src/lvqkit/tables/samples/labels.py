@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
 from lvqkit._base.reading import Design, Reading
 from lvqkit.tables.checks import rows as row_checks
@@ -49,11 +50,11 @@ def labelled_rows(
         if asked and trained_merges is None and len(np.unique(y)) < 2:
             text = "After {option}, only the class {label} of {name} is left."
             facts = {"option": Option(asked[-1]), "label": quoted(str(y[0])), "name": quoted(target)}
-            raise ValueError(Note("one_class", text, "Keep at least two.", columns=[target], warning=False, **facts))
+            raise InputError(Note("one_class", text, "Keep at least two.", columns=[target], warning=False, **facts))
     elif design.merge or design.classes:
-        raise ValueError(Note("no_target", "{@classes} and {@merge} choose among classes.", "Give a {@target}."))
+        raise InputError(Note("no_target", "{@classes} and {@merge} choose among classes.", "Give a {@target}."))
     if units is not None and (lost := kept & (units.codes < 0)).any():
-        raise ValueError(f"{body.where(int(lost.argmax()), str(groups))} is empty. Give every row a group.")
+        raise InputError(f"{body.where(int(lost.argmax()), str(groups))} is empty. Give every row a group.")
     group_values = None if units is None else np.array(units.names)[units.codes[kept]]
     return Labelled(replace(layout, body=body.take(kept)), y, group_values, merged)
 
@@ -62,7 +63,7 @@ def _labels(layout: Layout, target: str, reading: Reading, notes: list[str]) -> 
     labels = Levels.of(layout.body, layout.columns[target], reading)
     if not (kept := labels.codes >= 0).any():
         text = "The column {name} is empty, so no row has a label."
-        raise ValueError(Note("no_labels", text, "Check {@target}.", columns=[target], name=quoted(target)))
+        raise InputError(Note("no_labels", text, "Check {@target}.", columns=[target], name=quoted(target)))
     if not kept.all():
         spelled = set(layout.body.take(~kept).column(layout.columns[target])) - {""}
         notes.append(
@@ -87,7 +88,7 @@ def _of_large_classes(labels: Levels, kept: Array, units: Levels | None, least: 
     present, sizes = np.unique(codes, return_counts=True)
     if sizes.max() < least:
         text = "Every class is smaller than {@min_class_size=size}."
-        raise ValueError(Note("only_small_classes", text, "Check it and {@target}.", size=least))
+        raise InputError(Note("only_small_classes", text, "Check it and {@target}.", size=least))
     in_small = np.isin(labels.codes, small := present[sizes < least])
     if len(small):
         text, rows = "Left out {rows} of the small classes {names}.", counted(int(in_small.sum()), "row")

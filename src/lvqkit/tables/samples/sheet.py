@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed, quoted
 from lvqkit._base.reading import Reading
 from lvqkit.tables.cells import kinds
@@ -37,7 +38,7 @@ class Join:
         if self.rival is not None:
             text = "The sheet's columns {names} both match the samples, and give them different rows."
             remedy = "Name the right one with {@sample_key}."
-            raise ValueError(Note("ambiguous_key", text, remedy, names=listed([self.key, self.rival])))
+            raise InputError(Note("ambiguous_key", text, remedy, names=listed([self.key, self.rival])))
         if self.match.rivals is None:
             return
         (name, key), (other_name, other_key) = self.match.rivals
@@ -50,7 +51,7 @@ class Join:
             remedy = "Give each sample a name of its own; if the table has a row for each measurement, pass {@long}"
         text = "The match is ambiguous: the table has {names} where the sheet's {key} has {keys}."
         facts = {"names": " and ".join(map(quoted, names)), "keys": " and ".join(map(quoted, keys))}
-        raise ValueError(
+        raise InputError(
             Note("ambiguous_sample", text, remedy + ".", columns=(), warning=False, key=quoted(self.key), **facts)
         )
 
@@ -102,7 +103,7 @@ class Sheet:
         rival = next((other.key for other in others if disagree(best, other)), None)
         return Join(best.key, best.keys, names, best.match, rival)
 
-    def no_match(self, shown: str) -> ValueError:
+    def no_match(self, shown: str) -> InputError:
         """`shown` says what the table has."""
         columns = self.keys or {
             name: Names(self.layout.body.column(i)[:3].to_list()) for name, i in self.layout.columns.items()
@@ -112,7 +113,7 @@ class Sheet:
         text += "The table has {shown}; the sheet's {key} has {keys}."
         remedy = "Give the samples the same names in both. A column of plain numbers may need {@sample_key}."
         keys = listed(columns[key].written, 3)
-        return ValueError(Note("no_match", text, remedy, shown=shown, key=quoted(key), keys=keys))
+        return InputError(Note("no_match", text, remedy, shown=shown, key=quoted(key), keys=keys))
 
     def cells(self, names: list[str], rows: Array, reading: Reading) -> Grid:
         """These columns in these rows, blank for -1. Fractions become numbers here, since the table may have another
