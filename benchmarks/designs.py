@@ -24,9 +24,11 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from lvqkit import GMLVQ, NafesSelector, analyze, read_table
 from lvqkit.core.preprocessing.base import applied
 from lvqkit.core.preprocessing.scale import fit_scale
+from lvqkit.plan.models import short_list_sparsity
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
+from lvqkit.study.preparation import sample_of
 from lvqkit.study.procedure import fit_procedure
-from lvqkit.study.settings import Settings, short_list_sparsity
-from lvqkit.study.target import recipe_of, sample_of
 from lvqkit.tables.table import Table
 
 
@@ -58,7 +60,8 @@ def confounded(seed: int, n_true: int, numeric: bool) -> tuple[int, int]:
     X[:, :n_true] += 1.2 * y[:, None]
     X[:, 15:] += (0.8 if numeric else 2) * covariate[:, None]
     table: Table = read_table(pl.DataFrame(X, orient="row").with_columns(c=covariate, y=y), target="y", adjust="c")
-    support = fit_procedure(recipe_of(table, Settings(seed=seed, sparsity=0)), sample_of(table), False)[0].support
+    plan = Plan(seed=seed, sparsity=0)
+    support = fit_procedure(plan, Places.of(table, plan), sample_of(table), False)[0].support
     return support[:n_true].sum(), support[n_true:].sum()
 
 

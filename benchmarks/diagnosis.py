@@ -14,10 +14,11 @@ from sklearn.metrics import roc_auc_score
 from lvqkit import Table
 from lvqkit.core.reference import Reference
 from lvqkit.evaluation.diagnostics import Answers, diagnose
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
 from lvqkit.study.calibration import finished
+from lvqkit.study.preparation import sample_of
 from lvqkit.study.procedure import fit_procedure
-from lvqkit.study.settings import Settings
-from lvqkit.study.target import recipe_of, sample_of
 from lvqkit.validation.splits import folds
 
 SHIFTS = np.array([1.0, 0.7, 0.0, 0.0])
@@ -32,11 +33,12 @@ def cohort(seed: int, n_subjects: int, repeats: int = 1) -> Table:
 
 def trained(table: Table, seed: int, **options: Any) -> tuple[dict[str, Any], Any]:
     """The held-out figures of `lvqkit train`, without the rest of a study; and the last fold's model."""
-    sample, recipe = sample_of(table), recipe_of(table, Settings(select=False, scale="linear", seed=seed, **options))
+    sample = sample_of(table)
+    plan = Plan(select=False, scale="linear", positive="1", seed=seed, **options)
 
     def model_of(rows: Any) -> Any:
-        fit, prepared = fit_procedure(recipe, sample.take(rows), False)
-        return finished(fit.classifier, fit.support, prepared, recipe)
+        fit, prepared = fit_procedure(plan, Places.of(table, plan), sample.take(rows), False)
+        return finished(fit.classifier, fit.support, prepared, plan)
 
     answers = Answers(np.zeros((len(table.y), 2)), np.zeros(len(table.y)))
     for train, test in folds(sample, 5, seed):

@@ -85,7 +85,7 @@ def test_docstrings_have_their_sections(name):
         assert needed_by(public) <= found
         return
     # A protocol takes no arguments, and users make no results themselves.
-    if public not in (parts.Metric, parts.Loss, parts.Penalty, lvqkit.Study, lvqkit.Validation):
+    if public not in (parts.Metric, parts.Loss, parts.Penalty, lvqkit.Study, lvqkit.Validation, lvqkit.InputError):
         assert found & {"Parameters", "Attributes"}
     for key, method in inspect.getmembers(public, inspect.isroutine):
         if not key.startswith("_") and method.__module__.startswith("lvqkit."):

@@ -3,7 +3,7 @@ import inspect
 import re
 
 from lvqkit import analyze
-from lvqkit.study.settings import OPTION_FOR
+from lvqkit.plan.models import OPTION_FOR
 from support import ROOT, run_python
 
 LAYERS = [
@@ -19,6 +19,7 @@ LAYERS = [
     "tables",
     "persistence",
     "evaluation",
+    "plan",
     "study",
     "deployment",
     "plots",
@@ -42,7 +43,7 @@ def test_imports_run_one_way():
     assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} <= set(LAYERS)
     for level, layer in enumerate(LAYERS):
         for file, parts in imports(layer):
-            assert parts[0] != "lvqkit" or parts[1] in [*LAYERS[: level + 1], "__version__", "Table"], (
+            assert parts[0] != "lvqkit" or parts[1] in [*LAYERS[: level + 1], "__version__"], (
                 layer,
                 file,
                 parts,
@@ -65,7 +66,7 @@ def test_import_and_help_load_nothing_heavy_and_write_nothing(tmp_path):
 
 
 def test_the_command_calls_only_the_api():
-    assert {parts[1] for _, parts in imports("cli") if parts[0] == "lvqkit"} == {"api", "cli", "Table", "__version__"}
+    assert {parts[1] for _, parts in imports("cli") if parts[0] == "lvqkit"} == {"api", "cli", "__version__"}
 
 
 def sources(outside):

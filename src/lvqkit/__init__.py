@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from lvqkit._base.errors import InputError as InputError
-    from lvqkit.api import analyze as analyze
-    from lvqkit.api import validate as validate
-    from lvqkit.api.prediction import predict as predict
+    from lvqkit.api.analyze import analyze as analyze
+    from lvqkit.api.predict import predict as predict
     from lvqkit.api.study import Study as Study
+    from lvqkit.api.validate import validate as validate
     from lvqkit.api.validation import Validation as Validation
     from lvqkit.core.explanation import Explanation as Explanation
     from lvqkit.datasets import make_cigars as make_cigars
@@ -49,9 +49,9 @@ _HOME = {
     "save": "persistence.model_file",
     "load": "persistence.model_file",
     "AutoLVQ": "selection",
-    "analyze": "api",
-    "predict": "api.prediction",
-    "validate": "api",
+    "analyze": "api.analyze",
+    "predict": "api.predict",
+    "validate": "api.validate",
     "Validation": "api.validation",
     "Study": "api.study",
     "Explanation": "core.explanation",

@@ -31,7 +31,8 @@ GIVEN = """target=nope out=data.csv/x groups=nope drop=nope keep=nope categorica
     sample-key=nope block=nope taxon-rank=nope id=nope min-confidence=2 explain
     seed=-1 jobs=0 scheduler=nope://x model=glvq loss=soft sparsity=-1 prototypes=0 rank=0 regularization=-1 beta=-1
     no-balance scoring=accuracy folds=1 scale=rank normalize=total impute=low panel=0 threshold=-1 fdr=2 resamples=1
-    validation=cv reject=none eta=-1 splits=0 json force"""
+    validation=cv reject=none eta=-1 splits=0 json force
+    centre=nope clinical=nope only=nope plan=nope"""
 VALUES = dict(pair.partition("=")[::2] for pair in GIVEN.split())
 # These need a table that has what they are about.
 CELLS = {"decimal": "1,234", "not-missing": "NA", "detection-limits": "<1", "absent-as-zero": None}
@@ -109,8 +110,7 @@ def test_a_panel_of_pure_noise_selects_nothing(command, frame):
     assert result["selected"] == [] and not Path("out/model.lvq").exists()
 
 
-def test_a_sweep_refuses_folds_and_grlvq_is_cited(command, frame):
+def test_grlvq_is_cited(command, frame):
     frame.to_csv("data.csv", index=False)
-    assert "--splits" in command(*BASES["sweep"].split(), "--folds", 3).err
     assert command(*BASES["train"].split(), "--model", "grlvq").code == 0
     assert "Hammer B, Villmann T (2002)" in Path("out/report.html").read_text(encoding="utf-8")

@@ -11,10 +11,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from lvqkit import InputError, NafesSelector, PanelSelector, analyze, read_table
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
 from lvqkit.selection.shifts import compare_shifts, q_values
+from lvqkit.study.preparation import Preparation, sample_of
 from lvqkit.study.procedure import run_fold
-from lvqkit.study.settings import Settings
-from lvqkit.study.target import recipe_of, sample_of
 from lvqkit.validation.design import isolated
 from lvqkit.validation.sample import Sample
 from support import blobs, framed, public_file
@@ -97,14 +98,15 @@ def test_a_paired_design_is_tested_and_scored_within_subjects():
 def test_changing_a_held_out_row_changes_no_fitted_step(raw, monkeypatch):
     fits, split, keywords = [], (np.arange(60), np.arange(60, 90)), dict(EVERY_STEP)
     adjust = keywords.pop("adjust")
-    monkeypatch.setattr("lvqkit.study.procedure.Fold", lambda *parts: parts)
-    monkeypatch.setattr("lvqkit.study.preparation.Preparation.apply", lambda self, rows: fits.append(self) or rows)
+    apply = Preparation.apply
+    monkeypatch.setattr(Preparation, "apply", lambda self, rows: fits.append(self) or apply(self, rows))
     for row in (None, 70, 10):
         changed = raw.copy()
         if row is not None:
             changed.loc[row, ["f0", "f3", "age"]] = 500.0
         table = read_table(changed, target="label", adjust=adjust)
-        run_fold(recipe_of(table, Settings(select=False, **keywords)), sample_of(table), split)
+        plan = Plan(select=False, **keywords)
+        run_fold(plan, Places.of(table, plan), sample_of(table), split)
     plain, held_out_changed, training_changed = map(pickle.dumps, fits)
     assert plain == held_out_changed != training_changed
 

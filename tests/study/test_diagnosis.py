@@ -14,10 +14,10 @@ from lvqkit import GLVQ, GMLVQ, GRLVQ, analyze, load, validate
 from lvqkit.core.calibration import cutoff_for
 from lvqkit.core.reference import Reference
 from lvqkit.evaluation.diagnostics import Answers, diagnose
-from lvqkit.study.positive import positive_class
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
+from lvqkit.study.preparation import sample_of
 from lvqkit.study.procedure import run_fold
-from lvqkit.study.settings import Settings
-from lvqkit.study.target import recipe_of, sample_of
 from lvqkit.tables.table import Table
 from support import blobs, framed, public_file, ring
 
@@ -70,26 +70,6 @@ def test_the_interval_of_the_auc_is_as_wide_as_its_spread(repeats):
     assert (auc.high - auc.low) / 3.92 == pytest.approx(np.std([roc_auc_score(y, one) for one in studies]), rel=0.2)
 
 
-@pytest.mark.parametrize(
-    "pair",
-    [
-        "control case",
-        "0 1",
-        "B M",
-        "no yes",
-        "non-responder responder",
-        "survived died",
-        "False True",
-        "0=Blood_Donor other",
-        "No_cancer Cancer",
-    ],
-)
-def test_the_evident_class_is_positive(pair):
-    for labels in (pair.split(), pair.split()[::-1]):
-        sizes = np.where(np.array(labels) == pair.split()[1], 90, 10)
-        assert labels[positive_class(np.array(labels), sizes, None)[0]] == pair.split()[1]
-
-
 def test_a_cutoff_gives_new_rows_its_target():
     draws = np.random.default_rng(0).normal(size=(2000, 30))
     for targets, share in [((0.9, None), 0.1), ((None, 0.8), 0.8)]:
@@ -118,7 +98,8 @@ def test_held_out_labels_change_no_probability_or_cutoff():
     answers = []
     for labels in (y, np.r_[y[:60], 1 - y[60:]]):
         table = Table(X, labels, list("abcde"))
-        fold = run_fold(recipe_of(table, Settings(select=False, sensitivity=0.9)), sample_of(table), split)
+        plan = Plan(select=False, positive="1", sensitivity=0.9)
+        fold = run_fold(plan, Places.of(table, plan), sample_of(table), split)
         answers.append(np.column_stack(fold.answers["result"]))
     assert (answers[0] == answers[1]).all()
 

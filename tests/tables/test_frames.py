@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lvqkit import InputError, read_table
-from lvqkit._base.reading import Columns, Design, Reading
 from lvqkit.tables.new_rows import read_new_rows
+from lvqkit.tables.options import Columns, Design, Reading
 from lvqkit.tables.table import table_of
 from support import public_file, run_python
 

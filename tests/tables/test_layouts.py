@@ -9,8 +9,8 @@ from tables import exports
 from tables.exports import EXPORTS, options_for, study, write
 
 from lvqkit import InputError, read_table
-from lvqkit._base.reading import Design, Reading
 from lvqkit.tables.new_rows import read_new_rows
+from lvqkit.tables.options import Design, Reading
 
 S = study()
 

@@ -8,28 +8,28 @@ from lvqkit._base.notes import Note, Option
 
 def check_count(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise _refusal(name, f"a whole number of at least {least}", value)
+        raise refusal(name, f"a whole number of at least {least}", value)
     return int(value)
 
 
 def check_number(name: str, value: object, *, positive: bool = False) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < float("inf") or (positive and value == 0):
-        raise _refusal(name, f"a finite number {'above' if positive else 'of at least'} 0", value)
+        raise refusal(name, f"a finite number {'above' if positive else 'of at least'} 0", value)
     return float(value)
 
 
 def check_share(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise _refusal(name, "a number between 0 and 1", value)
+        raise refusal(name, "a number between 0 and 1", value)
     return float(value)
 
 
 def check_choice(name: str, value: object, choices: tuple[str | None, ...], other: str = "") -> None:
     """`other` says what else is allowed, which the caller has ruled out."""
     if not (value is None or isinstance(value, str)) or value not in choices:
-        raise _refusal(name, f"{other and f'{other} or '}one of {', '.join(map(repr, choices))}", value)
+        raise refusal(name, f"{other and f'{other} or '}one of {', '.join(map(repr, choices))}", value)
 
 
-def _refusal(name: str, wanted: str, value: object) -> InputError:
+def refusal(name: str, wanted: str, value: object) -> InputError:
     text = "{option} must be {wanted}, not {value!r}."
     return InputError(Note("bad_value", text, option=Option(name), wanted=wanted, value=value))

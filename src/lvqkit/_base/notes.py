@@ -61,9 +61,20 @@ class Note(str):
     def __getnewargs_ex__(self) -> tuple[tuple[str, str, str], dict[str, object]]:
         return (self.code, self.text, self.remedy), {"warning": self.is_warning, **self.facts}
 
-    def marked(self, warning: bool) -> "Note":
+    def marked(self, warning: bool) -> Self:
         """The same note, with or without the mark of a warning in front."""
-        return Note(self.code, self.text, self.remedy, columns=self.columns, warning=warning, **self.facts)
+        return type(self)(self.code, self.text, self.remedy, columns=self.columns, warning=warning, **self.facts)
+
+
+class Guess(Note):
+    """One reading is clearly right, for this reason. Its code is the option that it stands in for.
+
+    A check of the plan gives the option's new value as the fact `value`.
+    """
+
+
+class Question(Note):
+    """Two readings are plausible, and one gives a wrong result. Nothing is fitted until the remedy has answered it."""
 
 
 def worded(message: str, wording: Wording) -> str:

@@ -1,37 +1,43 @@
-"""Whole studies, for Python and for the command. Heavy libraries are imported only when the work begins."""
+"""One file for each command, for Python and for the front ends. Heavy libraries are imported when the work begins."""
 
 from lvqkit._base.errors import OUR_FAULT, InputError
+from lvqkit._base.keywords import extend_signature
 from lvqkit._base.notes import WARNING, Option, counted, quoted
-from lvqkit._base.options import Diagnosing, Modelling, Preparing, Running, Selecting
-from lvqkit._base.reading import Columns, Design, Reading
-from lvqkit.api.frozen import export_model, run_validation, validate
-from lvqkit.api.keywords import analyze
-from lvqkit.api.request import Caller, Request
-from lvqkit.api.tasks import describe_table, predict_file, run_study, run_sweep
+from lvqkit._base.options import Declaration, declared, flags_of
+from lvqkit.api.analyze import run_study
+from lvqkit.api.caller import Caller, Running
+from lvqkit.api.demo import run_demo
+from lvqkit.api.export import run_export
+from lvqkit.api.inspect import run_inspection
+from lvqkit.api.predict import run_prediction
+from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
+from lvqkit.api.validate import VALIDATE_OPTIONS, run_validation
+from lvqkit.plan.options import Plan, Selecting
+from lvqkit.tables.options import Reading
 
 __all__ = [
     "OUR_FAULT",
+    "SWEEP_OPTIONS",
+    "VALIDATE_OPTIONS",
     "WARNING",
     "Caller",
-    "Columns",
-    "Design",
-    "Diagnosing",
+    "Declaration",
     "InputError",
-    "Modelling",
     "Option",
-    "Preparing",
+    "Plan",
     "Reading",
-    "Request",
     "Running",
     "Selecting",
-    "analyze",
     "counted",
-    "describe_table",
-    "export_model",
-    "predict_file",
+    "declared",
+    "extend_signature",
+    "flags_of",
     "quoted",
+    "run_demo",
+    "run_export",
+    "run_inspection",
+    "run_prediction",
     "run_study",
     "run_sweep",
     "run_validation",
-    "validate",
 ]

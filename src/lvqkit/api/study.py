@@ -9,18 +9,19 @@ import narwhals as nw
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, listed, refusals_in
-from lvqkit._base.reading import Reading
-from lvqkit.api.prediction import library_of, predictions
-from lvqkit.api.request import Request
+from lvqkit.api.planning import plan_file
+from lvqkit.api.predict import Library, predictions
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, REPORT, RESULT, write_result
+from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN, REPORT, RESULT, write_result
 from lvqkit.persistence.model_file import model_bytes
 from lvqkit.persistence.output import csv_bytes, json_bytes
-from lvqkit.report.page import Run, analysis_report, in_a_frame
+from lvqkit.report.page import analysis_report, in_a_frame
+from lvqkit.report.run import Run
 from lvqkit.report.text import score_lines
 from lvqkit.report.words import headline
 from lvqkit.study.result import Analysis
 from lvqkit.study.summary import feature_columns, held_out_columns, summary
+from lvqkit.tables.options import Reading
 
 _MOST_NAMES = 12
 
@@ -38,9 +39,10 @@ class Study:
     [0, 1, 2]
     """
 
-    def __init__(self, analysis: Analysis, run: Run, request: Request) -> None:
-        self._analysis, self._run, self._inputs = analysis, run, request.inputs
-        self._library = library_of(request.data) or "polars"
+    def __init__(self, analysis: Analysis, run: Run, library: Library) -> None:
+        self._analysis = analysis
+        self._run = run
+        self._library = library
 
     @property
     def features(self) -> Any:
@@ -69,7 +71,7 @@ class Study:
         return summary(self._analysis, self._run.wording)
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write the report, its figures, `features.csv`, `held_out.csv`, `result.json` and `model.lvq`.
+        """Write the report, its figures, `features.csv`, `held_out.csv`, `result.json`, `plan.toml` and `model.lvq`.
 
         Parameters
         ----------
@@ -77,13 +79,18 @@ class Study:
         force : bool, default=False
             Replace an earlier result. No other file is ever replaced.
         """
+        with refusals_in(self._run.wording):
+            files = self._files() | {PLAN: plan_file(self._analysis.resolved, Path(folder))}
+            write_result(Path(folder), files, self._run.inputs, force)
+
+    def _files(self) -> dict[str, bytes]:
+        """Those that are the same in any folder."""
         columns = {name: column.tolist() for name, column in feature_columns(self._analysis).items()}
         files = {RESULT: json_bytes(self.to_dict()), FEATURES: csv_bytes(columns), **self._report}
         files[HELD_OUT] = csv_bytes(held_out_columns(self._analysis))
         if self.model is not None:
             files[MODEL] = model_bytes(self.model)
-        with refusals_in(self._run.wording):
-            write_result(Path(folder), files, self._inputs, force)
+        return files
 
     def predict(self, data: Any, *, min_confidence: float = 0.0, explain: bool = False, **reading: Any) -> Any:
         """Classify new rows. What may make an answer wrong is given as a warning.

@@ -9,7 +9,8 @@ from lvqkit._base.notes import WARNING, refusals_in
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, write_result
 from lvqkit.persistence.output import csv_bytes, json_bytes, with_identifiers
-from lvqkit.report.page import Run, cohort_report, in_a_frame
+from lvqkit.report.page import cohort_report, in_a_frame
+from lvqkit.report.run import Run
 from lvqkit.report.text import figure_lines
 from lvqkit.report.words import cohort_headline
 
@@ -27,8 +28,9 @@ class Validation:
     []
     """
 
-    def __init__(self, cohort: Cohort, run: Run, inputs: list[Path]) -> None:
-        self._cohort, self._run, self._inputs = cohort, run, inputs
+    def __init__(self, cohort: Cohort, run: Run) -> None:
+        self._cohort = cohort
+        self._run = run
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values.
@@ -52,7 +54,7 @@ class Validation:
         rows = with_identifiers(self._cohort.identifiers, self._cohort.held_out.columns())
         files = {RESULT: json_bytes(self.to_dict()), HELD_OUT: csv_bytes(rows), **self._report}
         with refusals_in(self._run.wording):
-            write_result(Path(folder), files, self._inputs, force)
+            write_result(Path(folder), files, self._run.inputs, force)
 
     def summary(self) -> list[str]:
         """The answer and its figures.

@@ -18,7 +18,7 @@ from lvqkit.api import OUR_FAULT, InputError
 _INTERNAL_ERROR = 70  # the exit code, as in sysexits.h
 _COMMANDS = {
     "demo": "Run select on the breast cancer data that comes with scikit-learn.",
-    "inspect": "Show how a table is read, without training.",
+    "inspect": "Show how a table is read and what would be done, without fitting.",
     "select": "Select the features that matter, and score them on held-out rows.",
     "train": "Train a classifier on all features, and score it on held-out rows.",
     "predict": "Classify the rows of a table with a saved model.",
@@ -128,7 +128,7 @@ def _run(arguments: list[str]) -> None:
     from cyclopts import App, CycloptsError, Parameter
 
     from lvqkit.api import Caller
-    from lvqkit.cli import frozen, inspect, predict, studies, sweep
+    from lvqkit.cli import export, inspect, predict, studies, sweep, validate
     from lvqkit.cli.flags import as_flag
     from lvqkit.cli.terminal import progress_bars, show_notes
 
@@ -146,8 +146,8 @@ def _run(arguments: list[str]) -> None:
         studies.select,
         studies.train,
         predict.predict,
-        frozen.validate,
-        frozen.export,
+        validate.validate,
+        export.export,
         sweep.sweep,
     ):
         app.command(command)
@@ -161,12 +161,9 @@ def _run(arguments: list[str]) -> None:
 
 def _repeat_advice(arguments: list[str]) -> str | None:
     """For a second value after a flag that takes one at a time."""
-    from dataclasses import fields
+    from lvqkit.api import Plan, flags_of
 
-    from lvqkit.api import Columns, Design, Reading, Selecting
-
-    several = [one for group in (Columns, Design, Reading, Selecting) for one in fields(group) if one.default == ()]
-    repeated = {"--id", *("--" + one.name.replace("_", "-") for one in several)} - {"--long"}
+    repeated = {"--id", *("--" + one.name.replace("_", "-") for one in flags_of(Plan) if one.is_repeated)}
     for flag, first, second in zip(arguments, arguments[1:], arguments[2:], strict=False):
         if flag in repeated and not second.startswith("-"):
             return f"{flag} takes one value. Repeat the flag for more: {shlex.join([flag, first, flag, second])}"
@@ -176,5 +173,6 @@ def _repeat_advice(arguments: list[str]) -> str | None:
 def _stop(message: str, code: int) -> None:
     from lvqkit.cli.terminal import say
 
-    say(message, stderr=True)
+    for line in message.split("\n"):
+        say(line, stderr=True)
     sys.exit(code)

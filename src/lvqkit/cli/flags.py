@@ -1,45 +1,86 @@
-"""The options as flags: their groups in the help, and their wording in messages."""
+"""The declared options as flags: their groups in the help, and their wording in messages."""
 
+import inspect
 import shlex
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar, get_args
 
 from cyclopts import Group, Parameter
 
-from lvqkit.api import (
-    Caller,
-    Columns,
-    Design,
-    Diagnosing,
-    Modelling,
-    Option,
-    Preparing,
-    Reading,
-    Running,
-    Selecting,
-    quoted,
-)
+from lvqkit.api import Caller, Declaration, Option, Plan, Running, declared, extend_signature, quoted
 
-_REPEAT = "Repeat a flag to give it several values."
-_RUN = Group("Run")
+_Command = TypeVar("_Command", bound=Callable[..., None])
+_TITLES = list(dict.fromkeys(one.group for one in declared(Plan, Running).values()))
+_RARELY_NEEDED = "How the file is written"
 
-ModelFlags = Annotated[Modelling, Parameter(name="*", group="Model", negative_bool="no-")]
-SelectionFlags = Annotated[Selecting, Parameter(name="*", group="Selection")]
-ValueFlags = Annotated[Preparing, Parameter(name="*", group="Values")]
-DesignFlags = Annotated[Design, Parameter(name="*", group=Group("Design", help=_REPEAT), show_default=False)]
-DiagnosisFlags = Annotated[Diagnosing, Parameter(name="*", group="Diagnosis")]
-RunFlags = Annotated[Running, Parameter(name="*", group=_RUN)]
-ColumnFlags = Annotated[Columns, Parameter(name="*", group=Group("Columns", help=_REPEAT), show_default=False)]
-ReadingFlags = Annotated[Reading, Parameter(name="*", group=Group("Reading", help=_REPEAT), show_default=False)]
-Json = Annotated[bool, Parameter(group=_RUN, help="Print the result as one JSON object.")]
-Data = Annotated[Path, Parameter(help="The table: a row for each sample, or a matrix with --samples.")]
-Target = Annotated[str, Parameter(help="The column that holds the class: a name, or a position from 0.")]
+
+@cache
+def _group(title: str) -> Group:
+    place = len(_TITLES) if title == _RARELY_NEEDED else _TITLES.index(title) if title in _TITLES else 0
+    return Group(title, sort_key=place)
+
+
+FILES = Group("Files", sort_key=-1)
+Json = Annotated[bool, Parameter(group=_group(Running.title), help="Print the result as one JSON object.")]
+Data = Annotated[Path, Parameter(group=FILES, help="The table: a row for each sample, or a matrix with --samples.")]
+PlannedData = Annotated[
+    Path | None,
+    Parameter(group=FILES, help="The table: a row for each sample, or a matrix with --samples. By default the plan's."),
+]
+PlanPath = Annotated[
+    Path | None, Parameter(group=FILES, help="The plan.toml of inspect or of an earlier result. Flags beside it win.")
+]
+Model = Annotated[Path, Parameter(group=FILES, help="A model.lvq, or the folder that holds it.")]
+Folder = Annotated[Path, Parameter(group=FILES, help="The folder for the result.")]
+NewFolder = Annotated[Path | None, Parameter(group=FILES, help="The folder for the result. By default a new one.")]
 CalledBy = Annotated[Caller, Parameter(parse=False)]
-Folder = Annotated[Path, Parameter(help="The folder for the result.")]
+
+
+def with_flags(options: Iterable[Declaration]) -> Callable[[_Command], _Command]:
+    """Spell out a command's `**given`. It gets only the flags that were typed, so that a plan can set the others."""
+
+    def spell_out(command: _Command) -> _Command:
+        flags = [_parameter(one) for one in options]
+        extend_signature(command, flags)
+        command.__annotations__ |= {flag.name: flag.annotation for flag in flags}
+        return command
+
+    return spell_out
+
+
+def _parameter(one: Declaration) -> inspect.Parameter:
+    parameter = Parameter(
+        name=[f"--{name.replace('_', '-')}" for name in (one.name, *one.aliases)],
+        group=_group(one.group),
+        help=one.help + " Repeatable." * one.is_repeated,
+        negative_bool="no-" if one.default is not False else (),
+        show_default=bool(one.default) or type(one.default) is int,
+    )
+    annotation = Annotated[_typed(one), parameter]  # type: ignore[valid-type]
+    return inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=one.default, annotation=annotation)
+
+
+def _typed(one: Declaration) -> Any:
+    """What may be a name or a position is parsed as text, since a column may be named 3."""
+    if not {str, int} <= set(one.kinds):
+        return one.annotation
+    if one.is_repeated:
+        return tuple[str, ...]
+    return tuple[str, str, str] | None if any(map(get_args, get_args(one.annotation))) else str | None
+
+
+def new_folder(stem: str, may_exist: bool) -> Path:
+    folders = (Path(stem if n == 1 else f"{stem}-{n}") for n in count(1))
+    return next(folder for folder in folders if may_exist or not folder.exists())
 
 
 def as_flag(option: Option) -> str:
     name, value = option.name.replace("_", "-"), option.value
+    if name == "data":
+        return "DATA"
     if name == "select":
         return "lvqkit select" if value else "lvqkit train"
     if value is None or isinstance(value, bool):

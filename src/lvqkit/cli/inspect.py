@@ -1,48 +1,55 @@
 """`lvqkit inspect`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from lvqkit.api import Columns, Design, Reading, Request, Running, describe_table
-from lvqkit.cli.flags import CalledBy, ColumnFlags, Data, DesignFlags, ReadingFlags
+from cyclopts import Parameter
+
+from lvqkit.api import Plan, Running, flags_of, run_inspection
+from lvqkit.cli.flags import FILES, CalledBy, Json, PlannedData, PlanPath, with_flags
 from lvqkit.cli.terminal import print_json, say, show_notes, show_table
 
 _MOST_ROWS = 60
+_Folder = Annotated[Path | None, Parameter(group=FILES, help="A folder for plan.toml, and a report with figures.")]
 
 
+@with_flags(flags_of(Plan, Running))
 def inspect(
-    data: Data,
+    data: PlannedData = None,
     /,
     *,
-    target: str | None = None,
-    out: Path | None = None,
-    force: bool = False,
-    json: bool = False,
-    design: DesignFlags = Design(),
-    columns: ColumnFlags = Columns(),
-    reading: ReadingFlags = Reading(),
+    plan: PlanPath = None,
+    out: _Folder = None,
+    json: Json = False,
     caller: CalledBy,
+    **given: Any,
 ) -> None:
-    """Show how a table is read, without training.
-
-    Parameters
-    ----------
-    target
-        The column that holds the class.
-    out
-        A folder for a report with figures: principal components, row totals and gaps.
-    force
-        Replace an earlier result.
-    json
-        Print the reading as one JSON object, with every column.
-    """
-    facts = describe_table(
-        Request(data, target, out, running=Running(force=force), columns=columns, reading=reading, design=design),
-        caller,
-    )
+    """Show how a table is read and what select would do with it. Nothing is fitted."""
+    facts = run_inspection(given if data is None else given | {"data": data}, plan, out, caller)
     if json:
         print_json(facts)
-        return
+    else:
+        _show_list("To be answered before anything is fitted:", facts["questions"])
+        _show_list("Guessed:", list(facts["guesses"].values()))
+        _show_list("The plan:", facts["plan"])
+        _show_columns(facts)
+        _show_look(facts["look"])
+        guessed = " ".join(facts["guesses"].values())
+        show_notes([note for note in facts["notes"] if note not in guessed], stderr=False)
+    if out is not None:
+        say(f"Written to {out}; open {out / 'report.html'}", stderr=True)
+        say(f"To run it: lvqkit select --plan {out / 'plan.toml'}", stderr=True)
+
+
+def _show_list(title: str, lines: list[str]) -> None:
+    if lines:
+        say(title, style="bold")
+        for line in lines:
+            say(f"  - {line}")
+        say()
+
+
+def _show_columns(facts: dict[str, Any]) -> None:
     rows = facts["columns"]
     plain = [i for i, row in enumerate(rows) if row["role"] == "number"]
     hidden = set(plain[_MOST_ROWS:])
@@ -55,10 +62,6 @@ def inspect(
     if classes := list(facts["classes"].items()):
         more = ", ..." * (len(classes) > 30)
         say(f"{len(classes)} classes: {', '.join(f'{label} ({size})' for label, size in classes[:30])}{more}")
-    _show_look(facts["look"])
-    show_notes(facts["notes"], stderr=False)
-    if out is not None:
-        say(f"Written to {out}; open {out / 'report.html'}", stderr=True)
 
 
 def _show_look(look: dict[str, Any]) -> None:

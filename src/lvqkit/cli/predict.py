@@ -1,17 +1,18 @@
 """`lvqkit predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from lvqkit.api import Reading, Request, Running, counted, predict_file
-from lvqkit.cli.flags import CalledBy, ReadingFlags
+from lvqkit.api import Reading, Running, counted, declared, flags_of, run_prediction
+from lvqkit.cli.flags import CalledBy, Json, Model, with_flags
 from lvqkit.cli.terminal import print_json, say, show_notes
 
 
+@with_flags([*flags_of(Reading), declared(Running)["force"]])
 def predict(
-    model: Path,
+    model: Model,
     data: Path,
     /,
     *,
@@ -20,17 +21,14 @@ def predict(
     identifier: Annotated[tuple[str, ...], Parameter(name="--id", show_default=False)] = (),
     min_confidence: float = 0.0,
     explain: bool = False,
-    force: bool = False,
-    json: bool = False,
-    reading: ReadingFlags = Reading(),
+    json: Json = False,
     caller: CalledBy,
+    **given: Any,
 ) -> None:
     """Classify the rows of a table with a saved model.
 
     Parameters
     ----------
-    model
-        A model.lvq, or the folder that holds it.
     data
         The table. It needs only the columns that the model uses.
     out
@@ -43,14 +41,8 @@ def predict(
         Leave the prediction empty where the largest probability is below this.
     explain
         Add the winning and the rival prototype, and each feature's contribution.
-    force
-        Replace an existing file.
-    json
-        Print the summary as one JSON object.
     """
-
-    request = Request(data, target, out, running=Running(force=force), reading=reading)
-    summary = predict_file(model, request, caller, identifier, min_confidence, explain)
+    summary = run_prediction(model, data, given | {"target": target}, identifier, min_confidence, explain, out, caller)
     show_notes(summary["notes"])
     say(f"Written to {out}", stderr=True)
     if json:

@@ -1,37 +1,10 @@
 """`lvqkit select`, `train` and `demo`."""
 
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lvqkit.api import (
-    Caller,
-    Columns,
-    Design,
-    Diagnosing,
-    Modelling,
-    Preparing,
-    Reading,
-    Request,
-    Running,
-    Selecting,
-    run_study,
-)
-from lvqkit.cli.flags import (
-    CalledBy,
-    ColumnFlags,
-    Data,
-    DesignFlags,
-    DiagnosisFlags,
-    Folder,
-    Json,
-    ModelFlags,
-    ReadingFlags,
-    RunFlags,
-    SelectionFlags,
-    Target,
-    ValueFlags,
-)
+from lvqkit.api import Plan, Running, Selecting, declared, flags_of, run_demo, run_study
+from lvqkit.cli.flags import CalledBy, Json, NewFolder, PlannedData, PlanPath, new_folder, with_flags
 from lvqkit.cli.terminal import announce, say, show_table
 
 _MOST_ROWS = 40
@@ -47,74 +20,51 @@ _COLUMNS = {
 _FORMATS = {"relevance": ".3g", "frequency": ".0%"}
 
 
+@with_flags(flags_of(Plan, Running))
 def select(
-    data: Data,
+    data: PlannedData = None,
     /,
     *,
-    target: Target,
-    out: Folder,
-    selecting: SelectionFlags = Selecting(),
-    preparing: ValueFlags = Preparing(),
-    design: DesignFlags = Design(),
-    diagnosing: DiagnosisFlags = Diagnosing(),
-    modelling: ModelFlags = Modelling(),
-    columns: ColumnFlags = Columns(),
-    reading: ReadingFlags = Reading(),
-    running: RunFlags = Running(),
+    plan: PlanPath = None,
+    out: NewFolder = None,
     json: Json = False,
     caller: CalledBy,
+    **given: Any,
 ) -> None:
     """Select the features that matter, and score them on held-out rows."""
-    request = Request(data, target, out, modelling, selecting, running, columns, reading, design, preparing, diagnosing)
-    _run(request, caller, json, select=True)
+    out = out or new_folder("lvqkit-result", may_exist=False)
+    _show(run_study(_with_data(given, data) | {"select": True}, plan, out, caller), out, json)
 
 
+@with_flags(one for one in flags_of(Plan, Running) if one.name not in declared(Selecting))
 def train(
-    data: Data,
+    data: PlannedData = None,
     /,
     *,
-    target: Target,
-    out: Folder,
-    preparing: ValueFlags = Preparing(),
-    design: DesignFlags = Design(),
-    diagnosing: DiagnosisFlags = Diagnosing(),
-    modelling: ModelFlags = Modelling(),
-    columns: ColumnFlags = Columns(),
-    reading: ReadingFlags = Reading(),
-    running: RunFlags = Running(),
+    plan: PlanPath = None,
+    out: NewFolder = None,
     json: Json = False,
     caller: CalledBy,
+    **given: Any,
 ) -> None:
     """Train a classifier on all features, and score it on held-out rows."""
-    request = Request(
-        data, target, out, modelling, Selecting(), running, columns, reading, design, preparing, diagnosing
-    )
-    _run(request, caller, json, select=False)
+    out = out or new_folder("lvqkit-result", may_exist=False)
+    _show(run_study(_with_data(given, data) | {"select": False}, plan, out, caller), out, json)
 
 
-def demo(*, out: Path | None = None, running: RunFlags = Running(), json: Json = False, caller: CalledBy) -> None:
-    """Run select on the Wisconsin breast cancer data that comes with scikit-learn.
-
-    Parameters
-    ----------
-    out
-        The folder for the result. By default, a new one named lvqkit-demo.
-    """
-    from sklearn.datasets import load_breast_cancer
-
-    from lvqkit import Table
-
-    if out is None:
-        folders = (Path("lvqkit-demo" if n == 1 else f"lvqkit-demo-{n}") for n in count(1))
-        out = next(folder for folder in folders if running.force or not folder.exists())
-    data = load_breast_cancer()
-    table = Table(data.data, data.target_names[data.target], data.feature_names.tolist())
-    _run(Request(table, None, out, running=running, title="Wisconsin breast cancer data"), caller, json, select=True)
+@with_flags([*flags_of(Running), declared(Plan)["seed"]])
+def demo(*, out: NewFolder = None, json: Json = False, caller: CalledBy, **given: Any) -> None:
+    """Run select on the Wisconsin breast cancer data that comes with scikit-learn."""
+    out = out or new_folder("lvqkit-demo", may_exist=given.get("force", False))
+    _show(run_demo(given, out, caller), out, json)
 
 
-def _run(request: Request, caller: Caller, json: bool, select: bool) -> None:
-    study = run_study(request, caller, select)
-    if announce(study.to_dict(), request.out, json):
+def _with_data(given: dict[str, Any], data: Path | None) -> dict[str, Any]:
+    return given if data is None else given | {"data": data}
+
+
+def _show(study: Any, out: Path, json: bool) -> None:
+    if announce(study.to_dict(), out, json):
         if study.has_finding:
             _print_features(study.features.to_dicts())
         answer, *scores = study.summary()

@@ -1,43 +1,27 @@
 """`lvqkit sweep`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from lvqkit.api import Columns, Design, Modelling, Preparing, Reading, Request, Running, Selecting, run_sweep
-from lvqkit.cli.flags import (
-    CalledBy,
-    ColumnFlags,
-    Data,
-    DesignFlags,
-    Folder,
-    Json,
-    ModelFlags,
-    ReadingFlags,
-    RunFlags,
-    Target,
-)
+from lvqkit.api import SWEEP_OPTIONS, run_sweep
+from lvqkit.cli.flags import CalledBy, Data, Folder, Json, with_flags
 from lvqkit.cli.terminal import announce, say, show_table
 
 _ERRORS = {"train_error": "training error", "test_error": "held-out error", "difference": "change from eta = 0"}
 
 
+@with_flags(SWEEP_OPTIONS)
 def sweep(
     data: Data,
     /,
     *,
-    target: Target,
     out: Folder,
     eta: Annotated[list[float] | None, Parameter(consume_multiple=True)] = None,
     splits: int = 30,
-    scale: Literal["auto", "linear", "log", "rank"] = Preparing.scale,
-    design: DesignFlags = Design(),
-    modelling: ModelFlags = Modelling(),
-    columns: ColumnFlags = Columns(),
-    reading: ReadingFlags = Reading(),
-    running: RunFlags = Running(),
     json: Json = False,
     caller: CalledBy,
+    **given: Any,
 ) -> None:
     """Show how error and eigenvalues depend on the penalty eta, and recommend a value.
 
@@ -47,11 +31,8 @@ def sweep(
         The values to try; 0 is always among them.
     splits
         The number of random splits, each with a third of the rows held out.
-    scale
-        The scale of each column, as for select and train.
     """
-    request = Request(data, target, out, modelling, Selecting(), running, columns, reading, design, Preparing(scale))
-    result, verdict = run_sweep(request, caller, eta, splits)
+    result, verdict = run_sweep(given | {"data": data}, eta, splits, out, caller)
     if announce(result, out, json):
         show_table(["eta", *_ERRORS.values(), "largest eigenvalue"], [_cells(row) for row in result["sweep"]])
         say(verdict, style="bold")

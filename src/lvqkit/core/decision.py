@@ -97,6 +97,9 @@ class Decision:
     positive: int
     cutoff: float = 0.0
     shift: float = 0.0
+    rule: str | None = None  # what the cut-off was chosen for: "sensitivity", "specificity" or "even"; None if unknown
+    target: float | None = None  # the sensitivity or specificity
+    prevalence: float | None = None  # if one was given
 
     def tilted(self, logits: Array, by: float) -> Array:
         tilted = logits + by * (np.arange(2) == self.positive)

@@ -9,13 +9,13 @@ import numpy as np
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Note, Wording, counted, listed, quoted, worded
+from lvqkit._base.notes import WARNING, Guess, Note, Question, Wording, counted, listed, quoted, worded
 from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.deployment.prediction import check_rows, mostly_missing, unlike_training
 from lvqkit.evaluation.diagnostics import Answers, as_plain
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.persistence.predictor import Predictor
-from lvqkit.study.positive import positive_class
+from lvqkit.plan.checks.positive import class_named, which_is_positive
 from lvqkit.study.summary import decision_facts
 from lvqkit.tables.columns.levels import index_among
 from lvqkit.tables.new_rows import NewRows
@@ -59,15 +59,13 @@ class Cohort:
         }
 
 
-def validated(predictor: Predictor, rows: NewRows, positive: object, prevalence: float | None, seed: int) -> Cohort:
+def validated(predictor: Predictor, rows: NewRows, positive: str | None, prevalence: float | None, seed: int) -> Cohort:
     check_rows(predictor, rows)
     model, reference, y = predictor.model, predictor.reference, _class_indices(predictor, rows)
-    labels, sizes = predictor.classes, np.bincount(y, minlength=len(predictor.classes))
+    labels = predictor.classes
     if prevalence is not None and len(labels) > 2:
         raise InputError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))
-    if positive is None and model.decision:
-        positive = labels[model.decision.positive]
-    index, said = positive_class(labels, sizes, positive)
+    index, said = _positive(predictor, positive, prevalence)
     shares = np.full(len(labels), 1 / len(labels)) if reference is None else reference.shares
     if prevalence is None and model.decision and model.decision.shift and index is not None:
         prevalence = float(shares[index])
@@ -79,6 +77,21 @@ def validated(predictor: Predictor, rows: NewRows, positive: object, prevalence:
     notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
     warnings: list[str] = [*_doubts(predictor, rows.X, held_out, shifts, n_seen), *marked]
     return Cohort(predictor, held_out, rows.identifiers, shifts, n_seen, notes, warnings)
+
+
+def _positive(predictor: Predictor, given: str | None, prevalence: float | None) -> tuple[int | None, list[Note]]:
+    """Its index, and what there is to say of it."""
+    names = [str(label) for label in predictor.classes.tolist()]
+    if given is not None:
+        return names.index(class_named(given, names)), []
+    if predictor.model.decision is not None:
+        return predictor.model.decision.positive, []
+    if len(names) > 2:
+        return None, []
+    finding = which_is_positive(names, predictor.schema.target, None if prevalence is None else "prevalence")
+    if isinstance(finding, Question):
+        raise InputError(finding)
+    return names.index(str(finding.facts["value"])) if isinstance(finding, Guess) else None, [finding]
 
 
 def _class_indices(predictor: Predictor, rows: NewRows) -> Array:

@@ -11,7 +11,6 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed
 from lvqkit.core.explanation import explain
 from lvqkit.core.preprocessing.impute import Fill
-from lvqkit.core.preprocessing.normalize import Normalize, check_amounts
 from lvqkit.evaluation.scores import confusion_of, from_confusion
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
@@ -56,9 +55,8 @@ def predict_rows(predictor: Predictor, rows: NewRows, min_confidence: float, wit
 
 
 def check_rows(predictor: Predictor, rows: NewRows) -> None:
-    names = predictor.schema.feature_names
-    for shared in (step.columns for step in predictor.model.coordinates.steps if isinstance(step, Normalize)):
-        check_amounts(rows.X[:, shared], [names[i] for i in shared], rows.origin.row_name)
+    for step in predictor.model.coordinates.steps:
+        step.check_rows(rows.X, predictor.schema.feature_names, rows.origin.row_name)
 
 
 def mostly_missing(predictor: Predictor, X: Array) -> Array:

@@ -79,7 +79,7 @@ class BaseLVQ(ConfiguredLVQ):
         -------
         self
         """
-        self._forget("column_names_", "schema_", "selection_", "sparsity_", "path_", "reference_")
+        self._forget("column_names_", "schema_", "selection_", "sparsity_", "path_", "reference_", "provenance_")
         with row_threads() as pool:
             rows: Rows
             if is_dask(X):

@@ -22,7 +22,7 @@ class FittedLVQ(ClassifierMixin, Stateful):
     _fields: ClassVar[tuple[str, ...]] = (
         *Stateful._fields,
         *("model_", "regularization_", "history_", "n_iter_", "class_count_", "class_weight_sum_", "selection_"),
-        *("sparsity_", "path_", "reference_"),
+        *("sparsity_", "path_", "reference_", "provenance_"),
     )
     model_: Model
     classes_: Array

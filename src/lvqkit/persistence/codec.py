@@ -14,12 +14,10 @@ from lvqkit.core.decision import Decision, LinearLink, MixtureLink, PowerLink
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix
 from lvqkit.core.metrics.angle import Angle
 from lvqkit.core.model import Model, Projection
-from lvqkit.core.preprocessing.adjust import Adjust
-from lvqkit.core.preprocessing.impute import Fill, Neighbours
-from lvqkit.core.preprocessing.normalize import Normalize
-from lvqkit.core.preprocessing.scale import Bounds, Logarithm, Ranks
+from lvqkit.core.preprocessing import adjust, impute, normalize, scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Standardize
+from lvqkit.core.provenance import Provenance
 from lvqkit.core.reference import Reference
 from lvqkit.tables.schema import Schema
 
@@ -29,13 +27,10 @@ PARTS: dict[str, type] = {
     "coordinates": Coordinates,
     "standardize": Standardize,
     "span": Span,
-    "normalize": Normalize,
-    "fill": Fill,
-    "neighbours": Neighbours,
-    "bounds": Bounds,
-    "logarithm": Logarithm,
-    "ranks": Ranks,
-    "adjust": Adjust,
+    **normalize.STORED,
+    **impute.STORED,
+    **scale.STORED,
+    **adjust.STORED,
     "projection": Projection,
     "diagonal": Diagonal,
     "matrix": Matrix,
@@ -46,6 +41,7 @@ PARTS: dict[str, type] = {
     "mixture": MixtureLink,
     "decision": Decision,
     "reference": Reference,
+    "provenance": Provenance,
 }
 _KINDS = {part: kind for kind, part in PARTS.items()}
 

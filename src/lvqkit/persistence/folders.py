@@ -11,7 +11,7 @@ from lvqkit._base.notes import Note
 from lvqkit.persistence.writer import digest, recover, write_files
 
 RESULT, REPORT, MODEL, FEATURES, SWEEP = "result.json", "report.html", "model.lvq", "features.csv", "sweep.csv"
-HELD_OUT = "held_out.csv"
+HELD_OUT, PLAN = "held_out.csv", "plan.toml"
 _LIST = b"\n<!-- lvqkit wrote: "
 _OWN_NAME = re.compile(r"(figures/)?\w[\w-]*\.\w+")
 

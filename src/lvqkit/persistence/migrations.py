@@ -3,21 +3,33 @@
 from collections.abc import Callable
 from typing import Any
 
-VERSION = 2
+VERSION = 3
 
 
 def migrated(document: dict[str, Any]) -> dict[str, Any]:
-    return _each_model(document, _from_format_1) if document["version"] == 1 else document
+    if document["version"] < 2:
+        document = _each("model", document, _from_format_1)
+    if document["version"] < 3:
+        document = _each("schema", document, _from_format_2)
+    return document
 
 
-def _each_model(stored: Any, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+def _each(kind: str, stored: Any, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
     if isinstance(stored, list):
-        return [_each_model(part, change) for part in stored]
-    if not isinstance(stored, dict) or stored.keys() == {"schema"}:  # a schema's keys are the user's names
+        return [_each(kind, part, change) for part in stored]
+    if not isinstance(stored, dict):
         return stored
-    if stored.keys() == {"model"}:
-        return {"model": change(stored["model"])}
-    return {key: _each_model(part, change) for key, part in stored.items()}
+    if stored.keys() == {kind}:
+        return {kind: change(stored[kind])}
+    if stored.keys() == {"schema"}:  # a schema's keys are the user's names
+        return stored
+    return {key: _each(kind, part, change) for key, part in stored.items()}
+
+
+def _from_format_2(schema: dict[str, Any]) -> dict[str, Any]:
+    """Its only role was that of the covariates."""
+    roles = dict.fromkeys(schema.get("covariates", ()), "covariate")
+    return {name: value for name, value in schema.items() if name != "covariates"} | {"roles": roles}
 
 
 def _from_format_1(flat: dict[str, Any]) -> dict[str, Any]:

@@ -122,7 +122,8 @@ def _own(step: Any) -> Any:
 
 def predictor_of(classifier: FittedLVQ, schema: Schema) -> Predictor:
     predictor = Predictor.of(classifier.model_, classifier.classes_, schema, hasattr(classifier, "sparsity_"))
-    return replace(predictor, reference=getattr(classifier, "reference_", None))
+    reference = getattr(classifier, "reference_", None)
+    return replace(predictor, reference=reference, provenance=getattr(classifier, "provenance_", None))
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -10,7 +10,8 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit.core.explanation import explain
 from lvqkit.core.model import Model
-from lvqkit.core.preprocessing.normalize import levelled
+from lvqkit.core.preprocessing.base import levelled
+from lvqkit.core.provenance import Provenance
 from lvqkit.core.reference import Reference
 from lvqkit.persistence.archive import read_archive, refusing_damage
 from lvqkit.persistence.codec import Codec
@@ -23,6 +24,7 @@ class Predictor:
     classes: Array
     schema: Schema
     reference: Reference | None = None  # for the features that the model uses; only a study leaves one
+    provenance: Provenance | None = None  # likewise
 
     @classmethod
     def of(cls, model: Model, classes: Array, schema: Schema, is_sparse: bool) -> "Predictor":

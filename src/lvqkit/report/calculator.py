@@ -32,7 +32,7 @@ def calculator_page(predictor: Predictor) -> bytes:
             "levels": schema.levels.get(name),
             "range": schema.ranges.get(name),
             "unit": schema.units.get(name),
-            "needed": name in schema.covariates,
+            "needed": name in schema.companions,
             "used": bool(model.span.active[own].any()),
         }
         for name, own in places.items()

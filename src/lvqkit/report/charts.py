@@ -9,6 +9,7 @@ import numpy as np
 from lvqkit import plots
 from lvqkit._base.notes import Note
 from lvqkit.report.figure import Chart
+from lvqkit.selection.summary import SELECTED, Selection
 from lvqkit.study.result import Analysis
 from lvqkit.tuning.sweep import SweepResult
 
@@ -20,13 +21,15 @@ def _chart(name: str, title: str, caption: str, make: Any, *args: Any, **options
 
 
 def feature_charts(analysis: Analysis) -> Iterator[Chart]:
-    fitted, names = analysis.selection or analysis.classifier, analysis.table.feature_names
+    names = analysis.table.feature_names
+    # The classifier's own columns may include covariates, which have no relevance to show.
+    fitted = analysis.selection or _all_selected(analysis)
     caption = (
         "A bar is the feature's share of the distance that the model measures. The line covers 95% of refits on random "
         "halves of the rows: where lines overlap, the order is not settled."
     )
-    caption += " Even a useless feature gets a share." * (not analysis.settings.sparsity)
-    if not analysis.settings.select:
+    caption += " Even a useless feature gets a share." * (not analysis.plan.sparsity)
+    if not analysis.plan.select:
         caption += " A selection tells which stand above noise."
     if analysis.noise and analysis.noise.n_rounds:
         caption += " On the right, a feature is selected if it clears the floor that shuffled columns set."
@@ -57,6 +60,12 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
             "few hits may matter for one class only; {@reject=none} selects those too.",
         )
         yield _chart("hits", "Hits and misses", caption, plots.HitsDisplay.from_estimator, fitted, feature_names=names)
+
+
+def _all_selected(analysis: Analysis) -> Selection:
+    relevances = analysis.relevances
+    ranking = np.argsort(np.argsort(-relevances, kind="stable")) + 1
+    return Selection(np.full(len(relevances), SELECTED), ranking, relevances, analysis.table.feature_names)
 
 
 def model_charts(analysis: Analysis) -> Iterator[Chart]:

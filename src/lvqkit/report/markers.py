@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from lvqkit._base.arrays import Array
+from lvqkit.plan.roles import Places
+from lvqkit.plan.steps import steps_of
 from lvqkit.plots.base import name_rows, number, shorten_all
 from lvqkit.report.figure import Chart
 from lvqkit.report.overview import strip
@@ -20,10 +22,17 @@ _WIDE_RANGE = 30  # the ratio of the greatest value to the least from which an a
 
 def marker_charts(analysis: Analysis) -> Iterator[Chart]:
     if len(analysis.held_out.truth.labels) <= _MOST_CLASSES:
+        is_levelled = any(
+            step.is_levelling for step in steps_of(analysis.plan, Places.of(analysis.table, analysis.plan))
+        )
         caption = "Each mark is a row, and the bar is the median. A wide range is drawn on a logarithmic axis."
-        caption += " The values are normalised." * (analysis.settings.normalize != "none")
+        caption += " The values are normalised." * is_levelled
         caption += " They are not adjusted for the covariates." * bool(analysis.with_covariates)
-        shown, truth, rows = analysis.short_list[:_MOST_MARKERS], analysis.held_out.truth, analysis.look.rows
+        shown, truth, rows = (
+            analysis.short_list[:_MOST_MARKERS],
+            analysis.held_out.truth,
+            analysis.resolved.overview.rows,
+        )
         names = shorten_all([analysis.table.feature_names[i] for i in shown], 28)
         draw = partial(_markers, analysis.markers.values[np.ix_(rows, shown)], names, truth.y[rows], truth.labels)
         yield Chart("markers", "The leading markers", caption, draw)

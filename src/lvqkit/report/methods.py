@@ -7,16 +7,19 @@ import numpy as np
 
 from lvqkit import __version__
 from lvqkit._base.notes import Option, counted, worded
-from lvqkit.core.preprocessing.impute import NEIGHBOURS
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
+from lvqkit.plan.models import classifier_of
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places, roles_of
+from lvqkit.plan.steps import steps_of
 from lvqkit.report.words import METRICS
+from lvqkit.study.preparation import sample_of
 from lvqkit.study.result import Analysis
-from lvqkit.study.settings import Settings
 from lvqkit.study.sweep import SweepAnalysis
-from lvqkit.study.target import sample_of
 from lvqkit.tables.table import Table
+from lvqkit.validation.design import is_paired
 
 _MODELS = {
     "GLVQ": "generalized learning vector quantization (GLVQ) [glvq]",
@@ -26,23 +29,6 @@ _MODELS = {
     "AngleLVQ": "matrix learning vector quantization [glvq] [gmlvq] with a distance based on angles (angle LVQ)",
 }
 _SCHEMES = {"mutation": "mutation validation", "holdout": "holdout validation", "cv": "cross-validation"}
-_NORMALISED = {
-    "total": "to its total",
-    "pqn": "by its median quotient to a reference (probabilistic quotient normalisation)",
-    "clr": "by the centred log-ratio, with zeros set to half of the least value",
-}
-_SCALED = {
-    "log": "Logarithms were taken, after adding half of the least positive value to features with zeros.",
-    "rank": "Features were replaced by the normal scores of their ranks.",
-    "auto": "Each skewed or heavy-tailed feature was replaced by a weighted mean of its winsorised, standardised "
-    "values and the normal scores of its ranks or, if it was very skewed in a table of many rows, by its logarithm.",
-}
-_IMPUTED = {
-    "mean": "the feature's mean",
-    "median": "the feature's median",
-    "low": "half of the feature's least value",
-    "knn": f"the mean of the {NEIGHBOURS} nearest samples",
-}
 _PANELS = {
     "forward": "by forward selection on the Mahalanobis distances between the class means, with shrunken correlations",
     "path": "as those that stayed longest in a soft LVQ model [soft] under a rising group-lasso penalty",
@@ -68,15 +54,18 @@ _SOURCES = {
 
 
 def methods(analysis: Analysis) -> dict[str, object]:
-    settings = analysis.settings
-    sentences = [_data(analysis.table, settings), *_selection(analysis)]
+    plan = analysis.plan
+    sentences = [_data(analysis.table, plan), *_selection(analysis)]
     if analysis.classifier is not None:
         sentences.append(f"The classifier was {_model(analysis.classifier)}.")
-    if settings.model == "auto":
+    if plan.model == "auto":
         sentences.append("The metric and its settings were chosen by an inner cross-validation (AutoLVQ).")
+    scheme = f"stratified {analysis.n_folds}-fold cross-validation"
+    if plan.centre is not None:
+        scheme = f"leaving out whole centres ({plan.centre}) in {analysis.n_folds} folds"
     sentences.append(
-        f"The {METRICS[settings.scoring]} was estimated by stratified {analysis.n_folds}-fold cross-validation, with "
-        f"{'the selection and ' * settings.select}all fitting repeated inside each fold; its interval is a Bayesian "
+        f"The {METRICS[plan.scoring]} was estimated by {scheme}, with "
+        f"{'the selection and ' * plan.select}all fitting repeated inside each fold; its interval is a Bayesian "
         "bootstrap of the held-out predictions, each at half weight to allow for the overlap of the folds."
     )
     sentences += _diagnosis(analysis)
@@ -103,14 +92,14 @@ def cohort_methods(cohort: Cohort) -> dict[str, object]:
 
 
 def sweep_methods(analysis: SweepAnalysis) -> dict[str, object]:
-    result, settings = analysis.result, analysis.settings
+    result, plan = analysis.result, analysis.resolved.plan
     sweep = (
-        f"We trained {_MODELS[type(settings.classifier()).__name__]} with {len(result.etas)} values of the "
+        f"We trained {_MODELS[type(classifier_of(plan)).__name__]} with {len(result.etas)} values of the "
         f"log-determinant penalty η [penalty] on {len(result.test_errors)} stratified random splits, each with a "
-        f"third held out. The error is one minus the {METRICS[settings.scoring]}. We chose the largest η within one "
+        f"third held out. The error is one minus the {METRICS[plan.scoring]}. We chose the largest η within one "
         "standard error of the best, paired by split."
     )
-    return _cited([_data(analysis.table, settings), sweep])
+    return _cited([_data(analysis.resolved.table, plan), sweep])
 
 
 def _cited(sentences: Iterable[str]) -> dict[str, object]:
@@ -121,7 +110,7 @@ def _cited(sentences: Iterable[str]) -> dict[str, object]:
     return {"methods": re.sub(r"(?<=\d)\] \[", ", ", text), "references": [_SOURCES[key] for key in numbers]}
 
 
-def _data(table: Table, settings: Settings) -> str:
+def _data(table: Table, plan: Plan) -> str:
     groups = "" if table.groups is None else f" from {counted(len(np.unique(table.groups)), 'group')}"
     chosen = [note for note in table.notes if getattr(note, "code", "") in ("filtered_rows", "merged", "other_classes")]
     return " ".join(
@@ -129,9 +118,9 @@ def _data(table: Table, settings: Settings) -> str:
             f"We analysed {counted(len(table.X), 'sample')}{groups} with {counted(table.X.shape[1], 'feature')} in "
             f"{len(np.unique(table.y))} classes, using lvqkit {__version__}.",
             *(worded(note, _as_step) for note in chosen),
-            *_steps(table, settings),
+            *_steps(table, plan),
             "All of this was fitted to the training samples only."
-            + " Classes were given equal weight." * settings.balance
+            + " Classes were given equal weight." * plan.balance
             + " The samples of a group were kept together in every split." * bool(groups),
         ]
     )
@@ -141,19 +130,18 @@ def _as_step(option: Option) -> str:
     return f"The filter {option.value}" if option.name == "where" else "The choice of classes"
 
 
-def _steps(table: Table, settings: Settings) -> Iterator[str]:
-    if settings.normalize != "none":
-        yield f"Each sample was normalised {_NORMALISED[settings.normalize]}."
-    if settings.column_scale != "linear":
-        yield _SCALED[settings.column_scale]
-    if np.isnan(table.X).any():
-        yield f"Missing values were replaced by {_IMPUTED[settings.impute]}."
+def _steps(table: Table, plan: Plan) -> Iterator[str]:
+    if plan.only:
+        yield "The features were chosen in advance."
+    if clinical := roles_of(table)["clinical"]:
+        yield f"The clinical features were {', '.join(clinical)}."
+    yield from filter(None, (step.account(table) for step in steps_of(plan, Places.of(table, plan))))
     if names := table._covariate_names:
         yield (
             f"Each feature was regressed on the class and on {', '.join(names)}, and the covariates' part was "
             "subtracted; tests used the class's coefficient in that regression."
         )
-    yield f"Features were {'divided by their standard deviations' if settings.model == 'angle' else 'standardised'}."
+    yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
 
 
 def _model(lvq: FittedLVQ) -> str:
@@ -175,11 +163,11 @@ def _model(lvq: FittedLVQ) -> str:
 
 
 def _selection(analysis: Analysis) -> Iterator[str]:
-    settings = analysis.settings
+    plan = analysis.plan
     if analysis.noise and analysis.on_all:
         yield (
             f"Features were selected by the Nafes procedure [nafes], from {_model(analysis.on_all)}. The number of "
-            f"prototypes was chosen by {_SCHEMES[settings.validation]}."
+            f"prototypes was chosen by {_SCHEMES[plan.validation]}."
         )
     if analysis.noise and analysis.noise.n_rounds:
         is_wide = analysis.table.X.shape[1] > len(sample_of(analysis.table).averaged().y)
@@ -187,24 +175,28 @@ def _selection(analysis: Analysis) -> Iterator[str]:
             f"A feature counted as relevant if, over {analysis.noise.n_rounds} refits beside permuted copies of all "
             "features, it clearly exceeded the best copy, or if its ranks differed between a class and the rest "
             f"(1,000 permutations, nominal family-wise error rate 1%{', or 5% once any feature had passed' * is_wide}) "
-            f"[shuffles]. Others were called tentative at a false discovery rate of {100 * settings.fdr:g}% [fdr], by "
+            f"[shuffles]. Others were called tentative at a false discovery rate of {100 * plan.fdr:g}% [fdr], by "
             "t-tests of their normal scores."
         )
     elif analysis.noise:
-        yield f"A feature was kept if its relevance exceeded {settings.threshold:g}, with no test against noise."
-    if settings.include:
-        yield f"Included in advance: {', '.join(settings.include)}."
+        yield f"A feature was kept if its relevance exceeded {plan.threshold:g}, with no test against noise."
+    if plan.select and plan.centre is not None:
+        yield "Features were compared within centres."
+    elif plan.select and not plan.paired and is_paired(sample_of(analysis.table)):
+        yield "Features were compared within groups."
+    if plan.include:
+        yield f"Included in advance: {', '.join(plan.include)}."
     if analysis.panel:
         yield f"A panel of {counted(len(analysis.features), 'feature')} was found {_PANELS[analysis.panel.method]}."
         yield (
             "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
-            if settings.panel == "auto"
+            if plan.panel == "auto"
             else "Its size was fixed in advance."
         )
 
 
 def _diagnosis(analysis: Analysis) -> Iterator[str]:
-    settings, truth = analysis.settings, analysis.held_out.truth
+    plan, truth = analysis.plan, analysis.held_out.truth
     about = "each class against the rest" if truth.positive is None else f"{truth.labels[truth.positive]} as positive"
     yield (
         f"The AUC, sensitivity and specificity, with {about}, are from the pooled held-out predictions, with intervals "
@@ -212,8 +204,8 @@ def _diagnosis(analysis: Analysis) -> Iterator[str]:
     )
     yield "Probabilities were calibrated by a cross-validation inside the training samples."
     for name in ("sensitivity", "specificity"):
-        if target := getattr(settings, name):
+        if target := getattr(plan, name):
             yield f"It also gave the cut-off, for a {name} of {target:g}."
-    if settings.prevalence:
-        yield f"Probabilities and predictive values are for a prevalence of {settings.prevalence:g}."
+    if plan.prevalence:
+        yield f"Probabilities and predictive values are for a prevalence of {plan.prevalence:g}."
     yield "The comparator was ridge logistic regression on all features, with the same folds and preprocessing."

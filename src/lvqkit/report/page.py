@@ -5,16 +5,15 @@ import html
 import platform
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 from lvqkit import __version__
-from lvqkit._base.notes import WARNING, Option, Wording, worded
+from lvqkit._base.notes import WARNING, Option, worded
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.evaluation.scores import baseline_rule
-from lvqkit.persistence.folders import REPORT, RESULT
-from lvqkit.persistence.output import json_bytes
+from lvqkit.persistence.folders import REPORT
+from lvqkit.plan.resolving import Resolved
 from lvqkit.plots.base import shorten
 from lvqkit.report import charts, words
 from lvqkit.report.figure import Chart, render
@@ -22,31 +21,20 @@ from lvqkit.report.markers import marker_charts
 from lvqkit.report.methods import cohort_methods, methods, sweep_methods
 from lvqkit.report.overview import look_charts
 from lvqkit.report.performance import performance_charts
+from lvqkit.report.run import Run
 from lvqkit.report.templating import template_of
 from lvqkit.study.result import Analysis
 from lvqkit.study.summary import feature_columns, records, summary
 from lvqkit.study.sweep import SweepAnalysis
-from lvqkit.tables.overview import Overview
 from lvqkit.tables.table import Table
 
 _MOST_ROWS, _MOST_SHIFTS = 25, 12
 
 
-@dataclass(frozen=True)
-class Run:
-    """How a result was made."""
-
-    source: str
-    data_hash: str
-    command: str
-    wording: Wording
-    n_jobs: int | None
-
-
 def analysis_report(analysis: Analysis, run: Run) -> dict[str, bytes]:
     result, rows = summary(analysis, run.wording), records(feature_columns(analysis))
     found = analysis.has_finding
-    sections: dict[str, Iterable[Chart]] = {"look": look_charts(analysis.table, analysis.look)}
+    sections: dict[str, Iterable[Chart]] = {"look": look_charts(analysis.table, analysis.resolved.overview)}
     if found:
         sections |= {
             "markers": marker_charts(analysis),
@@ -109,29 +97,26 @@ def in_a_frame(page: bytes) -> str:
     return f'<iframe title="lvqkit report" sandbox style="{style}" srcdoc="{html.escape(page.decode())}"></iframe>'
 
 
-def look_report(table: Table, look: Overview, facts: dict[str, Any], run: Run) -> dict[str, bytes]:
-    result = {"lvqkit": __version__, **facts, "settings": {}}
-    result["warnings"] = [worded(warning, run.wording) for warning in table.warnings]
-    sections = {"look": look_charts(table, look, everything=True)}
-    page = _files(
-        "base.html", table._schema.target, result, run, sections, headline="A first look at the data", methods=None
-    )
-    return {RESULT: json_bytes(result), **page}
+def inspection_report(resolved: Resolved, result: dict[str, Any], run: Run) -> dict[str, bytes]:
+    table = resolved.table
+    sections = {"look": look_charts(table, resolved.overview, everything=True)}
+    headline = "A first look at the data"
+    return _files("inspection.html", table._schema.target, result, run, sections, headline=headline, methods=None)
 
 
 def sweep_report(analysis: SweepAnalysis, run: Run) -> dict[str, bytes]:
     result = analysis.summary(run.wording)
     return _files(
         "sweep.html",
-        analysis.table._schema.target,
+        analysis.resolved.table._schema.target,
         result,
         run,
         {"sweep": charts.sweep_charts(analysis.result)},
         headline=f"The recommended penalty is η = {analysis.result.recommended:g}.",
         verdict=analysis.verdict(),
         chosen=next(row for row in result["sweep"] if row["eta"] == result["recommended_eta"]),
-        baseline_rule=baseline_rule(analysis.settings.scoring),
-        metric=words.METRICS[analysis.settings.scoring],
+        baseline_rule=baseline_rule(analysis.resolved.plan.scoring),
+        metric=words.METRICS[analysis.resolved.plan.scoring],
         **sweep_methods(analysis),
     )
 

@@ -38,12 +38,16 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
 
 def figure_lines(result: dict[str, Any]) -> Iterator[str]:
     score, positive = result["score"], result["positive"]
-    yield (
-        "Each class against the rest, on average:"
-        if positive is None
-        else f"With {quoted(positive)} as the positive class:"
-    )
     shown = [(score, "auc", "AUC"), (score, "sensitivity", "sensitivity"), (score, "specificity", "specificity")]
+    if positive is not None:
+        yield f"With {quoted(positive)} as the positive class:"
+    elif len(score["by_class"]) == 2:
+        yield "With no class named as the positive one:"
+        shown[1:] = [
+            (own, "sensitivity", f"sensitivity for {quoted(label)}") for label, own in score["by_class"].items()
+        ]
+    else:
+        yield "Each class against the rest, on average:"
     shown += [(other, "auc", f"AUC of {name} regression") for name, other in result.get("comparators", {}).items()]
     for figures, key, name in shown:
         if figures[key] is not None:

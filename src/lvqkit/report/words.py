@@ -19,7 +19,7 @@ def headline(analysis: Analysis) -> str:
         together = analysis.with_all.score.low > analysis.baseline
         return f"No feature stands above noise{', although together they predict better than chance' * together}."
     if not analysis.has_finding:
-        subject = "panel does" if analysis.settings.panel else "features do"
+        subject = "panel does" if analysis.plan.panel else "features do"
         return f"The {subject} not predict the class clearly better than chance."
     if analysis.noise and analysis.noise.n_rounds and (above := analysis.n_above_noise) < kept:
         return f"{above:,} of the {counted(total, 'feature')} stand above noise; {kept - above} more you included."
@@ -27,7 +27,7 @@ def headline(analysis: Analysis) -> str:
         used = len(analysis.short_list)
         short = f", and the model needs {used:,} of them" * (used < kept)
         return f"{kept:,} of the {counted(total, 'feature')} {'stands' if kept == 1 else 'stand'} above noise{short}."
-    if not analysis.panel and (used := len(analysis.short_list)) < total and analysis.settings.sparsity:
+    if not analysis.panel and (used := len(analysis.short_list)) < total and analysis.plan.sparsity:
         return f"The model chose {used:,} of the {counted(total, 'feature')}, and predicts better than chance."
     if analysis.panel:
         return f"A panel of {kept:,} of the {counted(total, 'feature')} predicts the class better than chance."
@@ -48,7 +48,7 @@ def cohort_headline(cohort: Cohort) -> str:
 
 
 def nothing_found(analysis: Analysis) -> str:
-    metric, unit = analysis.settings.scoring, "rows" if analysis.table.groups is None else "groups"
+    metric, unit = analysis.plan.scoring, "rows" if analysis.table.groups is None else "groups"
     text = f"None did better than shuffled columns do. A weak effect may need more {unit} to show. "
     return (
         f"{text * (analysis.classifier is None)}With all features, the {METRICS[metric]} on unseen {unit} is "
@@ -58,7 +58,7 @@ def nothing_found(analysis: Analysis) -> str:
 
 def comparisons(analysis: Analysis) -> str:
     """What the figures are to be held against."""
-    metric, lead, auc = analysis.settings.scoring, analysis.auc_lead, analysis.logistic.diagnostics.overall["auc"]
+    metric, lead, auc = analysis.plan.scoring, analysis.auc_lead, analysis.logistic.diagnostics.overall["auc"]
     assert auc is not None
     verdict = "is better" if lead.high < 0 else "is worse" if lead.low > 0 else "is not clearly better or worse"
     if lead.high >= 0 and lead.value < -_NOTICEABLE:
@@ -68,7 +68,7 @@ def comparisons(analysis: Analysis) -> str:
         f"{lead.value:+z.3f} ({lead.low:+z.3f} to {lead.high:+z.3f}).",
         f"The {METRICS[metric]} is {_interval(analysis.held_out.score)}.",
         f"{baseline_rule(metric).capitalize()} scores {analysis.baseline:.1%}"
-        + f", and all features {analysis.with_all.score.value:.1%}" * analysis.settings.select
+        + f", and all features {analysis.with_all.score.value:.1%}" * analysis.plan.select
         + ".",
     ]
     if alone := analysis.with_covariates:

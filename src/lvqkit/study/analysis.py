@@ -6,8 +6,7 @@ import numpy as np
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
-from lvqkit.core.preprocessing.base import applied
-from lvqkit.core.preprocessing.normalize import levelled
+from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
 from lvqkit.estimators.fitted import FittedLVQ
@@ -17,90 +16,87 @@ from lvqkit.evaluation.scores import baseline_score, paired_score
 from lvqkit.evaluation.univariate import markers_of
 from lvqkit.parallel.tasks import Progress, run_tasks
 from lvqkit.persistence.model_file import predictor_of
+from lvqkit.plan.folds import splits_of
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import Resolved
+from lvqkit.plan.roles import Places
 from lvqkit.selection.shifts import q_values
 from lvqkit.selection.summary import REJECTED, Selection
-from lvqkit.study.calibration import assumed_shares
+from lvqkit.study.calibration import assumed_shares, positive_index
+from lvqkit.study.preparation import sample_of
 from lvqkit.study.procedure import Fit, run_fold
 from lvqkit.study.result import Analysis
-from lvqkit.study.settings import Settings
 from lvqkit.study.stability import on_halves
-from lvqkit.study.target import recipe_of, sample_of
-from lvqkit.tables.overview import overview_of, with_look
+from lvqkit.study.summary import provenance_of
 from lvqkit.tables.table import Table
-from lvqkit.validation.design import is_paired
-from lvqkit.validation.splits import folds
 
 
-def analyse(table: Table, settings: Settings, n_jobs: int | None, progress: Progress) -> Analysis:
-    sample, recipe = sample_of(table), recipe_of(table, settings)
-    splits = folds(sample, settings.folds, settings.seed)
+def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analysis:
+    plan, table = resolved.plan, resolved.table
+    sample = sample_of(table)
+    places = Places.of(table, plan)
+    splits = splits_of(plan, table)
     with collecting() as caught:
-        tasks = [(recipe, sample, split) for split in [None, *splits]]
-        stage = f"{'Selecting' if settings.select else 'Training'}, on all rows and in each fold"
+        tasks = [(plan, places, sample, split) for split in [None, *splits]]
+        stage = f"{'Selecting' if plan.select else 'Training'}, on all rows and in each fold"
         fit, *parts = run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
-    prepared = replace(sample, X=applied(fit.preparation.steps, sample.X))
+    prepared = fit.preparation.apply(sample)
     with collecting():  # they would be about halves of the table, not the user's result
-        stability = on_halves(fit, sample, prepared, recipe, n_jobs, progress)
-    if settings.select and not settings.resamples:
+        stability = on_halves(fit, sample, prepared, plan, n_jobs, progress)
+    if plan.select and not plan.resamples:
         stability = replace(stability, selections=np.array([part.support for part in parts]))
 
     labels, y = np.unique(sample.y, return_inverse=True)
-    shares, by_row = assumed_shares(sample, recipe), np.argsort(np.concatenate([test for _, test in splits]))
     truth = Truth(
-        labels.tolist(),
-        y,
-        sample.groups,
-        recipe.positive,
-        shares,
-        settings.prevalence,
-        settings.scoring,
-        settings.seed,
-        True,
+        labels=labels.tolist(),
+        y=y,
+        groups=sample.groups,
+        positive=positive_index(sample, plan),
+        shares=assumed_shares(sample, plan),
+        prevalence=plan.prevalence,
+        scoring=plan.scoring,
+        seed=plan.seed,
+        are_folds=True,
     )
+    by_row = np.argsort(np.concatenate([test for _, test in splits]))
     held_out = {
         name: HeldOut(truth, _pooled([part.answers[name] for part in parts], by_row)) for name in parts[0].answers
     }
-    result, baseline = held_out["result"], baseline_score(y, settings.scoring)
+    result = held_out["result"]
     with_all = held_out.get("all", result)
-    selection = replace(fit.fitted._summary(), names=table.feature_names) if settings.select else None
-    classifier, inputs = _for_the_table(fit, table, selection, truth)
-    look, has_cutoff = (
-        overview_of(table, settings.normalize, settings.impute),
-        settings.sensitivity or settings.specificity,
-    )
+    baseline = baseline_score(y, plan.scoring)
+    selection = replace(fit.fitted._summary(), names=table.feature_names) if plan.select else None
+    classifier, inputs = _for_the_table(fit, plan, table, selection, truth)
+    values = levelled(fit.preparation.steps, sample.X)[:, places.features]
+    is_comparable = plan.select and not (plan.sensitivity or plan.specificity)
     analysis = Analysis(
-        table=with_look(replace(table, notes=[*table.notes, *recipe.notes]), look, settings.normalize),
-        settings=settings,
-        look=look,
+        resolved=resolved,
         selection=selection,
         classifier=classifier,
         inputs=inputs,
         on_all=fit.on_all,
         choice=getattr(getattr(fit.fitted, "estimator_", fit.fitted), "choice_", None),
         stability=stability,
-        markers=markers_of(levelled(fit.preparation.steps, sample.X), y, recipe.positive, q_values(prepared)),
+        markers=markers_of(values, y, truth.positive, q_values(prepared.for_selection)),
         fold_of=np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])[by_row],
         baseline=baseline,
         with_all=with_all,
-        with_selected=result if settings.select else None,
+        with_selected=result if plan.select else None,
         with_covariates=held_out.get("covariates"),
         logistic=held_out["logistic"],
-        paired=paired_score(y, result.answers.probabilities, sample.units) if is_paired(sample) else None,
-        selection_loses_signal=settings.select
-        and not has_cutoff
-        and with_all.score.low > baseline
-        and with_all.beats(result),
-        warnings=[*settings.idle_options(), *(message for message, _ in caught)],
+        paired=paired_score(y, result.answers.probabilities, sample.units) if plan.paired else None,
+        selection_loses_signal=is_comparable and with_all.score.low > baseline and with_all.beats(result),
+        warnings=[message for message, _ in caught],
     )
-    return _without_panel(analysis) if _is_panel_of_noise(analysis) else analysis
+    if _is_panel_of_noise(analysis):
+        return _without_panel(analysis)
+    return replace(analysis, classifier=classifier and classifier._with(provenance_=provenance_of(analysis)))
 
 
 def _is_panel_of_noise(analysis: Analysis) -> bool:
     """A fixed size gives that many features even from noise. Any one sign of signal keeps them."""
-    has_signal = (
-        analysis.with_all.score.low > analysis.baseline or analysis.markers.q_values.min() <= analysis.settings.fdr
-    )
-    return analysis.panel is not None and not (analysis.has_finding or has_signal or analysis.settings.include)
+    has_signal = analysis.with_all.score.low > analysis.baseline or analysis.markers.q_values.min() <= analysis.plan.fdr
+    return analysis.panel is not None and not (analysis.has_finding or has_signal or analysis.plan.include)
 
 
 def _without_panel(analysis: Analysis) -> Analysis:
@@ -115,13 +111,15 @@ def _pooled(by_fold: list[Answers], by_row: Array) -> Answers:
     return Answers(*(np.concatenate(part)[by_row] for part in zip(*by_fold, strict=True)))
 
 
-def _for_the_table(fit: Fit, table: Table, selection: Selection | None, truth: Truth) -> tuple[FittedLVQ | None, Array]:
+def _for_the_table(
+    fit: Fit, plan: Plan, table: Table, selection: Selection | None, truth: Truth
+) -> tuple[FittedLVQ | None, Array]:
     """The classifier with all steps inside it, named after its inputs; and those among the features and covariates."""
     if (classifier := fit.classifier) is None or fit.model is None:
         return None, np.zeros(0, dtype=int)
     model, inputs = fit.preparation.in_front_of(fit.model, fit.support)
-    schema = table._schema.followed_by(table.covariates.schema) if table.covariates else table._schema
-    schema, fields = schema.of_features(inputs), dict[str, object]()
+    schema = table._whole_schema.of_features(inputs)
+    fields: dict[str, object] = {}
     if selection is not None:
         found = {"status": selection.status.tolist(), "rank": selection.ranking, "relevance": selection.relevances}
         fields["selection_"] = {"feature": selection.names, **found}
@@ -130,6 +128,7 @@ def _for_the_table(fit: Fit, table: Table, selection: Selection | None, truth: T
         fields["path_"] = classifier.path_ | {"relevances": among.expand(classifier.path_["relevances"])}
     fields |= {"feature_names_in_": np.array(schema.feature_names, dtype=object), "n_features_in_": len(inputs)}
     classifier = classifier._with(model_=model, schema_=schema, without=("column_names_",), **fields)
+    classifier.set_params(scale=plan.column_scale, calibration="auto")  # the study did both on its behalf
     predictor, column_of = predictor_of(classifier, schema), dict(zip(schema.features, inputs, strict=True))
     rows = table._with_covariates[:, [column_of[feature] for feature in predictor.schema.features]]
     return classifier._with(reference_=Reference.of(predictor.used(rows), truth.y, truth.shares, rows)), inputs

@@ -9,33 +9,47 @@ from lvqkit.core.calibration import cutoff_for, sharpened, tempering
 from lvqkit.core.decision import Decision
 from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.plan.options import Plan
 from lvqkit.selection.calibration import held_out_logits
-from lvqkit.study.preparation import Recipe
 from lvqkit.validation.sample import Sample
 
 
-def finished(classifier: FittedLVQ, support: Array, sample: Sample, recipe: Recipe) -> Model:
+def finished(classifier: FittedLVQ, support: Array, sample: Sample, plan: Plan) -> Model:
     """`sample` has all features, as the classifier saw those in the mask `support`."""
-    settings, classes = recipe.settings, sample.classes
-    held_out = held_out_logits(classifier, support, sample, settings.seed)
+    held_out = held_out_logits(classifier, support, sample, plan.seed)
     factor = tempering(held_out)
-    model, positive, cutoff = sharpened(classifier.model_, factor), recipe.positive, 0.0
-    if positive is None or len(classes.labels) > 2:
+    model = sharpened(classifier.model_, factor)
+    positive = positive_index(sample, plan)
+    if positive is None or len(sample.classes.labels) > 2:
         return model
+    cutoff = 0.0
     if len(np.unique(held_out.y)) == 2:
         log_odds = factor * (held_out.X[:, positive] - held_out.X[:, 1 - positive])
-        cutoff = cutoff_for(log_odds, held_out.y == positive, settings.sensitivity, settings.specificity)
-    shifts = np.log(assumed_shares(sample, recipe) / _trained_shares(sample, recipe))
-    return replace(model, decision=Decision(positive, cutoff, float(shifts[positive] - shifts[1 - positive])))
+        cutoff = cutoff_for(log_odds, held_out.y == positive, plan.sensitivity, plan.specificity)
+    shifts = np.log(assumed_shares(sample, plan) / _trained_shares(sample, plan))
+    decision = Decision(
+        positive,
+        cutoff,
+        shift=float(shifts[positive] - shifts[1 - positive]),
+        rule="sensitivity" if plan.sensitivity else "specificity" if plan.specificity else "even",
+        target=plan.sensitivity or plan.specificity,
+        prevalence=plan.prevalence,
+    )
+    return replace(model, decision=decision)
 
 
-def assumed_shares(sample: Sample, recipe: Recipe) -> Array:
+def positive_index(sample: Sample, plan: Plan) -> int | None:
+    names = [str(label) for label in sample.classes.labels.tolist()]
+    return None if plan.positive is None else names.index(plan.positive)
+
+
+def assumed_shares(sample: Sample, plan: Plan) -> Array:
     """Of the classes, in the population that the probabilities are for."""
-    if (prevalence := recipe.settings.prevalence) is None:
-        return _trained_shares(sample, recipe)
-    return np.where(np.arange(2) == recipe.positive, prevalence, 1 - prevalence)
+    if plan.prevalence is None:
+        return _trained_shares(sample, plan)
+    return np.where(np.arange(2) == positive_index(sample, plan), plan.prevalence, 1 - plan.prevalence)
 
 
-def _trained_shares(sample: Sample, recipe: Recipe) -> Array:
-    weight = np.ones(len(sample.classes.labels)) if recipe.settings.balance else sample.classes.weight
+def _trained_shares(sample: Sample, plan: Plan) -> Array:
+    weight = np.ones(len(sample.classes.labels)) if plan.balance else sample.classes.weight
     return weight / weight.sum()

@@ -4,20 +4,33 @@ from typing import Any
 
 import numpy as np
 
+from lvqkit import __version__
 from lvqkit._base.notes import Wording, listed, worded
+from lvqkit.plan.resolving import Resolved
+from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, roles_of
 from lvqkit.tables.table import Table
 
 
-def table_facts(table: Table, wording: Wording) -> dict[str, Any]:
-    labels, sizes = np.unique([] if table.y is None else table.y, return_counts=True)
+def table_facts(resolved: Resolved, wording: Wording) -> dict[str, Any]:
+    table = resolved.table
     return {
+        "lvqkit": __version__,
         "layout": table.layout,
         "n_samples": len(table.X),
         "n_features": len(table.feature_names),
-        "classes": dict(zip(map(str, labels.tolist()), sizes.tolist(), strict=True)),
+        "classes": class_sizes(table),
         "n_groups": None if table.groups is None else len(np.unique(table.groups)),
+        "roles": roles_of(table),
+        "positive": resolved.plan.positive,
+        "guesses": resolved.reasons(wording),
         "notes": [worded(note, wording) for note in table.notes],
+        "warnings": [worded(warning, wording) for warning in table.warnings],
     }
+
+
+def class_sizes(table: Table) -> dict[str, int]:
+    labels, sizes = np.unique([] if table.y is None else table.y, return_counts=True)
+    return dict(zip(map(str, labels.tolist()), sizes.tolist(), strict=True))
 
 
 def column_rows(table: Table) -> list[dict[str, Any]]:
@@ -25,13 +38,17 @@ def column_rows(table: Table) -> list[dict[str, Any]]:
     assert table.schema is not None
     feature_of = {column: i for i, (column, _) in enumerate(table.schema.features)}
     missing, low, high = np.isnan(table.X).sum(axis=0), np.fmin.reduce(table.X), np.fmax.reduce(table.X)
+    roles = roles_of(table)
+    unused = {*roles[IDENTIFIER], *roles[LEFT_OUT]}
     rows = []
     for name, role in table.roles.items():
         row: dict[str, Any] = {"column": name, "role": role, "missing": None, "values": None}
         if (i := feature_of.get(name)) is not None:
             levels = table.schema.levels.get(name)
             row |= {"missing": int(missing[i]), "values": listed(levels) if levels else f"{low[i]:g} to {high[i]:g}"}
-        elif role not in ("target", "groups", "covariate"):
+            if name in table.schema.roles:
+                row["role"] = f"{table.schema.roles[name]} {role}"
+        elif name in unused:
             row["role"] = f"left out: {role}"
         rows.append(row)
     return rows

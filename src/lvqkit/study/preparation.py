@@ -5,67 +5,61 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.adjust import Adjust
 from lvqkit.core.preprocessing.base import Step, applied
-from lvqkit.core.preprocessing.impute import Fill, Neighbours
-from lvqkit.core.preprocessing.normalize import Normalize
-from lvqkit.core.preprocessing.scale import with_scale
-from lvqkit.study.settings import Settings
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import CENTRE, Places, rows_of
+from lvqkit.plan.steps import steps_of
+from lvqkit.tables.schema import COVARIATE
+from lvqkit.tables.table import Table
 from lvqkit.validation.sample import Sample
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """All that a fold needs beside its rows."""
+def sample_of(table: Table) -> Sample:
+    """A study's raw rows, with the columns that `Places` describes."""
+    return Sample.of(rows_of(table), table.y, groups=table.groups)
 
-    settings: Settings
-    measured: Array  # the features that are no indicators of a category
-    included: tuple[int, ...]
-    positive: int | None  # the index of a class
-    notes: list[Note]
+
+@dataclass(frozen=True)
+class Prepared:
+    """The features of some rows, after the steps."""
+
+    for_selection: Sample  # not yet adjusted, with the covariates and centres that a selection allows for
+    for_model: Sample
 
 
 @dataclass(frozen=True)
 class Preparation:
+    places: Places
     steps: tuple[Step, ...]
-    adjust: Adjust | None
+    adjustment: tuple[Step, ...]  # empty without covariates
 
     @classmethod
-    def fit(cls, sample: Sample, recipe: Recipe) -> tuple["Preparation", Sample]:
-        """Also gives the rows as a selection takes them: prepared, but not yet adjusted."""
-        settings, measured, X = recipe.settings, recipe.measured, sample.X
+    def fit(cls, raw: Sample, plan: Plan, places: Places) -> tuple["Preparation", Prepared]:
+        """Also gives the rows to train on."""
+        X = raw.X
         steps: list[Step] = []
+        for planned in steps_of(plan, places):
+            fitted, X = planned.fit(X)
+            steps += fitted
+        covariates = places.having(COVARIATE)
+        adjustment = (Adjust.fit(X, places.features, covariates, raw.y),) if len(covariates) else ()
+        preparation = cls(places, tuple(steps), adjustment)
+        return preparation, preparation._split(raw, X)
 
-        def take(*more: Step) -> Array:
-            steps.extend(more)
-            return applied(more, X)
+    def apply(self, raw: Sample) -> Prepared:
+        return self._split(raw, applied(self.steps, raw.X))
 
-        if settings.normalize != "none":
-            X = take(Normalize.fit(X, measured, settings.normalize))
-        if settings.impute in ("median", "low"):
-            X = take(Fill.fit(X, measured, settings.impute))
-        scaling, X = with_scale(X, sample.weight_or_ones, settings.column_scale)
-        steps += scaling
-        if settings.impute == "knn":
-            X = take(Neighbours.fit(X, measured))
-        adjust = None if sample.covariates is None else Adjust.fit(X, sample.covariates, sample.y)
-        return cls(tuple(steps), adjust), replace(sample, X=X)
-
-    def adjusted(self, prepared: Sample) -> Sample:
-        if self.adjust is None:
-            return prepared
-        X = self.adjust.apply(np.c_[prepared.X, prepared.covariates])[:, : prepared.X.shape[1]]
-        return replace(prepared, X=X, covariates=None)
-
-    def apply(self, raw: Sample) -> Sample:
-        return self.adjusted(replace(raw, X=applied(self.steps, raw.X)))
+    def _split(self, raw: Sample, X: Array) -> Prepared:
+        features = self.places.features
+        allowed_for = self.places.having(COVARIATE, CENTRE)
+        for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
+        return Prepared(for_selection, replace(raw, X=applied(self.adjustment, X)[:, features]))
 
     def in_front_of(self, model: Model, support: Array) -> tuple[Model, Array]:
-        """The model of the features in a mask, for raw rows; and the features and covariates that such a row holds."""
-        adjust = () if self.adjust is None else (self.adjust,)
-        places = np.pad(support, (0, sum(len(step.covariates) for step in adjust)))
-        whole = replace(model, coordinates=model.coordinates.among(places)).after(*self.steps, *adjust)
-        needed = whole.coordinates.reads(np.flatnonzero(places))
+        """The model of the features in a mask, for raw rows; and the columns that such a row holds."""
+        used = np.pad(support, (0, len(self.places.roles) - len(support)))
+        whole = replace(model, coordinates=model.coordinates.among(used)).after(*self.steps, *self.adjustment)
+        needed = whole.coordinates.reads(np.flatnonzero(used))
         return whole.on(needed), needed

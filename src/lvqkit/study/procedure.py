@@ -12,9 +12,13 @@ from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.diagnostics import Answers
 from lvqkit.evaluation.logistic import logistic_probabilities
+from lvqkit.plan.models import classifier_of, procedure_of
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
 from lvqkit.selection.base import BaseSelector
 from lvqkit.study.calibration import assumed_shares, finished
-from lvqkit.study.preparation import Preparation, Recipe
+from lvqkit.study.preparation import Preparation
+from lvqkit.tables.schema import COVARIATE
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.design import is_paired
 from lvqkit.validation.sample import Sample
@@ -51,45 +55,47 @@ class Fold:
     answers: dict[str, Answers]
 
 
-def fit_procedure(recipe: Recipe, sample: Sample, in_full: bool) -> tuple[Fit, Sample]:
+def fit_procedure(plan: Plan, places: Places, raw: Sample, in_full: bool) -> tuple[Fit, Sample]:
     """Also gives the rows as the classifier saw them."""
-    preparation, prepared = Preparation.fit(sample, recipe)
-    procedure = recipe.settings.procedure(in_full, recipe.included, is_paired(sample), int(sample.units.max()) + 1)
-    adjusted = preparation.adjusted(prepared)
+    preparation, prepared = Preparation.fit(raw, plan, places)
+    train = prepared.for_model
+    procedure = procedure_of(plan, places.included, int(raw.units.max()) + 1, in_full)
     if isinstance(procedure, BaseSelector):
-        return Fit(preparation, procedure._fit_prepared(prepared, adjusted.X)), adjusted
-    return Fit(preparation, adjusted.fit(procedure)), adjusted
+        return Fit(preparation, procedure._fit_prepared(prepared.for_selection, train.X)), train
+    return Fit(preparation, train.fit(procedure)), train
 
 
-def run_fold(recipe: Recipe, sample: Sample, split: Split | None) -> Any:
+def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None) -> Any:
     """A `Fold` or, without a split, the `Fit` to all rows."""
-    raw, settings = sample if split is None else sample.take(split[0]), recipe.settings
-    fit, train = fit_procedure(recipe, raw, in_full=split is None)
+    raw = sample if split is None else sample.take(split[0])
+    fit, train = fit_procedure(plan, places, raw, in_full=split is None)
     if fit.classifier is not None:
-        fit = replace(fit, model=finished(fit.classifier, fit.support, train, recipe))
+        fit = replace(fit, model=finished(fit.classifier, fit.support, train, plan))
     if split is None:
         return fit
-    test = fit.preparation.apply(unseen := sample.take(split[1]))
-    others = {"logistic": logistic_probabilities(train, test.X, settings.balance, settings.seed)}
-    if settings.select:
-        saw_residuals = raw.covariates is not None or is_paired(raw)
-        on_all = train.fit(settings.classifier()) if fit.on_all is None or saw_residuals else fit.on_all
-        others["all"] = on_all.predict_proba(test.X)
-    if raw.covariates is not None:
-        others["covariates"] = _from_covariates(raw, unseen, settings.balance)
+    unseen = sample.take(split[1])
+    prepared = fit.preparation.apply(unseen)
+    X = prepared.for_model.X
+    others = {"logistic": logistic_probabilities(train, X, plan.balance, plan.seed)}
+    if plan.select:
+        saw_residuals = prepared.for_selection.covariates is not None or is_paired(raw)
+        on_all = train.fit(classifier_of(plan)) if fit.on_all is None or saw_residuals else fit.on_all
+        others["all"] = on_all.predict_proba(X)
+    if len(covariates := places.having(COVARIATE)):
+        others["covariates"] = _from_covariates(raw.columns(covariates), unseen.X[:, covariates], plan.balance)
     answers = {name: Answers(probabilities, probabilities.argmax(axis=1)) for name, probabilities in others.items()}
-    return Fold(fit.support, answers | {"result": _answers(fit, train, test.X[:, fit.support], recipe)})
+    return Fold(fit.support, answers | {"result": _answers(fit, train, X[:, fit.support], plan)})
 
 
-def _answers(fit: Fit, train: Sample, X: Array, recipe: Recipe) -> Answers:
+def _answers(fit: Fit, train: Sample, X: Array, plan: Plan) -> Answers:
     if fit.model is not None:
         return Answers(fit.model.probabilities(X), fit.model.predict(X))
-    return Answers(np.tile(assumed_shares(train, recipe), (len(X), 1)), np.full(len(X), train.classes.weight.argmax()))
+    return Answers(np.tile(assumed_shares(train, plan), (len(X), 1)), np.full(len(X), train.classes.weight.argmax()))
 
 
-def _from_covariates(train: Sample, test: Sample, balance: bool) -> Array:
+def _from_covariates(train: Sample, X: Array, balance: bool) -> Array:
     try:
-        fitted = replace(train, X=train.covariates).fit(GMLVQ(class_weight="balanced" if balance else None))
+        fitted = train.fit(GMLVQ(class_weight="balanced" if balance else None))
     except NoVariationError:  # a rare level may be all in the held-out rows
-        return np.full((len(test.y), len(train.classes.labels)), 1 / len(train.classes.labels))
-    return fitted.predict_proba(test.covariates)
+        return np.full((len(X), len(train.classes.labels)), 1 / len(train.classes.labels))
+    return fitted.predict_proba(X)

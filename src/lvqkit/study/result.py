@@ -9,18 +9,16 @@ from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.performance import HeldOut
 from lvqkit.evaluation.scores import Score
 from lvqkit.evaluation.univariate import Markers
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import Resolved
 from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import BY_MODEL, BY_TEST, NoiseFindings, PanelFindings, Selection
-from lvqkit.study.settings import Settings
-from lvqkit.tables.overview import Overview
 from lvqkit.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Analysis:
-    table: Table
-    settings: Settings
-    look: Overview
+    resolved: Resolved
     selection: Selection | None
     classifier: FittedLVQ | None  # from all rows, named after its features; None if nothing was selected
     inputs: Array  # the classifier's columns, among the features and then the covariates
@@ -37,6 +35,14 @@ class Analysis:
     paired: Score | None
     selection_loses_signal: bool
     warnings: list[str]
+
+    @property
+    def plan(self) -> Plan:
+        return self.resolved.plan
+
+    @property
+    def table(self) -> Table:
+        return self.resolved.table
 
     @property
     def held_out(self) -> HeldOut:
@@ -86,7 +92,7 @@ class Analysis:
         """How many features were selected by passing a test against noise."""
         if self.noise and self.noise.n_rounds and self.noise.selected_by is not None:
             return int(np.isin(self.noise.selected_by, (BY_MODEL, BY_TEST)).sum())
-        return len(self.features) * (self.settings.panel == "auto" and not self.settings.include)
+        return len(self.features) * (self.plan.panel == "auto" and not self.plan.include)
 
     @property
     def relevances(self) -> Array:

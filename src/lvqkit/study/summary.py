@@ -8,15 +8,18 @@ import numpy as np
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Note, Wording, listed, worded
+from lvqkit._base.options import declared
 from lvqkit.core.model import Model
+from lvqkit.core.provenance import Provenance
 from lvqkit.evaluation.diagnostics import as_plain
 from lvqkit.evaluation.performance import Truth
 from lvqkit.persistence.output import with_identifiers
+from lvqkit.plan.resolving import Resolved
+from lvqkit.plan.settings import settings_of
 from lvqkit.selection.summary import BY_MODEL, REJECTED, SELECTED, TENTATIVE, PanelFindings
-from lvqkit.study.description import table_facts
+from lvqkit.study.description import class_sizes, table_facts
 from lvqkit.study.result import Analysis
-from lvqkit.study.settings import Settings
-from lvqkit.tables.table import Table
+from lvqkit.tables.options import TableOptions
 
 _UNSTABLE, _RARE = 0.5, 0.25
 
@@ -26,13 +29,26 @@ def records(columns: dict[str, Array]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
-def run_facts(table: Table, settings: Settings, warnings: list[str], wording: Wording) -> dict[str, Any]:
-    return {
-        "lvqkit": __version__,
-        **table_facts(table, wording),
-        "settings": settings.to_dict(),
-        "warnings": [worded(warning, wording) for warning in (*table.warnings, *warnings)],
+def run_facts(resolved: Resolved, settings: dict[str, Any], warnings: list[str], wording: Wording) -> dict[str, Any]:
+    facts = table_facts(resolved, wording)
+    facts["warnings"] += [worded(warning, wording) for warning in warnings]
+    return facts | {"settings": settings}
+
+
+def settings_that_ran(analysis: Analysis) -> dict[str, Any]:
+    return settings_of(analysis.plan, analysis.table, analysis.classifier, analysis.on_all) | {
+        "folds": analysis.n_folds
     }
+
+
+def provenance_of(analysis: Analysis) -> Provenance:
+    """Without the options for the table, whose conditions may name a person."""
+    settings = {
+        name: value for name, value in settings_that_ran(analysis).items() if name not in declared(TableOptions)
+    }
+    score = {"metric": analysis.plan.scoring, **as_plain({"score": analysis.held_out.score})}
+    score |= {"baseline": analysis.baseline, **analysis.held_out.figures()}
+    return Provenance(__version__, analysis.resolved.data_sha256, class_sizes(analysis.table), settings, score)
 
 
 def feature_columns(analysis: Analysis) -> dict[str, Array]:
@@ -82,13 +98,15 @@ def _stand_ins(panel: PanelFindings, names: list[str]) -> dict[str, list[str]]:
 
 
 def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
-    result = run_facts(analysis.table, analysis.settings, [*analysis.warnings, *_doubts(analysis)], wording)
+    result = run_facts(
+        analysis.resolved, settings_that_ran(analysis), [*analysis.warnings, *_doubts(analysis)], wording
+    )
     scores = {"all": analysis.with_all.score}
     if analysis.with_selected is not None:
         scores["selected"] = analysis.with_selected.score
         columns = feature_columns(analysis)
         result |= {s: columns["feature"][columns["status"] == s].tolist() for s in (SELECTED, TENTATIVE, REJECTED)}
-        resamples = analysis.settings.resamples
+        resamples = analysis.plan.resamples
         result["stability"] = {
             "index": analysis.stability.index,
             "over": "halves" if resamples else "folds",
@@ -97,13 +115,13 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
     result["short_list"] = [analysis.table.feature_names[i] for i in analysis.short_list]
     others = {"covariates": analysis.with_covariates and analysis.with_covariates.score, "paired": analysis.paired}
     scores |= {name: score for name, score in others.items() if score}
-    result |= {"look": analysis.look.to_dict(), "adjusted_for": analysis.table._covariate_names}
+    result |= {"look": analysis.resolved.overview.to_dict(), "adjusted_for": analysis.table._covariate_names}
     if panel := analysis.panel:
         result |= {"stand_ins": _stand_ins(panel, analysis.table.feature_names), "panel_curve": records(panel.curve)}
     if analysis.choice:
         result["model_choice"] = analysis.choice
     result["score"] = {
-        "metric": analysis.settings.scoring,
+        "metric": analysis.plan.scoring,
         **{name: score.value for name, score in scores.items()},
         **{f"{name}_interval": [score.low, score.high] for name, score in scores.items()},
         "baseline": analysis.baseline,

@@ -10,7 +10,6 @@ import polars as pl
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.columns.finder import Finder
@@ -22,6 +21,7 @@ from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.known import LAYOUTS
 from lvqkit.tables.layouts.margins import NO_ROWS, trimmed
 from lvqkit.tables.layouts.matrix import Matrix, turned
+from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import joined
 from lvqkit.tables.samples.sheet import Sheet
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit._base.reading import Design, Reading
+from lvqkit._base.options import several
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.numbers import OPEN_POINT, TWO_MARKS, Numbers, cell_refusal, read_numbers
@@ -25,7 +26,7 @@ from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
-from lvqkit.tables.options import several, with_spellings_as_text
+from lvqkit.tables.options import Design, Reading
 from lvqkit.tables.samples.contrasts import filtered, relabelled
 from lvqkit.tables.samples.labels import Labelled, labelled_rows
 from lvqkit.tables.samples.origin import Origin
@@ -45,13 +46,13 @@ class NewRows:
 
 
 def read_new_rows(
-    source: Source,
+    source: Any,
     schema: Schema,
     reading: Reading,
     target: str | int | None = None,
     identifiers: str | Sequence[str] = (),
     design: Design | None = None,
-    groups: str | None = None,
+    groups: str | int | None = None,
 ) -> NewRows:
     """Only the model's columns are needed, in any order. `target` and `identifiers` overrule what it remembers.
 
@@ -59,7 +60,7 @@ def read_new_rows(
     those with a label are read, and their groups.
     """
     notes: list[str] = []
-    reading, target = with_spellings_as_text(reading), None if target == "" else target
+    target = None if target == "" else target
     reading = replace(
         reading,
         missing=(*schema.missing, *reading.missing),
@@ -85,20 +86,21 @@ def read_new_rows(
     if absent := [name for name in needed if name not in found]:
         _check_absent(source, layout, schema, absent, bool(found), reading, notes)
     codes = {}
+    companions = schema.companions
     for name, here in found.items():
         column = layout.columns[here]
         if here in layout.repeated and name not in schema.repeated:
             raise InputError(f"Several columns are named {quoted(here)}, and the model needs one. Rename the others.")
         if name in schema.levels:
             levels = Levels.of(layout.body, column, reading, schema.levels[name])
-            if name in schema.covariates:
-                check_complete(levels.codes < 0, layout, here)
+            if name in companions:
+                check_complete(levels.codes < 0, layout, here, schema.roles[name])
                 _check_levels(levels, schema.levels[name], here)
             codes[name] = _known_levels(levels, schema.levels[name], name, notes)
             continue
         numbers.check(layout.body, column, here)
-        if name in schema.covariates:
-            check_complete(np.isnan(numbers.values[column]), layout, here)
+        if name in companions:
+            check_complete(np.isnan(numbers.values[column]), layout, here, schema.roles[name])
         if reading.decimal is None and name in schema.ranges:
             _check_thousands(layout.body, column, here, numbers.values[column], *schema.ranges[name])
         if column in numbers.units and numbers.units[column] != schema.units.get(name):
@@ -135,7 +137,7 @@ def _check_absent(
 ) -> None:
     """Only measurements can count as zero, and not all of them: that is another table."""
     if reading.absent_as_zero and has_others:
-        if not (others := [name for name in absent if name in schema.levels or name in schema.covariates]):
+        if not (others := [name for name in absent if name in schema.levels or name in schema.roles]):
             spare = spare_columns(layout, schema)
             text = "Counted as zero, since the table lacks them: {names}."
             remedy = "If one is there under another name, such as {spare}, pass {@rename}." * bool(spare)
@@ -161,7 +163,7 @@ def _cohort(
     layout: Layout,
     schema: Schema,
     target: str | int | None,
-    groups: str | None,
+    groups: str | int | None,
     design: Design,
     reading: Reading,
     notes: list[str],
@@ -173,7 +175,7 @@ def _cohort(
         )
     groups = finder.find(groups, "groups") if groups is not None else schema.groups and finder.get(schema.groups)
     target, layout = finder.find(target, "target"), filtered(layout, design.where, reading, notes)[0]
-    return labelled_rows(layout, target, groups, 1, design, reading, notes, schema.merged)
+    return labelled_rows(layout, target, groups, design, reading, notes, schema.merged)
 
 
 def _check_thousands(body: Grid, column: int, name: str, values: Array, low: float, high: float) -> None:
@@ -197,7 +199,7 @@ def _named_by_position(
     if len(columns) != len(expected) and schema.target is None:
         given = {Finder(layout).find(target, "target"): "target"} if target is not None else {}
         columns = {
-            n: columns[n] for n, role in column_roles(layout, numbers, given, reading, []) if role == kinds.NUMBER
+            n: columns[n] for n, role in column_roles(layout, numbers, given, reading, [], {}) if role == kinds.NUMBER
         }
     if len(columns) != len(expected):
         raise InputError(

@@ -1,20 +1,110 @@
-"""Options as people give them: one value where several are allowed, and numbers where text is meant."""
+"""The options for reading a table. Each is a keyword of `read_table` and `analyze`, a flag, and a key of a plan."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
 
-from lvqkit._base.reading import Reading
-
-_Value = TypeVar("_Value", bound=str | float)
-
-
-def several(given: _Value | Iterable[_Value] | None) -> list[_Value]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+from lvqkit._base.checks import check_count
+from lvqkit._base.options import Column, Options, option
 
 
-def with_spellings_as_text(reading: Reading) -> Reading:
-    missing, not_missing = (tuple(map(str, several(given))) for given in (reading.missing, reading.not_missing))
-    return replace(reading, missing=missing, not_missing=not_missing)
+@dataclass(frozen=True, kw_only=True)
+class Columns(Options):
+    title = "What the columns are for"
+
+    target: Column | None = option(
+        None, "The column that holds the class. Rows without one are left out.", role="target"
+    )
+    groups: Column | None = option(None, "The subject, or another unit whose rows must stay together.", role="groups")
+    centre: Column | None = option(
+        None,
+        "The hospital, study or site. Scores then come from centres that the model did not see.",
+        role="centre",
+        aliases=("center",),
+    )
+    clinical: tuple[Column, ...] = option(
+        (),
+        "A feature that is no part of the assay, such as age. It is not normalised, and its gaps get the mean.",
+        role="clinical",
+    )
+    adjust: tuple[Column, ...] = option(
+        (),
+        "A covariate, such as age. Its part is taken out of every feature, and new rows need it.",
+        role="covariate",
+        is_read_by_model=True,
+    )
+    only: tuple[Column, ...] = option(
+        (), "Use these columns as features, and no others unless they are named as clinical or kept.", role="feature"
+    )
+    keep: tuple[Column, ...] = option(
+        (), "Use a column although it looks like an identifier or a date, or is in the sample sheet.", role="feature"
+    )
+    drop: tuple[Column, ...] = option((), "Leave a column out.", role="left_out")
+    categorical: tuple[Column, ...] = option((), "Read a column as categories, even if it holds numbers.")
+    identifier: tuple[str, ...] = option(
+        (), "Columns that name the rows. To use one as a feature, add it to keep.", is_flag=False
+    )
+    left_out: tuple[str, ...] = option(
+        (), "Other columns that are no features. To use one, add it to keep.", is_flag=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design(Options):
+    title = "Which rows are compared"
+
+    where: tuple[str, ...] = option(
+        (),
+        "Keep the rows with COLUMN=VALUE; several values of one column are alternatives. Also !=, and for numbers "
+        "<, <=, > and >=.",
+    )
+    merge: tuple[str, ...] = option((), "NEW=LEVEL puts a class into a new one, and NEW!=LEVEL all the others.")
+    classes: tuple[str, ...] = option((), "Compare only these classes.")
+    min_class_size: int = option(
+        1,
+        "Leave out the classes with fewer rows or, if there are groups, fewer groups.",
+        check=partial(check_count, least=0),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Options):
+    """What is not given is worked out from the file."""
+
+    title = "How the file is written"
+
+    samples: Path | None = option(
+        None,
+        "A sample sheet, which is joined by the samples' names. Its columns can have any role, and are features only "
+        "if they are named.",
+    )
+    sample_key: Column | None = option(None, "The sheet's column of names. By default the one that matches the table.")
+    transpose: bool = option(False, "The file has features in rows, with their names in the first column.")
+    sheet: str | int | None = option(None, "The sheet of a workbook. By default the largest that holds the target.")
+    separator: str | None = option(None, "One character, tab or space.")
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark, which settles 1,234.")
+    encoding: str | None = option(None, "Such as cp1251. By default UTF-8, UTF-16 or cp1252.")
+    header: int | None = option(None, "The row of the names, counted from 1 as in a spreadsheet; 0 if there is none.")
+    last_row: int | None = option(None, "The last row of data.")
+    missing: tuple[str, ...] = option((), "Another spelling of a missing value, such as -999.")
+    not_missing: tuple[str, ...] = option((), "A usual spelling of a missing value, such as NA, that is a value here.")
+    detection_limits: Literal["half", "limit"] | None = option(
+        None, "Read <x as half of x, or as x, and >x as x. By default such cells are refused."
+    )
+    long: tuple[Column, Column, Column] | None = option(
+        None, "SAMPLE FEATURE VALUE, for a table with a row for each measurement."
+    )
+    block: str | None = option(
+        None, "Where each sample has several columns, the words that mark those to read, such as iBAQ."
+    )
+    taxon_rank: str | None = option(None, "The rank to read from a MetaPhlAn table, such as genus. By default species.")
+    rename: tuple[str, ...] = option((), "OLD=NEW gives a column another name, such as the one that a model knows.")
+    absent_as_zero: bool = option(
+        False, "Count as zero a model's features that new rows lack, and the cells that a long table has no row for."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(Columns, Design, Reading):
+    """All that decides what a file's table is."""

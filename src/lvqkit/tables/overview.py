@@ -49,36 +49,37 @@ class Overview:
         }
 
 
-def overview_of(table: Table, normalize: str = "none", impute: str = "mean") -> Overview:
+def overview_of(table: Table, levelled: Array | None = None, impute: str = "mean") -> Overview:
+    """`levelled` are the features without the rows' depth or dilution, if that is to be taken out."""
     rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
     X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
-    measured = table._measured
+    measured = table._assay
     amounts, gaps = X[:, measured], np.isnan(X).sum(axis=1)
     totals = np.nansum(amounts, axis=1) if len(measured) >= _ASSAY and not (amounts < 0).any() else None
-    components, shares = _components(X if normalize == "none" else Normalize.fit(X, measured, normalize).apply(X))
+    components, shares = _components(X if levelled is None else levelled[rows])
     terms = {name: own[rows] for name, own in table.covariates.by_column().items()} if table.covariates else {}
     warnings: list[Note] = []
     if y is not None:
         terms = {(table.schema and table.schema.target) or "class": y[:, None] == np.unique(y), **terms}
-        if totals is not None and normalize == "none":
+        if totals is not None and levelled is None:
             warnings += _totals_follow(amounts, totals, y)
         warnings += _gaps_follow(gaps, y, impute)
     explained = {name: _explained(components, own) for name, own in terms.items()}
     return Overview(rows, components, shares, explained, y, totals, gaps, warnings)
 
 
-def with_look(table: Table, look: Overview, normalize: str = "none") -> Table:
+def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
     """With the look's warnings first, and without blame on single columns for what the rows' totals do."""
     notes = table.notes
-    if normalize != "none" or "totals_follow_class" in {note.code for note in look.warnings}:
-        shares = Normalize.fit(table.X, table._measured, "total").apply(table.X)
+    if is_levelled or "totals_follow_class" in {note.code for note in look.warnings}:
+        shares = Normalize.fit(table.X, table._assay, "total").apply(table.X)
         suspects = [note for note in notes if getattr(note, "code", "") == "giveaway"]
         still = (
             {name for note in giveaways(shares.T, table.feature_names, table.y) for name in note.columns}
             if suspects
             else ()
         )
-        cleared = {table.feature_names[i] for i in table._measured}.difference(still)
+        cleared = {table.feature_names[i] for i in table._assay}.difference(still)
         notes = [note for note in notes if note not in suspects or not cleared.issuperset(getattr(note, "columns", ()))]
     return replace(table, notes=[*(note.marked(True) for note in look.warnings), *notes])
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 
-_Value = TypeVar("_Value")
+_BY_COLUMN = ("levels", "units", "ranges", "roles", "assays", "names")
+CLINICAL, COVARIATE = "clinical", "covariate"
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,16 @@ class Schema:
     detection_limits: str | None = None
     ranges: dict[str, list[float]] = field(default_factory=dict)  # the least and greatest value of each measurement
     groups: str | None = None
-    covariates: list[str] = field(default_factory=list)  # columns that new rows must have in full
     merged: dict[str, str] = field(default_factory=dict)  # the class of each label that was merged into one
+    centre: str | None = None
+    roles: dict[str, str] = field(default_factory=dict)  # of the columns that are no plain features
+    assays: dict[str, str] = field(default_factory=dict)  # the assay of each column, if there are several
+    names: dict[str, str] = field(default_factory=dict)  # to show in place of a column's own
+
+    @property
+    def companions(self) -> dict[str, str]:
+        """The columns that are no features, and that new rows must have in full, with their roles."""
+        return {column: role for column, role in self.roles.items() if role != CLINICAL}
 
     @property
     def feature_names(self) -> list[str]:
@@ -37,16 +46,14 @@ class Schema:
         features = [self.features[i] for i in indices]
         used = {column for column, _ in features}
 
-        def of_used(by_column: dict[str, _Value]) -> dict[str, _Value]:
+        def of_used(by_column: dict[str, Any]) -> Any:
             return {column: value for column, value in by_column.items() if column in used}
 
-        return replace(
-            self, features=features, levels=of_used(self.levels), units=of_used(self.units), ranges=of_used(self.ranges)
-        )
+        return replace(self, features=features, **{name: of_used(getattr(self, name)) for name in _BY_COLUMN})
 
     def followed_by(self, other: "Schema") -> "Schema":
-        joined = {name: getattr(self, name) | getattr(other, name) for name in ("levels", "units", "ranges")}
-        return replace(self, features=self.features + other.features, covariates=other.covariates, **joined)
+        joined = {name: getattr(self, name) | getattr(other, name) for name in _BY_COLUMN}
+        return replace(self, features=self.features + other.features, **joined)
 
     @classmethod
     def of_numbers(cls, names: list[str], X: Array) -> "Schema":

@@ -1,7 +1,6 @@
 """`read_table`: from a file as people keep it, or a data frame, to features and labels."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,29 +8,31 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Note, Option, counted, listed, quoted
-from lvqkit._base.reading import Columns, Design, Reading
+from lvqkit._base.keywords import check_keywords, with_keywords
+from lvqkit._base.notes import WARNING, Guess, Note, counted, listed
+from lvqkit._base.options import flags_of
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import read_numbers
 from lvqkit.tables.checks import rows as row_checks
 from lvqkit.tables.checks import values as checks
 from lvqkit.tables.columns.covariates import Covariates, read_covariates
-from lvqkit.tables.columns.features import build_features, column_roles
+from lvqkit.tables.columns.features import DROPPED, build_features, column_roles
 from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
-from lvqkit.tables.options import several, with_spellings_as_text
+from lvqkit.tables.options import Reading, TableOptions
+from lvqkit.tables.samples.centres import read_centres
 from lvqkit.tables.samples.contrasts import filtered
 from lvqkit.tables.samples.labels import labelled_rows
 from lvqkit.tables.samples.origin import Origin
-from lvqkit.tables.schema import Schema
+from lvqkit.tables.schema import CLINICAL, Schema
 
-SomeColumns = str | int | Iterable[str | int]
-Assignments = str | Iterable[str] | Mapping[Any, Any]
 _CONSTANT = "constant"
+_READ_BY_MODEL = [one for one in COLUMN_OPTIONS.values() if one.is_read_by_model]
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,20 @@ class Table:
     notes : list of str
         Every guess that was made. Those that start with "Warning: " are also in `warnings`.
     roles : dict
-        For each column of the source: "number", "category", "target", "groups", "covariate", or why it was left out.
+        For each column of the source: "number" or "category" for a feature, a role such as "target", "groups" or
+        "covariate", or why it was left out.
     schema : Schema, optional
         What a saved model needs to read new rows in the same way.
     covariates : Covariates, optional
-        The columns given as `adjust`, in its `X`. They are not features.
+        The columns that a model reads beside the features, such as those given as `adjust`, in its `X`.
     origin : Origin, optional
         Where each row is in the source, and its identifiers.
     annotations : dict
         For each annotation column of a matrix or a long table, such as a gene's symbol, a text for each feature.
     layout : str
         How the table lay in its source, such as "featureCounts".
+    centres : ndarray, optional
+        The centre of each row.
 
     Examples
     --------
@@ -86,19 +90,26 @@ class Table:
     origin: Origin | None = field(default=None, repr=False)
     annotations: dict[str, list[str]] = field(default_factory=dict, repr=False)
     layout: str = field(default=Layout.kind, repr=False)
+    centres: Array | None = field(default=None, repr=False)
 
     @cached_property
     def _schema(self) -> Schema:
         return self.schema or Schema.of_numbers(self.feature_names, self.X)
 
     @property
-    def _measured(self) -> Array:
-        """The features that are no indicators of a category."""
-        return np.flatnonzero([level is None for _, level in self._schema.features])
+    def _whole_schema(self) -> Schema:
+        """Of the columns of `_with_covariates`."""
+        return self._schema.followed_by(self.covariates.schema) if self.covariates else self._schema
+
+    @property
+    def _assay(self) -> Array:
+        """The features that are neither clinical nor indicators of a category."""
+        schema = self._schema
+        return np.flatnonzero([level is None and column not in schema.roles for column, level in schema.features])
 
     @property
     def _covariate_names(self) -> list[str]:
-        return self.covariates.schema.covariates if self.covariates else []
+        return list(self.covariates.by_column()) if self.covariates else []
 
     @property
     def _with_covariates(self) -> Array:
@@ -114,87 +125,20 @@ class Table:
         return [note.marked(False) if isinstance(note, Note) else note.removeprefix(WARNING) for note in marked]
 
 
-def read_table(
-    path: Source,
-    *,
-    target: str | int | None = None,
-    groups: str | int | None = None,
-    drop: SomeColumns = (),
-    keep: SomeColumns = (),
-    transpose: bool = False,
-    categorical: SomeColumns = (),
-    min_class_size: int = 1,
-    adjust: SomeColumns = (),
-    classes: str | int | Iterable[str | int] = (),
-    merge: Assignments = (),
-    where: Assignments = (),
-    sheet: str | int | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    header: int | None = None,
-    last_row: int | None = None,
-    missing: str | float | Sequence[str | float] = (),
-    not_missing: str | Sequence[str] = (),
-    detection_limits: str | None = None,
-    samples: "Source | None" = None,
-    sample_key: str | int | None = None,
-    long: Sequence[str | int] | None = None,
-    block: str | None = None,
-    taxon_rank: str | None = None,
-    rename: Assignments = (),
-    absent_as_zero: bool = False,
-) -> Table:
+@with_keywords(flags_of(TableOptions))
+def read_table(path: Source, **options: Any) -> Table:
     """Read a data frame, CSV, TSV or whitespace-separated text (also gzipped), xlsx, xls, Parquet, ARFF,
     SPSS, Stata or SAS.
 
-    Columns are given by name, or by position as in Python. Each parameter is also a flag of the commands.
+    Columns are given by name, or by position as in Python. `where`, `merge` and `rename` can also be mappings, to one
+    value or several. Each keyword is also a flag of the commands.
 
     Parameters
     ----------
     path : path or data frame
         A pandas or polars frame keeps its types, and takes no `sheet`, `separator`, `encoding`, `header` or `last_row`.
-    target : column, optional
-        The class. Rows without one are left out.
-    groups : column, optional
-        The subject or other unit whose rows must stay together.
-    drop, keep : columns
-        Leave these out; use these although they look like identifiers, dates or free text.
-    transpose : bool, default=False
-        The file has features in rows, with their names in the first column.
-    categorical : columns
-        Read these as categories, even if they hold numbers.
-    min_class_size : int, default=1
-        Leave out the classes with fewer rows or, if there are groups, fewer groups.
-    adjust : columns
-        Covariates, which are kept apart from the features.
-    where, merge, classes : list of str
-        In this order: keep the rows with "COLUMN=VALUE", put classes together by "NEW=LEVEL", and keep only these
-        classes. The first two can also be mappings, to one value or several.
-    sheet : str or int, optional
-        By default the largest that holds the target.
-    separator, decimal, encoding : str, optional
-        By default they are worked out from the content.
-    header, last_row : int, optional
-        The row of the names and the last row of data, counted from 1 as in a spreadsheet. `header=0` means no header.
-    missing, not_missing : list of str
-        More spellings of a missing value, such as "-999"; and usual ones, such as "NA", that are values here.
-    detection_limits : {"half", "limit"}, optional
-        Read "<x" as half of x, or as x, and ">x" as x. By default such cells are refused.
-    samples : path or data frame, optional
-        A sample sheet, joined by the samples' names. Its columns are features only if `keep` or `categorical` says so.
-    sample_key : column, optional
-        The sheet's column of names. By default the one that matches the table.
-    long : three columns, optional
-        The sample, the feature and the value, for a table with a row for each measurement.
-    block : str, optional
-        Where each sample has several columns, the words that mark those to read, such as "iBAQ".
-    taxon_rank : str, optional
-        The rank to read from a MetaPhlAn table, such as "genus". By default species.
-    rename : list of str, or mapping
-        "OLD=NEW" gives a column another name.
-    absent_as_zero : bool, default=False
-        The cells that a long table has no row for are zero, and not missing.
+    **options
+        The options for a table, which the manual lists below.
 
     Returns
     -------
@@ -217,52 +161,90 @@ def read_table(
     >>> table.X.tolist()
     [[1.5, 0.0], [nan, 1.0], [2.0, 1.0]]
     """
-    given = locals()
-    columns, design, reading = (
-        {one.name: given[one.name] for one in fields(cls)} for cls in (Columns, Design, Reading)
-    )
-    return table_of(path, target, Columns(**columns), Design(**design), Reading(**reading))
-
-
-def table_of(source: Source, target: str | int | None, columns: Columns, design: Design, reading: Reading) -> Table:
-    reading = with_spellings_as_text(reading)
+    check_keywords(read_table, options)
+    chosen = TableOptions(**options)
     notes: list[str] = []
-    wanted = [target] if isinstance(target, str) else []
-    layout = read_layout(source, reading, wanted, notes, target=next(iter(wanted), None))
-    roles = _given_roles(layout, target, columns)
-    by_role = {role: name for name, role in roles.items()}
-    target, groups = by_role.get("target"), by_role.get("groups")
-    adjusted = _adjusted(layout, design, roles)
-    _check_orientation(layout, target)
+    return table_of(layout_of(path, chosen, notes), chosen, notes)
+
+
+def layout_of(source: Source, options: TableOptions, notes: list[str]) -> Layout:
+    wanted = [options.target] if isinstance(options.target, str) else []
+    return read_layout(source, options, wanted, notes, target=next(iter(wanted), None))
+
+
+def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) -> Table:
+    notes = list(earlier_notes)
+    given = given_columns(layout, options)
+    target, groups, centre = (next(iter(given[option]), None) for option in ("target", "groups", "centre"))
+    _check_layout(layout, target, options)
     notes += suggestion(layout, target)
-    if reading.absent_as_zero and reading.long is None and layout.kind == Layout.kind:
-        text = "{@absent_as_zero} has no effect here: it is for long tables and for new rows."
-        notes.append(Note("idle_option", text, warning=True))
     if layout.body.is_frame:
         layout = _without_blank_rows(layout, notes)
-    layout, filtered_by = filtered(layout, design.where, reading, notes)
-    rows = labelled_rows(layout, target, groups, columns.min_class_size, design, reading, notes)
-    layout, y = rows.layout, rows.y
-    roles |= _made_constant(layout, [name for name in (*filtered_by, *adjusted) if name != target], reading, notes)
-    adjusted = [name for name in adjusted if roles.get(name) != _CONSTANT]
-    roles |= {name: "keep" for name in adjusted if roles.get(name) != "categorical"}
-    numbers = read_numbers(layout.body, reading)
-    roles = dict(column_roles(layout, numbers, roles, reading, notes))
-    covariates = None
-    if adjusted:
-        covariates = read_covariates(layout, numbers, {name: roles[name] for name in adjusted}, reading, notes)
-        roles |= dict.fromkeys(adjusted, "covariate")
-    X, schema = build_features(layout, numbers, roles, reading, y, notes)
+    layout, filtered_by = filtered(layout, options.where, options, notes)
+    rows = labelled_rows(layout, target, groups, options, options, notes)
+    layout = rows.layout
+
+    companions = {name: one.role for one in _READ_BY_MODEL for name in given[one.name] if one.role}
+    may_be_constant = [name for name in (*filtered_by, *companions) if name not in (target, groups, centre)]
+    constant = _made_constant(layout, may_be_constant, options, notes)
+    companions = {name: role for name, role in companions.items() if name not in constant}
+    numbers = read_numbers(layout.body, options)
+    asked = _asked_of(given) | constant
+    roles = dict(column_roles(layout, numbers, asked, options, notes, _unwanted(layout, options, asked)))
+    covariates = read_covariates(layout, numbers, companions, roles, options, notes) if companions else None
+    roles |= companions
+
+    X, schema = build_features(layout, numbers, roles, options, rows.y, notes)
+    clinical = _clinical(layout, schema, given["clinical"], notes)
+    schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
     notes += checks.duplicate_rows(X, layout.body)
     notes += row_checks.summary_rows(layout, roles)
-    if y is not None:
-        notes += row_checks.repeats(layout, roles, y, rows.groups)
-    schema = replace(schema, target=target, groups=groups, merged=rows.merged)
-    origin = Origin.of(layout, schema.identifiers)
-    notes, annotations = checks.once_each(notes), _annotations(layout, schema)
+    if rows.y is not None:
+        notes += row_checks.repeats(layout, roles, rows.y, rows.groups)
     return Table(
-        X, y, schema.feature_names, rows.groups, notes, roles, schema, covariates, origin, annotations, layout.kind
+        X,
+        rows.y,
+        schema.feature_names,
+        groups=rows.groups,
+        notes=checks.once_each(notes),
+        roles=roles,
+        schema=schema,
+        covariates=covariates,
+        origin=Origin.of(layout, schema.identifiers),
+        annotations=_annotations(layout, schema),
+        layout=layout.kind,
+        centres=None if centre is None else read_centres(layout, centre, options),
     )
+
+
+def _asked_of(given: dict[str, list[str]]) -> dict[str, str]:
+    """How each column that the user has named is to be read. Where two options agree, the later one says more."""
+    kept = ("keep", "only", "clinical", *(one.name for one in _READ_BY_MODEL))
+    asked = {name: "keep" for option in kept for name in given[option]}
+    for name in given["categorical"]:
+        if name in asked or not given["only"]:
+            asked[name] = "categorical"
+    for option in ("drop", "target", "groups", "centre"):
+        asked |= dict.fromkeys(given[option], option)
+    return asked
+
+
+def _unwanted(layout: Layout, options: TableOptions, asked: dict[str, str]) -> dict[str, str]:
+    """Columns that are no features even if they could be, and what they are then."""
+    finder = Finder(layout)
+    unwanted = dict.fromkeys(layout.columns if options.only else (), DROPPED)
+    for names, role in ((options.left_out, DROPPED), (options.identifier, kinds.IDENTIFIER)):
+        unwanted |= dict.fromkeys(filter(None, map(finder.get, names)), role)
+    return {name: role for name, role in unwanted.items() if name not in asked}
+
+
+def _clinical(layout: Layout, schema: Schema, given: list[str], notes: list[str]) -> dict[str, str]:
+    """What describes the samples, in a sheet or above a matrix, is no part of the assay."""
+    used = dict.fromkeys(column for column, _ in schema.features)
+    if guessed := [name for name in used if name in layout.attributes and name not in given]:
+        text = "Taken as clinical, since they describe the samples and are no part of the assay: {names}."
+        notes.append(Guess("clinical", text, columns=guessed, names=listed(guessed, 12)))
+    return {name: CLINICAL for name in used if name in given or name in layout.attributes}
 
 
 def _annotations(layout: Layout, schema: Schema) -> dict[str, list[str]]:
@@ -274,37 +256,12 @@ def _annotations(layout: Layout, schema: Schema) -> dict[str, list[str]]:
     return {name: texts.extend_constant("", 1).gather(places).to_list() for name, texts in layout.annotations.items()}
 
 
-def _adjusted(layout: Layout, design: Design, roles: dict[str, str]) -> list[str]:
-    names = list(dict.fromkeys(Finder(layout).find(column, "adjust") for column in several(design.adjust)))
-    for name in (name for name in names if roles.get(name) in ("target", "groups", "drop")):
-        text, remedy = "{name} is given as both {@adjust} and {other}.", "Leave out one of them."
-        raise InputError(Note("two_roles", text, remedy, columns=[name], name=quoted(name), other=Option(roles[name])))
-    return names
-
-
 def _made_constant(layout: Layout, names: list[str], reading: Reading, notes: list[str]) -> dict[str, str]:
     constant = [name for name in names if len(Levels.of(layout.body, layout.columns[name], reading).names) < 2]
     if constant := list(dict.fromkeys(constant)):
         text = "Left out, since all rows that are used have one value: {names}."
         notes.append(Note("constant_columns", text, columns=constant, names=listed(constant)))
     return dict.fromkeys(constant, _CONSTANT)
-
-
-def _given_roles(layout: Layout, target: str | int | None, columns: Columns) -> dict[str, str]:
-    """Each role is named after its option, and a later one overrules an earlier."""
-    finder, roles = Finder(layout), dict[str, str]()
-    given = {role: several(getattr(columns, role)) for role in ("keep", "categorical", "drop")}
-    given |= {role: [one] for role, one in (("target", target), ("groups", columns.groups)) if one is not None}
-    for role, name in ((role, finder.find(column, role)) for role, some in given.items() for column in some):
-        if role == "groups" and roles.get(name) == "target":
-            text = "{@target} and {@groups} name the same column."
-            remedy = "Groups are subjects or batches, not classes."
-            raise InputError(Note("target_is_groups", text, remedy, columns=[name]))
-        if role != "drop" and layout.body.declared.get(layout.columns[name]) == kinds.UNREADABLE:
-            text = "The cells of {name} are not single numbers or texts, so it cannot be given as {option}."
-            raise InputError(Note("unreadable_column", text, columns=[name], name=quoted(name), option=Option(role)))
-        roles[name] = role
-    return roles
 
 
 def _without_blank_rows(layout: Layout, notes: list[str]) -> Layout:
@@ -314,6 +271,13 @@ def _without_blank_rows(layout: Layout, notes: list[str]) -> Layout:
     if n_blank := len(layout.body) - len(body):
         notes.append(Note("blank_rows", "Left out {rows}.", rows=counted(n_blank, "blank row")))
     return replace(layout, body=body)
+
+
+def _check_layout(layout: Layout, target: str | None, reading: Reading) -> None:
+    if reading.absent_as_zero and reading.long is None and layout.kind == Layout.kind:
+        text = "{@absent_as_zero} is for long tables and for new rows, and this table is neither."
+        raise InputError(Note("unused_option", text, "Leave it out."))
+    _check_orientation(layout, target)
 
 
 def _check_orientation(layout: Layout, target: str | None) -> None:

@@ -39,13 +39,14 @@ class Adjust(Step):
     slopes: Array  # covariates x all columns
 
     @classmethod
-    def fit(cls, X: Array, covariates: Array, y: Array) -> "Adjust":
-        """For rows that hold X and then the covariates. The class is in the regression too: without it, the signal
-        that a covariate shares with the class would go as well."""
-        scaled, spread = standardised(covariates)
-        slopes = regression(X, np.c_[scaled, y[:, None] == np.unique(y)])[0][: len(spread)] / spread[:, None]
-        places = X.shape[1] + np.arange(len(spread))
-        return cls(places, covariates.mean(axis=0), np.pad(slopes, ((0, 0), (0, len(spread)))))
+    def fit(cls, X: Array, features: slice, covariates: Array, y: Array) -> "Adjust":
+        """For the columns of X with these indices. The class is in the regression too: without it, the signal that a
+        covariate shares with the class would go as well."""
+        scaled, spread = standardised(X[:, covariates])
+        coefficients, _ = regression(X[:, features], np.c_[scaled, y[:, None] == np.unique(y)])
+        slopes = np.zeros((len(covariates), X.shape[1]))
+        slopes[:, features] = coefficients[: len(covariates)] / spread[:, None]
+        return cls(covariates, X[:, covariates].mean(axis=0), slopes)
 
     def apply(self, X: Array) -> Array:
         return X - np.nan_to_num(X[:, self.covariates] - self.centre) @ self.slopes
@@ -60,3 +61,6 @@ class Adjust(Step):
 
     def on(self, kept: Array) -> Self:
         return replace(self, covariates=np.searchsorted(kept, self.covariates), slopes=self.slopes[:, kept])
+
+
+STORED = {"adjust": Adjust}

@@ -1,6 +1,6 @@
 """What every step answers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Protocol, Self
 
@@ -12,11 +12,17 @@ from lvqkit._base.arrays import Array
 class Step(Protocol):
     """A fitted map of rows, which keeps each column in its place. It never changes its argument."""
 
+    is_levelling: bool = False  # it takes out each row's depth or dilution, and values are shown after it
+
     def apply(self, X: Array) -> Array: ...
 
     def invert(self, X: Array) -> Array:
         """Points such as prototypes, back in the units that the step was given."""
         return X
+
+    def check_rows(self, X: Array, names: Sequence[str], place: Callable[[int], str]) -> None:
+        """Refuse raw rows that it cannot take. `place` names a row."""
+        return
 
     def reads(self, wanted: Array) -> Array:
         """The columns that it needs to give the wanted ones."""
@@ -79,4 +85,11 @@ def observed_median(X: Array) -> Array:
 def applied(steps: Iterable[Step], X: Array) -> Array:
     for step in steps:
         X = step.apply(X)
+    return X
+
+
+def levelled(steps: Iterable[Step], X: Array) -> Array:
+    """In the data's units, but without the rows' levels if one of the steps takes those out."""
+    for step in (step for step in steps if step.is_levelling):
+        X = step.invert(step.apply(X))
     return X

@@ -55,3 +55,6 @@ class Neighbours(AcrossColumns):
             offers[(~np.isnan(offers)).cumsum(axis=0) > NEIGHBOURS] = np.nan
             row[gaps] = observed_mean(offers) * self.scale[gaps] + self.mean[gaps]
         return part
+
+
+STORED = {"fill": Fill, "neighbours": Neighbours}

@@ -1,6 +1,6 @@
 """Take each row's overall level out: its sequencing depth, or its dilution."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed, quoted
-from lvqkit.core.preprocessing.base import AcrossColumns, Step, observed_mean, observed_median
+from lvqkit.core.preprocessing.base import AcrossColumns, observed_mean, observed_median
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Normalize(AcrossColumns):
     method: str
     floor: float = 0.0  # what "clr" puts for a zero
     level: float = 0.0  # the training rows' mean logarithm, by which "clr" goes back
+    is_levelling = True
 
     @classmethod
     def fit(cls, X: Array, columns: Array, method: str) -> "Normalize":
@@ -36,6 +37,9 @@ class Normalize(AcrossColumns):
             return cls(columns, medians if (medians > 0).sum() >= 3 else by_total.reference, method)
         floor = float(part[part > 0].min() / 2)
         return cls(columns, by_total.reference, method, floor, float(np.nanmean(np.log(np.maximum(part, floor)))))
+
+    def check_rows(self, X: Array, names: Sequence[str], place: Callable[[int], str]) -> None:
+        check_amounts(X[:, self.columns], [names[i] for i in self.columns], place)
 
     def _forward(self, part: Array) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -54,18 +58,13 @@ class Normalize(AcrossColumns):
         return np.exp(np.minimum(part + self.level, 700)) if self.method == "clr" else part
 
 
-def levelled(steps: Iterable[Step], X: Array) -> Array:
-    """In the data's units, but without the rows' levels if one of the steps takes those out."""
-    for step in (step for step in steps if isinstance(step, Normalize)):
-        X = step.invert(step.apply(X))
-    return X
-
-
 def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -> None:
     """Refuse what has no level: negative values, and rows of zeros. `place` names a row."""
     if negative := [names[i] for i in np.flatnonzero((X < 0).any(axis=0)).tolist()]:
         text = "{@normalize} needs amounts of 0 or more, and {names} has less."
-        remedy = "Give the raw values, not their logarithms, or leave it out."
+        remedy = (
+            "Give the raw values, not their logarithms. Mark a column that is no part of the assay with {@clinical}."
+        )
         raise InputError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
     if len(empty := np.flatnonzero(np.nansum(X, axis=1) == 0)):
         text = (
@@ -74,3 +73,6 @@ def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -
         ends = {"first": quoted(names[0]), "last": quoted(names[-1])}
         remedy = "Remove the row" + f", and the {len(empty) - 1} like it" * (len(empty) > 1) + "."
         raise InputError(Note("zero_total", text, remedy, columns=(), warning=False, place=place(empty[0]), **ends))
+
+
+STORED = {"normalize": Normalize}

@@ -187,3 +187,6 @@ def _places(ordered: Array, wanted: Array, precedes: np.ufunc) -> Array:
         places += (half := length // 2) * precedes(flat.take(places + half), wanted)
         length -= half
     return places - starts + precedes(flat.take(places), wanted)
+
+
+STORED = {"bounds": Bounds, "logarithm": Logarithm, "ranks": Ranks}

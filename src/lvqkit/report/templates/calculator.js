@@ -1,16 +1,16 @@
 const byId = (id) => document.getElementById(id);
 const form = document.querySelector("form");
 const gapsAreLow = model.steps.some((step) => step.is_low);
-const areAmounts = model.steps.some((step) => step.kind === "normalize");
+const amounts = new Set(model.steps.flatMap((step) => (step.kind === "normalize" ? step.columns : [])));
 
 // One field's features, a note for the user, and whether the note stops the calculation.
 function read(input, field) {
   const text = field.value.trim().replace("−", "-"), gaps = input.places.map(() => NaN);
-  if (!text) return { values: gaps, note: input.needed ? "Needed: the model is adjusted for it." : "", stops: input.needed };
+  if (!text) return { values: gaps, note: input.needed ? "The model needs this value." : "", stops: input.needed };
   if (input.levels) return { values: input.indicates.map((level) => +(level === input.levels[field.selectedIndex - 1])) };
   const value = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text.replace(",", ".")) : NaN;
   if (!(Math.abs(value) < 1e100)) return { values: gaps, note: "This is not a number.", stops: true };
-  if (value < 0 && areAmounts && !input.needed) return { values: gaps, note: "It cannot be negative.", stops: true };
+  if (value < 0 && amounts.has(input.places[0])) return { values: gaps, note: "It cannot be negative.", stops: true };
   const outside = input.range && (value < input.range[0] || value > input.range[1]);
   const notes = [/^[1-9]\d{0,2},\d{3}$/.test(text) && `Read as ${value}.`, outside && "Outside the training range."];
   return { values: [value], note: notes.filter(Boolean).join(" "), outside };
@@ -62,7 +62,12 @@ function update() {
   } else if (readings.some((one) => one.stops)) {
     byId("prediction").textContent = "Correct the marked fields";
   } else {
-    show(predict(x), readings);
+    try {
+      show(predict(x), readings);
+    } catch (error) { // a step refuses what it cannot take
+      if (!(error instanceof RangeError)) throw error;
+      byId("prediction").textContent = error.message;
+    }
   }
 }
 

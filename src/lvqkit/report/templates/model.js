@@ -26,6 +26,7 @@ function ranked(value, step, i) {
 
 function normalized(step, x) {
   let part = step.columns.map((place) => x[place]);
+  if (!sum(observed(part))) throw new RangeError("The assay's values add up to zero");
   const total = sum(observed(part)) / sum(step.reference.filter((_, i) => !Number.isNaN(part[i])));
   const quotient = median(part.map((value, i) => (step.reference[i] > 0 ? value / step.reference[i] : NaN)));
   const level = step.method === "pqn" && quotient > 0 ? quotient : Number.isFinite(total) ? total : 1;

@@ -10,6 +10,7 @@ from lvqkit._base.arrays import Array
 NUMBER, CATEGORY, IDENTIFIER, COUNTER = "number", "category", "identifier", "row counter"
 DATE, FREE_TEXT, CONSTANT_TEXT, EMPTY = "date", "free text", "constant text", "empty"
 PAIRS, DURATION, INTERVAL, UNREADABLE = "pairs of numbers", "duration", "interval", "unreadable"
+IDENTIFYING = (IDENTIFIER, COUNTER)
 MOST_LEVELS = 20
 
 _THINGS = "sample|case|patient|pat|subject|subj|record|row|participant|animal|mouse|serial|accession|specimen|obs"

@@ -10,9 +10,9 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, quoted
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import missing_spellings
+from lvqkit.tables.options import Reading
 
 _OTHER_FORMS = dict(zip("０１２３４５６７８９．，－−–\xa0\u202f\u2009’", "0123456789.,---   '", strict=True))
 _LEAD = r"^[-+]?[1-9][0-9]{0,2}"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from lvqkit._base.reading import Reading
+from lvqkit.tables.options import Reading
 
 _ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert! #zahl! #bezug! #n/d #valeur!"
 MISSING = frozenset(["", *f"na n/a n.a. n.a nan -nan <na> nat null \\n missing ? . .. -- --- – — {_ERRORS}".split()])

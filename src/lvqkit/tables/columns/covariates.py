@@ -1,4 +1,4 @@
-"""The columns that a study is adjusted for."""
+"""The columns that a model reads beside its features, such as those that it is adjusted for."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,12 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import Numbers
 from lvqkit.tables.columns.levels import Levels, indicators
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.schema import Schema
+from lvqkit.tables.options import Reading
+from lvqkit.tables.schema import COVARIATE, Schema
 
 _FEW_CODES = 12
 
@@ -24,28 +24,29 @@ class Covariates:
     schema: Schema
 
     def by_column(self) -> dict[str, Array]:
+        """Of those that are adjusted for."""
         owners = np.array([column for column, _ in self.schema.features])
-        return {name: self.X[:, owners == name] for name in self.schema.covariates}
+        return {name: self.X[:, owners == name] for name, role in self.schema.roles.items() if role == COVARIATE}
 
 
 def read_covariates(
-    layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, notes: list[str]
+    layout: Layout, numbers: Numbers, roles: dict[str, str], kind_of: dict[str, str], reading: Reading, notes: list[str]
 ) -> Covariates:
-    """`roles` has the kind of each covariate."""
-    schema, values = Schema([], covariates=list(roles)), list[Array]()
+    schema = Schema([], roles=roles)
+    values: list[Array] = []
     for name, column in ((name, layout.columns[name]) for name in roles):
-        if roles[name] == kinds.NUMBER:
+        if kind_of[name] == kinds.NUMBER:
             own = numbers.values[[column]]
             schema.features.append((name, None))
             schema.ranges[name] = [float(np.nanmin(own)), float(np.nanmax(own))]
             schema.units.update({name: numbers.units[column]} if column in numbers.units else {})
-            if 2 < len(codes := np.unique(own)) <= _FEW_CODES and not (codes % 1).any():
+            if roles[name] == COVARIATE and 2 < len(codes := np.unique(own)) <= _FEW_CODES and not (codes % 1).any():
                 text = "{shown} is adjusted for as a quantity, although it holds only a few whole numbers."
                 remedy = "If they are codes, pass {@categorical=name}."
                 notes.append(Note("coded_covariate", text, remedy, warning=True, shown=quoted(name), name=name))
         else:
             levels = Levels.of_feature(layout.body, column, reading)
-            if len(levels.names) > max(2, len(layout.body) / 3):
+            if roles[name] == COVARIATE and len(levels.names) > max(2, len(layout.body) / 3):
                 text = "{shown} has {count} levels, too many to adjust for."
                 remedy = "If it names the subjects, pass {@groups=name}."
                 count = len(levels.names)
@@ -54,20 +55,22 @@ def read_covariates(
             wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
             own, schema.levels[name] = indicators(levels.codes, wanted), levels.names
             schema.features.extend((name, levels.names[i]) for i in wanted)
-        check_complete(np.isnan(own[0]), layout, name)
+        check_complete(np.isnan(own[0]), layout, name, roles[name])
         values.extend(own)
-    notes.append(Note("adjusted", "Adjusted for {names}.", columns=roles, names=listed(roles, 12)))
+    if adjusted := [name for name, role in roles.items() if role == COVARIATE]:
+        notes.append(Note("adjusted", "Adjusted for {names}.", columns=adjusted, names=listed(adjusted, 12)))
     return Covariates(np.array(values).T, schema)
 
 
-def check_complete(missing: Array, layout: Layout, name: str) -> None:
+def check_complete(missing: Array, layout: Layout, name: str, role: str) -> None:
     if missing.any():
         raise InputError(
             Note(
                 "covariate_gaps",
-                "{place} is empty, and a covariate can have no gaps ({cells} in all).",
+                "{place} is empty, and a {role} can have no gaps ({cells} in all).",
                 "Fill them in, or remove those rows.",
                 columns=[name],
+                role=role,
                 place=layout.body.where(int(missing.argmax()), name),
                 cells=counted(int(missing.sum()), "empty cell"),
             )

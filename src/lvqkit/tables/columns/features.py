@@ -8,8 +8,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Note, listed, quoted
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, Note, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import Numbers
 from lvqkit.tables.cells.spellings import TICKS
@@ -17,9 +16,11 @@ from lvqkit.tables.checks import values as checks
 from lvqkit.tables.checks.gaps import gap_notes
 from lvqkit.tables.columns.levels import Levels, indicators
 from lvqkit.tables.layout import Layout
+from lvqkit.tables.options import Reading
 from lvqkit.tables.schema import Schema
 
-ATTRIBUTE = "sample attribute"
+ATTRIBUTE, DROPPED = "sample attribute", "dropped"
+_FEATURES = (kinds.NUMBER, kinds.CATEGORY)
 _SEARCHED, _BLOCK = 2000, 256  # columns
 
 
@@ -59,49 +60,68 @@ def _is_tick_box(layout: Layout, column: int, values: Array, reading: Reading) -
 
 
 def column_roles(
-    layout: Layout, numbers: Numbers, given: dict[str, str], reading: Reading, notes: list[str]
+    layout: Layout,
+    numbers: Numbers,
+    asked: dict[str, str],
+    reading: Reading,
+    notes: list[str],
+    unwanted: dict[str, str],
 ) -> Iterator[tuple[str, str]]:
-    body, (low, high) = layout.body, numbers.ends
+    """`unwanted` has what a column is instead, if it would be a feature."""
+    doubtful = _doubtful(layout, numbers)
+    left_out = defaultdict(list)
+    for name, column in layout.columns.items():
+        role = asked.get(name)
+        if role is None and name in (layout.sample, layout.sheet_key):
+            role = kinds.IDENTIFIER
+        elif role in (None, "keep"):
+            role = _kind_as_read(layout, numbers, name, role == "keep", doubtful[column], reading)
+            if role not in _FEATURES and not (role == kinds.IDENTIFIER and name in layout.attributes):
+                left_out[role].append(name)
+        role = {"categorical": kinds.CATEGORY, "drop": DROPPED}.get(str(role), str(role))
+        if role in _FEATURES:
+            role = unwanted.get(name, role)
+        if role == kinds.NUMBER and doubtful[column]:
+            numbers.check(layout.body, column, name)
+        yield name, role
+    for kind, names in left_out.items():
+        text = "Left out as {kind}: {names} ({@keep})."
+        if kind == kinds.UNREADABLE:
+            text = "Left out, since their cells are not single numbers or texts: {names}."
+        option = "identifier" if kind in kinds.IDENTIFYING else "left_out"
+        notes.append(Guess(option, text, columns=names, kind=kind, names=listed(names, 12)))
+
+
+def _doubtful(layout: Layout, numbers: Numbers) -> Array:
+    """A mask of the columns whose cells need a closer look. Most of a wide table's do not."""
+    body = layout.body
+    low, high = numbers.ends
     with np.errstate(invalid="ignore"):
         could_count = (high - low < 1.5 * len(body)) & (high - low >= 0.5 * len(body)) & (low == np.round(low))
     doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count | ((low == 1) & (high == 1))
     doubtful[np.append(numbers.text_at, numbers.limits_at) // len(body)] = True
     doubtful[[*numbers.doubts, *body.categorical, *body.declared, 0]] = True
-    left_out = defaultdict(list)
-    for name, column in layout.columns.items():
-        role = given.get(name)
-        if role is None and name in (layout.sample, layout.sheet_key):
-            role = kinds.IDENTIFIER
-        elif role is None and name in layout.attributes:
-            role = _attribute_role(layout, numbers, name, reading)
-        elif role in (None, "keep") and column in layout.measured and not np.isnan(low[column]):
-            role = kinds.NUMBER
-            if doubtful[column]:
-                numbers.check(body, column, name)
-        elif role is None and column in layout.measured:  # a row of text in a matrix, such as its samples' batches
-            role = ATTRIBUTE if len(numbers.text_rows(column)) else kinds.EMPTY
-            if role == ATTRIBUTE and column_kind(layout, numbers, name, reading) == kinds.NUMBER:
-                numbers.check(body, column, name)
-        elif role in (None, "keep") and (doubtful[column] or kinds.name_is_telling(name)):
-            kind = column_kind(layout, numbers, name, reading)
-            if role == "keep" and kind not in (kinds.NUMBER, kinds.CATEGORY):
-                kind = kinds.CATEGORY if len(numbers.text_rows(column)) or column in body.declared else kinds.NUMBER
-            if kind == kinds.NUMBER:
-                numbers.check(body, column, name)
-            elif kind != kinds.CATEGORY:
-                left_out[kind].append(name)
-            role = kind
-        if role == ATTRIBUTE or (role == kinds.EMPTY and column in layout.measured):
-            left_out[role].append(name)
-        role = {None: kinds.NUMBER, "keep": kinds.NUMBER, "categorical": kinds.CATEGORY, "drop": "dropped"}.get(
-            role, role
-        )
-        yield name, str(role)
-    for kind, names in left_out.items():
-        text = "Left out as {kind}: {names} ({@keep})."
-        if kind == kinds.UNREADABLE:
-            text = "Left out, since their cells are not single numbers or texts: {names}."
-        notes.append(Note("left_out", text, columns=names, kind=kind, names=listed(names, 12)))
+    return doubtful
+
+
+def _kind_as_read(
+    layout: Layout, numbers: Numbers, name: str, is_kept: bool, is_doubtful: bool, reading: Reading
+) -> str:
+    column = layout.columns[name]
+    if name in layout.attributes and not is_kept:
+        return _attribute_role(layout, numbers, name, reading)
+    if column in layout.measured and not np.isnan(numbers.ends[0, column]):
+        return kinds.NUMBER
+    if column in layout.measured and not is_kept:  # a row of text in a matrix, such as its samples' batches
+        if not len(numbers.text_rows(column)):
+            return kinds.EMPTY
+        return kinds.NUMBER if column_kind(layout, numbers, name, reading) == kinds.NUMBER else ATTRIBUTE
+    if not is_doubtful and not kinds.name_is_telling(name):
+        return kinds.NUMBER
+    kind = column_kind(layout, numbers, name, reading)
+    if is_kept and kind not in _FEATURES:
+        return kinds.CATEGORY if len(numbers.text_rows(column)) or column in layout.body.declared else kinds.NUMBER
+    return kind
 
 
 def _attribute_role(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
@@ -116,13 +136,13 @@ def _attribute_role(layout: Layout, numbers: Numbers, name: str, reading: Readin
 def build_features(
     layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, y: Array | None, notes: list[str]
 ) -> tuple[Array, Schema]:
-    used = {name: layout.columns[name] for name, role in roles.items() if role in (kinds.NUMBER, kinds.CATEGORY)}
+    used = {name: layout.columns[name] for name, role in roles.items() if role in _FEATURES}
     schema = Schema(
         features=[],
         units={
             name: numbers.units[i] for name, i in used.items() if i in numbers.units and roles[name] == kinds.NUMBER
         },
-        identifiers=[name for name, role in roles.items() if role in (kinds.IDENTIFIER, kinds.COUNTER, "groups")],
+        identifiers=[name for name, role in roles.items() if role in (*kinds.IDENTIFYING, "groups", "centre")],
         unnamed_columns=None if layout.has_header else list(layout.columns),
         repeated=sorted(layout.repeated),
         missing=list(reading.missing),
@@ -198,7 +218,7 @@ def _most_telling(X: Array, y: Array) -> range | list[int]:
 def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iterator[Note]:
     measured = {name: i for name, i in used.items() if name not in schema.levels}
     if commas := [name for name, i in measured.items() if numbers.has_commas[i]]:
-        yield Note("decimal_commas", "Commas in numbers were read as decimal marks ({@decimal}).", columns=commas)
+        yield Guess("decimal", "Commas in numbers were read as decimal marks ({@decimal}).", columns=commas)
     if schema.units:
         names = listed(f"{column} ({unit})" for column, unit in schema.units.items())
         yield Note("units", "Read as numbers, without their units: {names}.", columns=schema.units, names=names)
@@ -211,4 +231,4 @@ def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iter
         yield Note("tick_boxes", text, columns=ticked, names=listed(ticked, 12))
     if categories := [name for name, levels in schema.levels.items() if "" not in levels]:
         text = "Read as categories, with an indicator for each level: {names} ({@drop})."
-        yield Note("categories", text, columns=categories, names=listed(categories, 12))
+        yield Guess("categorical", text, columns=categories, names=listed(categories, 12))

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose, missing_spellings, tidy
 from lvqkit.tables.cells.typed_grid import TypedGrid
 from lvqkit.tables.cells.views import View
+from lvqkit.tables.options import Reading
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]{1,3})?")
 

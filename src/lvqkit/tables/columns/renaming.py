@@ -4,22 +4,20 @@ import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.matrix import numeric_columns
-from lvqkit.tables.samples.contrasts import assignments
 from lvqkit.tables.samples.names import differ_in_sign, plain_form
 from lvqkit.tables.schema import Schema
 
 
-def renamed(layout: Layout, given: Any, notes: list[str]) -> Layout:
+def renamed(layout: Layout, given: Sequence[str], notes: list[str]) -> Layout:
     """Either side may be the table's name, since "old" may as well mean the model's."""
     finder, new_names = Finder(layout), dict[str, str]()
-    for text in assignments(given):
+    for text in given:
         splits = [(text[:i].strip(), text[i + 1 :].strip()) for i in range(1, len(text) - 1) if text[i] == "="]
         splits += [(new, old) for old, new in splits]
         old, new = next(((here, new) for old, new in splits if (here := finder.get(old))), ("", ""))
@@ -81,7 +79,7 @@ def spare_columns(layout: Layout, schema: Schema) -> list[str]:
 
 def absent_advice(layout: Layout, schema: Schema, absent: Sequence[str]) -> str:
     spare = spare_columns(layout, schema)
-    if absent[0] in schema.levels or absent[0] in schema.covariates:
+    if absent[0] in schema.levels or absent[0] in schema.roles:
         remedy = "If a sample sheet has them, give it as {@samples}; if they were renamed, pass {@rename=OLD=NEW}."
         return Note("absent_attributes", remedy)
     zero = "If they are taxa or the like that were not found in these samples, pass {@absent_as_zero=True}."

@@ -14,7 +14,6 @@ import numpy as np
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, limit
 from lvqkit._base.notes import Note
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.formats.arff import is_arff, read_arff
 from lvqkit.tables.formats.delimited import read_delimited
@@ -22,6 +21,7 @@ from lvqkit.tables.formats.parquet import read_parquet
 from lvqkit.tables.formats.statistical import read_statistical, statistical_format
 from lvqkit.tables.formats.text import as_utf8
 from lvqkit.tables.formats.workbook import read_workbook
+from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
     from narwhals.typing import IntoFrame

@@ -18,7 +18,7 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Guess, Note
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import COMMENT, NUMBER_LIKE
 
@@ -38,7 +38,7 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
     if separator is None:
         separator = declared[1].decode() if declared else _guess_separator(data)
         name = _NAMES.get(separator, separator)
-        notes.append(Note("separator", "Cells are separated by {name} ({@separator}).", name=name))
+        notes.append(Guess("separator", "Cells are separated by {name} ({@separator}).", name=name))
     separator = _ALIASES.get(separator, separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         text = "{@separator} must be one plain character, 'tab' or 'space', not {value!r}."

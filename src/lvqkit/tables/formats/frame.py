@@ -11,10 +11,10 @@ from narwhals.typing import IntoFrame
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.typed_columns import TypedColumns
 from lvqkit.tables.cells.typed_grid import EXACT
+from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +27,7 @@ def read_frame(source: IntoFrame, reading: Reading) -> Grid:
     if nw.dependencies.is_pandas_dataframe(source):
         grid = _of_pandas(source, reading.transpose)
     else:
-        grid = _of_polars(_collected(source))
+        grid = _of_polars(collected(source))
     for name in (name for name in _ONLY_FOR_FILES if getattr(reading, name) is not None):
         text = "The option {option} is for files, and this is a data frame."
         raise InputError(Note("option_for_files", text, "Leave it out.", option=Option(name)))
@@ -36,7 +36,7 @@ def read_frame(source: IntoFrame, reading: Reading) -> Grid:
     return replace(grid, is_frame=True)
 
 
-def _collected(source: IntoFrame) -> pl.DataFrame:
+def collected(source: IntoFrame) -> pl.DataFrame:
     frame = nw.from_native(source, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()

@@ -9,11 +9,11 @@ from typing import Any
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
 from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.typed_columns import TypedColumns
 from lvqkit.tables.formats.readstat_process import Loaded, UnreadableError, load
+from lvqkit.tables.options import Reading
 
 # How a file begins, for the ending of each of pyreadstat's readers.
 _SIGNATURES = {

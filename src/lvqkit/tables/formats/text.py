@@ -1,7 +1,7 @@
 """From the bytes of a text file to UTF-8."""
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option
+from lvqkit._base.notes import Guess, Note, Option
 
 # A table has too few words to tell one-byte encodings apart, so only the commonest is offered.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -30,5 +30,5 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         raise InputError(Note("not_text", "The file is not text in {tried}.", remedy, tried=name or "a known encoding"))
     if not encoding and not str(name).startswith("utf-8"):
         said, remedy = "The text is not UTF-8 and was read as {name}.", "If names look wrong, give {@encoding}."
-        notes.append(Note("encoding", said, remedy, name=name))
+        notes.append(Guess("encoding", said, remedy, name=name))
     return text.removeprefix("\ufeff").encode()

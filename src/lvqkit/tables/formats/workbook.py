@@ -12,7 +12,7 @@ import polars as pl
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.notes import Guess, Note, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.formats.sheet_xml import Sheet, cell_name, read_sheets
@@ -46,7 +46,7 @@ def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], no
         if sheet is None and len(sheets) > 1:
             sheet = max(sheets, key=promise)
             said, others = "Read the sheet {name}, not {others} ({@sheet}).", listed(s for s in sheets if s != sheet)
-            notes.append(Note("sheet", said, name=quoted(sheet), others=others))
+            notes.append(Guess("sheet", said, name=quoted(sheet), others=others))
         name = _sheet_name(0 if sheet is None else sheet, sheets)
         text, exact = (Grid.of_columns(load(name, dtype).get_columns()) for dtype in ("string", "float"))
     except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from lvqkit._base.notes import Note
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 
 _KEYS = ("#OTU ID", "#OTUID", "#OTU_ID", "#Feature ID", "#FeatureID", "#ASV ID")
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvqkit._base.notes import Note, counted
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 
 _CALL = re.compile(r"(.*[ ._-])?(call|detection)([ ._]*\(?\d+\)?|_duplicated_\d+)?", re.IGNORECASE)
 _CALLS = ["A", "M", "P", "NC", "ABSENT", "MARGINAL", "PRESENT", ""]

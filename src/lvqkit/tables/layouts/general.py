@@ -6,13 +6,13 @@ from itertools import islice
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import long, plain, transposed
 from lvqkit.tables.layouts.header import STORED, below, first_full_row, top_rows
 from lvqkit.tables.layouts.header_search import Window
 from lvqkit.tables.layouts.matrix import Matrix, candidates, column_of
+from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import find_join
 from lvqkit.tables.samples.names import Names, are_numbers, plain_form
 from lvqkit.tables.samples.sheet import Join, Sheet, best_joins

@@ -8,13 +8,13 @@ import numpy as np
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import NUMBER_LIKE
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import transposed
 from lvqkit.tables.layouts.margins import check_lengths
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 
 _SAMPLE = "!Sample_"
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header_search import Window
 from lvqkit.tables.layouts.margins import body_from, check_lengths, header_names, row_at_line
+from lvqkit.tables.options import Reading
 
 _TOP, _SIDE = 30, 200  # the rows and columns in which a layout's marks are looked for
 STORED = -1  # in place of a row, for names that the format keeps apart

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import biom, calls, featurecounts, geo, long, maxquant, metaphlan, mzmine, olink
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 
 
 class LayoutReader(Protocol):

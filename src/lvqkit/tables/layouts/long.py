@@ -11,7 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
-from lvqkit._base.reading import Reading
+from lvqkit._base.options import several
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.views import Spread
@@ -19,7 +19,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.layout import Layout, of_measurements, with_attributes
 from lvqkit.tables.layouts import plain
 from lvqkit.tables.layouts.matrix import numeric_columns
-from lvqkit.tables.options import several
+from lvqkit.tables.options import Reading
 
 _TOP, _WIDEST = 20_000, 20  # rows and columns of a table that is looked at for being long
 

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, quoted
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, Note, counted, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import COMMENT, NUMBER_LIKE, SUMMARY_WORDS
+from lvqkit.tables.options import Reading
 
 _SUMMARY = re.compile(f"({SUMMARY_WORDS}):?", re.IGNORECASE)
 NO_ROWS = "The file has a header but no rows of data. Check that it was saved whole."
@@ -40,7 +40,7 @@ def body_from(grid: Grid, top: int, first: int, reading: Reading, notes: list[st
     """The rows of data, from `first` on, of a table that begins in the row `top`."""
     if top:
         text = "Left out {rows} above the table, from {first} on ({@header})."
-        notes.append(Note("rows_above", text, rows=counted(top, "row"), first=preview(grid, 0)))
+        notes.append(Guess("header", text, rows=counted(top, "row"), first=preview(grid, 0)))
     body = grid.take(slice(first, None))
     if not len(body):
         raise InputError(NO_ROWS)
@@ -76,7 +76,7 @@ def _without_footer(body: Grid, notes: list[str]) -> Grid:
         end -= 1
     if end < len(body):
         text = "Left out {rows} below the table: {first} ({@last_row})."
-        notes.append(Note("rows_below", text, rows=counted(len(body) - end, "row"), first=preview(body, end)))
+        notes.append(Guess("last_row", text, rows=counted(len(body) - end, "row"), first=preview(body, end)))
     return body.take(slice(end))
 
 

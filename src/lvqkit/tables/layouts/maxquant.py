@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, Note, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.names import Names, plain_form
 
 _KEYS = ("protein.ids", "majority.protein.ids")
@@ -39,7 +39,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
         raise InputError(Note("no_features", text, "Check the search."))
     text = "Read as MaxQuant protein groups, from the columns {shown} ({@block})."
     remedy = "They are normalised already." if block == _BLOCKS[0] else "Consider {@normalize=pqn}."
-    notes.append(Note("maxquant", text, remedy, shown=quoted(block)))
+    notes.append(Guess("block", text, remedy, shown=quoted(block)))
     if flagged.any():
         text = "Left out {rows} as decoys, contaminants or identified only by a site: {names}."
         rows, shown = counted(int(flagged.sum()), "protein group"), listed(body.column(key).filter(flagged))

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, Note, counted, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import transposed
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 
 _RANKS = {"k": "kingdom", "p": "phylum", "c": "class", "o": "order", "f": "family", "g": "genus", "s": "species"}
 _RANKS |= {"t": "strain"}
@@ -50,5 +50,5 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
         "Read as MetaPhlAn profiles, at the rank of {shown} ({@taxon_rank}), without the {rows} of other ranks or none."
     )
     remedy = "The values are shares of a whole: consider {@normalize=clr}."
-    notes.append(Note("metaphlan", text, remedy, shown=rank, rows=counted(int((~used).sum()), "row")))
+    notes.append(Guess("taxon_rank", text, remedy, shown=rank, rows=counted(int((~used).sum()), "row")))
     return Matrix(body.take(used), names, "MetaPhlAn", 0, clades.filter(used))

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from lvqkit._base.notes import Note, quoted
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.names import plain_form
 
 _OF_A_FILE = re.compile(r"(.+)[ .]Peak[ .](.+)|datafile:([^:]+):(.+)")
@@ -33,5 +33,5 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     key = next((forms.index(one) for one in ("row.id", "id", "row.m.z") if one in forms), 0)
     text = "Read as an MZmine feature list, by peak {shown} ({@block}). A zero or a gap is a peak that was not found."
     remedy = "Consider {@normalize=pqn} for dilution, and {@impute=low} for gaps."
-    notes.append(Note("mzmine", text, remedy, shown=quoted(block)))
+    notes.append(Guess("block", text, remedy, shown=quoted(block)))
     return Matrix(body, names, "MZmine", key, samples=samples, ignored=frozenset(columns), names_travel=False)

@@ -8,11 +8,11 @@ import polars as pl
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, named
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.long import widened
+from lvqkit.tables.options import Reading
 
 # Not a bare "control", which is what a study calls its healthy subjects.
 _CONTROL_SAMPLE = r"(?i)^(control.?sample|(sample|plate|neg(ative)?).?(control|ctrl)|ipc([^a-z]|$))"

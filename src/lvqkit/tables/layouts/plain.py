@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, Note, counted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import NUMBER_LIKE, loose
 from lvqkit.tables.layout import Layout, named
 from lvqkit.tables.layouts.header_search import Window
 from lvqkit.tables.layouts.margins import NO_ROWS, body_from, check_lengths, header_names, preview, row_at_line
+from lvqkit.tables.options import Reading
 
 
 def fits(grid: Grid, reading: Reading) -> bool:
@@ -48,7 +48,7 @@ def _without_header(window: Window, reading: Reading, notes: list[str]) -> Layou
     check_lengths(body, [])
     if reading.header is None:
         text = "There is no header, so the columns are named column_0, column_1 and so on ({@header})."
-        notes.append(Note("no_header", text))
+        notes.append(Guess("header", text))
     return named(body, None, notes)
 
 

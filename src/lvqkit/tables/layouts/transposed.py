@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, named
 from lvqkit.tables.layouts.header import below
+from lvqkit.tables.options import Reading
 
 
 def fits(grid: Grid, reading: Reading) -> bool:

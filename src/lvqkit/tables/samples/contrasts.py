@@ -3,21 +3,19 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells.numbers import read_numbers
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels, index_among
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.options import several
+from lvqkit.tables.options import Reading
 
 _ORDERS: dict[str, Callable[[Array, float], Array]] = {
     "<": operator.lt,
@@ -29,17 +27,10 @@ _SIGN = re.compile(r"[!<>=]=|[<>=]")
 _MOST_LISTED = 30
 
 
-def assignments(given: Any) -> list[str]:
-    """In Python they can also be a mapping, to one value or several."""
-    if isinstance(given, Mapping):
-        return [f"{name}={value}" for name, values in given.items() for value in several(values)]
-    return [str(one) for one in several(given)]
-
-
-def filtered(layout: Layout, where: Any, reading: Reading, notes: list[str]) -> tuple[Layout, list[str]]:
+def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list[str]) -> tuple[Layout, list[str]]:
     """The rows that meet every condition, and the columns of the conditions."""
     conditions = defaultdict(list)
-    for text in assignments(where):
+    for text in where:
         name, sign, value = _condition(text, Finder(layout))
         conditions[name, sign, "" if sign == "=" else value].append(value)
     masks = {key: _meets(layout, key[0], key[1], values, reading) for key, values in conditions.items()}
@@ -80,17 +71,27 @@ def _meets(layout: Layout, name: str, sign: str, values: list[str], reading: Rea
     return _ORDERS[sign](numbers.values[column], bound)
 
 
-def merges(given: Any, levels: list[str], target: str) -> dict[str, str]:
+def merges(given: Sequence[str], levels: list[str], target: str) -> dict[str, str]:
     """The new class of each level that has one."""
-    merged: dict[str, str] = {}
-    for text in assignments(given):
-        new, _, old = (part.strip() for part in text.partition("="))
-        if not new or not old:
+    named: list[tuple[str, int]] = []
+    spared = defaultdict[str, set[int]](set)  # as in `where`, several != for one class must all hold
+    for text in given:
+        new, sign, old = re.fullmatch(r"(.*?)(!=|==?|$)(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
+        new = new.strip()
+        if not new or not old.strip():
             raise InputError(Note("bad_value", "{@merge=given} names no level.", "Write NEW=LEVEL.", given=text))
-        for level in (levels[index] for index in _indices(old, levels, target, "merge")):
-            if merged.setdefault(level, new) != new:
-                text = "{@merge} puts {level} into both {classes}."
-                raise InputError(Note("bad_value", text, level=quoted(level), classes=listed([merged[level], new])))
+        indices = _indices(old.strip(), levels, target, "merge")
+        if sign == "!=":
+            spared[new].update(indices)
+        else:
+            named += [(new, index) for index in indices]
+    named += [(new, index) for new, others in spared.items() for index in range(len(levels)) if index not in others]
+    merged: dict[str, str] = {}
+    for new, index in named:
+        level = levels[index]
+        if merged.setdefault(level, new) != new:
+            text = "{@merge} puts {level} into both {classes}."
+            raise InputError(Note("bad_value", text, level=quoted(level), classes=listed([merged[level], new])))
     return merged
 
 
@@ -108,9 +109,9 @@ def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Note]:
         yield Note("merged", "The class {new} is {old}: {rows}.", new=quoted(new), old=listed(old, 12), rows=rows)
 
 
-def of_classes(labels: Levels, classes: Any, target: str, notes: list[str]) -> Array:
+def of_classes(labels: Levels, classes: Sequence[str], target: str, notes: list[str]) -> Array:
     """A mask of the rows."""
-    wanted = [index for one in several(classes) for index in _indices(str(one), labels.names, target, "classes")]
+    wanted = [index for one in classes for index in _indices(one, labels.names, target, "classes")]
     if not wanted:
         return labels.codes >= 0
     kept, others = np.isin(labels.codes, wanted), [name for i, name in enumerate(labels.names) if i not in wanted]

@@ -7,11 +7,11 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit._base.reading import Reading
+from lvqkit._base.notes import Guess, Note, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.layout import Layout, with_attributes
 from lvqkit.tables.layouts.matrix import numeric_columns
+from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.names import AS_WRITTEN, Names
 from lvqkit.tables.samples.sheet import Join, Sheet, best_joins, could_name_samples, disagree
 
@@ -77,8 +77,8 @@ def _is_in_table(name: str, layout: Layout, sheet: Sheet, rows: Array) -> bool:
 def _account(join: Join, keep_all: bool) -> Iterator[Note]:
     pairs, names, keys = join.match.pairs, join.names.written, join.keys.written
     name, key = next(((names[i], keys[j]) for i, j in pairs if names[i] != keys[j]), ("", ""))
-    yield Note(
-        "joined",
+    yield Guess(
+        "sample_key",
         "Joined {samples} to the sheet by its column {column}. Names match {how}"
         + ("." if join.match.how == AS_WRITTEN else ": {name} in the table is {key} in the sheet."),
         "Check that these numbers name the samples." * (is_weak := join.is_by_numbers and join.match.is_partial),

@@ -7,11 +7,11 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, counted, listed, quoted
-from lvqkit._base.reading import Design, Reading
 from lvqkit.tables.checks import rows as row_checks
 from lvqkit.tables.checks import values as checks
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.layout import Layout
+from lvqkit.tables.options import Design, Reading
 from lvqkit.tables.samples import contrasts
 
 
@@ -27,7 +27,6 @@ def labelled_rows(
     layout: Layout,
     target: str | None,
     groups: str | None,
-    min_class_size: int,
     design: Design,
     reading: Reading,
     notes: list[str],
@@ -44,7 +43,7 @@ def labelled_rows(
             labels = contrasts.relabelled(labels, merged)
         labels = contrasts.relabelled(labels, trained_merges or {}) if trained_merges else labels
         kept = contrasts.of_classes(labels, design.classes, target, notes)
-        kept &= _of_large_classes(labels, kept, units, min_class_size, notes)
+        kept &= _of_large_classes(labels, kept, units, design.min_class_size, notes)
         y = labels.as_labels()[kept]
         asked = [one for one in ("where", "merge", "classes") if getattr(design, one)]
         if asked and trained_merges is None and len(np.unique(y)) < 2:

@@ -10,12 +10,12 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed, quoted
-from lvqkit._base.reading import Reading
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.numbers import read_numbers
 from lvqkit.tables.cells.typed_grid import TypedGrid
 from lvqkit.tables.layout import Layout
+from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.names import Match, Names, match
 
 _ROW_NUMBER = re.compile(r"column_\d+|unnamed.*|x|\.\.\.1|#|no\.?|nr\.?|n|idx|index|row.*|.*order", re.IGNORECASE)

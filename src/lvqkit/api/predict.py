@@ -1,13 +1,20 @@
-"""`predict`: new rows, matched by name."""
+"""`predict` and `lvqkit predict`: new rows, matched by name."""
 
 import warnings
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal
 
-from lvqkit._base.notes import WARNING
-from lvqkit._base.reading import Reading
-from lvqkit.api.frozen import open_model
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import WARNING, Note, as_keyword, refusals_in, worded
+from lvqkit.api.caller import Caller, files_among, split_running
+from lvqkit.persistence.folders import check_file
+from lvqkit.persistence.output import csv_bytes
+from lvqkit.persistence.writer import write_files
+from lvqkit.tables.options import Reading, TableOptions
 
 Library = Literal["pandas", "polars"]
+_PREDICTIONS = b",far_from_prototypes,imputed_cells"  # in the header
 
 
 def predict(model: Any, data: Any, *, min_confidence: float = 0.0, explain: bool = False, **reading: Any) -> Any:
@@ -45,11 +52,13 @@ def predict(model: Any, data: Any, *, min_confidence: float = 0.0, explain: bool
 def predictions(model: Any, data: Any, min_confidence: float, explain: bool, library: Library, reading: Reading) -> Any:
     import narwhals as nw
 
+    from lvqkit.deployment.opening import open_model
     from lvqkit.deployment.prediction import predict_rows
     from lvqkit.tables.new_rows import read_new_rows
 
-    predictor = open_model(model)[0]
-    result = predict_rows(predictor, read_new_rows(data, predictor.schema, reading), min_confidence, explain)
+    with refusals_in(as_keyword):
+        predictor, _ = open_model(model)
+        result = predict_rows(predictor, read_new_rows(data, predictor.schema, reading), min_confidence, explain)
     for note in result.summary["notes"]:
         if note.startswith(WARNING):
             warnings.warn(note.removeprefix(WARNING), stacklevel=3)
@@ -60,3 +69,33 @@ def predictions(model: Any, data: Any, min_confidence: float, explain: bool, lib
 
 def library_of(data: object) -> Library | None:
     return "pandas" if hasattr(data, "iloc") else "polars" if hasattr(data, "columns") else None
+
+
+def run_prediction(
+    model: Path,
+    data: Path,
+    given: dict[str, Any],
+    identifiers: Sequence[str],
+    min_confidence: float,
+    explain: bool,
+    out: Path,
+    caller: Caller,
+) -> dict[str, Any]:
+    """Write the predictions, and return their summary."""
+    from lvqkit.deployment.opening import open_model
+    from lvqkit.deployment.prediction import predict_rows
+    from lvqkit.tables.new_rows import read_new_rows
+
+    with refusals_in(caller.wording):
+        running, options = split_running(given)
+        asked = TableOptions(**options)
+        if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".tsv"):
+            raise InputError(
+                Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
+            )
+        predictor, read = open_model(model)
+        check_file(out, _PREDICTIONS, [*read, *files_among(data, asked.samples)], running.force)
+        rows = read_new_rows(data, predictor.schema, asked, asked.target, identifiers)
+        result = predict_rows(predictor, rows, min_confidence, explain)
+    write_files(out.parent, {out.name: csv_bytes(result.columns)})
+    return result.summary | {"notes": [worded(note, caller.wording) for note in result.summary["notes"]]}

@@ -1,0 +1,106 @@
+"""`analyze`, `lvqkit select` and `lvqkit train`."""
+
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lvqkit._base.keywords import check_keywords, with_keywords
+from lvqkit._base.options import declared, flags_of
+from lvqkit.api.caller import Caller, Running
+from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN
+from lvqkit.plan.options import Plan
+
+if TYPE_CHECKING:
+    from lvqkit.api.study import Study
+
+_SELECT = replace(declared(Plan)["select"], help="False uses all features, as `lvqkit train` does.")
+_KEYWORDS = [_SELECT, *(one for one in flags_of(Plan, Running) if one.name != "target")]
+
+
+@with_keywords(_KEYWORDS)
+def analyze(
+    data: Any = None,
+    target: str | int | None = None,
+    *,
+    plan: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> "Study":
+    """Select features, train a classifier and score the whole procedure on held-out rows, as `lvqkit select` does.
+
+    Every flag of the command is a keyword, with the same default and the same result. What may make the result wrong
+    is given as a warning, and is also kept in it.
+
+    Parameters
+    ----------
+    data : path, or pandas or polars data frame
+        The table, with one row for each sample. By default the plan's.
+    target : str or int
+        The column that holds the class, by name or by position. By default the plan's.
+    plan : path, optional
+        A `plan.toml`, or the folder that holds it. Keywords that are given beside it win.
+    out : path, optional
+        A folder to save the result in.
+    **options
+        The options of the command, with `_` for `-`, which the manual lists below.
+
+    Returns
+    -------
+    Study
+
+    Raises
+    ------
+    InputError
+        If the input cannot be used, or a question is open. Nothing has then been fitted or written.
+
+    Examples
+    --------
+    >>> import lvqkit
+    >>> from sklearn.datasets import load_wine
+    >>> study = lvqkit.analyze(load_wine(as_frame=True).frame, "target", panel=3, folds=3, jobs=1)
+    >>> len(study.to_dict()["selected"])
+    3
+    """
+    check_keywords(analyze, options)
+    named = {name: value for name, value in {"data": data, "target": target}.items() if value is not None}
+    caller = Caller(_command(data, {"target": target, "plan": plan} | options))
+    study = run_study(named | options, _path(plan), _path(out), caller)
+    for warning in study.to_dict()["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return study
+
+
+def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> "Study":
+    from lvqkit.api.planning import announced, planning
+    from lvqkit.api.predict import library_of
+    from lvqkit.api.study import Study
+    from lvqkit.report.fonts import undrawable
+    from lvqkit.study.analysis import analyse
+
+    with caller.workers(), planning(given, plan_path, out, [PLAN, FEATURES, HELD_OUT, MODEL], caller) as planned:
+        with announced(planned, caller), caller.fitting(planned.running) as progress:
+            analysis = analyse(planned.resolved, planned.running.jobs, progress)
+        lacking = undrawable([*analysis.table.feature_names, *map(str, analysis.held_out.truth.labels)])
+        analysis = replace(analysis, warnings=[*analysis.warnings, *lacking])
+        study = Study(analysis, planned.run, library_of(given.get("data")) or "polars")
+        if out is not None:
+            study.save(out, force=planned.running.force)
+    return study
+
+
+def _path(given: str | os.PathLike[str] | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _command(data: object, keywords: dict[str, Any]) -> str:
+    shown = [f"{name}={_shown(value, name)}" for name, value in keywords.items() if value is not None]
+    return f"lvqkit.analyze({', '.join([_shown(data, 'data')] * (data is not None) + shown)})"
+
+
+def _shown(value: object, name: str) -> str:
+    """A data frame's own text would put its rows into the report."""
+    if isinstance(value, str | os.PathLike):
+        return repr(os.fspath(value))
+    return name if name in ("data", "samples") else repr(value)

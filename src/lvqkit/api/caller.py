@@ -1,0 +1,70 @@
+"""Who asks, and how the work is to be done. None of this changes a result."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note, Wording, as_keyword
+from lvqkit._base.options import Options, declared, option
+
+if TYPE_CHECKING:
+    from lvqkit.parallel.tasks import Progress
+
+
+def _check_jobs(name: str, jobs: int) -> None:
+    if not jobs:
+        raise InputError(Note("bad_value", "{@jobs} cannot be 0.", "Give a number of processes, or -1 for all cores."))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running(Options):
+    title = "How the work is done"
+
+    force: bool = option(False, "Replace an earlier result.")
+    jobs: int = option(-1, "Processes to use; -1 is one for each core.", check=_check_jobs)
+    scheduler: str | None = option(None, "Run on a Dask cluster: its address, or local to start one here.")
+
+
+def split_running(given: dict[str, Any]) -> tuple[Running, dict[str, Any]]:
+    """Also gives the other options."""
+    own = {name: value for name, value in given.items() if name in declared(Running)}
+    return Running(**own), {name: value for name, value in given.items() if name not in own}
+
+
+def _unseen_progress() -> "AbstractContextManager[Progress]":
+    return nullcontext(lambda stage, total: lambda: None)
+
+
+@dataclass(frozen=True)
+class Caller:
+    command: str  # how to repeat the run
+    wording: Wording = as_keyword
+    tell: Callable[[list[str]], object] = lambda notes: None  # gets the notes that should not wait for the result
+    progress: Callable[[], "AbstractContextManager[Progress]"] = _unseen_progress
+    owns_process: bool = False  # and so may set up its workers
+
+    def workers(self) -> AbstractContextManager[None]:
+        from lvqkit.parallel.workers import own_workers
+
+        return own_workers() if self.owns_process else nullcontext()
+
+    @contextmanager
+    def fitting(self, running: Running) -> Iterator["Progress"]:
+        from lvqkit.parallel.cluster import on_cluster
+
+        cluster = nullcontext() if running.scheduler is None else on_cluster(running.scheduler, running.jobs)
+        with cluster, self.progress() as progress:
+            yield progress
+
+
+def files_among(*sources: object) -> list[Path]:
+    """Those that no result may replace."""
+    return [Path(one).absolute() for one in sources if isinstance(one, str | os.PathLike)]
+
+
+def title_of(source: object) -> str:
+    return Path(source).name if isinstance(source, str | os.PathLike) else "A data frame"

@@ -1,0 +1,35 @@
+"""`lvqkit inspect`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lvqkit._base.notes import worded
+from lvqkit.api.caller import Caller
+from lvqkit.persistence.folders import PLAN, RESULT, write_result
+from lvqkit.persistence.output import json_bytes
+
+
+def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> dict[str, Any]:
+    from lvqkit.api.planning import plan_file, planning
+    from lvqkit.plan.settings import settings_of
+    from lvqkit.plan.words import intentions
+    from lvqkit.study.description import column_rows, table_facts
+
+    with planning(given, plan_path, out, [PLAN], caller) as planned:
+        resolved, run = planned.resolved, planned.run
+        result = table_facts(resolved, run.wording) | {
+            "questions": [worded(question, run.wording) for question in resolved.questions],
+            "plan": intentions(resolved),
+            "settings": settings_of(resolved.plan, resolved.table),
+            "look": resolved.overview.to_dict(),
+            "feature_names": resolved.table.feature_names,
+            "columns": column_rows(resolved.table),
+        }
+        if out is not None:
+            from lvqkit.report.page import inspection_report
+
+            files = {RESULT: json_bytes(result), PLAN: plan_file(resolved, out)}
+            report = inspection_report(resolved, result, replace(run, n_jobs=1))
+            write_result(out, files | report, run.inputs, planned.running.force)
+    return result

@@ -1,0 +1,75 @@
+"""What the commands for a study share: from a plan file and the options beside it to a resolved plan."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import WARNING, Option, Wording, refusals_in, renaming, worded
+from lvqkit._base.options import declared
+from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
+from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
+from lvqkit.plan.models import OPTION_FOR
+from lvqkit.plan.options import Plan
+from lvqkit.plan.overruling import overruled
+from lvqkit.plan.resolving import Resolved, resolve
+from lvqkit.plan.rules import is_default
+from lvqkit.plan.toml_file import PlanFile, as_key, plan_bytes, read_plan
+from lvqkit.report.run import Run
+
+
+@dataclass(frozen=True)
+class Planned:
+    resolved: Resolved
+    running: Running
+    run: Run
+
+
+@contextmanager
+def planning(
+    given: dict[str, Any], plan_path: Path | None, out: Path | None, files: Sequence[str], caller: Caller
+) -> Iterator[Planned]:
+    """`files` are those that will be written, beside the result and the report. Refusals get the caller's wording."""
+    wording = renaming(OPTION_FOR, caller.wording)
+    with refusals_in(wording):
+        running, options = split_running(given)
+        stored = None if plan_path is None else read_plan(plan_path / PLAN if plan_path.is_dir() else plan_path)
+    with refusals_in(renaming(OPTION_FOR, _blaming(stored, options, caller.wording))):
+        asked = Plan(**options) if stored is None else overruled(stored.plan, options)
+        inputs = files_among(asked.data, asked.samples)
+        if out is not None:
+            check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
+        resolved = resolve(asked, stored)
+        run = Run(title_of(asked.data), resolved.data_sha256, caller.command, wording, running.jobs, inputs)
+        yield Planned(resolved, running, run)
+
+
+@contextmanager
+def announced(planned: Planned, caller: Caller) -> Iterator[None]:
+    """Around the fitting: say how the table was read, and refuse if a question is open."""
+    table, wording = planned.resolved.table, planned.run.wording
+    caller.tell([worded(note, wording) for note in table.notes if not note.startswith(WARNING)])
+    try:
+        planned.resolved.refuse_if_open()
+        yield
+    except InputError:  # warnings come with the result, and may explain why there is none
+        caller.tell([WARNING + worded(warning, wording) for warning in table.warnings])
+        raise
+
+
+def plan_file(resolved: Resolved, folder: Path) -> bytes:
+    return plan_bytes(resolved.plan, folder, resolved.data_sha256, resolved.reasons(as_key), resolved.questions)
+
+
+def _blaming(stored: PlanFile | None, given: dict[str, Any], wording: Wording) -> Wording:
+    """What the file has set is to be corrected there."""
+
+    def worded_by_origin(option: Option) -> str:
+        is_stored = option.name in declared(Plan) and option.name not in (*given, "select")
+        if stored is not None and is_stored and not is_default(stored.plan, option.name):
+            return f"{as_key(option)} in {stored.path}"
+        return wording(option)
+
+    return worded_by_origin

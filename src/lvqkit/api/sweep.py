@@ -1,0 +1,39 @@
+"""`lvqkit sweep`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lvqkit._base.options import declared, flags_of
+from lvqkit.api.caller import Caller, Running
+from lvqkit.persistence.folders import RESULT, SWEEP, write_result
+from lvqkit.persistence.output import csv_bytes, json_bytes
+from lvqkit.plan.options import Modelling, Plan
+from lvqkit.tables.options import TableOptions
+
+# A sweep varies the penalty itself, on random splits of the features as they are.
+_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical")
+SWEEP_OPTIONS = [
+    one
+    for one in (*flags_of(TableOptions), declared(Plan)["scale"], *flags_of(Modelling, Running))
+    if one.name not in _NOT_FOR_A_SWEEP and not one.is_read_by_model
+]
+
+
+def run_sweep(
+    given: dict[str, Any], etas: Sequence[float] | None, splits: int, out: Path, caller: Caller
+) -> tuple[dict[str, Any], str]:
+    """Returns the result, and the verdict in words."""
+    from lvqkit.api.planning import announced, planning
+    from lvqkit.report.page import sweep_report
+    from lvqkit.study.sweep import analyse_sweep
+
+    with caller.workers(), planning(given | {"select": False}, None, out, [SWEEP], caller) as planned:
+        run = planned.run
+        with announced(planned, caller), caller.fitting(planned.running) as progress:
+            analysis = analyse_sweep(planned.resolved, etas, splits, run.n_jobs, progress)
+        result = analysis.summary(run.wording)
+        rows = {name: column.tolist() for name, column in analysis.result.table().items()}
+        files = {RESULT: json_bytes(result), SWEEP: csv_bytes(rows), **sweep_report(analysis, run)}
+        write_result(out, files, run.inputs, planned.running.force)
+    return result, analysis.verdict()

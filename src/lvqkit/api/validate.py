@@ -1,0 +1,122 @@
+"""`validate` and `lvqkit validate`."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lvqkit._base.notes import refusals_in
+from lvqkit._base.options import declared, flags_of
+from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
+from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, check_folder
+from lvqkit.plan.options import Plan
+from lvqkit.tables.options import Reading
+
+if TYPE_CHECKING:
+    from lvqkit.api.validation import Validation
+
+_HELP = {
+    "target": "The column of true classes. By default the one that the model learned.",
+    "groups": "The column of subjects, for the intervals. By default the model's, if it is there.",
+    "where": "Keep the rows with COLUMN=VALUE.",
+    "merge": "CLASS=LABEL counts a label as one of the model's classes.",
+    "classes": "Score only these classes.",
+    "positive": "The class that sensitivity is about. By default the model's.",
+    "prevalence": "The positive class's share in the population, for predictive values.",
+    "seed": "For the intervals.",
+}
+VALIDATE_OPTIONS = [
+    *(replace(declared(Plan)[name], help=text, group="The cohort") for name, text in _HELP.items()),
+    *flags_of(Reading),
+    declared(Running)["force"],
+]
+
+
+def validate(
+    model: Any,
+    data: Any,
+    *,
+    target: str | int | None = None,
+    groups: str | None = None,
+    positive: str | None = None,
+    prevalence: float | None = None,
+    where: str | Iterable[str] | Mapping[str, Any] = (),
+    merge: str | Iterable[str] | Mapping[Any, Any] = (),
+    classes: Iterable[Any] = (),
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    seed: int = 0,
+    **reading: Any,
+) -> "Validation":
+    """Score a finished model on another cohort, with nothing refitted, as `lvqkit validate` does.
+
+    Parameters
+    ----------
+    model : path, Study or fitted classifier
+        A path is a model file or a result folder.
+    data : path, or pandas or polars data frame
+        It needs the model's columns, by name, and the true classes.
+    target, groups : column, optional
+        By default the columns that the model was trained with.
+    positive : str, optional
+        By default the model's positive class.
+    prevalence : float, optional
+        For the predictive values. By default the model's, if it has one.
+    where, merge, classes
+        As in `analyze`. The model's own merges apply by themselves.
+    out : path, optional
+        A folder to save the result in.
+    force : bool, default=False
+    seed : int, default=0
+        For the intervals.
+    **reading
+        The keywords of `read_table` for how a file is written, such as `sheet`.
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> import lvqkit
+    >>> from sklearn.datasets import load_iris
+    >>> flowers = load_iris(as_frame=True).frame
+    >>> study = lvqkit.analyze(flowers[::2], "target", select=False, jobs=1)
+    >>> lvqkit.validate(study, flowers[1::2]).to_dict()["score"]["auc"] > 0.95
+    True
+    """
+    for name in reading.keys() - declared(Reading).keys():
+        raise TypeError(f"validate() has no keyword {name!r}.")
+    given = {"data": data, "target": target, "groups": groups, "where": where, "merge": merge, "classes": classes}
+    given |= {"positive": positive, "prevalence": prevalence, "seed": seed, "force": force}
+    caller = Caller("lvqkit.validate(model, data)")
+    result = run_validation(model, given | reading, None if out is None else Path(out), caller)
+    for warning in result.to_dict()["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return result
+
+
+def run_validation(model: Any, given: dict[str, Any], out: Path | None, caller: Caller) -> "Validation":
+    from lvqkit.api.validation import Validation
+    from lvqkit.deployment.cohort import validated
+    from lvqkit.deployment.opening import open_model
+    from lvqkit.report.run import Run
+    from lvqkit.tables.digest import sha256_of
+    from lvqkit.tables.new_rows import read_new_rows
+
+    with refusals_in(caller.wording):
+        running, options = split_running(given)
+        asked = Plan(**options)
+        predictor, read = open_model(model)
+        inputs = [*read, *files_among(asked.data, asked.samples)]
+        if out is not None:
+            check_folder(out, [RESULT, REPORT, HELD_OUT], inputs, running.force)
+        rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)
+        cohort = validated(predictor, rows, asked.positive, asked.prevalence, asked.seed)
+        run = Run(title_of(asked.data), sha256_of(asked.data, asked.samples), caller.command, caller.wording, 1, inputs)
+        result = Validation(cohort, run)
+        if out is not None:
+            result.save(out, force=running.force)
+    return result

@@ -1,0 +1,49 @@
+"""Whether the target holds classes that can be learned and scored."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lvqkit._base.limits import check_limit
+from lvqkit._base.notes import Note, Option, Question
+from lvqkit.plan.options import Plan
+from lvqkit.tables.table import Table
+from lvqkit.validation.design import is_paired
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import check_splittable
+
+SMALLEST_CLASS = 3  # one to score on, and two to train and validate with
+FOR_TWO_CLASSES = ("sensitivity", "specificity", "prevalence")
+
+
+def learnable_classes(plan: Plan, table: Table) -> Iterator[Note]:
+    if table.y is None:
+        yield Question("no_target", "Which column holds the class?", "Name it with {@target}.")
+        return
+    if not len(table.y):
+        yield Question("no_labels", "The table has no rows with a label.", "Check the file and {@target}.")
+        return
+    labels, sizes = np.unique(table.y, return_counts=True)
+    advice = "It looks continuous or like an identifier: choose another {@target}, or cut this one into classes."
+    check_limit("LVQKIT_MAX_CLASSES", len(labels), f"The target has {len(labels):,} different values,", advice)
+    fractional = labels.dtype.kind == "f" and (labels != np.round(labels)).any()
+    if (len(labels) > 20 and np.median(sizes) < SMALLEST_CLASS) or fractional:
+        text = "The target has {count} different values in {n_rows} rows, so it looks continuous or like an identifier."
+        remedy = "lvqkit tells classes apart: choose another {@target}, or cut this one into classes."
+        yield Question("not_classes", text, remedy, count=len(labels), n_rows=len(table.y))
+        return
+    sample = Sample.of(table.X, table.y, groups=table.groups)
+    remedy = f"Give it to {{@merge}}, or pass {{@min_class_size={SMALLEST_CLASS}}} to leave such classes out."
+    if is_paired(sample) and sample.units.max() < SMALLEST_CLASS:
+        remedy = "If the groups are centres, give the column to {@centre}, and if they are batches to {@adjust}."
+    check_splittable(sample, SMALLEST_CLASS, remedy)
+
+
+def two_classes(plan: Plan, table: Table) -> Iterator[Note]:
+    count = len(np.unique(table.y))
+    for name in FOR_TWO_CLASSES:
+        if getattr(plan, name) is not None and count > 2:
+            text = "{option} is for two classes, and there are {count}."
+            yield Question(
+                "unused_option", text, "Make two by {@classes} or {@merge}.", option=Option(name), count=count
+            )

@@ -1,0 +1,146 @@
+"""The options of a study, and the plan that holds them all. Each is a keyword of `analyze`, a flag and a key."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from lvqkit._base.checks import check_count, check_number, check_share, refusal
+from lvqkit._base.options import Options, option
+from lvqkit.tables.options import TableOptions
+
+
+def _check_seed(name: str, seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise refusal(name, f"between 0 and {2**32 - 1}", seed)
+
+
+def _check_resamples(name: str, count: int) -> None:
+    if count:
+        check_count(name, count, 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preparing(Options):
+    """Each step is fitted inside every fold, and stored with the model."""
+
+    title = "What is done to the values"
+
+    normalize: Literal["none", "total", "pqn", "clr"] = option(
+        "none",
+        "Take each row's depth or dilution out of the assay: by its total, by its median quotient, or as centred "
+        "log-ratios.",
+    )
+    scale: Literal["auto", "linear", "log", "rank"] = option(
+        "auto", "The scale of each column. auto tames skewed columns and wild values; linear leaves all as they are."
+    )
+    impute: Literal["mean", "median", "low", "knn"] = option(
+        "mean",
+        "What a gap in the assay gets. low is half of the column's least value, and knn the mean of five similar rows.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosing(Options):
+    title = "For a diagnostic test"
+
+    positive: str | None = option(
+        None, "The class that sensitivity is about. It is guessed only where that is safe, as beside a control."
+    )
+    sensitivity: float | None = option(
+        None,
+        "Choose the cut-off for this sensitivity, such as 0.9, and store it in the model.",
+        check=check_share,
+        excludes=("specificity",),
+    )
+    specificity: float | None = option(None, "Or for this specificity.", check=check_share)
+    prevalence: float | None = option(
+        None,
+        "The positive class's share in the population. It gives predictive values, probabilities for that population "
+        "and a decision curve.",
+        check=check_share,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selecting(Options):
+    title = "How features are selected"
+
+    panel: int | Literal["auto"] | None = option(
+        None, "Find a small panel, of this many features or auto, instead of all that carry signal.", check=check_count
+    )
+    include: tuple[str, ...] = option((), "Keep a feature whatever the data say, such as an established marker.")
+    threshold: float | Literal["noise"] = option(
+        "noise",
+        "Select by a relevance above this number, not by a test against noise. 0 with a sparsity lets the model alone "
+        "choose.",
+        check=check_number,
+    )
+    fdr: float = option(0.05, "The false discovery rate at which a feature is tentative.", check=check_share)
+    resamples: int = option(
+        0,
+        "Repeat the selection on this many random halves to see how often each feature is chosen. By default the "
+        "folds are counted.",
+        check=_check_resamples,
+    )
+    validation: Literal["mutation", "holdout", "cv"] = option("mutation", "How the number of prototypes is chosen.")
+    reject: Literal["full", "relaxed", "none"] = option(
+        "full", "For lgmlvq, how many of the local matrices must use a feature: most, half or one."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modelling(Options):
+    title = "The model, and how it is scored"
+
+    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "auto"] = option(
+        "gmlvq",
+        "One matrix, local matrices, one weight a feature, plain distance, angles, or a search among the first three.",
+    )
+    loss: Literal["margin", "soft"] | None = option(
+        None, "The margin loss of GLVQ, or the soft one of a mixture. By default margin, and soft for a sparse model."
+    )
+    sparsity: float | Literal["auto"] | None = option(
+        None,
+        "Let the model give features a relevance of exactly zero: auto, or a strength from about 0.002 to 2. By "
+        "default only the last step of a selection does so, to find a short list among the selected features; 0 never "
+        "does.",
+        check=check_number,
+    )
+    prototypes: int = option(1, "Prototypes a class; a selection searches upwards from here.", check=check_count)
+    rank: int | None = option(None, "Limit the rank of the matrices.", check=check_count)
+    regularization: float | None = option(
+        None, "The penalty eta. By default 0.04 divided by the rank.", check=check_number
+    )
+    beta: float | None = option(
+        None, "The steepness of the margin loss. By default 4.", check=partial(check_number, positive=True)
+    )
+    balance: bool = option(True, "Give every class the same total weight.")
+    scoring: Literal["balanced_accuracy", "accuracy", "f1_macro"] = option(
+        "balanced_accuracy", "The score to choose by and report."
+    )
+    folds: int = option(5, "Folds for the held-out score.", check=partial(check_count, least=2))
+    seed: int = option(0, "The same seed gives the same result.", check=_check_seed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject(Options):
+    title = "The study"
+
+    data: Path | None = option(None, "The table. A path counts from the folder of this file.", is_flag=False)
+    select: bool = option(
+        True, "Whether features are selected. The commands select and train say so themselves.", is_flag=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
+    """Once it is resolved, it names every column that is no plain feature, and no data frame."""
+
+    paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
+
+    @property
+    def column_scale(self) -> str:
+        """Log-ratios are logarithms already, and angles need the columns' own zeros."""
+        needless = (self.normalize, self.scale) == ("clr", "log") or (self.model, self.scale) == ("angle", "auto")
+        return "linear" if needless else self.scale

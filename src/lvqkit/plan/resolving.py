@@ -1,0 +1,162 @@
+"""From what was asked for to the plan that will run. Every guess is made here, and nothing is fitted."""
+
+import difflib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Guess, Note, Question, Wording, listed, worded
+from lvqkit._base.options import several
+from lvqkit.core.preprocessing.base import levelled
+from lvqkit.plan.checks import classes, design, model, positive
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, Places, roles_of
+from lvqkit.plan.rules import check_rules
+from lvqkit.plan.steps import steps_of
+from lvqkit.plan.toml_file import PlanFile
+from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.columns.features import DROPPED
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.given import COLUMN_OPTIONS, with_column_names
+from lvqkit.tables.digest import sha256_of
+from lvqkit.tables.overview import Overview, overview_of, with_look
+from lvqkit.tables.schema import CLINICAL
+from lvqkit.tables.table import Table, layout_of, table_of
+
+Check = Callable[[Plan, Table], Iterable[Note]]
+# In this order, each on the plan as the earlier ones left it. They can count on classes that can be learned.
+_CHECKS: tuple[Check, ...] = (
+    classes.two_classes,
+    positive.positive_class,
+    design.pairing,
+    design.covariates,
+    design.centres,
+    model.model,
+)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A plan, and what travels beside it. The table's notes include the guesses."""
+
+    plan: Plan
+    table: Table
+    overview: Overview
+    data_sha256: str
+    guesses: list[Guess]
+    questions: list[Question]
+
+    def reasons(self, wording: Wording) -> dict[str, str]:
+        """For each option that was guessed."""
+        found: dict[str, list[str]] = {}
+        for guess in self.guesses:
+            found.setdefault(guess.code, []).append(worded(guess.marked(False), wording))
+        return {name: " ".join(texts) for name, texts in found.items()}
+
+    def refuse_if_open(self) -> None:
+        if len(self.questions) == 1:
+            raise InputError(self.questions[0])
+        if self.questions:
+            numbered: dict[str, Any] = {f"question_{i}": question for i, question in enumerate(self.questions, 1)}
+            lines = (f"{i}. {{{key}}}" for i, key in enumerate(numbered, 1))
+            raise InputError(Note("questions", "\n".join(["These need an answer first:", *lines]), **numbered))
+
+
+def resolve(asked: Plan, stored: PlanFile | None = None) -> Resolved:
+    check_rules(asked)
+    if asked.data is None:
+        raise InputError(Note("no_data", "No table is given.", "Give one, or a {@plan} that names one."))
+    notes: list[str] = []
+    layout = layout_of(asked.data, asked, notes)
+    data_sha256 = sha256_of(asked.data, asked.samples)
+    if stored is not None and stored.data_sha256 not in (None, data_sha256):
+        text = "The data have changed since {name} was written, so the result may differ from the one that it gave."
+        notes.append(Note("data_changed", text, warning=True, name=stored.path.name))
+    else:  # in other data, a column that was left out may be gone
+        for option in (IDENTIFIER, LEFT_OUT):
+            for name in getattr(asked, option):
+                Finder(layout).find(name, option)
+    plan = with_column_names(layout, asked)
+    table = table_of(layout, plan, notes)
+    plan = _completed(plan, table)
+
+    findings = list(_findings(classes.learnable_classes, plan, table))
+    for check in () if findings else _CHECKS:
+        for finding in _findings(check, plan, table):
+            findings.append(finding)
+            if isinstance(finding, Guess):
+                changes: dict[str, Any] = {finding.code: finding.facts["value"]}
+                plan = replace(plan, **changes)
+    unfit_values = list(_findings(_check_steps, plan, table))
+    return _resolved(asked, plan, table, [*findings, *unfit_values], data_sha256, not unfit_values)
+
+
+def _findings(check: Check, plan: Plan, table: Table) -> Iterator[Note]:
+    try:
+        yield from check(plan, table)
+    except InputError as error:
+        yield Question("refused", "{cause}", cause=error.args[0])
+
+
+def _check_steps(plan: Plan, table: Table) -> list[Note]:
+    for step in steps_of(plan, Places.of(table, plan)):
+        step.check(table)
+    return []
+
+
+def _resolved(
+    asked: Plan, plan: Plan, table: Table, findings: list[Note], data_sha256: str, can_level: bool
+) -> Resolved:
+    notes = [*table.notes, *findings]
+    table = replace(table, notes=[note for note in notes if not isinstance(note, Question)])
+    levelling = [step for step in steps_of(plan, Places.of(table, plan)) if step.is_levelling and can_level]
+    rows = None
+    if levelling:
+        steps = [one for step in levelling for one in step.fitted(table._with_covariates)]
+        rows = levelled(steps, table._with_covariates)[:, : table.X.shape[1]]
+    overview = overview_of(table, rows, plan.impute)
+    # A layout names its block or its rank also where the user chose it.
+    guesses = [note for note in notes if isinstance(note, Guess) and not isinstance(getattr(asked, note.code), str)]
+    questions = [note for note in notes if isinstance(note, Question)]
+    return Resolved(plan, with_look(table, overview, bool(levelling)), overview, data_sha256, guesses, questions)
+
+
+def _completed(plan: Plan, table: Table) -> Plan:
+    """With the roles that reading gave, names as the table spells them, and files by paths that hold anywhere."""
+    roles = roles_of(table)
+    named = {
+        column for option in COLUMN_OPTIONS for column in several(getattr(plan, option)) if option != "categorical"
+    }
+    implied = {name for name in roles[LEFT_OUT] if plan.only and table.roles[name] == DROPPED}
+    if plan.positive is not None and table.y is not None:
+        names = [str(label) for label in np.unique(table.y).tolist()]
+        plan = replace(plan, positive=positive.class_named(plan.positive, names))
+    return replace(
+        plan,
+        data=_lasting_path(plan.data),
+        samples=_lasting_path(plan.samples),
+        clinical=tuple(dict.fromkeys([*roles[CLINICAL], *plan.clinical])),
+        identifier=tuple(name for name in roles[IDENTIFIER] if name not in named),
+        left_out=tuple(name for name in roles[LEFT_OUT] if name not in named and name not in implied),
+        include=tuple(dict.fromkeys(_feature_named(name, table) for name in plan.include)),
+    )
+
+
+def _lasting_path(source: object) -> Path | None:
+    """A data frame or a pipe has none. A link is not followed, since it moves with its folder."""
+    return source.parent.resolve() / source.name if isinstance(source, Path) and source.is_file() else None
+
+
+def _feature_named(name: str, table: Table) -> str:
+    known = [*(column for column, _ in table._schema.features), *table.feature_names]
+    for same in (str, loose):
+        for found in (one for one in known if same(one) == same(name)):
+            return found
+    near = listed(difflib.get_close_matches(name, table.feature_names, cutoff=0.3))
+    remedy = "It is read as: {role}." if name in table.roles else "The nearest are {near}." * bool(near)
+    text = "{@include=name} names no feature."
+    raise InputError(Note("no_such_column", text, remedy, name=name, near=near, role=table.roles.get(name)))

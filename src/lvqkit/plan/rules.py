@@ -1,0 +1,70 @@
+"""Options that do not go together. One that would change nothing is refused."""
+
+from collections.abc import Iterator
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note, Option
+from lvqkit._base.options import declared
+from lvqkit.plan.options import Plan, Selecting
+
+_NOT_OF_MODEL = {
+    "auto": ("prototypes", "rank", "regularization", "beta", "sparsity", "loss"),
+    "glvq": ("rank", "regularization", "sparsity"),
+    "grlvq": ("rank",),
+}
+
+
+def is_default(plan: Plan, name: str) -> bool:
+    return bool(getattr(plan, name) == declared(Plan)[name].default)
+
+
+def inapplicable(plan: Plan) -> dict[str, Note]:
+    """The options that have no effect under this plan, each with the reason."""
+    found: dict[str, Note] = {}
+    for names, text, other in _exemptions(plan):
+        for name in names:
+            remedy = "Leave out one of them."
+            found.setdefault(name, Note("unused_option", text, remedy, option=Option(name), other=other))
+    return found
+
+
+def conflicts(plan: Plan) -> dict[str, Note]:
+    """The options that were given and cannot stand, each with the reason."""
+    found = {name: reason for name, reason in inapplicable(plan).items() if not is_default(plan, name)}
+    for one in declared(Plan).values():
+        for other in one.excludes:
+            if not is_default(plan, one.name) and not is_default(plan, other):
+                text, remedy = "{first} and {second} do one job in two ways.", "Give one of them."
+                reason = Note("two_ways", text, remedy, first=Option(one.name), second=Option(other))
+                found |= {one.name: reason, other: reason}
+    return found
+
+
+def check_rules(plan: Plan) -> None:
+    for reason in conflicts(plan).values():
+        raise InputError(reason)
+
+
+def _exemptions(plan: Plan) -> Iterator[tuple[tuple[str, ...], str, Option]]:
+    does_not_apply = "{option} does not apply to {other}."
+    if not plan.select:
+        yield (
+            tuple(declared(Selecting)),
+            "{option} is for a selection, and {other} makes none.",
+            Option("select", False),
+        )
+    if plan.panel is not None:
+        yield ("threshold", "fdr", "validation", "reject"), "{option} does not apply to a {other}.", Option("panel")
+    if plan.threshold != "noise":
+        yield ("fdr",), does_not_apply, Option("threshold", plan.threshold)
+    if plan.model not in ("lgmlvq", "auto"):
+        yield ("reject",), does_not_apply, Option("model", plan.model)
+    if plan.loss == "soft" or plan.sparsity:
+        yield (
+            ("beta",),
+            "{option} does not apply to the soft loss ({other}).",
+            Option("loss" if plan.loss else "sparsity"),
+        )
+    # A sparsity of 0 asks for what these models do anyway.
+    idle = tuple(name for name in _NOT_OF_MODEL.get(plan.model, ()) if (name, plan.sparsity) != ("sparsity", 0))
+    yield idle, does_not_apply, Option("model", plan.model)

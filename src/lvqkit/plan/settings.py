@@ -1,0 +1,40 @@
+"""A plan as the `settings` of a result: what runs, with None for what does not apply."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from lvqkit._base.options import flags_of
+from lvqkit.plan.models import PARAMETERS, classifier_of, final_classifier
+from lvqkit.plan.options import Plan
+from lvqkit.plan.rules import inapplicable
+from lvqkit.tables.table import Table
+
+
+def settings_of(
+    plan: Plan, table: Table, final: BaseEstimator | None = None, selecting: BaseEstimator | None = None
+) -> dict[str, Any]:
+    """The fitted models, where there are any, know what the plan left to a search."""
+    idle = inapplicable(plan)
+    settings: dict[str, Any] = {"select": plan.select}
+    for one in (one for one in flags_of(Plan) if Path not in one.kinds):
+        value = None if one.name in idle else getattr(plan, one.name)
+        settings[one.name] = list(value) if isinstance(value, tuple) else value
+    n_units = len(table.X) if table.groups is None else len(np.unique(table.groups))
+    settings |= {"scale": plan.column_scale, "paired": plan.paired}
+    settings |= model_settings(final or final_classifier(plan, n_units))
+    if plan.select and plan.panel is None:
+        settings["selection_model"] = model_settings(selecting or classifier_of(plan))
+    return settings
+
+
+def model_settings(model: BaseEstimator) -> dict[str, Any]:
+    parameters = model.get_params()
+    settings = {option: parameters.get(name) for option, name in PARAMETERS.items()}
+    if settings["loss"] == "soft":
+        settings["beta"] = None
+    if settings["regularization"] is not None:
+        settings["regularization"] = getattr(model, "regularization_", settings["regularization"])
+    return {name: value.item() if isinstance(value, np.generic) else value for name, value in settings.items()}

@@ -1,0 +1,145 @@
+"""The steps that a plan takes between a table's raw rows and a classifier. Each acts on the columns of one role."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note
+from lvqkit.core.preprocessing.base import Step, applied
+from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
+from lvqkit.core.preprocessing.normalize import Normalize, check_amounts
+from lvqkit.core.preprocessing.scale import check_scale, with_scale
+from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
+from lvqkit.tables.schema import CLINICAL
+from lvqkit.tables.table import Table
+
+_SMALLEST_ASSAY = 8  # columns, among which a few markers do not set the level themselves
+_NORMALISED = {
+    "total": "to its total",
+    "pqn": "by its median quotient to a reference (probabilistic quotient normalisation)",
+    "clr": "by the centred log-ratio, with zeros set to half of the least value",
+}
+_SCALED = {
+    "log": "Logarithms were taken, after adding half of the least positive value to features with zeros.",
+    "rank": "Features were replaced by the normal scores of their ranks.",
+    "auto": "Each skewed or heavy-tailed feature was replaced by a weighted mean of its winsorised, standardised "
+    "values and the normal scores of its ranks or, if it was very skewed in a table of many rows, by its logarithm. "
+    "In an otherwise near-normal feature, outliers beyond 30 median absolute deviations were masked in training.",
+}
+_TO_SCALE = {
+    "log": "Take logarithms.",
+    "rank": "Replace each value by its rank.",
+    "auto": "Tame skewed columns and wild values.",
+}
+_FILLED = {
+    "mean": "the feature's mean",
+    "median": "the feature's median",
+    "low": "half of the feature's least value",
+    "knn": f"the mean of the {NEIGHBOURS} nearest samples",
+}
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    """Its methods take a study's rows, with the columns at the `places`."""
+
+    plan: Plan
+    places: Places
+    is_levelling = False
+
+    def check(self, table: Table) -> None:
+        """Refuse values that it cannot take, while they can still be named."""
+
+    def fitted(self, X: Array) -> tuple[Step, ...]:
+        return ()
+
+    def fit(self, X: Array) -> tuple[tuple[Step, ...], Array]:
+        """Also gives the rows to train on."""
+        steps = self.fitted(X)
+        return steps, applied(steps, X)
+
+    def intention(self, table: Table) -> str:
+        """In plain words; empty if it changes nothing."""
+        raise NotImplementedError
+
+    def account(self, table: Table) -> str:
+        """For a paper's methods; empty if it changed nothing."""
+        raise NotImplementedError
+
+
+class Normalising(PlannedStep):
+    is_levelling = True
+
+    def check(self, table: Table) -> None:
+        assay = self.places.assay
+        if len(assay) < 2:
+            raise InputError(Note("unused_option", "{@normalize} needs several columns of an assay.", "Leave it out."))
+        if self.plan.only and len(assay) < _SMALLEST_ASSAY:
+            text = "{@normalize} would take each row's level from the {count} columns of {@only}, which is too few."
+            remedy = "Use the whole assay, and name the markers with {@include}; or leave out {@normalize}."
+            raise InputError(Note("small_assay", text, remedy, count=len(assay)))
+        check_amounts(table.X[:, assay], [table.feature_names[i] for i in assay], table._row_name)
+
+    def fitted(self, X: Array) -> tuple[Step, ...]:
+        return (Normalize.fit(X, self.places.assay, self.plan.normalize),)
+
+    def intention(self, table: Table) -> str:
+        return f"Normalise each row of the assay {_NORMALISED[self.plan.normalize]}."
+
+    def account(self, table: Table) -> str:
+        apart = ", apart from its clinical features" * bool(len(self.places.having(CLINICAL)))
+        return f"Each sample was normalised {_NORMALISED[self.plan.normalize]}{apart}."
+
+
+class Filling(PlannedStep):
+    """A gap that no step fills gets the mean, when the rows are standardised."""
+
+    def fitted(self, X: Array) -> tuple[Step, ...]:
+        if self.plan.impute == "knn":
+            return (Neighbours.fit(X, self.places.assay),) if len(self.places.assay) else ()
+        return () if self.plan.impute == "mean" else (Fill.fit(X, self.places.assay, self.plan.impute),)
+
+    def intention(self, table: Table) -> str:
+        return f"Fill gaps with {self._values(table)}." if np.isnan(table.X).any() else ""
+
+    def account(self, table: Table) -> str:
+        return f"Missing values were replaced by {self._values(table)}." if np.isnan(table.X).any() else ""
+
+    def _values(self, table: Table) -> str:
+        gaps = np.isnan(table.X).sum(axis=0)
+        in_assay = gaps[self.places.assay].sum()
+        if self.plan.impute == "mean" or not in_assay:
+            return _FILLED["mean"]
+        elsewhere = ", or by the mean in clinical and categorical features" * int(gaps.sum() > in_assay)
+        return _FILLED[self.plan.impute] + elsewhere
+
+
+class Scaling(PlannedStep):
+    def check(self, table: Table) -> None:
+        check_scale(table.X, self.plan.column_scale, table.feature_names)
+
+    def fit(self, X: Array) -> tuple[tuple[Step, ...], Array]:
+        features = self.places.features
+        steps, scaled = with_scale(X[:, features], np.ones(len(X)), self.plan.column_scale)
+        return steps, scaled if features.stop == X.shape[1] else np.c_[scaled, X[:, features.stop :]]
+
+    def intention(self, table: Table) -> str:
+        return _TO_SCALE.get(self.plan.column_scale, "")
+
+    def account(self, table: Table) -> str:
+        return _SCALED.get(self.plan.column_scale, "")
+
+
+def steps_of(plan: Plan, places: Places) -> list[PlannedStep]:
+    return [kind(plan, places) for kind in _kinds(plan, places)]
+
+
+def _kinds(plan: Plan, places: Places) -> Iterator[type[PlannedStep]]:
+    if plan.normalize != "none":
+        yield Normalising
+    # Rows are near each other on the final scale, whereas a low value is low on the raw one.
+    yield from (Scaling, Filling) if plan.impute in ("knn", "mean") else (Filling, Scaling)

@@ -1,0 +1,148 @@
+"""A plan as `plan.toml`, for a person to read and edit."""
+
+import difflib
+import os
+import re
+import textwrap
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from lvqkit import __version__
+from lvqkit._base.errors import InputError
+from lvqkit._base.limits import check_limit
+from lvqkit._base.notes import Note, Option, listed, quoted, refusals_in, worded
+from lvqkit._base.options import Declaration, declared
+from lvqkit.plan.options import Plan
+from lvqkit.plan.rules import check_rules, inapplicable
+
+_VERSION, _HASH = "version", "data_sha256"
+_WIDTH = 100
+_HEADING = (
+    "The plan of a study. Edit it, and give it to lvqkit select or train as their plan. A line that starts with # is "
+    "not read: remove the # to set that key."
+)
+
+
+@dataclass(frozen=True)
+class PlanFile:
+    path: Path
+    plan: Plan
+    data_sha256: str | None  # of the data that it was written for
+
+
+def as_key(option: Option) -> str:
+    return option.name if option.value is None else f"{option.name} = {_item(option.value).as_string()}"
+
+
+def plan_bytes(
+    plan: Plan, folder: Path, data_sha256: str, guesses: Mapping[str, str], questions: Sequence[str]
+) -> bytes:
+    """For a file in this folder. The texts of the guesses and the questions become comments."""
+    document = tomlkit.document()
+    _comment(document, _HEADING)
+    for question in questions:
+        document.add(tomlkit.nl())
+        _comment(document, f"OPEN QUESTION: {worded(question, as_key)}")
+    document.add(tomlkit.nl())
+    _comment(document, "Who wrote it, and for which data. If the data have changed since, a run says so.")
+    document.add(_VERSION, __version__)
+    document.add(_HASH, data_sha256)
+    idle = inapplicable(plan)
+    for title, options in groupby(declared(Plan).values(), lambda one: one.group):
+        document.add(tomlkit.nl())
+        _comment(document, f"==== {title} ====")
+        for one in options:
+            value = getattr(plan, one.name)
+            value = _relative(value, folder) if isinstance(value, Path) else value
+            _add_key(document, one, None if one.name in idle else value, guesses.get(one.name))
+    return tomlkit.dumps(document).encode(errors="replace")
+
+
+def _add_key(document: tomlkit.TOMLDocument, one: Declaration, value: Any, guess: str | None) -> None:
+    document.add(tomlkit.nl())
+    _comment(document, one.help + f" Choices: {', '.join(one.choices)}." * (len(one.choices) > 1))
+    if guess is not None:
+        _comment(document, f"Guessed: {guess}")
+    if value is None or value == ():
+        _comment(document, f"{one.name} = {'[]' if one.is_repeated else ''}")
+    else:
+        document.add(one.name, _item(value))
+
+
+def _item(value: Any) -> Any:
+    if not isinstance(value, tuple):
+        return tomlkit.item(value)
+    array = tomlkit.item(list(value))
+    return array.multiline(len(array.as_string()) > _WIDTH)
+
+
+def _comment(document: tomlkit.TOMLDocument, text: str) -> None:
+    """A line break in a user's name would end the comment, and the rest would be read as a key."""
+    printable = "".join(c if c.isprintable() else " " for c in text)
+    for line in textwrap.wrap(printable, _WIDTH):
+        document.add(tomlkit.comment(line))
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    except ValueError:  # another drive
+        return path.as_posix()
+
+
+def read_plan(path: Path) -> PlanFile:
+    keys = _keys(path)
+    _check_version(keys.pop(_VERSION, __version__), path)
+    data_sha256 = keys.pop(_HASH, None)
+    known = {spelling: one for one in declared(Plan).values() for spelling in (one.name, *one.aliases)}
+    values: dict[str, Any] = {}
+    for key, value in keys.items():
+        one = known.get(key.replace("-", "_"))
+        if one is None:
+            near = difflib.get_close_matches(key.lower(), declared(Plan), n=1, cutoff=0)
+            text = "{path} has the unknown key {key}. The nearest is {near}."
+            raise InputError(
+                Note("bad_plan", text, "Correct or remove it.", path=path, key=quoted(key), near=listed(near))
+            )
+        if one.name in values:
+            raise InputError(Note("bad_plan", "{path} sets {key} twice.", "Remove one.", path=path, key=one.name))
+        is_path = Path in one.kinds and isinstance(value, str)
+        values[one.name] = path.parent / value if is_path else value
+    with refusals_in(lambda option: f"{as_key(option)} in {path}"):
+        plan = Plan(**values)
+        check_rules(plan)
+    return PlanFile(path, plan, None if data_sha256 is None else str(data_sha256))
+
+
+def _keys(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        text = "There is no plan {path}."
+        raise InputError(Note("no_plan", text, "Give the plan.toml of a result folder as {@plan}.", path=path))
+    check_limit("LVQKIT_MAX_BYTES", path.stat().st_size)
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(Note("bad_plan", "{path} is not text in UTF-8.", "Save it as that.", path=path)) from None
+    try:
+        return tomllib.loads(content)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        cause = str(error).replace("end of document", f"the end, line {len(content.splitlines())}")
+        remedy = 'A line reads key = "text", key = 5 or key = ["one", "two"]; write paths with /.'
+        raise InputError(
+            Note("bad_plan", "{path} is not valid TOML: {cause}.", remedy, path=path, cause=cause)
+        ) from None
+
+
+def _check_version(version: object, path: Path) -> None:
+    def numbers(text: object) -> list[int]:
+        return [int(part) for part in re.findall(r"\d{1,9}", str(text))]
+
+    if numbers(version) > numbers(__version__):
+        text = "{path} is from the later version {version} of lvqkit, and this is {own}."
+        raise InputError(Note("later_plan", text, "Upgrade lvqkit.", path=path, version=version, own=__version__))

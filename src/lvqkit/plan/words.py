@@ -1,0 +1,87 @@
+"""What a plan will do, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lvqkit._base.notes import counted, listed, quoted
+from lvqkit.plan.folds import MOST_LEFT_OUT_ALONE, splits_of
+from lvqkit.plan.models import has_short_list
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import Resolved
+from lvqkit.plan.roles import Places, roles_of
+from lvqkit.plan.steps import steps_of
+from lvqkit.tables.table import Table
+
+_MOST_CLASSES = 12
+
+
+def intentions(resolved: Resolved) -> list[str]:
+    plan, table = resolved.plan, resolved.table
+    steps = [step.intention(table) for step in steps_of(plan, Places.of(table, plan))]
+    sentences = [*_comparison(plan, table), *_columns(table), *steps, *_selection(plan), *_scoring(resolved)]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _comparison(plan: Plan, table: Table) -> Iterator[str]:
+    if table.y is None:
+        return
+    labels, sizes = np.unique(table.y, return_counts=True)
+    shown = [f"{label} ({counted(size, 'row')})" for label, size in zip(labels[:_MOST_CLASSES], sizes, strict=False)]
+    more = f" and {len(labels) - _MOST_CLASSES:,} more" * (len(labels) > _MOST_CLASSES)
+    yield f"Tell apart the classes of {quoted(str(table._schema.target))}: {', '.join(shown)}{more}."
+    if plan.positive is not None:
+        yield f"Count {quoted(plan.positive)} as the positive class, the one to be found."
+
+
+def _columns(table: Table) -> Iterator[str]:
+    roles = roles_of(table)
+    clinical = f" No part of the assay: {listed(roles['clinical'], 12)}." * bool(roles["clinical"])
+    yield f"Learn from {counted(len(table.feature_names), 'feature')}.{clinical}"
+    if unused := [*roles["identifier"], *roles["left_out"]]:
+        yield f"Make no use of {listed(unused, 12)}."
+    if roles["covariate"]:
+        yield f"Take the part of {listed(roles['covariate'], 12)} out of every feature."
+    if roles["groups"]:
+        yield f"Keep rows with the same {listed(roles['groups'])} together."
+
+
+def _selection(plan: Plan) -> Iterator[str]:
+    if plan.paired:
+        yield "Compare the classes within each subject."
+    if not plan.select:
+        yield "Use all features."
+    elif plan.panel is not None:
+        yield "Find " + ("a small panel." if plan.panel == "auto" else f"a panel of {counted(plan.panel, 'feature')}.")
+    elif plan.threshold == "noise":
+        yield (
+            "Select the features that stand above noise"
+            + ", and find a short list among them" * has_short_list(plan)
+            + "."
+        )
+    else:
+        yield f"Select the features with a relevance above {plan.threshold:g}."
+    if plan.include:
+        yield f"Keep {listed(plan.include, 12)} whatever the data say."
+    yield (
+        "Train the classifier that a search finds best."
+        if plan.model == "auto"
+        else f"Train a classifier ({plan.model})."
+    )
+    for name in ("sensitivity", "specificity"):
+        if (target := getattr(plan, name)) is not None:
+            yield f"Set its cut-off for a {name} of {100 * target:g}%."
+    if plan.prevalence is not None:
+        yield f"Give probabilities for a population in which {100 * plan.prevalence:g}% are positive."
+
+
+def _scoring(resolved: Resolved) -> Iterator[str]:
+    plan, table = resolved.plan, resolved.table
+    if resolved.questions:
+        yield "Score all of this on rows that it has not seen."
+    elif table.centres is None:
+        yield f"Score all of this on rows that it has not seen, in {len(splits_of(plan, table))} folds."
+    else:
+        how = "each" if len(np.unique(table.centres)) <= MOST_LEFT_OUT_ALONE else "several"
+        name = quoted(str(plan.centre))
+        yield f"Score all of this at centres that it has not seen, leaving out {how} of {name} in turn."

@@ -1,0 +1,16 @@
+"""How a result was made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lvqkit._base.notes import Wording
+
+
+@dataclass(frozen=True)
+class Run:
+    source: str
+    data_hash: str
+    command: str
+    wording: Wording
+    n_jobs: int | None
+    inputs: list[Path]  # which the result may not replace

@@ -1,0 +1,41 @@
+"""A hash of a study's data: the table with its labels, and the sample sheet."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+UNKNOWN = "none, since the data came through a pipe"
+
+
+def sha256_of(data: Any, samples: Any = None) -> str:
+    """For one file, what `sha256sum` gives. With a sample sheet, the hash of the two hashes written side by side."""
+    hashes = [_of_one(source) for source in (data, samples) if source is not None]
+    if UNKNOWN in hashes:
+        return UNKNOWN
+    return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
+def _of_one(source: Any) -> str:
+    if not isinstance(source, Path):
+        return _of_frame(source)
+    if not source.is_file():
+        return UNKNOWN
+    with source.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _of_frame(frame: Any) -> str:
+    from lvqkit.tables.formats.frame import collected  # the commands need not wait for narwhals
+
+    if hasattr(frame, "iloc"):  # pandas may keep the samples' names in the index
+        columns = [("", frame.index), *frame.items()]
+    else:
+        columns = [(column.name, column) for column in collected(frame)]
+    digest = hashlib.sha256()
+    for name, column in columns:
+        values = np.asarray(column.to_numpy())
+        digest.update(repr(name).encode())
+        digest.update(values.tobytes() if values.dtype.kind in "biuf" else repr(column.to_list()).encode())
+    return digest.hexdigest()
