@@ -52,3 +52,22 @@ def run_python(code, **options):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=240, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def clinic(n=90, seed=0):
+    """Diluted amounts of which m0 and m1 differ, beside what a chart says of each sample."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(n) % 2
+    dilution = np.exp(0.8 * rng.normal(size=n))
+    amounts = np.exp(0.3 * rng.normal(size=(n, 10)) + np.outer(y, [0.9, -0.8, *[0] * 8])) * dilution[:, None]
+    return pd.DataFrame(
+        {
+            "sample_id": [f"s{i}" for i in range(n)],
+            **{f"m{i}": column.round(4) for i, column in enumerate(amounts.T)},
+            "creatinine": (dilution * np.exp(0.05 * rng.normal(size=n))).round(4),
+            "age": (50 + 12 * y + 8 * rng.normal(size=n)).round(1),
+            "sex": rng.choice(["f", "m"], n),
+            "hospital": np.array(["north", "south", "west"])[np.arange(n) // 2 % 3],
+            "label": np.array(["control", "case"])[y],
+        }
+    )

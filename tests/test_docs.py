@@ -88,7 +88,7 @@ def test_docstrings_have_their_sections(name):
     if public not in (parts.Metric, parts.Loss, parts.Penalty, lvqkit.Study, lvqkit.Validation, lvqkit.InputError):
         assert found & {"Parameters", "Attributes"}
     for key, method in inspect.getmembers(public, inspect.isroutine):
-        if not key.startswith("_") and method.__module__.startswith("lvqkit."):
+        if not key.startswith("_") and getattr(method, "__module__", "").startswith("lvqkit."):
             assert needed_by(method) <= sections(inspect.getdoc(method)), key
 
 

@@ -214,9 +214,9 @@ def surface():
     found, shown = {}, set(re.findall(r"[`.]([a-z]\w+)", "".join(pages)))
     for module in map(import_module, MODULES):
         for name in module.__all__:
-            if (thing := getattr(module, name)) is lvqkit.InputError:
-                continue
-            found[f"{module.__name__}.{name}"] = signature(thing)
+            thing = getattr(module, name)
+            if name not in ("InputError", "Study", "Validation"):  # users make none of these
+                found[f"{module.__name__}.{name}"] = signature(thing)
             for member in sorted(shown.intersection(dir(thing))) if inspect.isclass(thing) else []:
                 value = getattr(thing, member)
                 if isinstance(value, property):

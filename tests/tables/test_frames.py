@@ -11,8 +11,7 @@ from numpy.testing import assert_array_equal
 
 from lvqkit import InputError, read_table
 from lvqkit.tables.new_rows import read_new_rows
-from lvqkit.tables.options import Columns, Design, Reading
-from lvqkit.tables.table import table_of
+from lvqkit.tables.options import Reading
 from support import public_file, run_python
 
 N = 12
@@ -206,15 +205,13 @@ def test_what_is_no_table_is_refused():
     for frame in (pd.DataFrame(), pd.DataFrame({"a": []}), pd.DataFrame(index=[1]), pl.DataFrame({"a": [None]})):
         with pytest.raises(InputError, match="data frame"):
             read_table(frame)
-    with pytest.raises(TypeError, match="not ndarray"):
+    with pytest.raises(InputError, match="not ndarray"):
         read_table(X)
 
 
 def test_a_lazy_frame_and_single_values_for_several():
     frame = pl.LazyFrame({"dose": X, "age": repeated(-9, 40, 50), "label": LABELS})
-    assert_array_equal(
-        table_of(frame, "label", Columns(drop="dose"), Design(), Reading(missing=-9)).X[:3], [[np.nan], [40], [50]]
-    )
+    assert_array_equal(read_table(frame, target="label", drop="dose", missing=-9).X[:3], [[np.nan], [40], [50]])
 
 
 @pytest.mark.parametrize("columns", [["x"], ["c"], ["x", "c"]])

@@ -1,5 +1,6 @@
 """Notes, warnings and refusals as data, so that Python can word an option as a keyword and the command as a flag."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -71,6 +72,11 @@ class Guess(Note):
 
     A check of the plan gives the option's new value as the fact `value`.
     """
+
+    @property
+    def reason(self) -> str:
+        """Without the advice, so that it reads the same in every front end."""
+        return _Filler(as_keyword).vformat(re.sub(r" \(\{@\w+\}\)", "", self.text), (), self.facts)
 
 
 class Question(Note):

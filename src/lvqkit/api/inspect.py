@@ -1,6 +1,6 @@
 """`lvqkit inspect`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,13 @@ from lvqkit.persistence.folders import PLAN, RESULT, write_result
 from lvqkit.persistence.output import json_bytes
 
 
-def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Inspection:
+    result: dict[str, Any]
+    guesses: list[str]  # the notes that are guesses, each with the option that overrules it
+
+
+def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> Inspection:
     from lvqkit.api.planning import plan_file, planning
     from lvqkit.plan.settings import settings_of
     from lvqkit.plan.words import intentions
@@ -32,4 +38,4 @@ def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | No
             files = {RESULT: json_bytes(result), PLAN: plan_file(resolved, out)}
             report = inspection_report(resolved, result, replace(run, n_jobs=1))
             write_result(out, files | report, run.inputs, planned.running.force)
-    return result
+    return Inspection(result, [worded(guess, run.wording) for guess in resolved.guesses])

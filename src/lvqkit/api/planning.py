@@ -60,7 +60,7 @@ def announced(planned: Planned, caller: Caller) -> Iterator[None]:
 
 
 def plan_file(resolved: Resolved, folder: Path) -> bytes:
-    return plan_bytes(resolved.plan, folder, resolved.data_sha256, resolved.reasons(as_key), resolved.questions)
+    return plan_bytes(resolved.plan, folder, resolved.data_sha256, resolved.reasons, resolved.questions)
 
 
 def _blaming(stored: PlanFile | None, given: dict[str, Any], wording: Wording) -> Wording:

@@ -57,7 +57,7 @@ def _parameter(one: Declaration) -> inspect.Parameter:
         group=_group(one.group),
         help=one.help + " Repeatable." * one.is_repeated,
         negative_bool="no-" if one.default is not False else (),
-        show_default=bool(one.default) or type(one.default) is int,
+        show_default=one.default not in (None, ()),
     )
     annotation = Annotated[_typed(one), parameter]  # type: ignore[valid-type]
     return inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=one.default, annotation=annotation)

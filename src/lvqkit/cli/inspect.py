@@ -25,17 +25,17 @@ def inspect(
     **given: Any,
 ) -> None:
     """Show how a table is read and what select would do with it. Nothing is fitted."""
-    facts = run_inspection(given if data is None else given | {"data": data}, plan, out, caller)
+    inspection = run_inspection(given if data is None else given | {"data": data}, plan, out, caller)
+    facts = inspection.result
     if json:
         print_json(facts)
     else:
         _show_list("To be answered before anything is fitted:", facts["questions"])
-        _show_list("Guessed:", list(facts["guesses"].values()))
+        _show_list("Guessed:", inspection.guesses)
         _show_list("The plan:", facts["plan"])
         _show_columns(facts)
         _show_look(facts["look"])
-        guessed = " ".join(facts["guesses"].values())
-        show_notes([note for note in facts["notes"] if note not in guessed], stderr=False)
+        show_notes([note for note in facts["notes"] if note not in inspection.guesses], stderr=False)
     if out is not None:
         say(f"Written to {out}; open {out / 'report.html'}", stderr=True)
         say(f"To run it: lvqkit select --plan {out / 'plan.toml'}", stderr=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, Question, Wording, listed, worded
+from lvqkit._base.notes import Guess, Note, Question, listed
 from lvqkit._base.options import several
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.plan.checks import classes, design, model, positive
@@ -50,11 +50,12 @@ class Resolved:
     guesses: list[Guess]
     questions: list[Question]
 
-    def reasons(self, wording: Wording) -> dict[str, str]:
+    @property
+    def reasons(self) -> dict[str, str]:
         """For each option that was guessed."""
         found: dict[str, list[str]] = {}
         for guess in self.guesses:
-            found.setdefault(guess.code, []).append(worded(guess.marked(False), wording))
+            found.setdefault(guess.code, []).append(guess.reason)
         return {name: " ".join(texts) for name, texts in found.items()}
 
     def refuse_if_open(self) -> None:

@@ -66,7 +66,7 @@ def plan_bytes(
 
 def _add_key(document: tomlkit.TOMLDocument, one: Declaration, value: Any, guess: str | None) -> None:
     document.add(tomlkit.nl())
-    _comment(document, one.help + f" Choices: {', '.join(one.choices)}." * (len(one.choices) > 1))
+    _comment(document, one.help + f" Choices: {listed(one.choices, 10)}." * (len(one.choices) > 1))
     if guess is not None:
         _comment(document, f"Guessed: {guess}")
     if value is None or value == ():

@@ -100,8 +100,10 @@ def in_a_frame(page: bytes) -> str:
 def inspection_report(resolved: Resolved, result: dict[str, Any], run: Run) -> dict[str, bytes]:
     table = resolved.table
     sections = {"look": look_charts(table, resolved.overview, everything=True)}
-    headline = "A first look at the data"
-    return _files("inspection.html", table._schema.target, result, run, sections, headline=headline, methods=None)
+    guesses = [worded(guess, run.wording) for guess in resolved.guesses]
+    content = {"headline": "A first look at the data", "methods": None, "guesses": guesses}
+    result = result | {"notes": [note for note in result["notes"] if note not in guesses]}
+    return _files("inspection.html", table._schema.target, result, run, sections, **content)
 
 
 def sweep_report(analysis: SweepAnalysis, run: Run) -> dict[str, bytes]:

@@ -22,7 +22,7 @@ def table_facts(resolved: Resolved, wording: Wording) -> dict[str, Any]:
         "n_groups": None if table.groups is None else len(np.unique(table.groups)),
         "roles": roles_of(table),
         "positive": resolved.plan.positive,
-        "guesses": resolved.reasons(wording),
+        "guesses": resolved.reasons,
         "notes": [worded(note, wording) for note in table.notes],
         "warnings": [worded(warning, wording) for warning in table.warnings],
     }

@@ -77,7 +77,7 @@ def _reason(negative: str, positive: str, target: str) -> str | None:
 
 def _words(name: str) -> str:
     """In lower case, with a sign as a word where it is no hyphen: HER2- is "her2 minus"."""
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)).casefold()
+    text = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)).casefold()
     text = re.sub(r"^[-−](?=\d|$)|[-−]$", " minus ", re.sub(r"^\+(?=\d)", "", text.strip())).replace("+", " plus ")
     return " ".join(re.findall(r"[^\W_]+", text))
 

@@ -38,7 +38,8 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
     if separator is None:
         separator = declared[1].decode() if declared else _guess_separator(data)
         name = _NAMES.get(separator, separator)
-        notes.append(Guess("separator", "Cells are separated by {name} ({@separator}).", name=name))
+        kind = Note if name == "commas" else Guess  # the usual one leaves nothing to guess
+        notes.append(kind("separator", "Cells are separated by {name} ({@separator}).", name=name))
     separator = _ALIASES.get(separator, separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         text = "{@separator} must be one plain character, 'tab' or 'space', not {value!r}."

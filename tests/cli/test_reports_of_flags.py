@@ -1,0 +1,55 @@
+"""Every flag of `select` and `train` runs through to a report whose figures are really drawn."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support import clinic
+
+SHARED = [
+    "data.csv --adjust=age --adjust=sex --normalize=pqn --impute=low --sensitivity=0.9 --prevalence=0.1 --positive=ill "
+    "--drop=m9 --keep=m8 --categorical=sex --where=age>20 --classes=ill,control --merge=ill!=control "
+    "--min-class-size=3 --separator=, --decimal=. --encoding=utf-8 --header=1 --last-row=88 --missing=-999 "
+    "--not-missing=NA --detection-limits=half --rename=m7=citrate --groups=sample_id --seed=1 --force --json --folds=2",
+    "book.xlsx --sheet=Sheet1 --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
+    "--model=lgmlvq --prototypes=2 --rank=2 --regularization=0.01 --beta=2 --no-balance --scoring=accuracy "
+    "--scale=rank",
+    "matrix.csv --transpose --samples=sheet.csv --sample-key=sample_id --block=area --loss=soft --sparsity=0.05",
+    "long.csv --long sample_id name value --absent-as-zero --balance --plan=plan.toml",
+    "taxa.tsv --taxon-rank=genus --samples=sheet.csv --centre=hospital",
+]
+SELECTING = ["--panel=2 --include=m0", "--reject=none --fdr=0.1 --validation=cv", "--threshold=0 --resamples=2", "", ""]
+RUNS = [f"train {flags}" for flags in SHARED] + [f"select {a} {b}" for a, b in zip(SHARED, SELECTING, strict=True)]
+
+
+def write_tables():
+    table = clinic()
+    table.to_csv("data.csv", index=False)
+    table.to_excel("book.xlsx", index=False)
+    table[["sample_id", "hospital", "label"]].to_csv("sheet.csv", index=False)
+    assay = table.set_index("sample_id").filter(regex="^m").div(table["creatinine"].to_numpy(), axis=0).round(4)
+    assay.T.add_prefix("area ").rename_axis("name", axis=0).to_csv("matrix.csv")
+    long = assay.assign(label=table["label"].to_numpy()).reset_index().melt(["sample_id", "label"], var_name="name")
+    long[1:].to_csv("long.csv", index=False)
+    taxa = assay.T.set_axis([f"k__Bacteria|p__P|c__C|o__O|f__F|g__G{i}" for i in range(10)])
+    taxa.rename_axis("clade_name", axis=0).to_csv("taxa.tsv", sep="\t")
+    Path("plan.toml").write_text("folds = 2\n")
+
+
+@pytest.mark.figures
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: "-".join(run.split()[:2]))
+def test_flags_run_through_to_a_report(run, command):
+    write_tables()
+    done = command(*run.split(), "--target=label", "--out=out", "--jobs=1")
+    assert done.code == 0, done.err
+    assert {"relevance.pdf", "roc.svg", "markers.svg"} <= {path.name for path in Path("out/figures").iterdir()}
+    assert Path("out/report.html").exists() and Path("out/plan.toml").exists()
+
+
+@pytest.mark.parametrize("name", ["select", "train"])
+def test_no_flag_is_left_out_of_those_runs(name, command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    flags = set(" ".join(re.findall(r"^│[ *]+((?:--[a-z-]+ +)+)", command(name, "--help").out, re.MULTILINE)).split())
+    used = set(re.findall(r"--[a-z-]+", " ".join(run for run in RUNS if run.startswith(name))))
+    assert flags - used == {"--target", "--out", "--jobs", "--scheduler"}  # the cluster has tests of its own
