@@ -14,7 +14,7 @@ SHARED = [
     "--not-missing=NA --detection-limits=half --rename=m7=citrate --groups=sample_id --seed=1 --force --json --folds=2",
     "book.xlsx --sheet=Sheet1 --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
     "--model=lgmlvq --prototypes=2 --rank=2 --regularization=0.01 --beta=2 --no-balance --scoring=accuracy "
-    "--scale=rank",
+    "--scale=rank --divide-by=creatinine",
     "matrix.csv --transpose --samples=sheet.csv --sample-key=sample_id --block=area --loss=soft --sparsity=0.05",
     "long.csv --long sample_id name value --absent-as-zero --balance --plan=plan.toml",
     "taxa.tsv --taxon-rank=genus --samples=sheet.csv --centre=hospital",

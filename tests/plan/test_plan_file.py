@@ -43,6 +43,7 @@ VALUES = {
     "centre": ["hospital"],
     "clinical": ["age", ["Age", "m9"]],
     "adjust": ["sex", ["age", "sex"]],
+    "divide_by": ["creatinine"],
     "only": [[f"m{i}" for i in range(9)]],
     "keep": ["m2"],
     "drop": ["m8", ("m7", 9)],

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
-from lvqkit import InputError, analyze, load, read_table
+from lvqkit import InputError, analyze, load, predict, read_table
 from support import clinic
 
 pytestmark = [pytest.mark.usefixtures("command"), pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -144,3 +144,26 @@ def test_a_model_knows_its_roles_its_rule_and_its_origin():
     assert (model.model_.decision.rule, model.model_.decision.target) == ("specificity", 0.9)
     assert model.provenance_.score["auc"] == result["score"]["auc"] and model.provenance_.classes == result["classes"]
     assert "s7" not in repr(model.provenance_)
+
+
+def test_dividing_equals_a_table_of_ratios():
+    table = clinic()
+    ratios = table.assign(**{f"m{i}": table[f"m{i}"] / table["creatinine"] for i in range(10)})
+    shared = {"clinical": "age", "adjust": "sex", "panel": 2, "folds": 2, "jobs": 1}
+    study = analyze(table, "label", divide_by="creatinine", out="out", **shared)
+    by_hand = analyze(ratios, "label", drop="creatinine", **shared)
+    assert study.to_dict()["score"] == by_hand.to_dict()["score"] and study.to_dict()["roles"]["divisor"] == [
+        "creatinine"
+    ]
+    assert_allclose(study.features["median_case"], by_hand.features["median_case"])
+    needed = table[[*study.to_dict()["selected"], "creatinine", "sex"]]
+    assert_allclose(predict("out", needed)["probability_case"], by_hand.predict(ratios)["probability_case"])
+    assert "divided by the sample&#39;s creatinine" in Path("out/report.html").read_text(encoding="utf-8")
+    for spoiled, said in ((0, "above zero"), (np.nan, "no gaps")):
+        bad = table.assign(creatinine=table["creatinine"].where(table.index != 4, spoiled))
+        with pytest.raises(InputError, match=said):
+            study.predict(bad)
+        with pytest.raises(InputError, match=said):
+            analyze(bad, "label", divide_by="creatinine")
+    with pytest.raises(InputError, match="column of numbers"):
+        analyze(table, "label", divide_by="sex")

@@ -36,6 +36,7 @@ def test_it_agrees_with_predict(clinic, command, browse):
         {"model": "lgmlvq", "scale": "log", "specificity": 0.9, "impute": "median"},
         {"loss": "soft", "prototypes": 2, "scale": "rank", "adjust": ["age", "site"], "normalize": "pqn"},
         {"model": "grlvq", "normalize": "clr", "impute": "low"},
+        {"divide_by": "age", "clinical": "f3", "adjust": "site"},
     ]:
         study = analyze(clinic, "label", select=False, folds=2, jobs=1, **keywords)
         save(study.model, "out/model.lvq")

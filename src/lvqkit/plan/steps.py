@@ -7,16 +7,17 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Note, quoted
 from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
-from lvqkit.core.preprocessing.normalize import Normalize, check_amounts
+from lvqkit.core.preprocessing.normalize import Divide, Normalize, check_amounts
 from lvqkit.core.preprocessing.scale import check_scale, with_scale
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
 
+_DIVISOR = "divisor"
 _SMALLEST_ASSAY = 8  # columns, among which a few markers do not set the level themselves
 _NORMALISED = {
     "total": "to its total",
@@ -95,6 +96,30 @@ class Normalising(PlannedStep):
         return f"Each sample was normalised {_NORMALISED[self.plan.normalize]}{apart}."
 
 
+class Dividing(PlannedStep):
+    is_levelling = True
+
+    def check(self, table: Table) -> None:
+        schema = table._whole_schema
+        if self._name(table) in schema.levels or not len(self.places.assay):
+            text = "{@divide_by} needs a column of numbers, and an assay of numbers to divide by it."
+            raise InputError(Note("bad_divisor", text, "Check {name}.", name=quoted(self._name(table))))
+        for step in self.fitted(table._with_covariates):
+            step.check_rows(table._with_covariates, schema.feature_names, table._row_name)
+
+    def fitted(self, X: Array) -> tuple[Step, ...]:
+        return (Divide(self.places.assay, int(self.places.having(_DIVISOR)[0])),)
+
+    def intention(self, table: Table) -> str:
+        return f"Divide each value of the assay by {quoted(self._name(table))}."
+
+    def account(self, table: Table) -> str:
+        return f"Each value of the assay was divided by the sample's {self._name(table)}."
+
+    def _name(self, table: Table) -> str:
+        return table._whole_schema.features[self.places.having(_DIVISOR)[0]][0]
+
+
 class Filling(PlannedStep):
     """A gap that no step fills gets the mean, when the rows are standardised."""
 
@@ -139,6 +164,8 @@ def steps_of(plan: Plan, places: Places) -> list[PlannedStep]:
 
 
 def _kinds(plan: Plan, places: Places) -> Iterator[type[PlannedStep]]:
+    if len(places.having(_DIVISOR)):
+        yield Dividing
     if plan.normalize != "none":
         yield Normalising
     # Rows are near each other on the final scale, whereas a low value is low on the raw one.

@@ -34,6 +34,13 @@ class Columns(Options):
         role="covariate",
         is_read_by_model=True,
     )
+    divide_by: Column | None = option(
+        None,
+        "Divide each value of the assay by this column, such as creatinine or an internal standard. New rows need it.",
+        role="divisor",
+        is_read_by_model=True,
+        excludes=("normalize",),
+    )
     only: tuple[Column, ...] = option(
         (), "Use these columns as features, and no others unless they are named as clinical or kept.", role="feature"
     )

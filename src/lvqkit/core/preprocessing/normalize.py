@@ -1,14 +1,15 @@
 """Take each row's overall level out: its sequencing depth, or its dilution."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, listed, quoted
-from lvqkit.core.preprocessing.base import AcrossColumns, observed_mean, observed_median
+from lvqkit.core.preprocessing.base import AcrossColumns, OnColumns, observed_mean, observed_median
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,34 @@ class Normalize(AcrossColumns):
         return np.exp(np.minimum(part + self.level, 700)) if self.method == "clr" else part
 
 
+@dataclass(frozen=True)
+class Divide(OnColumns):
+    """Each value as its ratio to another column of its row, such as creatinine."""
+
+    divisor: int
+    is_levelling = True
+
+    def apply(self, X: Array) -> Array:
+        ratios = np.array(X, dtype=float)
+        divisors = ratios[:, [self.divisor]]
+        ratios[:, self.columns] /= np.where(divisors > 0, divisors, np.nan)
+        return ratios
+
+    def check_rows(self, X: Array, names: Sequence[str], place: Callable[[int], str]) -> None:
+        if len(self.columns) and len(rows := np.flatnonzero(X[:, self.divisor] <= 0)):
+            text = "{place} has {value:g} for {name}, and {@divide_by} needs values above zero."
+            remedy = "Correct or remove the row" + f", and the {len(rows) - 1} like it" * (len(rows) > 1) + "."
+            value, name = X[rows[0], self.divisor], quoted(names[self.divisor])
+            raise InputError(Note("bad_divisor", text, remedy, place=place(rows[0]), value=value, name=name))
+
+    def reads(self, wanted: Array) -> Array:
+        return np.union1d(wanted, [self.divisor]) if np.isin(wanted, self.columns).any() else wanted
+
+    def on(self, kept: Array) -> Self:
+        narrowed = super().on(kept)
+        return replace(narrowed, divisor=int(np.searchsorted(kept, self.divisor)) if len(narrowed.columns) else 0)
+
+
 def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -> None:
     """Refuse what has no level: negative values, and rows of zeros. `place` names a row."""
     if negative := [names[i] for i in np.flatnonzero((X < 0).any(axis=0)).tolist()]:
@@ -75,4 +104,4 @@ def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -
         raise InputError(Note("zero_total", text, remedy, columns=(), warning=False, place=place(empty[0]), **ends))
 
 
-STORED = {"normalize": Normalize}
+STORED = {"normalize": Normalize, "divide": Divide}

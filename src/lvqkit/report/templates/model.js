@@ -38,7 +38,13 @@ function normalized(step, x) {
   return onColumns((_, __, i) => part[i])(step, x);
 }
 
+function divided(step, x) {
+  if (step.columns.length && !(x[step.divisor] > 0)) throw new RangeError("The value to divide by must be above zero");
+  return onColumns((value) => value / x[step.divisor])(step, x);
+}
+
 const STEPS = {
+  divide: divided,
   normalize: normalized,
   fill: onColumns((value, step, i) => (Number.isNaN(value) ? step.values[i] : value)),
   bounds: (step, x) => x,
