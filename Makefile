@@ -2,16 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-all lint docs
+.PHONY: demo test lint docs
 
 demo: $(VENV)/.installed
 	$(BIN)/lvqkit demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto
-
-test-all: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto -m ""
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

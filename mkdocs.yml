@@ -50,6 +50,7 @@ nav:
   - Guide:
       - getting-started.md
       - study.md
+      - plan.md
       - results.md
       - choosing-a-model.md
       - tables.md

@@ -1,6 +1,5 @@
 import itertools
 import os
-import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,21 +10,6 @@ from threadpoolctl import threadpool_limits
 
 from lvqkit.cli import main
 from support import blobs, framed
-
-# Whole studies and clusters that repeat, at length, what quicker tests cover. `make test-all` runs them too.
-SLOW = re.compile(
-    r"golub_with|with_every_step|mice_protein|test_examples_run|test_the_manuals_(commands|python).*(README|started)"
-    r"|test_every_flag.*\[(select|demo|sweep|train)|test_demo_never|test_selector_checks\[(Panel|Auto)"
-    r"|outside_the_default_suite.*Panel|survives_the_death|same_result_anywhere|table_once\[(panel|auto)"
-    r"|equals_the_fit_in_memory\[GRLVQ|weight_zero_and_jobs|any_number_of_jobs|no_cache_can_be_written"
-    r"|earlier_run\[select|paper_needs\[..select|fit_fork_fit|eight_wdbc|what_was_chosen\[select|uncertainty\[auto"
-    r"|never_loads_numba|any_split\[..--validation|as_the_command_does\[(path|polars)"
-)
-
-
-def pytest_collection_modifyitems(items):
-    for item in (item for item in items if SLOW.search(item.nodeid)):
-        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -55,7 +55,7 @@ def test_the_manuals_python_runs(page):
 @pytest.mark.usefixtures("_patients")
 @pytest.mark.parametrize(
     "page",
-    [ROOT / "README.md", *(ROOT / "docs" / name for name in ("getting-started.md", "study.md"))],
+    [ROOT / "README.md", *(ROOT / "docs" / name for name in ("getting-started.md", "study.md", "plan.md"))],
     ids=lambda page: page.name,
 )
 def test_the_manuals_commands_run(page, command):

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import inspect
 import re
 
@@ -89,3 +90,16 @@ def test_notes_name_real_options():
     named = {name for text in sources(outside="cli").values() for name in re.findall(r"\{@(\w+)", text)}
     of_predict_and_sweep = {"id", "explain", "min_confidence", "eta"}
     assert named - {*inspect.signature(analyze).parameters, *OPTION_FOR, *of_predict_and_sweep} == set()
+
+
+def test_no_module_imports_itself_through_others():
+    graph = {}
+    for path in SOURCE.rglob("*.py"):
+        name = ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts)
+        nodes = [
+            node for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(node, ast.ImportFrom)
+        ]
+        graph[name] = {node.module for node in nodes} | {
+            f"{node.module}.{one.name}" for node in nodes for one in node.names
+        }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) >= len(graph)

@@ -6,16 +6,22 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from html import escape
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from pygments.formatters import HtmlFormatter
 
+from lvqkit._base.options import flags_of
+from lvqkit.api.caller import Running
+from lvqkit.plan.options import Plan
+from lvqkit.tables.options import TableOptions
+
 ROOT = Path(__file__).parents[2]
 MODULES = ("lvqkit", "lvqkit.solvers", "lvqkit.validation", "lvqkit.plots", "lvqkit.parts")
-OPTIONS = ("options.Modelling", "options.Selecting", "reading.Columns", "reading.Reading", "options.Running")
 
 
 def on_config(config: MkDocsConfig) -> None:
@@ -45,12 +51,12 @@ def names_of(module: str) -> list[str]:
 
 def reference(name: str) -> str:
     page = f"::: {name}\n"
-    if name == "lvqkit.analyze":
-        page += "\n## Options\n\nEach parameter below is a keyword of `analyze`.\n"
-        for group in OPTIONS:
-            shown = "heading_level: 3, members: false, show_root_full_path: false, show_labels: false"
-            shown += ", show_signature: false, separate_signature: false"
-            page += f"\n::: lvqkit._base.{group}\n    options: {{{shown}}}\n"
+    groups = {"lvqkit.analyze": (Plan, Running), "lvqkit.read_table": (TableOptions,)}.get(name, ())
+    for title, options in groupby(flags_of(*groups), lambda one: one.group):
+        page += f"\n## {title}\n\n| Keyword | Takes | Default | |\n|---|---|---|---|\n"
+        page += "".join(
+            f"| `{one.name}` | {one.wanted} | `{one.default!r}` | {escape(one.help)} |\n" for one in options
+        )
     return page
 
 

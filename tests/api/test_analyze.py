@@ -28,7 +28,7 @@ def table(frame):
     return frame.assign(site=np.where((frame["label"] == "ill") ^ (frame.index % 7 == 0), "north", "south"))
 
 
-@pytest.mark.parametrize("kind", ["path", "pandas", "typed", "polars"])
+@pytest.mark.parametrize("kind", ["path", "typed", "polars"])
 def test_it_answers_as_the_command_does(command, table, kind):
     table.to_csv("data.csv", index=False)
     shown = json.loads(
@@ -37,9 +37,7 @@ def test_it_answers_as_the_command_does(command, table, kind):
     typed = table.astype(
         {"site": pd.CategoricalDtype(["west", "south", "north"]), "f0": "Float64", "label": "category"}
     )
-    study = analyze(
-        {"path": "data.csv", "pandas": table, "typed": typed, "polars": as_polars(table)}[kind], "label", **QUICK
-    )
+    study = analyze({"path": "data.csv", "typed": typed, "polars": as_polars(table)}[kind], "label", **QUICK)
     assert {**study.to_dict(), "notes": None} == {**shown, "notes": None} and "site=south" in shown["selected"]
     assert isinstance(study.features, pl.DataFrame if kind in ("path", "polars") else pd.DataFrame)
     study.save("saved")

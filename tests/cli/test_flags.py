@@ -46,7 +46,7 @@ def outcome(command, arguments):
     return done.code, done.out, re.findall("^(?:Error|Warning).*", done.err, re.MULTILINE), written
 
 
-@pytest.mark.parametrize("name", BASES)
+@pytest.mark.parametrize("name", [name for name in BASES if name != "train"])  # its flags are among those of select
 def test_every_flag_changes_something_or_is_refused(name, command, monkeypatch):
     monkeypatch.setenv("COLUMNS", "300")
     X, y = blobs(41, 3, shift=1.5)

@@ -14,6 +14,7 @@ from lvqkit.validation.splits import inner_folds
 
 _ENOUGH, _FEW_COEFFICIENTS, _TUNING_FOLDS = 10_000, 150, 3
 _INVERSE_STRENGTHS = np.geomspace(0.003, 3, 4)
+_TAKES_ALPHA = "alpha" in LogisticRegression().get_params()
 
 
 def logistic_probabilities(train: Sample, X: Array, balance: bool, seed: int) -> Array:
@@ -30,9 +31,14 @@ def logistic_probabilities(train: Sample, X: Array, balance: bool, seed: int) ->
         for inner, held in inner_folds(train, seed)[:_TUNING_FOLDS]:
             model = LogisticRegression(solver=solver, tol=1e-3, max_iter=_ENOUGH, warm_start=True)
             for i, C in enumerate(_INVERSE_STRENGTHS):
-                model.set_params(C=C).fit(Z[inner], y[inner], shares[y[inner]])
+                model.set_params(**_ridge(C)).fit(Z[inner], y[inner], shares[y[inner]])
                 right = model.predict_proba(Z[held])[np.arange(len(held)), y[held]]
                 losses[i] -= shares[y[held]] @ np.log(np.maximum(right, 1e-3))
         best = _INVERSE_STRENGTHS[losses.argmin()] if losses.any() else 1.0
-        model = LogisticRegression(C=best, solver=solver, max_iter=_ENOUGH)
+        model = LogisticRegression(solver=solver, max_iter=_ENOUGH, **_ridge(best))
         return model.fit(Z, y, shares[y]).predict_proba(coordinates.encode(X))
+
+
+def _ridge(C: float) -> dict[str, float]:
+    """From scikit-learn 1.10 on, the penalty is given by its strength, and before by the inverse."""
+    return {"alpha": 1 / C} if _TAKES_ALPHA else {"C": C}
