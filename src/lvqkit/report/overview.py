@@ -31,11 +31,12 @@ def look_charts(table: Table, look: Overview, everything: bool = False) -> Itera
             )
         title = "Principal components" + f", by {shorten(name)}" * bool(name)
         yield Chart(f"components-{i + 1}", title, caption, partial(_components, look, values))
-    codes, y = {note.code for note in look.warnings}, np.full(len(look.rows), "all") if look.y is None else look.y
-    if look.totals is not None and (everything or "totals_follow_class" in codes):
+    warned = {note.code for note in look.warnings}
+    y = np.full(len(look.rows), "all") if look.y is None else look.y
+    if look.totals is not None and (everything or "totals_follow_class" in warned):
         caption = "The sum of each row as it was read. If it is depth or dilution, it should not follow the class."
         yield Chart("totals", "Row totals", caption, partial(_by_class, look.totals, y, "Row total"))
-    if look.gaps.any() and (everything or "gaps_follow_class" in codes):
+    if look.gaps.any() and (everything or "gaps_follow_class" in warned):
         caption = "The number of missing cells in each row."
         yield Chart("gaps", "Gaps", caption, partial(_by_class, look.gaps, y, "Missing cells"))
 

@@ -52,7 +52,7 @@ def _note(text: str, names: list[str], what: str) -> Note:
     return Note("giveaway", text, remedy, columns=names, warning=True, what=what, **facts)
 
 
-def _log_ways(*sizes: int) -> float:
+def _log_ways(*sizes: int | np.integer) -> float:
     """Of dealing rows into parts of these sizes."""
     return lgamma(sum(sizes) + 1) - sum(lgamma(size + 1) for size in sizes)
 
