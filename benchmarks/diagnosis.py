@@ -81,7 +81,10 @@ def shifts(folder: Path) -> None:
 
     def alarms(seed: int) -> tuple[bool, bool]:
         part, rest = np.array_split(np.random.default_rng(seed).permutation(len(y)), 2)
-        references = (Reference.of(X[rows], y[rows], np.ones(2), X[rows]) for rows in (slice(None), rest))
+        references = (
+            Reference.of(X[rows], np.ones(X.shape[1], bool), y[rows], np.ones(2), X[rows])
+            for rows in (slice(None), rest)
+        )
         return tuple(reference.shifted(X[part], y[part]).any() for reference in references)
 
     print_table(

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from lvqkit.selection import PanelSelector as PanelSelector
     from lvqkit.selection import Stability as Stability
     from lvqkit.selection import resample_stability as resample_stability
+    from lvqkit.tables.read import read_table as read_table
     from lvqkit.tables.table import Table as Table
-    from lvqkit.tables.table import read_table as read_table
     from lvqkit.tuning.sweep import SweepResult as SweepResult
     from lvqkit.tuning.sweep import sweep_regularization as sweep_regularization
     from lvqkit.validation import mutation_score as mutation_score
@@ -45,7 +45,7 @@ _HOME = {
     "sweep_regularization": "tuning.sweep",
     "PanelSelector": "selection",
     "resample_stability": "selection",
-    "read_table": "tables.table",
+    "read_table": "tables.read",
     "save": "persistence.model_file",
     "load": "persistence.model_file",
     "AutoLVQ": "selection",

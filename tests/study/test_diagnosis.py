@@ -193,6 +193,10 @@ def test_a_like_cohort_of_another_class_mix_is_seldom_shifted():
     def fires(seed):
         (X, y), kept = blobs(400, 10, seed=seed), np.arange(200, 400)
         X, kept = np.c_[np.exp(X), X[:, 3] > 1], kept[(y[kept] == 0) | (kept < 240)]
-        return Reference.of(X[:200], y[:200], np.ones(2), X[:200]).shifted(X[kept], y[kept]).any()
+        return (
+            Reference.of(X[:200], np.ones(X.shape[1], bool), y[:200], np.ones(2), X[:200])
+            .shifted(X[kept], y[kept])
+            .any()
+        )
 
     assert sum(map(fires, range(100))) <= 5

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from string import Formatter
-from typing import Self
+from typing import Any, Self
 
 from lvqkit._base.errors import OUR_FAULT, InputError
 
@@ -68,7 +68,7 @@ class Note(str):
 
 
 class Guess(Note):
-    """One reading is clearly right, for this reason. Its code is the option that it stands in for.
+    """One reading is clearly right, for this reason. Its code is the option that it stands in for, if there is one.
 
     A check of the plan gives the option's new value as the fact `value`.
     """
@@ -81,6 +81,17 @@ class Guess(Note):
 
 class Question(Note):
     """Two readings are plausible, and one gives a wrong result. Nothing is fitted until the remedy has answered it."""
+
+
+def refuse_if_open(notes: Iterable[str]) -> None:
+    """With all the questions among the notes at once."""
+    questions = [note for note in notes if isinstance(note, Question)]
+    if len(questions) == 1:
+        raise InputError(questions[0])
+    if questions:
+        numbered: dict[str, Any] = {f"question_{i}": question for i, question in enumerate(questions, 1)}
+        lines = (f"{i}. {{{key}}}" for i, key in enumerate(numbered, 1))
+        raise InputError(Note("questions", "\n".join(["These need an answer first:", *lines]), **numbered))
 
 
 def worded(message: str, wording: Wording) -> str:

@@ -9,7 +9,7 @@ from lvqkit.api.caller import Caller, Running
 from lvqkit.api.demo import run_demo
 from lvqkit.api.export import run_export
 from lvqkit.api.inspect import run_inspection
-from lvqkit.api.predict import run_prediction
+from lvqkit.api.predict import Asking, run_prediction
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
 from lvqkit.api.validate import VALIDATE_OPTIONS, run_validation
 from lvqkit.plan.options import Plan, Selecting
@@ -20,6 +20,7 @@ __all__ = [
     "SWEEP_OPTIONS",
     "VALIDATE_OPTIONS",
     "WARNING",
+    "Asking",
     "Caller",
     "Declaration",
     "InputError",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Option, Wording, refusals_in, renaming, worded
+from lvqkit._base.notes import WARNING, Option, Wording, refusals_in, refuse_if_open, renaming, worded
 from lvqkit._base.options import declared
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
 from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
@@ -41,7 +41,7 @@ def planning(
         inputs = files_among(asked.data, asked.samples)
         if out is not None:
             check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
-        resolved = resolve(asked, stored)
+        resolved = resolve(asked, stored, {*options, *(stored.keys if stored else ())})
         run = Run(title_of(asked.data), resolved.data_sha256, caller.command, wording, running.jobs, inputs)
         yield Planned(resolved, running, run)
 
@@ -52,7 +52,7 @@ def announced(planned: Planned, caller: Caller) -> Iterator[None]:
     table, wording = planned.resolved.table, planned.run.wording
     caller.tell([worded(note, wording) for note in table.notes if not note.startswith(WARNING)])
     try:
-        planned.resolved.refuse_if_open()
+        refuse_if_open(planned.resolved.questions)
         yield
     except InputError:  # warnings come with the result, and may explain why there is none
         caller.tell([WARNING + worded(warning, wording) for warning in table.warnings])

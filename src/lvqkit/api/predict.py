@@ -1,12 +1,13 @@
 """`predict` and `lvqkit predict`: new rows, matched by name."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, Note, as_keyword, refusals_in, worded
+from lvqkit._base.options import several
 from lvqkit.api.caller import Caller, files_among, split_running
 from lvqkit.persistence.folders import check_file
 from lvqkit.persistence.output import csv_bytes
@@ -17,8 +18,25 @@ Library = Literal["pandas", "polars"]
 _PREDICTIONS = b",far_from_prototypes,imputed_cells"  # in the header
 
 
-def predict(model: Any, data: Any, *, min_confidence: float = 0.0, explain: bool = False, **reading: Any) -> Any:
-    """Classify new rows as `lvqkit predict` does. What may make an answer wrong is given as a warning.
+class Asking(NamedTuple):
+    min_confidence: float
+    explain: bool
+    same_units: str | Iterable[str]
+
+    def plain(self) -> tuple[float, bool, list[str]]:
+        return self.min_confidence, self.explain, [str(name) for name in several(self.same_units)]
+
+
+def predict(
+    model: Any,
+    data: Any,
+    *,
+    min_confidence: float = 0.0,
+    explain: bool = False,
+    same_units: str | Iterable[str] = (),
+    **reading: Any,
+) -> Any:
+    """Classify new rows as `lvqkit predict` does. A row that the model cannot judge gets no call, and the reason.
 
     Parameters
     ----------
@@ -29,6 +47,8 @@ def predict(model: Any, data: Any, *, min_confidence: float = 0.0, explain: bool
         Leave the prediction missing where its probability is below this.
     explain : bool, default=False
         Add the winning and the rival prototype, and each feature's contribution.
+    same_units : str or list of str
+        Columns, or "all", whose values are in the training table's units although they are far larger or smaller.
     **reading
         The keywords of `read_table` for how a file is written, such as `sheet`.
 
@@ -46,10 +66,10 @@ def predict(model: Any, data: Any, *, min_confidence: float = 0.0, explain: bool
     >>> lvqkit.predict(model, flowers.frame.iloc[::60, ::-1])["prediction"].tolist()
     [0, 1, 2]
     """
-    return predictions(model, data, min_confidence, explain, "polars", Reading(**reading))
+    return predictions(model, data, Asking(min_confidence, explain, same_units), "polars", Reading(**reading))
 
 
-def predictions(model: Any, data: Any, min_confidence: float, explain: bool, library: Library, reading: Reading) -> Any:
+def predictions(model: Any, data: Any, asking: Asking, library: Library, reading: Reading) -> Any:
     import narwhals as nw
 
     from lvqkit.deployment.opening import open_model
@@ -58,7 +78,7 @@ def predictions(model: Any, data: Any, min_confidence: float, explain: bool, lib
 
     with refusals_in(as_keyword):
         predictor, _ = open_model(model)
-        result = predict_rows(predictor, read_new_rows(data, predictor.schema, reading), min_confidence, explain)
+        result = predict_rows(predictor, read_new_rows(data, predictor.schema, reading), *asking.plain())
     for note in result.summary["notes"]:
         if note.startswith(WARNING):
             warnings.warn(note.removeprefix(WARNING), stacklevel=3)
@@ -76,8 +96,7 @@ def run_prediction(
     data: Path,
     given: dict[str, Any],
     identifiers: Sequence[str],
-    min_confidence: float,
-    explain: bool,
+    asking: Asking,
     out: Path,
     caller: Caller,
 ) -> dict[str, Any]:
@@ -96,6 +115,6 @@ def run_prediction(
         predictor, read = open_model(model)
         check_file(out, _PREDICTIONS, [*read, *files_among(data, asked.samples)], running.force)
         rows = read_new_rows(data, predictor.schema, asked, asked.target, identifiers)
-        result = predict_rows(predictor, rows, min_confidence, explain)
+        result = predict_rows(predictor, rows, *asking.plain())
     write_files(out.parent, {out.name: csv_bytes(result.columns)})
     return result.summary | {"notes": [worded(note, caller.wording) for note in result.summary["notes"]]}

@@ -1,6 +1,7 @@
 """The result that `analyze` returns."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import narwhals as nw
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, listed, refusals_in
 from lvqkit.api.planning import plan_file
-from lvqkit.api.predict import Library, predictions
+from lvqkit.api.predict import Asking, Library, predictions
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN, REPORT, RESULT, write_result
 from lvqkit.persistence.model_file import model_bytes
@@ -92,8 +93,16 @@ class Study:
             files[MODEL] = model_bytes(self.model)
         return files
 
-    def predict(self, data: Any, *, min_confidence: float = 0.0, explain: bool = False, **reading: Any) -> Any:
-        """Classify new rows. What may make an answer wrong is given as a warning.
+    def predict(
+        self,
+        data: Any,
+        *,
+        min_confidence: float = 0.0,
+        explain: bool = False,
+        same_units: str | Iterable[str] = (),
+        **reading: Any,
+    ) -> Any:
+        """Classify new rows. A row that the model cannot judge gets no call, and the reason.
 
         Parameters
         ----------
@@ -103,6 +112,8 @@ class Study:
             Leave the prediction missing where its probability is below this.
         explain : bool, default=False
             Add the winning and the rival prototype, and each feature's contribution.
+        same_units : str or list of str
+            Columns, or "all", whose values are in the training table's units although they are far larger or smaller.
         **reading
             The keywords of `read_table` for how a file is written, such as `sheet`.
 
@@ -114,7 +125,9 @@ class Study:
         """
         if self.model is None:
             raise InputError("No feature was selected, so there is no model to predict with.")
-        return predictions(self.model, data, min_confidence, explain, self._library, Reading(**reading))
+        return predictions(
+            self.model, data, Asking(min_confidence, explain, same_units), self._library, Reading(**reading)
+        )
 
     def summary(self) -> list[str]:
         """The answer and its scores.

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _HELP = {
     "target": "The column of true classes. By default the one that the model learned.",
-    "groups": "The column of subjects, for the intervals. By default the model's, if it is there.",
+    "groups": "The column of subjects. Those that trained the model are left out. By default the model's, if it is there.",
+    "independent_rows": "The subjects are other people, although they have the names of training subjects.",
     "where": "Keep the rows with COLUMN=VALUE.",
     "merge": "CLASS=LABEL counts a label as one of the model's classes.",
     "classes": "Score only these classes.",
@@ -40,6 +41,7 @@ def validate(
     *,
     target: str | int | None = None,
     groups: str | None = None,
+    independent_rows: bool = False,
     positive: str | None = None,
     prevalence: float | None = None,
     where: str | Iterable[str] | Mapping[str, Any] = (),
@@ -59,7 +61,9 @@ def validate(
     data : path, or pandas or polars data frame
         It needs the model's columns, by name, and the true classes.
     target, groups : column, optional
-        By default the columns that the model was trained with.
+        By default those that the model was trained with. Naming the `groups` leaves out the subjects that trained it.
+    independent_rows : bool, default=False
+        The cohort's subjects are other people, although they have the names of training subjects.
     positive : str, optional
         By default the model's positive class.
     prevalence : float, optional
@@ -90,7 +94,13 @@ def validate(
     for name in reading.keys() - declared(Reading).keys():
         raise TypeError(f"validate() has no keyword {name!r}.")
     given = {"data": data, "target": target, "groups": groups, "where": where, "merge": merge, "classes": classes}
-    given |= {"positive": positive, "prevalence": prevalence, "seed": seed, "force": force}
+    given |= {
+        "independent_rows": independent_rows,
+        "positive": positive,
+        "prevalence": prevalence,
+        "seed": seed,
+        "force": force,
+    }
     caller = Caller("lvqkit.validate(model, data)")
     result = run_validation(model, given | reading, None if out is None else Path(out), caller)
     for warning in result.to_dict()["warnings"]:
@@ -114,7 +124,7 @@ def run_validation(model: Any, given: dict[str, Any], out: Path | None, caller: 
         if out is not None:
             check_folder(out, [RESULT, REPORT, HELD_OUT], inputs, running.force)
         rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)
-        cohort = validated(predictor, rows, asked.positive, asked.prevalence, asked.seed)
+        cohort = validated(predictor, rows, asked)
         run = Run(title_of(asked.data), sha256_of(asked.data, asked.samples), caller.command, caller.wording, 1, inputs)
         result = Validation(cohort, run)
         if out is not None:

@@ -163,7 +163,11 @@ def _repeat_advice(arguments: list[str]) -> str | None:
     """For a second value after a flag that takes one at a time."""
     from lvqkit.api import Plan, flags_of
 
-    repeated = {"--id", *("--" + one.name.replace("_", "-") for one in flags_of(Plan) if one.is_repeated)}
+    repeated = {
+        "--id",
+        "--same-units",
+        *("--" + one.name.replace("_", "-") for one in flags_of(Plan) if one.is_repeated),
+    }
     for flag, first, second in zip(arguments, arguments[1:], arguments[2:], strict=False):
         if flag in repeated and not second.startswith("-"):
             return f"{flag} takes one value. Repeat the flag for more: {shlex.join([flag, first, flag, second])}"

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from lvqkit.api import Reading, Running, counted, declared, flags_of, run_prediction
+from lvqkit.api import Asking, Reading, Running, counted, declared, flags_of, run_prediction
 from lvqkit.cli.flags import CalledBy, Json, Model, with_flags
 from lvqkit.cli.terminal import print_json, say, show_notes
 
@@ -21,6 +21,7 @@ def predict(
     identifier: Annotated[tuple[str, ...], Parameter(name="--id", show_default=False)] = (),
     min_confidence: float = 0.0,
     explain: bool = False,
+    same_units: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     json: Json = False,
     caller: CalledBy,
     **given: Any,
@@ -41,8 +42,11 @@ def predict(
         Leave the prediction empty where the largest probability is below this.
     explain
         Add the winning and the rival prototype, and each feature's contribution.
+    same_units
+        A column, or all, that is in the training table's unit although its values are far larger or smaller.
     """
-    summary = run_prediction(model, data, given | {"target": target}, identifier, min_confidence, explain, out, caller)
+    asking = Asking(min_confidence, explain, same_units)
+    summary = run_prediction(model, data, given | {"target": target}, identifier, asking, out, caller)
     show_notes(summary["notes"])
     say(f"Written to {out}", stderr=True)
     if json:

@@ -1,11 +1,11 @@
 """What a model remembers of its training rows, to compare another cohort with them."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit.core.fingerprints import fingerprints, rounded_fingerprints
 from lvqkit.core.preprocessing.base import Step, applied, observed_mean, observed_median
 from lvqkit.core.preprocessing.scale import fit_scale
 
@@ -23,13 +23,25 @@ class Reference:
     variances: Array
     shares: Array  # of the classes, as the model's probabilities assume them
     fingerprints: Array  # a short hash of each row
+    rounded: Array | None = None  # those of its rounded forms
+    magnitudes: Array | None = None  # 3 x classes x all columns that the model reads
+    subjects: Array | None = None  # a shorter hash of each one's name
+    subject_column: str | None = None
 
     @classmethod
-    def of(cls, X: Array, y: Array, shares: Array, rows: Array) -> "Reference":
-        """X has the features that are compared, and `rows` all that the model reads."""
+    def of(cls, values: Array, used: Array, y: Array, shares: Array, rows: Array) -> "Reference":
+        """`rows` are all that the model reads, `values` the same without the rows' levels, and `used` a mask."""
+        X = values[:, used]
         steps = fit_scale(X, np.ones(len(X)), "rank")
-        moments = _moments(applied(steps, X), y, None, len(shares))
-        return cls(steps, observed_median(X), *moments, shares, np.sort(fingerprints(rows)))
+        return cls(
+            steps,
+            observed_median(X),
+            *_moments(applied(steps, X), y, None, len(shares)),
+            shares=shares,
+            fingerprints=np.sort(fingerprints(rows)),
+            rounded=rounded_fingerprints(rows),
+            magnitudes=np.stack([magnitudes(values[y == c]) for c in range(len(shares))], axis=1),
+        )
 
     def shifted(self, X: Array, y: Array) -> Array:
         """A mask of the features whose level or spread differs within the classes, by more than chance."""
@@ -42,20 +54,12 @@ class Reference:
         freedom = np.maximum(np.minimum(counts.sum(axis=0), self.counts.sum(axis=0)) - 1, 10)
         return (2 * stats.t.sf(np.abs(t), freedom) < _FALSE_ALARMS / t.size).any(axis=0)
 
-    def n_seen(self, rows: Array) -> int:
-        """How many of the rows were training rows; 0 if so few values could agree that often by chance."""
-        n, repeats = len(self.fingerprints), np.unique(self.fingerprints, return_counts=True)[1]
-        agreeing = (repeats * (repeats - 1)).sum() + 2 * (rows.shape[1] < 3)
-        by_chance = len(rows) * -np.expm1(-agreeing / max(n - 1, 1))
-        seen = int(np.isin(fingerprints(rows), self.fingerprints).sum())
-        return seen if seen > by_chance + 3 * np.sqrt(by_chance) else 0
 
-
-def fingerprints(rows: Array) -> Array:
-    """Single precision lets a row through a spreadsheet."""
-    with np.errstate(over="ignore"):
-        plain = np.ascontiguousarray(np.where(np.isnan(rows), -np.inf, rows + 0.0), dtype="<f4")
-    return np.array([int.from_bytes(hashlib.blake2b(row, digest_size=5).digest()) for row in plain], dtype=np.int64)
+def magnitudes(X: Array) -> Array:
+    """For each column, the count, mean and variance of log |x| over its cells that are not zero. A unit shifts it."""
+    logs = np.log(np.where(X == 0, np.nan, np.abs(X)))
+    means = observed_mean(logs)
+    return np.array([(~np.isnan(logs)).sum(axis=0), means, observed_mean((logs - means) ** 2)])
 
 
 def _moments(scores: Array, y: Array, centres: Array | None, n_classes: int) -> tuple[Array, Array, Array]:

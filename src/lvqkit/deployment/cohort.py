@@ -9,14 +9,30 @@ import numpy as np
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Guess, Note, Question, Wording, counted, listed, quoted, worded
+from lvqkit._base.notes import (
+    WARNING,
+    Guess,
+    Note,
+    Option,
+    Question,
+    Wording,
+    counted,
+    listed,
+    quoted,
+    refuse_if_open,
+    worded,
+)
 from lvqkit.core.preprocessing.base import observed_median
-from lvqkit.deployment.prediction import check_rows, mostly_missing, unlike_training
+from lvqkit.deployment.batch_checks import empty_columns, unknown_levels
+from lvqkit.deployment.independence import Overlap, overlap_of
+from lvqkit.deployment.row_checks import check_steps, coded_cells, unreadable
 from lvqkit.evaluation.diagnostics import Answers, as_plain
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks.positive import class_named, which_is_positive
+from lvqkit.plan.options import Plan
 from lvqkit.study.summary import decision_facts
+from lvqkit.tables.checks.missing_codes import ANSWERS, is_answered
 from lvqkit.tables.columns.levels import index_among
 from lvqkit.tables.new_rows import NewRows
 
@@ -34,7 +50,8 @@ class Cohort:
     held_out: HeldOut
     identifiers: dict[str, list[str]]
     shifts: list[Shift]  # the largest first
-    n_seen: int  # rows that were in the training table
+    n_seen: int  # rows that were left out, since they or their subjects trained the model
+    n_unreadable: int  # rows that were left out, since there is nothing to judge them by
     notes: list[str]
     warnings: list[str]
 
@@ -55,28 +72,63 @@ class Cohort:
             "calibration": {"claimed": claimed.tolist(), "observed": observed.tolist()},
             "shifted": [shift.feature for shift in self.shifts],
             "n_training_rows": self.n_seen,
+            "n_unscored": self.n_unreadable,
             **decision_facts(truth, self.predictor.model),
         }
 
 
-def validated(predictor: Predictor, rows: NewRows, positive: str | None, prevalence: float | None, seed: int) -> Cohort:
-    check_rows(predictor, rows)
+def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
+    check_steps(predictor, rows)
+    refuse_if_open([*unknown_levels(predictor, rows), *empty_columns(predictor, rows), *_codes(predictor, rows, asked)])
+    overlap = overlap_of(predictor, rows, asked)
+    seen = overlap.training_rows | overlap.of_training_subjects
+    lacking = (unreadable(predictor, rows) != "") & ~seen
+    left_out = list(_left_out(overlap, lacking))
+    if (seen | lacking).all():
+        text = "No row is left to score. {reason}"
+        raise InputError(Note("no_rows", text, "Give a cohort of other people.", reason=left_out[0]))
+    rows = rows.take(~(seen | lacking))
+    prevalence = asked.prevalence
     model, reference, y = predictor.model, predictor.reference, _class_indices(predictor, rows)
     labels = predictor.classes
     if prevalence is not None and len(labels) > 2:
         raise InputError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))
-    index, said = _positive(predictor, positive, prevalence)
+    index, said = _positive(predictor, asked.positive, prevalence)
     shares = np.full(len(labels), 1 / len(labels)) if reference is None else reference.shares
     if prevalence is None and model.decision and model.decision.shift and index is not None:
         prevalence = float(shares[index])
     groups = None if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
-    truth = Truth(labels.tolist(), y, groups, index, shares, prevalence, "balanced_accuracy", seed, False)
+    truth = Truth(labels.tolist(), y, groups, index, shares, prevalence, "balanced_accuracy", asked.seed, False)
     held_out = HeldOut(truth, Answers(model.probabilities(rows.X), model.predict(rows.X)))
-    shifts, n_seen = _shifts(predictor, rows.X, y), 0 if reference is None else reference.n_seen(rows.X)
+    shifts = _shifts(predictor, rows.X, y)
     marked = [note.marked(False) for note in rows.notes if isinstance(note, Note) and note.is_warning]
     notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
-    warnings: list[str] = [*_doubts(predictor, rows.X, held_out, shifts, n_seen), *marked]
-    return Cohort(predictor, held_out, rows.identifiers, shifts, n_seen, notes, warnings)
+    warnings: list[str] = [*_doubts(predictor, held_out, shifts), *left_out, *marked]
+    return Cohort(predictor, held_out, rows.identifiers, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings)
+
+
+def _codes(predictor: Predictor, rows: NewRows, asked: Plan) -> Iterator[Question]:
+    coded = coded_cells(predictor, rows.X)
+    for code in np.unique(rows.X[coded]).tolist():
+        if not is_answered(f"{code:g}", asked):
+            names = [predictor.schema.feature_names[i] for i in np.flatnonzero((coded & (code == rows.X)).any(axis=0))]
+            missing, value = Option("missing", f"{code:g}"), Option("not_missing", f"{code:g}")
+            text = "Is {code:g} in {names} a code for a missing value?"
+            yield Question("missing_code", text, ANSWERS, code=code, names=listed(names), missing=missing, value=value)
+
+
+def _left_out(overlap: Overlap, lacking: Array) -> Iterator[Note]:
+    for code, mask, text in (
+        ("training_rows", overlap.training_rows, "Left out, since they were in the training table: {rows}."),
+        (
+            "training_subjects",
+            overlap.of_training_subjects,
+            "Left out, since their subjects trained the model: {rows}.",
+        ),
+        ("empty_rows", lacking, "Not scored, since most of the model's columns are missing or a level is new: {rows}."),
+    ):
+        if mask.any():
+            yield Note(code, text, rows=counted(int(mask.sum()), "row"))
 
 
 def _positive(predictor: Predictor, given: str | None, prevalence: float | None) -> tuple[int | None, list[Note]]:
@@ -98,7 +150,7 @@ def _class_indices(predictor: Predictor, rows: NewRows) -> Array:
     assert rows.labels is not None
     known = [str(label) for label in predictor.classes.tolist()]
     indices = np.array([index_among(name, known) for name in rows.labels.names])
-    if strange := [name for name, index in zip(rows.labels.names, indices, strict=True) if index < 0]:
+    if strange := [rows.labels.names[code] for code in np.unique(rows.labels.codes) if indices[code] < 0]:
         text = "The cohort has the labels {strange}, and the model's classes are {known}."
         remedy = "Rename them with {@merge=CLASS=LABEL}, or leave them out with {@classes}."
         raise InputError(Note("unknown_classes", text, remedy, strange=listed(strange), known=listed(known, 20)))
@@ -108,7 +160,7 @@ def _class_indices(predictor: Predictor, rows: NewRows) -> Array:
 def _shifts(predictor: Predictor, X: Array, y: Array) -> list[Shift]:
     used, reference = predictor.used(X), predictor.reference
     if reference is None:
-        moved = np.isin(np.arange(X.shape[1]), unlike_training(predictor, X))[predictor.model.span.active]
+        moved = np.isin(np.arange(X.shape[1]), _unlike_training(predictor, X))[predictor.model.span.active]
     else:
         moved = reference.shifted(used, y)
     trained, here = np.full(len(moved), np.nan) if reference is None else reference.medians, observed_median(used)
@@ -117,7 +169,20 @@ def _shifts(predictor: Predictor, X: Array, y: Array) -> list[Shift]:
     return [Shift(names[i], float(trained[i]), float(here[i])) for i in order[moved[order]]]
 
 
-def _doubts(predictor: Predictor, X: Array, held_out: HeldOut, shifts: list[Shift], n_seen: int) -> Iterator[Note]:
+def _unlike_training(predictor: Predictor, X: Array) -> Array:
+    """Measurements of which many are well outside the training range or, if that is unknown, far from the mean."""
+    coordinates, schema = predictor.model.coordinates, predictor.schema
+    low, high = np.array([schema.ranges.get(column, [np.nan, np.nan]) for column, _ in schema.features]).T
+    outside = (np.where(low > 0, low / 2, 2 * low - high) > X) | (2 * high - low < X)
+    if not schema.ranges:
+        outside = (np.abs(coordinates.standardize(X) - coordinates.standard.middle) > 6) & (
+            coordinates.standard.scale != 1
+        )
+    count = (~np.isnan(X)).sum(axis=0)
+    return np.flatnonzero(outside.sum(axis=0) >= np.maximum(count / 4, np.clip(count, 1, 3)))
+
+
+def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Iterator[Note]:
     labels, y, predicted = held_out.truth.labels, held_out.truth.y, held_out.answers.predicted
     if names := [shift.feature for shift in shifts]:
         text = (
@@ -125,15 +190,6 @@ def _doubts(predictor: Predictor, X: Array, held_out: HeldOut, shifts: list[Shif
         )
         remedy = "Check the units, the assay and the population before you read the figures."
         yield Note("shifted", text, remedy, columns=names, names=listed(names))
-    if n_seen:
-        text = "This is no independent cohort: {rows} of its {total:,} were in the training table."
-        yield Note(
-            "training_rows",
-            text,
-            "Remove them, or the figures are too good.",
-            rows=counted(n_seen, "row"),
-            total=len(y),
-        )
     if len(np.unique(y)) == 1:
         yield Note(
             "one_class", "The cohort has only the class {label}, so there is no AUC.", label=quoted(str(labels[y[0]]))
@@ -142,9 +198,6 @@ def _doubts(predictor: Predictor, X: Array, held_out: HeldOut, shifts: list[Shif
         yield Note(
             "one_answer", "The model puts every row in the class {label}.", label=quoted(str(labels[predicted[0]]))
         )
-    if (blank := mostly_missing(predictor, X)).any():
-        text = "Scored although most of the model's columns are missing: {rows}."
-        yield Note("empty_rows", text, rows=counted(int(blank.sum()), "row"))
     if predictor.reference is None:
         text = (
             "The model's file has no summary of its training rows, so only gross shifts, and no shared rows, are seen."

@@ -1,6 +1,6 @@
 """Apply a saved model to new rows. Nothing here needs scikit-learn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed
+from lvqkit._base.notes import Note, counted, listed, refuse_if_open
 from lvqkit.core.explanation import explain
-from lvqkit.core.preprocessing.impute import Fill
+from lvqkit.deployment.batch_checks import empty_columns, other_units, unknown_levels
+from lvqkit.deployment.row_checks import beyond_training, check_steps, unreadable
 from lvqkit.evaluation.scores import confusion_of, from_confusion
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
@@ -24,23 +25,35 @@ class Prediction:
     summary: dict[str, Any]
 
 
-def predict_rows(predictor: Predictor, rows: NewRows, min_confidence: float, with_explanation: bool) -> Prediction:
+def predict_rows(
+    predictor: Predictor, rows: NewRows, min_confidence: float, with_explanation: bool, same_units: Sequence[str]
+) -> Prediction:
     if not 0 <= min_confidence <= 1:
         text = "{@min_confidence} is a probability from 0 to 1, such as 0.9, not {value:g}."
         raise InputError(Note("bad_value", text, value=min_confidence))
-    model, labels = predictor.model, [str(label) for label in predictor.classes.tolist()]
-    check_rows(predictor, rows)
-    predicted, probabilities = model.predict(rows.X), model.probabilities(rows.X)
-    far, imputed, blank = model.is_far(rows.X), np.isnan(rows.X), mostly_missing(predictor, rows.X)
-    decided = (probabilities[np.arange(len(predicted)), predicted] >= min_confidence) & ~blank
+    model = predictor.model
+    labels = [str(label) for label in predictor.classes.tolist()]
+    check_steps(predictor, rows)
+    refuse_if_open(
+        [*unknown_levels(predictor, rows), *empty_columns(predictor, rows), *other_units(predictor, rows.X, same_units)]
+    )
+    predicted = model.predict(rows.X)
+    probabilities = model.probabilities(rows.X)
+    lacking = unreadable(predictor, rows)
+    reasons = np.where(lacking != "", lacking, beyond_training(predictor, rows.X))
+    notes = [*rows.notes, *_no_calls(reasons, rows)]
+    probabilities[reasons != ""] = np.nan
+    reasons[probabilities[np.arange(len(predicted)), predicted] < min_confidence] = "the model is not sure enough"
+    decided = reasons == ""
+    far = model.is_far(rows.X)
     results = {
         "prediction": np.where(decided, predictor.classes.astype(object)[predicted], np.array(None)),
         **{f"probability_{label}": column for label, column in zip(labels, probabilities.T, strict=True)},
         "far_from_prototypes": far,
-        "imputed_cells": imputed.sum(axis=1),
+        "imputed_cells": np.isnan(rows.X).sum(axis=1),
+        "reason": reasons,
         **(dict(_explanation_columns(predictor, rows.X)) if with_explanation else {}),
     }
-    notes = [*rows.notes, *(note.marked(True) for note in _doubts(predictor, rows.X, far))]
     summary = {
         "n_samples": len(rows.X),
         "predicted": dict(zip(labels, np.bincount(predicted[decided], minlength=len(labels)).tolist(), strict=True)),
@@ -49,54 +62,16 @@ def predict_rows(predictor: Predictor, rows: NewRows, min_confidence: float, wit
         "score": _score(rows, labels, predicted, decided, notes),
         "notes": notes,
     }
-    return Prediction(
-        with_identifiers(rows.identifiers, {name: column.tolist() for name, column in results.items()}), summary
-    )
+    columns = {name: column.tolist() for name, column in results.items()}
+    return Prediction(with_identifiers(rows.identifiers, columns), summary)
 
 
-def check_rows(predictor: Predictor, rows: NewRows) -> None:
-    for step in predictor.model.coordinates.steps:
-        step.check_rows(rows.X, predictor.schema.feature_names, rows.origin.row_name)
-
-
-def mostly_missing(predictor: Predictor, X: Array) -> Array:
-    """A category counts once, however many levels it has."""
-    used = {column: i for i, (column, _) in enumerate(predictor.schema.features) if predictor.model.span.active[i]}
-    gaps = np.isnan(X[:, list(used.values())]).mean(axis=1)
-    # With `impute="low"`, a gap is a measurement.
-    return gaps > (
-        1 if any(isinstance(step, Fill) and step.is_low for step in predictor.model.coordinates.steps) else 0.5
-    )
-
-
-def _doubts(predictor: Predictor, X: Array, far: Array) -> Iterator[Note]:
-    names, imputed = np.array(predictor.schema.feature_names, dtype=object), np.isnan(X)
-    if far.any():
-        text = "Far from every prototype, and so not to be trusted: {rows}."
-        yield Note("far_rows", text, "Check the units.", rows=counted(int(far.sum()), "row"))
-    if empty := names[imputed.all(axis=0)].tolist():
-        text = "No row has a value for {names}, so they were filled in from the training rows."
-        yield Note("empty_features", text, columns=empty, names=listed(empty))
-    if (blank := mostly_missing(predictor, X)).any():
-        text = "Left undecided, since most of the model's columns are missing: {rows}."
-        yield Note("empty_rows", text, rows=counted(int(blank.sum()), "row"))
-    if unlike := names[unlike_training(predictor, X)].tolist():
-        text = "The values of {names} are unlike those that the model learned from."
-        remedy = "Check their units: Excel, for one, stores 5% as 0.05."
-        yield Note("unlike_training", text, remedy, columns=unlike, names=listed(unlike))
-
-
-def unlike_training(predictor: Predictor, X: Array) -> Array:
-    """Measurements of which many are well outside the training range or, if that is unknown, far from the mean."""
-    coordinates, schema = predictor.model.coordinates, predictor.schema
-    low, high = np.array([schema.ranges.get(column, [np.nan, np.nan]) for column, _ in schema.features]).T
-    outside = (np.where(low > 0, low / 2, 2 * low - high) > X) | (2 * high - low < X)
-    if not schema.ranges:
-        outside = (np.abs(coordinates.standardize(X) - coordinates.standard.middle) > 6) & (
-            coordinates.standard.scale != 1
-        )
-    count = (~np.isnan(X)).sum(axis=0)
-    return np.flatnonzero(outside.sum(axis=0) >= np.maximum(count / 4, np.clip(count, 1, 3)))
+def _no_calls(reasons: Array, rows: NewRows) -> Iterator[Note]:
+    if len(found := np.flatnonzero(reasons != "")):
+        text = "No call for {rows}, which the model cannot judge. {place}: {reason}."
+        remedy = "The column 'reason' says why for each; check the values and their units."
+        place, count = rows.origin.row_name(found[0]), counted(len(found), "row")
+        yield Note("no_call", text, remedy, warning=True, rows=count, place=place, reason=reasons[found[0]])
 
 
 def _explanation_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, Array]]:

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lvqkit._base.alerts import collecting
 from lvqkit._base.errors import InputError
+from lvqkit.core.calibration import sharpened, tempering
+from lvqkit.core.fingerprints import fingerprints
 from lvqkit.core.objective import Objective
 from lvqkit.core.rows import Block, LocalRows
 from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
@@ -17,6 +20,8 @@ from lvqkit.training.inputs import Classes, check_training_data, check_weights
 from lvqkit.training.seeds import generator
 from lvqkit.training.starts import start_prototypes
 from lvqkit.training.stream import Stream
+
+_FOLDS, _ROWS_A_FEATURE = 3, 40
 
 
 def train_on_piece(
@@ -59,7 +64,46 @@ def train_on_piece(
         )
         shown = stream.parameters._replace(omega=stream.without_constant_columns(stream.parameters.omega))
         model = freeze(recent, coordinates, shown, stream.classes)[0]
+    if estimator.calibration == "auto":
+        model = sharpened(model, _held_out_factor(estimator, stream, piece))
     estimator._keep(model, stream.classes, {"cost": np.array(costs)}, stream)
+
+
+def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Block) -> float:
+    """By how much the training rows flatter. Twins train alongside, each without one fold of the rows, until the rows
+    are too many to flatter. A row's fold follows from its values, so a second epoch leaks nothing."""
+    enough = (
+        _ROWS_A_FEATURE
+        * piece.X.shape[1]
+        * int(np.max(stream.classes.prototype_counts(estimator.prototypes_per_class)))
+    )
+    if len(stream.seen) >= enough:
+        stream.twins = []
+        return 1.0
+    assert stream.recent is not None
+    prints = fingerprints(piece.X)
+    stream.seen = np.union1d(stream.seen, prints)
+    stream.twins = stream.twins or [_twin(estimator) for _ in range(_FOLDS)]
+    labels = stream.classes.labels
+    recent_prints, distinct = np.unique(fingerprints(stream.recent.X), return_index=True)
+    recent = Block(*(part[distinct] for part in stream.recent))
+    logits = np.full((len(distinct), len(labels)), np.nan)
+    for fold, twin in enumerate(stream.twins):
+        rows, held = prints % _FOLDS != fold, recent_prints % _FOLDS == fold
+        with collecting():  # the model itself gives any warning that matters
+            if rows.any():
+                train_on_piece(twin, piece.X[rows], labels[piece.y[rows]], labels, piece.weight[rows])
+        if hasattr(twin, "model_") and held.any():
+            logits[held] = twin.model_.logits(recent.X[held])
+    known = ~np.isnan(logits[:, 0])
+    weight = recent.weight * stream.classes.class_weights(estimator.class_weight)[recent.y]
+    return min(1.0, tempering(Block(logits[known], recent.y[known], weight[known])))
+
+
+def _twin(estimator: ConfiguredLVQ) -> ConfiguredLVQ:
+    """It takes plain arrays, and draws its own random numbers."""
+    twin = estimator._with(_stream=None, without=("feature_names_in_", "column_names_"))
+    return twin.set_params(calibration="training", random_state=0)
 
 
 def _open_stream(estimator: ConfiguredLVQ, classes: ArrayLike | None) -> Stream:

@@ -95,4 +95,6 @@ def _listed_files(folder: Path) -> list[str]:
 
 
 def is_model(path: Path) -> bool:
-    return b"model.json" in _content(path, 100)
+    """By the name of the first member of its archive."""
+    start = _content(path, 40)
+    return start.startswith(b"PK\x03\x04") and start.endswith(b"model.json")

@@ -50,13 +50,11 @@ _CLASSES: dict[str, type[BaseEstimator]] = {
     "Mutation": Mutation,
 }
 _NAMES = {kind: name for name, kind in _CLASSES.items()}
-# Release 0.1 replaced any file, and programs may rely on that. None means to replace a table or a report.
-_USERS_FILES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".parquet", ".arff", ".sav", ".dta", ".json", ".html")
 _ONLY_FOR_FITTING = ("scoring", "cv", "random_state")
 
 
 def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = None) -> None:
-    """Write a fitted classifier or selector to one file, without pickle. It replaces any file but a table or a report.
+    """Write a fitted classifier or selector to one file, without pickle. It replaces no file but a model.
 
     Parameters
     ----------
@@ -81,7 +79,8 @@ def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = No
     """
     if (path := Path(path)).is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file, such as {path / 'model.lvq'}.")
-    if path.suffix.lower() in _USERS_FILES and path.exists() and not is_model(path):
+    is_empty = path.is_file() and not path.stat().st_size  # such as a temporary file
+    if os.path.lexists(path) and not is_empty and not is_model(path.resolve()):
         raise InputError(f"{path} is not a model file, so it will not be replaced. Choose another name.")
     write_files(path.parent, {path.name: model_bytes(model, table)})
 

@@ -39,6 +39,10 @@ class Predictor:
         return levelled(self.model.coordinates.steps, X)[:, self.model.span.active]
 
     @property
+    def used_columns(self) -> set[str]:
+        return {column for column, _ in compress(self.schema.features, self.model.span.active)}
+
+    @property
     def used_names(self) -> list[str]:
         return list(compress(self.schema.feature_names, self.model.span.active))
 

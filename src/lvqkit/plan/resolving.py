@@ -1,7 +1,7 @@
 """From what was asked for to the plan that will run. Every guess is made here, and nothing is fitted."""
 
 import difflib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,29 +9,32 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, Question, listed
+from lvqkit._base.notes import Guess, Note, Question, counted, listed
 from lvqkit._base.options import several
 from lvqkit.core.preprocessing.base import levelled
-from lvqkit.plan.checks import classes, design, model, positive
+from lvqkit.plan.checks import classes, design, model, near_copies, positive
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, Places, roles_of
 from lvqkit.plan.rules import check_rules
 from lvqkit.plan.steps import steps_of
 from lvqkit.plan.toml_file import PlanFile
 from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.checks.copies import copies_of
 from lvqkit.tables.columns.features import DROPPED
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, with_column_names
 from lvqkit.tables.digest import sha256_of
 from lvqkit.tables.overview import Overview, overview_of, with_look
+from lvqkit.tables.read import layout_of, table_of
 from lvqkit.tables.schema import CLINICAL
-from lvqkit.tables.table import Table, layout_of, table_of
+from lvqkit.tables.table import Table
 
 Check = Callable[[Plan, Table], Iterable[Note]]
 # In this order, each on the plan as the earlier ones left it. They can count on classes that can be learned.
 _CHECKS: tuple[Check, ...] = (
     classes.two_classes,
     positive.positive_class,
+    near_copies.near_copies,
     design.pairing,
     design.covariates,
     design.centres,
@@ -58,16 +61,9 @@ class Resolved:
             found.setdefault(guess.code, []).append(guess.reason)
         return {name: " ".join(texts) for name, texts in found.items()}
 
-    def refuse_if_open(self) -> None:
-        if len(self.questions) == 1:
-            raise InputError(self.questions[0])
-        if self.questions:
-            numbered: dict[str, Any] = {f"question_{i}": question for i, question in enumerate(self.questions, 1)}
-            lines = (f"{i}. {{{key}}}" for i, key in enumerate(numbered, 1))
-            raise InputError(Note("questions", "\n".join(["These need an answer first:", *lines]), **numbered))
 
-
-def resolve(asked: Plan, stored: PlanFile | None = None) -> Resolved:
+def resolve(asked: Plan, stored: PlanFile | None = None, named: Collection[str] = ()) -> Resolved:
+    """`named` are the options that were set, perhaps to their defaults, which answers a question about them."""
     check_rules(asked)
     if asked.data is None:
         raise InputError(Note("no_data", "No table is given.", "Give one, or a {@plan} that names one."))
@@ -83,6 +79,8 @@ def resolve(asked: Plan, stored: PlanFile | None = None) -> Resolved:
                 Finder(layout).find(name, option)
     plan = with_column_names(layout, asked)
     table = table_of(layout, plan, notes)
+    if not plan.independent_rows:
+        table = _without_copies(table)
     plan = _completed(plan, table)
 
     findings = list(_findings(classes.learnable_classes, plan, table))
@@ -93,7 +91,37 @@ def resolve(asked: Plan, stored: PlanFile | None = None) -> Resolved:
                 changes: dict[str, Any] = {finding.code: finding.facts["value"]}
                 plan = replace(plan, **changes)
     unfit_values = list(_findings(_check_steps, plan, table))
-    return _resolved(asked, plan, table, [*findings, *unfit_values], data_sha256, not unfit_values)
+    table = replace(table, notes=[*table.notes, *findings, *unfit_values])
+    table, overview = _looked_at(plan, table, can_level=not unfit_values)
+    if "normalize" in named:
+        table = replace(table, notes=[_as_warning(note, "totals_follow_class") for note in table.notes])
+    # A layout names its block or its rank also where the user chose it.
+    guesses = [n for n in table.notes if isinstance(n, Guess) and not isinstance(getattr(asked, n.code, None), str)]
+    said = [note for note in table.notes if not isinstance(note, Question)]
+    return Resolved(plan, replace(table, notes=said), overview, data_sha256, guesses, table.questions)
+
+
+def _without_copies(table: Table) -> Table:
+    copies, originals = copies_of(table.X, table.y)
+    if not len(copies):
+        return table
+    text = "Copies count once: left out {rows}, such as {second}, which repeats {first} ({@independent_rows})."
+    first, second = (table._row_name(rows[0]).lower() for rows in (originals, copies))
+    guess = Guess("copies", text, rows=counted(len(copies), "row"), first=first, second=second)
+    return replace(table._without(copies), notes=[*table.notes, guess])
+
+
+def _as_warning(note: str, code: str) -> str:
+    if not isinstance(note, Question) or note.code != code:
+        return note
+    return Note(
+        code,
+        note.text.partition(" Is ")[0],
+        "The values were left as they are.",
+        columns=(),
+        warning=True,
+        **note.facts,
+    )
 
 
 def _findings(check: Check, plan: Plan, table: Table) -> Iterator[Note]:
@@ -109,26 +137,20 @@ def _check_steps(plan: Plan, table: Table) -> list[Note]:
     return []
 
 
-def _resolved(
-    asked: Plan, plan: Plan, table: Table, findings: list[Note], data_sha256: str, can_level: bool
-) -> Resolved:
-    notes = [*table.notes, *findings]
-    table = replace(table, notes=[note for note in notes if not isinstance(note, Question)])
-    levelling = [step for step in steps_of(plan, Places.of(table, plan)) if step.is_levelling and can_level]
+def _looked_at(plan: Plan, table: Table, can_level: bool) -> tuple[Table, Overview]:
+    levelling = [step for step in steps_of(plan, Places.of(table, plan)) if step.is_levelling]
     rows = None
     if levelling:
-        steps = [one for step in levelling for one in step.fitted(table._with_covariates)]
+        steps = [one for step in levelling for one in step.fitted(table._with_covariates)] if can_level else []
         rows = levelled(steps, table._with_covariates)[:, : table.X.shape[1]]
     overview = overview_of(table, rows, plan.impute)
-    # A layout names its block or its rank also where the user chose it.
-    guesses = [note for note in notes if isinstance(note, Guess) and not isinstance(getattr(asked, note.code), str)]
-    questions = [note for note in notes if isinstance(note, Question)]
-    return Resolved(plan, with_look(table, overview, bool(levelling)), overview, data_sha256, guesses, questions)
+    return with_look(table, overview, bool(levelling)), overview
 
 
 def _completed(plan: Plan, table: Table) -> Plan:
     """With the roles that reading gave, names as the table spells them, and files by paths that hold anywhere."""
     roles = roles_of(table)
+    plan = replace(plan, groups=table._schema.groups) if plan.groups is None else plan
     named = {
         column for option in COLUMN_OPTIONS for column in several(getattr(plan, option)) if option != "categorical"
     }

@@ -19,7 +19,7 @@ from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, Option, listed, quoted, refusals_in, worded
 from lvqkit._base.options import Declaration, declared
 from lvqkit.plan.options import Plan
-from lvqkit.plan.rules import check_rules, inapplicable
+from lvqkit.plan.rules import check_rules, inapplicable, is_default
 
 _VERSION, _HASH = "version", "data_sha256"
 _WIDTH = 100
@@ -34,6 +34,7 @@ class PlanFile:
     path: Path
     plan: Plan
     data_sha256: str | None  # of the data that it was written for
+    keys: frozenset[str]  # that it sets
 
 
 def as_key(option: Option) -> str:
@@ -53,15 +54,23 @@ def plan_bytes(
     _comment(document, "Who wrote it, and for which data. If the data have changed since, a run says so.")
     document.add(_VERSION, __version__)
     document.add(_HASH, data_sha256)
-    idle = inapplicable(plan)
+    # A key at its default would answer the question about it.
+    unset = {
+        *inapplicable(plan),
+        *(name for question in questions for name in _options_in(question) if is_default(plan, name)),
+    }
     for title, options in groupby(declared(Plan).values(), lambda one: one.group):
         document.add(tomlkit.nl())
         _comment(document, f"==== {title} ====")
         for one in options:
             value = getattr(plan, one.name)
             value = _relative(value, folder) if isinstance(value, Path) else value
-            _add_key(document, one, None if one.name in idle else value, guesses.get(one.name))
+            _add_key(document, one, None if one.name in unset else value, guesses.get(one.name))
     return tomlkit.dumps(document).encode(errors="replace")
+
+
+def _options_in(note: str) -> list[str]:
+    return [name for name in re.findall(r"\{@(\w+)", getattr(note, "remedy", "")) if name in declared(Plan)]
 
 
 def _add_key(document: tomlkit.TOMLDocument, one: Declaration, value: Any, guess: str | None) -> None:
@@ -117,7 +126,7 @@ def read_plan(path: Path) -> PlanFile:
     with refusals_in(lambda option: f"{as_key(option)} in {path}"):
         plan = Plan(**values)
         check_rules(plan)
-    return PlanFile(path, plan, None if data_sha256 is None else str(data_sha256))
+    return PlanFile(path, plan, None if data_sha256 is None else str(data_sha256), frozenset(values))
 
 
 def _keys(path: Path) -> dict[str, Any]:

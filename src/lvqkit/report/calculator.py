@@ -57,7 +57,7 @@ def calculator_page(predictor: Predictor) -> bytes:
 def _check(predictor: Predictor, n_inputs: int) -> None:
     model = predictor.model
     if any(isinstance(step, Neighbours) for step in model.coordinates.steps):
-        text = "The model fills gaps from its training rows ({@impute=knn}), and a calculator holds no rows."
+        text = "The model fills gaps from similar rows ({@impute=knn}), which a calculator cannot do."
         raise InputError(Note("cannot_export", text, "Train it with another {@impute}."))
     if not model.metric.is_quadratic:
         text = "A calculator carries only squared distances, and this model has another."

@@ -38,8 +38,6 @@ def cohort_headline(cohort: Cohort) -> str:
     auc, total = cohort.held_out.diagnostics.overall["auc"], len(cohort.predictor.used_names)
     if cohort.shifts:
         return f"The scales differ from the training table's, in {len(cohort.shifts):,} of {counted(total, 'marker')}."
-    if cohort.n_seen:
-        return f"This is no independent cohort: {counted(cohort.n_seen, 'row')} trained the model."
     if auc is None:
         return "The cohort lacks a class, so only some figures exist."
     if auc.low <= 0.5:

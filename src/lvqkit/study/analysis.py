@@ -6,6 +6,7 @@ import numpy as np
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
+from lvqkit.core.fingerprints import name_prints
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
@@ -28,6 +29,8 @@ from lvqkit.study.procedure import Fit, run_fold
 from lvqkit.study.result import Analysis
 from lvqkit.study.stability import on_halves
 from lvqkit.study.summary import provenance_of
+from lvqkit.tables.cells.kinds import named_as_person
+from lvqkit.tables.cells.spellings import label_form
 from lvqkit.tables.table import Table
 
 
@@ -131,4 +134,16 @@ def _for_the_table(
     classifier.set_params(scale=plan.column_scale, calibration="auto")  # the study did both on its behalf
     predictor, column_of = predictor_of(classifier, schema), dict(zip(schema.features, inputs, strict=True))
     rows = table._with_covariates[:, [column_of[feature] for feature in predictor.schema.features]]
-    return classifier._with(reference_=Reference.of(predictor.used(rows), truth.y, truth.shares, rows)), inputs
+    values = levelled(predictor.model.coordinates.steps, rows)
+    reference = Reference.of(values, predictor.model.span.active, truth.y, truth.shares, rows)
+    return classifier._with(reference_=_with_subjects(reference, table)), inputs
+
+
+def _with_subjects(reference: Reference, table: Table) -> Reference:
+    """A second visit is no new patient. Names of samples are not kept, since other studies use the same."""
+    identifiers = table.origin.identifiers if table.origin else {}
+    column = table._schema.groups or next(filter(named_as_person, identifiers), None)
+    if column is None:
+        return reference
+    names = identifiers[column].to_list() if table.groups is None else table.groups.tolist()
+    return replace(reference, subjects=name_prints(map(label_form, filter(None, names))), subject_column=column)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option
+from lvqkit._base.notes import Note, Option, Question
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.columns.finder import Finder
@@ -76,14 +76,22 @@ def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
 def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Sheet:
     """The options for how a file is written are the table's, so the sheet's are all worked out."""
     said: list[str] = []
+    own = Reading(hidden=reading.hidden if isinstance(source, os.PathLike) else None)
     try:
-        layout = _sheet_layout(trimmed(read_grid(_with_index(source), Reading(), wanted, said), None), wanted, said)
+        layout = _sheet_layout(
+            trimmed(read_grid(_with_index(source), own, wanted, said, is_sheet=True), None), wanted, said
+        )
     except InputError as error:
         problem = _without_remedy(error.args[0]) if error.args and isinstance(error.args[0], Note) else str(error)
         raise InputError(Note("bad_sheet", "The sample sheet cannot be read. {problem}", problem=problem)) from None
     for note in (note for note in said if isinstance(note, Note) and note.code != "separator"):
         text = "In the sample sheet: {note}"
-        notes.append(Note(note.code, text, warning=note.is_warning, note=_without_remedy(note)))
+        kind = Question if isinstance(note, Question) else Note
+        notes.append(
+            kind(
+                note.code, text, warning=note.is_warning, note=note if note.code == "hidden" else _without_remedy(note)
+            )
+        )
     return Sheet(layout, None if reading.sample_key is None else Finder(layout).find(reading.sample_key, "sample_key"))
 
 

@@ -5,20 +5,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.notes import Note, Question, listed, quoted, refuse_if_open
 from lvqkit._base.options import several
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
-from lvqkit.tables.cells.numbers import OPEN_POINT, TWO_MARKS, Numbers, cell_refusal, read_numbers
-from lvqkit.tables.cells.spellings import UNTICKED
+from lvqkit.tables.cells.numbers import OPEN_POINT, TWO_MARKS, Numbers, cell_refusal
+from lvqkit.tables.cells.spellings import UNTICKED, for_column
+from lvqkit.tables.checks.rows import without_summaries
 from lvqkit.tables.columns.covariates import check_complete
-from lvqkit.tables.columns.features import column_kind, column_roles
+from lvqkit.tables.columns.features import column_kind, column_roles, numbers_of
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels, index_among, indicators
 from lvqkit.tables.columns.renaming import absent_advice, spare_columns, with_model_names
@@ -30,6 +32,7 @@ from lvqkit.tables.options import Design, Reading
 from lvqkit.tables.samples.contrasts import filtered, relabelled
 from lvqkit.tables.samples.labels import Labelled, labelled_rows
 from lvqkit.tables.samples.origin import Origin
+from lvqkit.tables.samples.subjects import named_subjects
 from lvqkit.tables.schema import Schema
 
 _LOOKED_AT = 30  # other columns at each end, for identifiers
@@ -43,6 +46,19 @@ class NewRows:
     notes: list[str]
     origin: Origin
     groups: Array | None
+    unseen: dict[str, Array]  # for each column with levels that the model does not know: each row's, or ""
+
+    def take(self, kept: Array) -> "NewRows":
+        """By a mask."""
+        return NewRows(
+            self.X[kept],
+            {name: list(compress(cells, kept)) for name, cells in self.identifiers.items()},
+            self.labels and replace(self.labels, codes=self.labels.codes[kept]),
+            self.notes,
+            self.origin.take(np.flatnonzero(kept)),
+            None if self.groups is None else self.groups[kept],
+            {name: cells[kept] for name, cells in self.unseen.items()},
+        )
 
 
 def read_new_rows(
@@ -75,28 +91,31 @@ def read_new_rows(
     class_name = target if isinstance(target, str) else schema.target
     layout = read_layout(source, reading, needed[:50], notes, known, class_name, keep_all=design is None)
     layout = with_model_names(layout, known, notes)
-    numbers = read_numbers(layout.body, reading, doubt_points=not schema.ranges)
+    numbers = numbers_of(layout, reading, doubt_points=not schema.ranges)
     layout, cohort = _named_by_position(layout, schema, numbers, reading, target, notes), None
     if design is not None:
         cohort = _cohort(layout, schema, target, groups, design, reading, notes)
         if len(cohort.layout.body) < len(layout.body):
-            layout, numbers = cohort.layout, read_numbers(cohort.layout.body, reading, doubt_points=not schema.ranges)
+            layout, numbers = cohort.layout, numbers_of(cohort.layout, reading, doubt_points=not schema.ranges)
     finder = Finder(layout)
     found = {name: here for name in needed if (here := finder.get(name)) is not None}
     if absent := [name for name in needed if name not in found]:
         _check_absent(source, layout, schema, absent, bool(found), reading, notes)
-    codes = {}
+    _check_questions(notes, layout, {*found.values()}, is_cohort=design is not None)
+    codes, unseen = {}, {}
     companions = schema.companions
     for name, here in found.items():
         column = layout.columns[here]
         if here in layout.repeated and name not in schema.repeated:
             raise InputError(f"Several columns are named {quoted(here)}, and the model needs one. Rename the others.")
         if name in schema.levels:
-            levels = Levels.of(layout.body, column, reading, schema.levels[name])
+            levels = Levels.of(layout.body, column, for_column(reading, here), schema.levels[name])
             if name in companions:
                 check_complete(levels.codes < 0, layout, here, schema.roles[name])
                 _check_levels(levels, schema.levels[name], here)
-            codes[name] = _known_levels(levels, schema.levels[name], name, notes)
+            codes[name] = _known_levels(levels, schema.levels[name])
+            if (is_unseen := (codes[name] < 0) & (levels.codes >= 0)).any():
+                unseen[name] = np.where(is_unseen, np.array(levels.names)[levels.codes], "")
             continue
         numbers.check(layout.body, column, here)
         if name in companions:
@@ -123,7 +142,21 @@ def read_new_rows(
         notes,
         Origin.of(layout, []),
         cohort.groups if cohort else None,
+        unseen,
     )
+
+
+def _check_questions(notes: list[str], layout: Layout, needed: set[str], is_cohort: bool) -> None:
+    """Those about columns that the model does not read are dropped, and weights matter only to a score."""
+
+    def matters(note: Question) -> bool:
+        is_of_others = bool(note.columns) and all(
+            name in layout.columns and name not in needed for name in note.columns
+        )
+        return note.code == "coded_label" or not (is_of_others or (note.code == "row_weights" and not is_cohort))
+
+    refuse_if_open(note for note in notes if isinstance(note, Question) and matters(note))
+    notes[:] = [note for note in notes if not isinstance(note, Question)]
 
 
 def _check_absent(
@@ -174,7 +207,16 @@ def _cohort(
             Note("no_target", "The model does not know which column holds the class.", "Give a {@target}.")
         )
     groups = finder.find(groups, "groups") if groups is not None else schema.groups and finder.get(schema.groups)
-    target, layout = finder.find(target, "target"), filtered(layout, design.where, reading, notes)[0]
+    target = finder.find(target, "target")
+    layout = without_summaries(filtered(layout, design.where, reading, notes)[0], target, notes)
+    if not groups:
+        people = [
+            name
+            for name, place in layout.columns.items()
+            if place not in layout.measured and kinds.named_as_person(name)
+        ]
+        subjects = named_subjects(layout, people, reading)
+        groups = next((name for name, levels in subjects.items() if (levels.codes >= 0).all()), None)
     return labelled_rows(layout, target, groups, design, reading, notes, schema.merged)
 
 
@@ -225,25 +267,10 @@ def _check_levels(levels: Levels, known: list[str], name: str) -> None:
         raise InputError(Note("unseen_covariate", text, remedy, columns=[name], warning=False, **facts))
 
 
-def _known_levels(levels: Levels, known: list[str], name: str, notes: list[str]) -> Array:
+def _known_levels(levels: Levels, known: list[str]) -> Array:
     """Each row's index into `known`, or -1."""
     spelled = ["" if "" in known and level.lower() in UNTICKED else level for level in levels.names]
-    indices = np.array([*(index_among(level, known) for level in spelled), -1])
-    unseen = np.flatnonzero(indices[:-1] < 0)
-    if len(unseen):
-        notes.append(
-            Note(
-                "unseen_levels",
-                "{name} has unseen levels: {levels}. The model was not trained on them, "
-                "so they count as missing, in {rows}.",
-                columns=[name],
-                warning=True,
-                name=quoted(name),
-                levels=listed(levels.names[i] for i in unseen),
-                rows=counted(int(np.isin(levels.codes, unseen).sum()), "row"),
-            )
-        )
-    return indices[levels.codes]
+    return np.array([*(index_among(level, known) for level in spelled), -1])[levels.codes]
 
 
 def _identifiers(

@@ -17,6 +17,9 @@ class Columns(Options):
         None, "The column that holds the class. Rows without one are left out.", role="target"
     )
     groups: Column | None = option(None, "The subject, or another unit whose rows must stay together.", role="groups")
+    independent_rows: bool = option(
+        False, "Each row is a subject of its own, although names or values seem to repeat.", excludes=("groups",)
+    )
     centre: Column | None = option(
         None,
         "The hospital, study or site. Scores then come from centres that the model did not see.",
@@ -45,7 +48,9 @@ class Columns(Options):
         (), "Use these columns as features, and no others unless they are named as clinical or kept.", role="feature"
     )
     keep: tuple[Column, ...] = option(
-        (), "Use a column although it looks like an identifier or a date, or is in the sample sheet.", role="feature"
+        (),
+        "Use a column although it looks like an identifier or a date, gives the label away, or is in the sample sheet.",
+        role="feature",
     )
     drop: tuple[Column, ...] = option((), "Leave a column out.", role="left_out")
     categorical: tuple[Column, ...] = option((), "Read a column as categories, even if it holds numbers.")
@@ -88,14 +93,19 @@ class Reading(Options):
     )
     sample_key: Column | None = option(None, "The sheet's column of names. By default the one that matches the table.")
     transpose: bool = option(False, "The file has features in rows, with their names in the first column.")
-    sheet: str | int | None = option(None, "The sheet of a workbook. By default the largest that holds the target.")
+    sheet: str | int | None = option(None, "The sheet of a workbook. By default the one that holds the target.")
+    hidden: Literal["keep", "drop"] | None = option(None, "What to do with the hidden rows and columns of a sheet.")
     separator: str | None = option(None, "One character, tab or space.")
     decimal: Literal[".", ","] | None = option(None, "The decimal mark, which settles 1,234.")
     encoding: str | None = option(None, "Such as cp1251. By default UTF-8, UTF-16 or cp1252.")
     header: int | None = option(None, "The row of the names, counted from 1 as in a spreadsheet; 0 if there is none.")
     last_row: int | None = option(None, "The last row of data.")
-    missing: tuple[str, ...] = option((), "Another spelling of a missing value, such as -999.")
-    not_missing: tuple[str, ...] = option((), "A usual spelling of a missing value, such as NA, that is a value here.")
+    missing: tuple[str, ...] = option(
+        (), "Another spelling of a missing value, such as -999; COLUMN=99 for one column alone."
+    )
+    not_missing: tuple[str, ...] = option(
+        (), "What looks like a missing value, such as NA or 999, and is a value here."
+    )
     detection_limits: Literal["half", "limit"] | None = option(
         None, "Read <x as half of x, or as x, and >x as x. By default such cells are refused."
     )

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import stats
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, quoted
+from lvqkit._base.notes import Note, Question, quoted
 from lvqkit.core.preprocessing.adjust import regression
 from lvqkit.core.preprocessing.base import applied, observed_mean
 from lvqkit.core.preprocessing.normalize import Normalize
 from lvqkit.core.preprocessing.scale import fit_scale
-from lvqkit.tables.checks.values import giveaways
+from lvqkit.tables.checks.label_leaks import leaks
 from lvqkit.tables.table import Table
 
 _MOST_ROWS = 2000
@@ -69,19 +69,18 @@ def overview_of(table: Table, levelled: Array | None = None, impute: str = "mean
 
 
 def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
-    """With the look's warnings first, and without blame on single columns for what the rows' totals do."""
+    """With the look's findings first, and without blame on single columns for what the rows' totals do."""
     notes = table.notes
-    if is_levelled or "totals_follow_class" in {note.code for note in look.warnings}:
+    suspects = [note for note in notes if getattr(note, "code", "") == "separates"]
+    if suspects and (is_levelled or "totals_follow_class" in {note.code for note in look.warnings}):
         shares = Normalize.fit(table.X, table._assay, "total").apply(table.X)
-        suspects = [note for note in notes if getattr(note, "code", "") == "giveaway"]
-        still = (
-            {name for note in giveaways(shares.T, table.feature_names, table.y) for name in note.columns}
-            if suspects
-            else ()
-        )
+        columns = dict(zip(table.feature_names, shares.T, strict=True))
+        still = {name for note in leaks(columns, table.y, {}, set(columns)) for name in note.columns}
         cleared = {table.feature_names[i] for i in table._assay}.difference(still)
         notes = [note for note in notes if note not in suspects or not cleared.issuperset(getattr(note, "columns", ()))]
-    return replace(table, notes=[*(note.marked(True) for note in look.warnings), *notes])
+    return replace(
+        table, notes=[*(note if isinstance(note, Question) else note.marked(True) for note in look.warnings), *notes]
+    )
 
 
 def _components(X: Array) -> tuple[Array, Array]:
@@ -118,15 +117,21 @@ def _totals_follow(amounts: Array, totals: Array, y: Array) -> Iterator[Note]:
     if high < _LEAST_RATIO * low or not (both := (below > 0) & (above > 0)).any():
         return
     # The total of a clinical table's mixed units means nothing, unless nearly all columns rise alike.
-    first, middle, last = np.quantile(np.log(above[both] / below[both]), [0.25, 0.5, 0.75])
+    tenth, first, middle, last = np.quantile(np.log(above[both] / below[both]), [0.1, 0.25, 0.5, 0.75])
+    are_counts = not (amounts % 1 > 0).any()
+    is_assay = amounts.shape[1] >= _WIDE_ASSAY or (len(both) >= _ALIKE and middle > last - first)
+    least, most = (quoted(str(end)) for end in ends)
+    text = "Row totals follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
     if (
-        amounts.shape[1] >= _WIDE_ASSAY
-        or not (amounts % 1 > 0).any()
-        or (len(both) >= _ALIKE and middle > last - first)
+        middle > np.log(_LEAST_RATIO)
+        and (tenth > 0 or (first > 0 and both.sum() >= _WIDE_ASSAY))
+        and (is_assay or are_counts)
     ):
-        text = "Row totals follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
-        remedy = "If that is sequencing depth or dilution, every feature will seem to differ: pass {@normalize=pqn}."
-        least, most = (quoted(str(end)) for end in ends)
+        text += " Is that depth or dilution, by which every feature would seem to differ?"
+        remedy = "If so, pass {@normalize=pqn}; if the amounts really differ, {@normalize=none}."
+        yield Question("totals_follow_class", text, remedy, low=low, high=high, least=least, most=most)
+    elif is_assay:
+        remedy = "If that is depth or dilution, pass {@normalize=pqn}."
         yield Note("totals_follow_class", text, remedy, low=low, high=high, least=least, most=most)
 
 

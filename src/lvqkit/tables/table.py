@@ -1,4 +1,4 @@
-"""`read_table`: from a file as people keep it, or a data frame, to features and labels."""
+"""Features and labels, with all that is known of how they were read."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,32 +7,11 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.errors import InputError
-from lvqkit._base.keywords import check_keywords, with_keywords
-from lvqkit._base.notes import WARNING, Guess, Note, counted, listed
-from lvqkit._base.options import flags_of
-from lvqkit.tables.cells import kinds
-from lvqkit.tables.cells.numbers import read_numbers
-from lvqkit.tables.checks import rows as row_checks
-from lvqkit.tables.checks import values as checks
-from lvqkit.tables.columns.covariates import Covariates, read_covariates
-from lvqkit.tables.columns.features import DROPPED, build_features, column_roles
-from lvqkit.tables.columns.finder import Finder
-from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns
-from lvqkit.tables.columns.levels import Levels
-from lvqkit.tables.formats import Source
+from lvqkit._base.notes import WARNING, Note, Question
+from lvqkit.tables.columns.covariates import Covariates
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.layouts.long import suggestion
-from lvqkit.tables.loading import read_layout
-from lvqkit.tables.options import Reading, TableOptions
-from lvqkit.tables.samples.centres import read_centres
-from lvqkit.tables.samples.contrasts import filtered
-from lvqkit.tables.samples.labels import labelled_rows
 from lvqkit.tables.samples.origin import Origin
-from lvqkit.tables.schema import CLINICAL, Schema
-
-_CONSTANT = "constant"
-_READ_BY_MODEL = [one for one in COLUMN_OPTIONS.values() if one.is_read_by_model]
+from lvqkit.tables.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -118,182 +97,23 @@ class Table:
     def _row_name(self, row: int) -> str:
         return f"Row {row + 1}" if self.origin is None else self.origin.row_name(row)
 
+    def _without(self, rows: Array) -> "Table":
+        kept = np.delete(np.arange(len(self.X)), rows)
+        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres")}
+        return replace(
+            self,
+            covariates=self.covariates and replace(self.covariates, X=self.covariates.X[kept]),
+            origin=self.origin and self.origin.take(kept),
+            **{name: part[kept] for name, part in parts.items() if part is not None},
+        )
+
+    @property
+    def questions(self) -> list[Question]:
+        """The notes that would stop a study, each with the keyword that answers it."""
+        return [note for note in self.notes if isinstance(note, Question)]
+
     @property
     def warnings(self) -> list[str]:
-        """The notes that are warnings, without their mark."""
-        marked = (note for note in self.notes if note.startswith(WARNING))
+        """The questions, and the notes that are warnings without their mark."""
+        marked = (note for note in self.notes if note.startswith(WARNING) or isinstance(note, Question))
         return [note.marked(False) if isinstance(note, Note) else note.removeprefix(WARNING) for note in marked]
-
-
-@with_keywords(flags_of(TableOptions))
-def read_table(path: Source, **options: Any) -> Table:
-    """Read a data frame, CSV, TSV or whitespace-separated text (also gzipped), xlsx, xls, Parquet, ARFF,
-    SPSS, Stata or SAS.
-
-    Columns are given by name, or by position as in Python. `where`, `merge` and `rename` can also be mappings, to one
-    value or several. Each keyword is also a flag of the commands.
-
-    Parameters
-    ----------
-    path : path or data frame
-        A pandas or polars frame keeps its types, and takes no `sheet`, `separator`, `encoding`, `header` or `last_row`.
-    **options
-        The options for a table, which the manual lists below.
-
-    Returns
-    -------
-    Table
-        The features and labels, with a note on every guess.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be read, or a cell could be read in two ways. The message gives the place and the remedy.
-
-    Examples
-    --------
-    >>> import polars as pl
-    >>> from lvqkit import read_table
-    >>> frame = pl.DataFrame({"dose": [1.5, -999, 2.0], "sex": ["f", "m", "m"], "outcome": ["ill", "well", "ill"]})
-    >>> table = read_table(frame, target="outcome", missing=-999)
-    >>> table.feature_names
-    ['dose', 'sex=m']
-    >>> table.X.tolist()
-    [[1.5, 0.0], [nan, 1.0], [2.0, 1.0]]
-    """
-    check_keywords(read_table, options)
-    chosen = TableOptions(**options)
-    notes: list[str] = []
-    return table_of(layout_of(path, chosen, notes), chosen, notes)
-
-
-def layout_of(source: Source, options: TableOptions, notes: list[str]) -> Layout:
-    wanted = [options.target] if isinstance(options.target, str) else []
-    return read_layout(source, options, wanted, notes, target=next(iter(wanted), None))
-
-
-def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) -> Table:
-    notes = list(earlier_notes)
-    given = given_columns(layout, options)
-    target, groups, centre = (next(iter(given[option]), None) for option in ("target", "groups", "centre"))
-    _check_layout(layout, target, options)
-    notes += suggestion(layout, target)
-    if layout.body.is_frame:
-        layout = _without_blank_rows(layout, notes)
-    layout, filtered_by = filtered(layout, options.where, options, notes)
-    rows = labelled_rows(layout, target, groups, options, options, notes)
-    layout = rows.layout
-
-    companions = {name: one.role for one in _READ_BY_MODEL for name in given[one.name] if one.role}
-    may_be_constant = [name for name in (*filtered_by, *companions) if name not in (target, groups, centre)]
-    constant = _made_constant(layout, may_be_constant, options, notes)
-    companions = {name: role for name, role in companions.items() if name not in constant}
-    numbers = read_numbers(layout.body, options)
-    asked = _asked_of(given) | constant
-    roles = dict(column_roles(layout, numbers, asked, options, notes, _unwanted(layout, options, asked)))
-    covariates = read_covariates(layout, numbers, companions, roles, options, notes) if companions else None
-    roles |= companions
-
-    X, schema = build_features(layout, numbers, roles, options, rows.y, notes)
-    clinical = _clinical(layout, schema, given["clinical"], notes)
-    schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
-    notes += checks.duplicate_rows(X, layout.body)
-    notes += row_checks.summary_rows(layout, roles)
-    if rows.y is not None:
-        notes += row_checks.repeats(layout, roles, rows.y, rows.groups)
-    return Table(
-        X,
-        rows.y,
-        schema.feature_names,
-        groups=rows.groups,
-        notes=checks.once_each(notes),
-        roles=roles,
-        schema=schema,
-        covariates=covariates,
-        origin=Origin.of(layout, schema.identifiers),
-        annotations=_annotations(layout, schema),
-        layout=layout.kind,
-        centres=None if centre is None else read_centres(layout, centre, options),
-    )
-
-
-def _asked_of(given: dict[str, list[str]]) -> dict[str, str]:
-    """How each column that the user has named is to be read. Where two options agree, the later one says more."""
-    kept = ("keep", "only", "clinical", *(one.name for one in _READ_BY_MODEL))
-    asked = {name: "keep" for option in kept for name in given[option]}
-    for name in given["categorical"]:
-        if name in asked or not given["only"]:
-            asked[name] = "categorical"
-    for option in ("drop", "target", "groups", "centre"):
-        asked |= dict.fromkeys(given[option], option)
-    return asked
-
-
-def _unwanted(layout: Layout, options: TableOptions, asked: dict[str, str]) -> dict[str, str]:
-    """Columns that are no features even if they could be, and what they are then."""
-    finder = Finder(layout)
-    unwanted = dict.fromkeys(layout.columns if options.only else (), DROPPED)
-    for names, role in ((options.left_out, DROPPED), (options.identifier, kinds.IDENTIFIER)):
-        unwanted |= dict.fromkeys(filter(None, map(finder.get, names)), role)
-    return {name: role for name, role in unwanted.items() if name not in asked}
-
-
-def _clinical(layout: Layout, schema: Schema, given: list[str], notes: list[str]) -> dict[str, str]:
-    """What describes the samples, in a sheet or above a matrix, is no part of the assay."""
-    used = dict.fromkeys(column for column, _ in schema.features)
-    if guessed := [name for name in used if name in layout.attributes and name not in given]:
-        text = "Taken as clinical, since they describe the samples and are no part of the assay: {names}."
-        notes.append(Guess("clinical", text, columns=guessed, names=listed(guessed, 12)))
-    return {name: CLINICAL for name in used if name in given or name in layout.attributes}
-
-
-def _annotations(layout: Layout, schema: Schema) -> dict[str, list[str]]:
-    """A feature that came from the sample sheet has blank ones."""
-    if not layout.annotations:
-        return {}
-    places = np.array([layout.columns[name] for name, _ in schema.features]) - layout.measured.start
-    places = places.clip(max=len(layout.measured))
-    return {name: texts.extend_constant("", 1).gather(places).to_list() for name, texts in layout.annotations.items()}
-
-
-def _made_constant(layout: Layout, names: list[str], reading: Reading, notes: list[str]) -> dict[str, str]:
-    constant = [name for name in names if len(Levels.of(layout.body, layout.columns[name], reading).names) < 2]
-    if constant := list(dict.fromkeys(constant)):
-        text = "Left out, since all rows that are used have one value: {names}."
-        notes.append(Note("constant_columns", text, columns=constant, names=listed(constant)))
-    return dict.fromkeys(constant, _CONSTANT)
-
-
-def _without_blank_rows(layout: Layout, notes: list[str]) -> Layout:
-    body = layout.body.without_blank_rows()
-    if not len(body):
-        raise InputError("Every cell of the data frame is missing. Check how it was made.")
-    if n_blank := len(layout.body) - len(body):
-        notes.append(Note("blank_rows", "Left out {rows}.", rows=counted(n_blank, "blank row")))
-    return replace(layout, body=body)
-
-
-def _check_layout(layout: Layout, target: str | None, reading: Reading) -> None:
-    if reading.absent_as_zero and reading.long is None and layout.kind == Layout.kind:
-        text = "{@absent_as_zero} is for long tables and for new rows, and this table is neither."
-        raise InputError(Note("unused_option", text, "Leave it out."))
-    _check_orientation(layout, target)
-
-
-def _check_orientation(layout: Layout, target: str | None) -> None:
-    """Class labels along the top and different names down the side are a table on its side."""
-    if not layout.repeated or layout.sample is not None:
-        return
-    names = list(layout.columns)
-    n_different = len({name.rpartition(" (")[0] or name for name in names[1:]})
-    if 1 < n_different <= (len(names) - 1) / 3 and target in (None, names[0]):
-        first = layout.body.column(layout.columns[names[0]])
-        if first.n_unique() > 0.9 * len(first) and not layout.body.transposed:
-            raise InputError(
-                Note(
-                    "on_its_side",
-                    "The first row repeats {names} like class labels, and the first column looks like names.",
-                    "If features are in rows, pass {@transpose=True}.",
-                    names=listed(sorted(layout.repeated)),
-                )
-            )

@@ -1,6 +1,7 @@
 """What `partial_fit` remembers between pieces of data."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,8 @@ class Stream:
     moments: Moments | None = None
     recent: Block | None = None  # for calibrating, since one piece may be a single row
     memory: Memory = field(default_factory=Memory)
+    twins: list[Any] = field(default_factory=list)  # estimators that each leave out a fold, for calibrating
+    seen: Array = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # the rows' hashes, while they are few
 
     def after(self, piece: Block, scaled: bool, centred: bool) -> "Stream":
         """The state once the piece is counted, but before it is trained on."""

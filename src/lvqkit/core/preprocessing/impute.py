@@ -29,11 +29,15 @@ class Fill(OnColumns):
 
 @dataclass(frozen=True)
 class Neighbours(AcrossColumns):
-    """The mean of the nearest training rows that have the cell, by the standardised cells that both rows have."""
+    """The mean of the nearest donors that have the cell, by the standardised cells that both have.
+
+    Each donor is the mean of a few similar training rows, so that a model holds no row itself.
+    """
 
     donors: Array
     mean: Array
     scale: Array
+    count: int = NEIGHBOURS  # of the donors for a cell. In format 2 they were single rows
 
     @classmethod
     def fit(cls, X: Array, columns: Array) -> "Neighbours":
@@ -41,7 +45,7 @@ class Neighbours(AcrossColumns):
         mean = observed_mean(part)
         scale = np.sqrt(observed_mean((part - mean) ** 2))
         scale[scale == 0] = 1.0
-        return cls(columns, (part - mean) / scale, mean, scale)
+        return cls(columns, _pooled((part - mean) / scale), mean, scale, count=1)
 
     def _forward(self, part: Array) -> Array:
         has, donors = ~np.isnan(self.donors), np.nan_to_num(self.donors)
@@ -52,9 +56,25 @@ class Neighbours(AcrossColumns):
             distances = (squares @ ~gaps - 2 * donors @ z + counted @ z**2) / np.maximum(shared, 1)
             nearest = np.flatnonzero(shared)[np.argsort(distances[shared > 0], kind="stable")]
             offers = self.donors[np.ix_(nearest, gaps)]
-            offers[(~np.isnan(offers)).cumsum(axis=0) > NEIGHBOURS] = np.nan
+            offers[(~np.isnan(offers)).cumsum(axis=0) > self.count] = np.nan
             row[gaps] = observed_mean(offers) * self.scale[gaps] + self.mean[gaps]
         return part
+
+
+def _pooled(Z: Array) -> Array:
+    """The means of sets of `NEIGHBOURS` rows, each around the outermost row that is left (microaggregation)."""
+    filled = np.nan_to_num(Z)
+    products = filled @ filled.T
+    lengths = products.diagonal()
+    left = np.arange(len(Z))
+    means = []
+    while len(left):
+        outermost = left[lengths[left].argmax()]
+        order = np.argsort(lengths[left] - 2 * products[outermost, left], kind="stable")
+        size = NEIGHBOURS if len(left) >= 2 * NEIGHBOURS else len(left)
+        rows, left = Z[left[order[:size]]], np.sort(left[order[size:]])
+        means.append(np.where((~np.isnan(rows)).sum(axis=0) > 1, observed_mean(rows), np.nan))
+    return np.array(means)
 
 
 STORED = {"fill": Fill, "neighbours": Neighbours}

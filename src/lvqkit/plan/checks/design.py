@@ -11,6 +11,7 @@ from lvqkit.plan.checks.classes import SMALLEST_CLASS
 from lvqkit.plan.folds import MOST_LEFT_OUT_ALONE, splits_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import is_default
+from lvqkit.tables.samples.subjects import OR_INDEPENDENT
 from lvqkit.tables.table import Table
 from lvqkit.validation.design import class_share_left, is_paired
 from lvqkit.validation.sample import Sample
@@ -84,7 +85,9 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Note]:
         left_out = listed(np.unique(table.centres[test]).tolist())
         if np.isin(units[test], units[train]).any():
             text = "A subject of {@groups} has rows at {centres} and elsewhere, so that centre is not new to the model."
-            yield Question("subject_in_centres", text, "Keep each subject's rows of one centre.", centres=left_out)
+            yield Question(
+                "subject_in_centres", text, "Keep each subject's rows of one centre." + OR_INDEPENDENT, centres=left_out
+            )
             return
         for label in np.unique(table.y).tolist():
             if len(np.unique(units[train][table.y[train] == label])) < SMALLEST_CLASS:

@@ -22,6 +22,14 @@ _ID_NAME_IF_MANY = re.compile(
     "|(nhs|hospital|chart|medical record|registration|registry|insurance|admission|screening) (number|no|nr|num|#)"
     "|(fall|patienten|probanden|proben|labor) ?(nummer|nr|id)"
 )
+_PEOPLE = "patient(en)?|subject|subj|participant|person|individual|donor|volunteer|proband(en)?|animal|mouse|rat"
+_WITH_A_NUMBER = "pat|pt|child|infant|woman|pig|dog|cow|monkey|tier"  # alone, PT and Child are measurements
+_NUMBERED = "id|identifier|code|number|nummer|no|nr|num|#|name|index"
+_PERSON_NAME = re.compile(
+    f"((unique|study|anon[a-z]*) )?(({_PEOPLE})( ?({_NUMBERED}))*|({_WITH_A_NUMBER})( ?({_NUMBERED}))+)|id ({_PEOPLE})"
+    "|mrn|pid|eid|rid|ptid|usubjid|nhs (number|no)"
+)
+_SAMPLE_NAME = re.compile(f"(sample|specimen|case|record)( ?({_NUMBERED}))*|id|identifier|uuid|name")
 _ID_NAME_IF_LONG = re.compile(r".* (nr|code)|.*nummer")  # but not # or no, as in "platelet #"
 _ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob|birthdate)( .*)?")
@@ -40,34 +48,43 @@ _DATE = (
 )
 
 
-def _words(name: str) -> str:
+def words(name: str) -> str:
     """In lower case, and split where the name has a capital or a sign."""
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))).lower()
 
 
 def named_as_identifier(name: str, n_different: int, n_rows: int) -> bool:
-    words = _words(name)
-    many = n_different > min(10, n_rows / 2) and name != "NO"  # nitric oxide
-    return bool(_ID_NAME.fullmatch(words) or (many and _ID_NAME_IF_MANY.fullmatch(words)))
+    spelled = words(name)
+    many = n_different > min(10, n_rows / 2) and name not in ("NO", "nO")  # nitric oxide, and oxygen atoms
+    return bool(_ID_NAME.fullmatch(spelled) or (many and _ID_NAME_IF_MANY.fullmatch(spelled)))
+
+
+def named_as_person(name: str) -> bool:
+    """Or as an animal: one that may have been measured several times."""
+    return bool(_PERSON_NAME.fullmatch(words(name)))
+
+
+def named_as_sample(name: str) -> bool:
+    return bool(_SAMPLE_NAME.fullmatch(words(name)))
 
 
 def name_is_telling(name: str) -> bool:
     """A quick test, so that most columns of a wide table need no closer look."""
-    words = _words(name)
-    if any(pattern.search(words) for pattern in (_HINTS_AT_DATE, _HINTS_AT_EVENT)):
+    spelled = words(name)
+    if any(pattern.search(spelled) for pattern in (_HINTS_AT_DATE, _HINTS_AT_EVENT)):
         return True
-    return named_as_identifier(name, 11, 0) or any(p.fullmatch(words) for p in (_DATE_NAME, _ID_NAME_IF_LONG))
+    return named_as_identifier(name, 11, 0) or any(p.fullmatch(spelled) for p in (_DATE_NAME, _ID_NAME_IF_LONG))
 
 
 def _are_dates(name: str, values: Array) -> bool:
     """Numbers that count days, or spell a date as 20240131 does."""
-    words, low, high = _words(name), values.min(), values.max()
-    if low > DAYS[0] and _DATE_NAME.fullmatch(words):
+    spelled, low, high = words(name), values.min(), values.max()
+    if low > DAYS[0] and _DATE_NAME.fullmatch(spelled):
         return True
-    if _DATE_NAME.fullmatch(words) or _HINTS_AT_DATE.search(words):
+    if _DATE_NAME.fullmatch(spelled) or _HINTS_AT_DATE.search(spelled):
         first, last = DAYS
         low = np.quantile(values, 0.2) if low > 0 else low  # some were born earlier
-    elif _HINTS_AT_EVENT.search(words):
+    elif _HINTS_AT_EVENT.search(spelled):
         first, last = RECENT_DAYS
     else:
         return False
@@ -95,7 +112,7 @@ def kind_of_numbers(name: str, values: Array, is_first: bool, has_header: bool) 
     if named_as_identifier(name, n_different, len(values)):
         return IDENTIFIER
     is_long = n_different > 10 and np.median(values) >= 10_000
-    if is_long and _ID_NAME_IF_LONG.fullmatch(_words(name)):
+    if is_long and _ID_NAME_IF_LONG.fullmatch(words(name)):
         return IDENTIFIER
     if is_first and name in ("column_0", *_ROW_NAMES):
         row_names = (
@@ -112,15 +129,15 @@ def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
     levels, is_number = text.unique(), ~np.isnan(values)
     if named_as_identifier(name, len(levels), len(text)):
         return IDENTIFIER
-    words = levels.filter(~levels.is_in(text.filter(is_number).implode()))
+    texts = levels.filter(~levels.is_in(text.filter(is_number).implode()))
     numbers = np.unique(values[is_number])
     measured = len(numbers) > 5 or (numbers != np.round(numbers)).any()
-    is_limit = words.str.contains(r"^[<>≤≥]=? ?[-+]?[0-9.,]+$")
-    if text.head(1000).str.contains(_DATE).mean() >= 0.8 or (_DATE_NAME.fullmatch(_words(name)) and len(levels) > 5):  # type: ignore[operator]
+    is_limit = texts.str.contains(r"^[<>≤≥]=? ?[-+]?[0-9.,]+$")
+    if text.head(1000).str.contains(_DATE).mean() >= 0.8 or (_DATE_NAME.fullmatch(words(name)) and len(levels) > 5):  # type: ignore[operator]
         return DATE
-    if is_number.mean() >= 0.5 or (measured and len(words) <= 5) or (len(numbers) and is_limit.all()):
+    if is_number.mean() >= 0.5 or (measured and len(texts) <= 5) or (len(numbers) and is_limit.all()):
         return NUMBER
-    if _REMARK_NAME.fullmatch(_words(name)):
+    if _REMARK_NAME.fullmatch(words(name)):
         return FREE_TEXT
     if len(levels) == 1:
         return CONSTANT_TEXT

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from lvqkit.tables.options import Reading
 
@@ -14,6 +15,7 @@ NUMBER_LIKE = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)
 SUMMARY_WORDS = "(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std|stdev|min|max|count)"
 TICKS = frozenset(["1", "x", "y", "yes", "true", "checked", "+", "✓", "✔", "√", "ja", "oui", "sí", "si"])
 UNTICKED = frozenset(["0", "n", "no", "false", "unchecked"])
+_GENOTYPE = re.compile(r"(?i)(([a-z])/?\2)+")  # AA, Aa and aa are three
 COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")
 
 
@@ -32,3 +34,22 @@ def tidy(text: str) -> str:
 def loose(text: str) -> str:
     """Equal for names that differ only in case, spacing or width."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def label_form(text: str) -> str:
+    """Equal for labels that differ only in case, spaces, underscores or a full stop. 1 1 is still not 11."""
+    if _GENOTYPE.fullmatch(text):
+        return text
+    folded = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    return re.sub(r"(?<!\d)[\s_]+|[\s_]+(?!\d)", "", folded)
+
+
+def for_column(reading: Reading, name: str) -> Reading:
+    """With the codes that were given for this column alone, as COLUMN=CODE, among those for all."""
+    own = [code for column, code in column_codes(reading) if loose(column) == loose(name)]
+    return replace(reading, missing=(*reading.missing, *own)) if own else reading
+
+
+def column_codes(reading: Reading) -> list[tuple[str, str]]:
+    pairs = (text.rpartition("=")[::2] for text in reading.missing)
+    return [(column.strip(), code.strip()) for column, code in pairs if column.strip("<> ") and code]

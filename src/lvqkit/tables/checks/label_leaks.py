@@ -1,55 +1,133 @@
 """Columns from which the label can be read off, alone or together."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from itertools import combinations
 from math import comb, lgamma, log
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, listed, quoted
-from lvqkit.tables.cells.kinds import MOST_LEVELS
+from lvqkit._base.notes import Note, Option, Question, listed
+from lvqkit.tables.cells.kinds import MOST_LEVELS, RECENT_DAYS, words
+from lvqkit.tables.cells.spellings import label_form
 
 MOST_CLASSES = 50
 _CELLS = 500_000  # that the search looks at
 _SLIPS = 0.02  # the share of rows that may break a rule
 _PAIRED, _PAIRED_ROWS = 24, 2000  # the columns that are tried in pairs, and on how many rows
-_IF_DERIVED = "If {it} derived from the label, or would not be known for a new sample, pass "
+_FEW_VALUES = 5  # whole numbers that are codes, where more are a measurement
+_OF_A_MODEL = re.compile(r"predict|\bpred\b|\bprob(a|ability)?\b|posterior|classifi|\bmodel\b|\bcall\b|algorithm")
+_GENERIC = {"0", "1", "2", "yes", "no", "y", "n", "true", "false", "positive", "negative", "low", "high", "a", "b"}
+_OF_LUNGS = re.compile(r"%|percent|pct|fev|fvc|dlco|tlc|pef|vo2")  # "FEV1 % predicted" is a measurement
+_ANSWERS = (
+    "If it follows from the class or would not be known for a new sample, pass {drop}; if it is a marker, {keep}."
+)
 
 
-def giveaway_notes(columns: Sequence[Array] | Array, names: Sequence[str], y: Array) -> Iterator[Note]:
+def leaks(columns: dict[str, Array], y: Array, levels: dict[str, list[str]], of_assay: set[str]) -> Iterator[Note]:
+    """A question for each column that may be bookkeeping or a consequence. A measurement that tells all is a finding.
+
+    `levels` are those of the categories, and `of_assay` the columns that a layout shows to be measurements.
+    """
+    names = list(columns)
     rows = np.unique(np.linspace(0, len(y) - 1, max(300, _CELLS // len(names))).astype(int))
     labels, y = np.unique(y[rows], return_inverse=True)
     if not 2 <= len(labels) <= MOST_CLASSES:
         return
-    values = np.array([column[rows] for column in columns])
+    values = np.array([column[rows] for column in columns.values()])
     n_levels = 1 + (np.diff(np.sort(values, axis=1), axis=1) > 0).sum(axis=1)
     few = n_levels <= min(MOST_LEVELS, len(y) // 3)
     told = _told_alone(values, np.where(few, n_levels, 1), few, y)
-    if found := [names[i] for i in np.flatnonzero(told.any(axis=1)).tolist()]:
-        whole = told.all(axis=1).sum()
-        classes = labels[told[~told.all(axis=1)].any(axis=0)].tolist()
-        what = ["the label"] * bool(whole) + [f"the class {listed(classes)}"] * bool(classes)
-        subject = "{shown} gives" if len(found) == 1 else "Each of {count} columns gives"
-        yield _note(subject + " {what} away" + ": {shown}" * (len(found) > 1) + ".", found, " or ".join(what))
-    others = np.flatnonzero(few & (n_levels > 1) & ~told.all(axis=1))
-    if not len(others):
-        return
-    joint, is_whole = _told_together(values[others], y, len(names))
-    if not {*(together := [names[i] for i in others[joint]])} <= {*found}:
-        text = (
-            "Together, {shown} give {what} away."
-            if is_whole
-            else "Each class has one value of {shown}, which gives {what} away."
-        )
-        yield _note(text, together, "the label" if is_whole else "a part of the label")
+    whole = told.sum(axis=1) == len(labels)
+    label_forms = {label_form(str(label)) for label in labels.tolist()}
+    asked = set()
+    is_named = np.array([name in levels or bool(_OF_A_MODEL.search(name.lower().replace("_", " "))) for name in names])
+    could_be_days = (np.fmin.reduce(values, axis=1) >= RECENT_DAYS[0]) & (
+        np.fmax.reduce(values, axis=1) <= RECENT_DAYS[1]
+    )
+    for i in np.flatnonzero(whole | _rise(values) | is_named | could_be_days).tolist():
+        name = names[i]
+        doubt = None if name in of_assay else _doubt(name, values[i], y, whole[i], levels.get(name), label_forms)
+        if doubt is not None:
+            asked.add(i)
+            yield _question(doubt, [name])
+    if found := [i for i in np.flatnonzero(told.any(axis=1)).tolist() if i not in asked]:
+        classes = labels[told[~whole].any(axis=0)].tolist()
+        what = ["the classes"] * bool(whole[found].any()) + [f"the class {listed(classes)}"] * bool(classes)
+        yield _warning("{shown} alone can tell {what} without error.", [names[i] for i in found], " or ".join(what))
+    others = np.flatnonzero(few & (n_levels > 1) & ~whole)
+    joint, is_whole = _told_together(values[others], y, len(names)) if len(others) else ([], False)
+    together = [names[i] for i in others[joint]]
+    if together and is_whole and all(name in levels for name in together):
+        yield _question("Together, {shown} give the label away.", together)
+    elif not {*others[joint].tolist()} <= {*found, *asked}:
+        text = "Together, {shown} can tell {what}." if is_whole else "Each class has one value of {shown}."
+        yield _warning(text, together, "the classes without error")
 
 
-def _note(text: str, names: list[str], what: str) -> Note:
-    remedy = _IF_DERIVED + ("{@drop=name}." if len(names) == 1 else "{@drop} for each.")
-    shown = quoted(names[0]) if len(names) == 1 else listed(names, 12)
-    facts = {"shown": shown, "name": names[0], "count": len(names), "it": "it was" if len(names) == 1 else "they were"}
-    return Note("giveaway", text, remedy, columns=names, warning=True, what=what, **facts)
+def _doubt(
+    name: str, values: Array, y: Array, tells_all: bool, levels: list[str] | None, label_forms: set[str]
+) -> str | None:
+    """Why a column is no plain marker, as the text of a note."""
+    known = ~np.isnan(values)
+    distinct = np.unique(values[known])
+    are_whole = not (distinct % 1).any()
+    if tells_all and (levels is not None or (are_whole and len(distinct) <= _FEW_VALUES)):
+        return "{shown} gives the label away."
+    if tells_all and known.mean() > 0.8 and are_whole and not _are_ranges_apart(values, y):
+        return "{shown} gives the label away."
+    if not _follows(values[known], y[known]):
+        return None
+    are_counted = are_whole and len(distinct) > 0.95 * known.sum() and (_rise(values[None])[0] or _are_dense(values, y))
+    if are_counted or (
+        are_whole and RECENT_DAYS[0] <= distinct[0] <= distinct[-1] <= distinct[0] + 4000 <= RECENT_DAYS[1]
+    ):
+        return "{shown} looks like a counter or a date, and follows the class."
+    has_class_names = levels is not None and {*map(label_form, levels)} == label_forms and not label_forms & _GENERIC
+    is_output = levels is not None or len(distinct) <= len(label_forms) or 0 <= distinct[0] <= distinct[-1] <= 100
+    if has_class_names or (is_output and _OF_A_MODEL.search(words(name)) and not _OF_LUNGS.search(name.lower())):
+        return "{shown} looks like an earlier call or score of the class."
+    return None
+
+
+def _rise(values: Array) -> Array:
+    """For each column, whether it rises or falls from row to row."""
+    steps = np.diff(values, axis=1)
+    return (np.maximum((steps > 0).mean(axis=1), (steps < 0).mean(axis=1)) >= 0.95) & (values.shape[1] >= 20)
+
+
+def _are_dense(values: Array, y: Array) -> bool:
+    """Such as 1001 to 1050 in one class and 2001 to 2050 in the other."""
+    spans = (np.ptp(own[~np.isnan(own)]) + 1 for own in (values[y == c] for c in np.unique(y[~np.isnan(values)])))
+    return bool(sum(spans) <= 1.5 * len(y))
+
+
+def _are_ranges_apart(values: Array, y: Array) -> bool:
+    low, high = (np.sort([end.reduce(values[y == c]) for c in range(y.max() + 1)]) for end in (np.fmin, np.fmax))
+    return bool((low[1:] > high[:-1]).all())
+
+
+def _follows(values: Array, y: Array) -> bool:
+    """Whether the class explains a fair share of its ranks' variance, and more than chance would."""
+    if len(y) < 20 or not np.ptp(values):
+        return False
+    ranks = np.unique(values, return_inverse=True)[1] * 1.0
+    ranks -= ranks.mean()
+    share = (np.bincount(y, ranks) ** 2 / np.maximum(np.bincount(y), 1)).sum() / (ranks @ ranks)
+    return bool(share > max(0.2, (y.max() + 12) / len(y)))
+
+
+def _question(text: str, names: list[str]) -> Question:
+    drop, keep = (Option(option, names[0], is_users=True) for option in ("drop", "keep"))
+    return Question("giveaway", text, _ANSWERS, columns=names, shown=listed(names), drop=drop, keep=keep)
+
+
+def _warning(text: str, names: list[str], what: str) -> Note:
+    remedy = "That is a finding if it was measured without knowing the class; if not, pass {@drop=name}."
+    return Note(
+        "separates", text, remedy, columns=names, warning=True, shown=listed(names, 12), name=names[0], what=what
+    )
 
 
 def _log_ways(*sizes: int | np.integer) -> float:

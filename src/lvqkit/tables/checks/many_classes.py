@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Note, Question, listed
 from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.checks.label_leaks import MOST_CLASSES
 
@@ -28,12 +28,11 @@ def many_classes(columns: Sequence[Array] | Array, names: Sequence[str], y: Arra
     remedy = "Check {@target}."
     if likely:
         remedy = "{likely} could be the class: pass {@target=name}."
-    yield Note(
+    yield Question(
         "many_classes",
         "The target has {n_classes:,} different values in {n_rows:,} rows, and each becomes a class. It looks like "
         + ("a measurement or an identifier." if are_numbers else "an identifier."),
-        remedy,
-        warning=True,
+        remedy + " If they are classes, name the target as {@categorical} too.",
         n_classes=n_classes,
         n_rows=len(y),
         likely=listed(likely, 4),

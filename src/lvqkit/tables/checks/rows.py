@@ -1,96 +1,64 @@
-"""Warnings about rows that may not each be a sample of its own."""
+"""Rows that are no samples: summaries, and what stands below a heading."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit.tables.cells import kinds
+from lvqkit._base.notes import Guess, Note, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import SUMMARY_WORDS
 from lvqkit.tables.layout import Layout
+from lvqkit.tables.options import Reading
 
-_SUMMARY = rf"(?i)^({SUMMARY_WORDS}):?$|^\D*\b(mean|average|median|(sub)?total)\b\D*$"
-_TOO_GOOD = "or held-out scores will be too good."
-
-
-def repeats(layout: Layout, roles: dict[str, str], y: Array, groups: Array | None) -> Iterator[Note]:
-    if groups is not None:
-        if len(np.unique(groups)) < len(groups):
-            return
-        name = next(name for name, role in roles.items() if role == "groups")
-        message = "No two rows share a value of {name}, so {@groups} keeps none together."
-        remedy = "If some are from one subject, give a column that names the subject alone, " + _TOO_GOOD
-        yield Note("unique_groups", message, remedy, columns=[name], warning=True, name=quoted(name))
-    for name in (name for name, role in roles.items() if role in (kinds.IDENTIFIER, "groups")):
-        text = layout.body.column(layout.columns[name])
-        filled = (text != "").to_numpy()
-        text = text.filter(filled)
-        if 1 < text.n_unique() < 0.9 * len(text):
-            yield Note(
-                "repeated_subjects",
-                "{shown} has {n_values} values in {n_rows} rows.",
-                "If rows that share one are from the same subject, pass {@groups=name}, " + _TOO_GOOD,
-                columns=[name],
-                warning=True,
-                shown=quoted(name),
-                name=name,
-                n_values=text.n_unique(),
-                n_rows=len(text),
-            )
-        elif _share_stems(text, y[filled]):
-            yield Note(
-                "repeated_stems",
-                "{name} looks like subjects with repeats, as in {examples}.",
-                "If so, add a column that names the subject alone and pass it as {@groups}, " + _TOO_GOOD,
-                columns=[name],
-                warning=True,
-                name=quoted(name),
-                examples=listed(text.sort()[:2]),
-            )
+_CENTRAL = r"\b(mean|average|avg|median|mittelwert|(sub)?total)\b"
+_SPREAD = r"\b(s\.?d|std|stdev|st\.? ?dev|standard (deviation|error)|s\.?e\.?m|se|cv|iqr|min|max)\b"
+_SUMMARY = rf"(?i)^({SUMMARY_WORDS}|n):?$|^.{{0,30}}({_CENTRAL}|{_SPREAD}).{{0,30}}$"
+_EXCLUDING = re.compile(r"exclu|fail|do not|don.?t|remov|outlier|\bold\b|discard|drop|reject|invalid|ausgeschl", re.I)
+_MOST_ALIKE = 12  # summaries of one name, such as a mean under each class
 
 
-def _share_stems(text: pl.Series, y: Array) -> bool:
-    """As M01_rep1 and M01_rep2 do: many stems with a few rows each, and each stem in one class."""
-    stems = text.str.replace(r"[-_. ][^-_. ]+$", "")
-    if not 6 <= stems.n_unique() <= len(text) / 2:
-        return False
-    return pl.DataFrame({"stem": stems, "y": y}).n_unique() == stems.n_unique() > 2 * len(np.unique(y))
+def without_summaries(layout: Layout, target: str | None, notes: list[str]) -> Layout:
+    """Such as each class's mean and SD, named in one of the first columns or in that of the class."""
+    body = layout.body
+    for name in dict.fromkeys([*list(layout.columns)[:3], *filter(None, [target])]):
+        if layout.columns[name] in layout.measured or len(body) > 100_000:
+            continue
+        text = body.column(layout.columns[name]).str.replace_all("_", " ", literal=True)
+        is_summary = text.str.contains(_SUMMARY).to_numpy()
+        named = text.filter(is_summary)
+        if not named.str.contains(f"(?i){_CENTRAL}").any() or len(named) > len(text) / 3:
+            continue
+        # "Average" beside "poor" and "good" is a level, and as common as they are.
+        others = text.filter(~is_summary & (text != "").to_numpy())
+        most = int(named.unique_counts().to_numpy().max())
+        is_of_levels = others.n_unique() < len(others) / 4
+        if most > _MOST_ALIKE or (is_of_levels and (most > others.n_unique() or named.n_unique() < 2)):
+            continue
+        said = "Left out {rows} that are summaries and no samples: {cells} in {name}."
+        cells = listed(named.unique(maintain_order=True))
+        notes.append(Guess("summary_rows", said, rows=counted(len(named), "row"), cells=cells, name=quoted(name)))
+        return replace(layout, body=body.take(~is_summary))
+    return layout
 
 
-def summary_rows(layout: Layout, roles: dict[str, str]) -> Iterator[Note]:
-    """Such as each group's mean, named where the samples have their identifiers."""
-    for name in [name for name, role in roles.items() if role in (kinds.IDENTIFIER, kinds.COUNTER, "groups")][:3]:
-        text = layout.body.column(layout.columns[name])
-        rows = np.flatnonzero(text.str.contains(_SUMMARY).to_numpy())
-        if 0 < len(rows) < len(text) / 3:
-            yield Note(
-                "summary_rows",
-                "{place}: {cell} looks like a summary, not a sample ({rows}).",
-                "It is read as data; if it is none, delete it.",
-                columns=[name],
-                warning=True,
-                place=layout.body.where(int(rows[0]), name),
-                cell=quoted(text[int(rows[0])]),
-                rows=counted(len(rows), "such row"),
-            )
-
-
-def headings(body: Grid, labelled: Array) -> Iterator[Note]:
+def headings(body: Grid, labelled: Array, reading: Reading) -> Iterator[Note]:
     """A lone text between samples, such as "Excluded", may begin rows that do not belong."""
     between = ~labelled & (np.cumsum(labelled) > 0) & (np.cumsum(labelled) < labelled.sum())
     for row in np.flatnonzero(between)[:20].tolist():
         cells = [text for text in body.row(row) if text]
-        if len(cells) == 1 and not any(map(str.isdigit, cells[0])) and not body.transposed:
-            yield Note(
-                "heading",
-                "Row {row} holds only {cell}, and the rows below it are read as data too.",
-                "If they do not belong, " + ("remove them." if body.is_frame else "pass {@last_row=last}."),
-                warning=True,
-                row=body.row_name(row),
-                cell=quoted(cells[0]),
-                last=body.line(row) - 1,
-            )
-            return
+        if len(cells) != 1 or not _EXCLUDING.search(cells[0]) or body.transposed or reading.last_row is not None:
+            continue
+        remedy = "If not, pass {@last_row=last}; if so, {@last_row=end}."
+        yield Question(
+            "heading",
+            "Row {row} holds only {cell}. Do the rows below it belong to the study?",
+            "Remove them, or that row." if body.is_frame else remedy,
+            row=body.row_name(row),
+            cell=quoted(cells[0]),
+            last=body.line(row) - 1,
+            end=body.line(len(body) - 1),
+        )
+        return

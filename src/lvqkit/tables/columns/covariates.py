@@ -7,10 +7,10 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
-from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.notes import Note, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import Numbers
-from lvqkit.tables.columns.levels import Levels, indicators
+from lvqkit.tables.columns.levels import Levels, indicators, unified
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading
 from lvqkit.tables.schema import COVARIATE, Schema
@@ -30,7 +30,13 @@ class Covariates:
 
 
 def read_covariates(
-    layout: Layout, numbers: Numbers, roles: dict[str, str], kind_of: dict[str, str], reading: Reading, notes: list[str]
+    layout: Layout,
+    numbers: Numbers,
+    roles: dict[str, str],
+    kind_of: dict[str, str],
+    kept: list[str],
+    reading: Reading,
+    notes: list[str],
 ) -> Covariates:
     schema = Schema([], roles=roles)
     values: list[Array] = []
@@ -40,12 +46,12 @@ def read_covariates(
             schema.features.append((name, None))
             schema.ranges[name] = [float(np.nanmin(own)), float(np.nanmax(own))]
             schema.units.update({name: numbers.units[column]} if column in numbers.units else {})
-            if roles[name] == COVARIATE and 2 < len(codes := np.unique(own)) <= _FEW_CODES and not (codes % 1).any():
-                text = "{shown} is adjusted for as a quantity, although it holds only a few whole numbers."
-                remedy = "If they are codes, pass {@categorical=name}."
-                notes.append(Note("coded_covariate", text, remedy, warning=True, shown=quoted(name), name=name))
+            if roles[name] == COVARIATE and name not in kept and _may_be_codes(own):
+                text = "Are the few whole numbers in the covariate {shown} codes, or a quantity?"
+                remedy = "For codes pass {@categorical=name}, and for a quantity {@keep=name}."
+                notes.append(Question("coded_covariate", text, remedy, shown=quoted(name), name=name))
         else:
-            levels = Levels.of_feature(layout.body, column, reading)
+            levels = unified(Levels.of_feature(layout.body, column, reading), name, notes)
             if roles[name] == COVARIATE and len(levels.names) > max(2, len(layout.body) / 3):
                 text = "{shown} has {count} levels, too many to adjust for."
                 remedy = "If it names the subjects, pass {@groups=name}."
@@ -60,6 +66,11 @@ def read_covariates(
     if adjusted := [name for name, role in roles.items() if role == COVARIATE]:
         notes.append(Note("adjusted", "Adjusted for {names}.", columns=adjusted, names=listed(adjusted, 12)))
     return Covariates(np.array(values).T, schema)
+
+
+def _may_be_codes(values: Array) -> bool:
+    codes = np.unique(values)
+    return len(codes) > 2 and bool(np.isin(codes, range(_FEW_CODES + 1)).all())
 
 
 def check_complete(missing: Array, layout: Layout, name: str, role: str) -> None:

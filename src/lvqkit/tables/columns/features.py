@@ -1,5 +1,6 @@
 """Decide what each column is, and turn the usable ones into features."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,11 +11,15 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
 from lvqkit._base.notes import Guess, Note, listed, quoted
 from lvqkit.tables.cells import kinds
-from lvqkit.tables.cells.numbers import Numbers
-from lvqkit.tables.cells.spellings import TICKS
+from lvqkit.tables.cells.numbers import Numbers, read_numbers
+from lvqkit.tables.cells.spellings import TICKS, column_codes, for_column
 from lvqkit.tables.checks import values as checks
 from lvqkit.tables.checks.gaps import gap_notes
-from lvqkit.tables.columns.levels import Levels, indicators
+from lvqkit.tables.checks.label_leaks import leaks
+from lvqkit.tables.checks.many_classes import many_classes
+from lvqkit.tables.checks.missing_codes import coded_cells
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.levels import Levels, indicators, unified
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading
 from lvqkit.tables.schema import Schema
@@ -22,6 +27,17 @@ from lvqkit.tables.schema import Schema
 ATTRIBUTE, DROPPED = "sample attribute", "dropped"
 _FEATURES = (kinds.NUMBER, kinds.CATEGORY)
 _SEARCHED, _BLOCK = 2000, 256  # columns
+
+
+def numbers_of(layout: Layout, reading: Reading, doubt_points: bool = True) -> Numbers:
+    """With gaps also for the codes that were given for single columns."""
+    numbers = read_numbers(layout.body, reading, doubt_points)
+    for column, code in column_codes(reading):
+        name = Finder(layout).get(column)
+        if name is not None and re.fullmatch(r"-?\d+([.,]\d+)?", code):
+            values = numbers.values[layout.columns[name]]
+            values[np.isclose(values, float(code.replace(",", ".")), rtol=1e-7, atol=0)] = np.nan
+    return numbers
 
 
 def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
@@ -55,7 +71,7 @@ def _is_tick_box(layout: Layout, column: int, values: Array, reading: Reading) -
     if len(values) < 10 or (values[~np.isnan(values)] != 1).any():
         return False
     few = layout.body.take(slice(99)).column(column).n_unique() <= 4
-    names = Levels.of_feature(layout.body, column, reading).names if few else []
+    names = Levels.of_feature(layout.body, column, reading).unified().names if few else []
     return len(names) == 2 and names[0] == "" and names[1].lower() in TICKS
 
 
@@ -157,7 +173,7 @@ def build_features(
             coded.append(features[-1])
             schema.features.append((name, None))
             continue
-        levels = Levels.of_feature(layout.body, column, reading)
+        levels = unified(Levels.of_feature(layout.body, column, for_column(reading, name)), name, notes)
         remedy = "If it names the samples, leave it out with {@drop}."
         check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has", remedy)
         wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
@@ -166,7 +182,6 @@ def build_features(
         coded.append(np.where(levels.codes < 0, np.nan, levels.codes))
         schema.features.extend((name, levels.names[i]) for i in wanted)
         schema.levels[name] = levels.names
-        notes += checks.look_alikes(levels.names, name)
     if not features:
         reasons = {f"reason_{i}": note for i, note in enumerate(notes)}
         text = " ".join(["No column is left to learn from.", *(f"{{{key}}}" for key in reasons)])
@@ -186,14 +201,25 @@ def build_features(
     ends = zip(measured, low.tolist(), high.tolist(), strict=True)
     schema.ranges.update({name: [first, last] for name, first, last in ends if first < last})
     notes += _conversions(numbers, used, schema)
-    odd = checks.odd_values(list(measured.values()) if schema.levels else X.T, list(measured), low, high, layout.body)
+    columns = list(measured.values()) if schema.levels else X.T
+    notes += (codes := list(coded_cells(columns, list(measured), np.array([low, high]), reading)))
+    asked = {name for question in codes for name in question.columns}
+    odd = checks.odd_values(columns, list(measured), low, high, layout.body, asked)
     notes += (note for note in odd if not layout.measured or note.code != "possible_codes")  # low counts are no codes
     notes += gap_notes(coded if schema.levels else X.T, used, layout.body, y)
     if y is not None:
         names = list(used)
         likely = _most_telling(X, y) if layout.measured and not schema.levels else range(len(names))
-        notes += checks.giveaways([coded[i] for i in likely], [names[i] for i in likely], y)
+        suspects = {names[i]: coded[i] for i in likely}
+        notes += label_checks(suspects, y, schema.levels, layout)
     return X, schema
+
+
+def label_checks(columns: dict[str, Array], y: Array, levels: dict[str, list[str]], layout: Layout) -> Iterator[Note]:
+    """What the columns tell of the labels: that some give them away, or that another is the class."""
+    yield from many_classes(list(columns.values()), list(columns), y)
+    of_assay = {name for name in columns if layout.columns[name] in layout.measured}
+    yield from leaks(columns, y, levels, of_assay)
 
 
 def _most_telling(X: Array, y: Array) -> range | list[int]:

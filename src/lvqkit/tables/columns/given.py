@@ -13,7 +13,7 @@ from lvqkit.tables.options import Columns
 
 _Options = TypeVar("_Options", bound=Columns)
 
-COLUMN_OPTIONS = {name: one for name, one in declared(Columns).items() if one.is_flag}
+COLUMN_OPTIONS = {name: one for name, one in declared(Columns).items() if one.role or name == "categorical"}
 # Pairs that say the same of a column: that it is a feature, or that it is none.
 _AGREEING = [{"clinical", "only"}, {"drop", "groups"}, {"drop", "centre"}]
 

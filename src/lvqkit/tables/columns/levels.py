@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Guess, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
-from lvqkit.tables.cells.spellings import loose, missing_spellings, tidy
+from lvqkit.tables.cells.spellings import label_form, loose, missing_spellings, tidy
 from lvqkit.tables.cells.typed_grid import TypedGrid
 from lvqkit.tables.cells.views import View
 from lvqkit.tables.options import Reading
@@ -50,7 +51,24 @@ class Levels:
     def of_feature(cls, body: Grid, column: int, reading: Reading) -> "Levels":
         """With only one level, the information is in which cells are blank."""
         levels = cls.of(body, column, reading)
-        return cls.of(body, column, reading, [""]) if len(levels.names) == 1 and "" not in reading.missing else levels
+        if len(levels.unified().names) == 1 and "" not in reading.missing:
+            return cls.of(body, column, reading, [""])
+        return levels
+
+    def unified(self) -> "Levels":
+        """Spellings of one level as the commonest of them."""
+        commonest: dict[str, str] = {}
+        for index in np.argsort(-np.bincount(self.codes[self.codes >= 0], minlength=len(self.names)), kind="stable"):
+            commonest.setdefault(label_form(self.names[index]), self.names[index])
+        return (
+            self if len(commonest) == len(self.names) else self.renamed([commonest[label_form(n)] for n in self.names])
+        )
+
+    def renamed(self, new_names: Sequence[str]) -> "Levels":
+        """One for each level. Those that get the same name become one."""
+        names = sorted(set(new_names))
+        index = {name: i for i, name in enumerate(names)}
+        return Levels(names, np.array([*(index[name] for name in new_names), -1])[self.codes])
 
     def as_labels(self) -> Array:
         """Whole numbers as integers, many fractions as floats, and all else as text. Only for rows that have one."""
@@ -71,6 +89,18 @@ def _level(text: str) -> str:
     return whole[1] if whole else tidy(text)
 
 
+def unified(levels: Levels, name: str, notes: list[str]) -> Levels:
+    """`Levels.unified`, with a note if it changed anything in the column of this name."""
+    merged = levels.unified()
+    if others := sorted(set(levels.names) - set(merged.names)):
+        kept = next(level for level in merged.names if label_form(level) == label_form(others[0]))
+        text = "In {name}, {other} is read as {kept}, since they differ only in case or spacing."
+        text += " The same goes for {more}." * (len(others) > 1)
+        facts = {"name": quoted(name), "other": quoted(others[0]), "kept": quoted(kept), "more": listed(others[1:])}
+        notes.append(Guess("spelling", text, columns=[name], warning=False, **facts))
+    return merged
+
+
 def indicators(codes: Array, wanted: Array) -> Array:
     """One row for each wanted code, with NaN where the level is missing."""
     return np.where(codes < 0, np.nan, codes == wanted[:, None])
@@ -80,7 +110,7 @@ def index_among(text: str, known: list[str]) -> int:
     """The place of the same text or of the only one that differs in case, spacing or needless zeros, or -1."""
     if text in known:
         return known.index(text)
-    alike = [i for i, other in enumerate(known) if loose(other) == loose(text)]
+    alike = [i for i, other in enumerate(known) if loose(other) == loose(text) or label_form(other) == label_form(text)]
     # A data frame has read a file's 2.50 as 2.5, and its 01 as 1.
     if not alike and all(_PLAIN_NUMBER.fullmatch(level) for level in (text, *known)):
         numbers = [Decimal(level) for level in known]

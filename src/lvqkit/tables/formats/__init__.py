@@ -13,7 +13,7 @@ import numpy as np
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, limit
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Note, Option
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.formats.arff import is_arff, read_arff
 from lvqkit.tables.formats.delimited import read_delimited
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | os.PathLike[str] | IntoFrame"
 
 
-def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: list[str]) -> Grid:
+def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: list[str], is_sheet: bool = False) -> Grid:
     """`names` are columns that the table should have; they help to find its sheet."""
     if not isinstance(source, str | os.PathLike):
         from lvqkit.tables.formats.frame import read_frame  # the commands need not wait for narwhals
@@ -38,10 +38,12 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
     path = Path(source)
     data = _content(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_workbook(data, reading.sheet, names, notes)
-    if reading.sheet is not None:
+        return read_workbook(data, reading, names, notes)
+    # `hidden` serves both the table and its sample sheet, of which one may be no workbook.
+    if reading.sheet is not None or (reading.hidden is not None and reading.samples is None and not is_sheet):
         text = "{path} is not a workbook, so it has no sheets."
-        raise InputError(Note("no_sheets", text, "Leave out {@sheet}.", path=str(path)))
+        option = Option("hidden" if reading.sheet is None else "sheet")
+        raise InputError(Note("no_sheets", text, "Leave out {option}.", path=str(path), option=option))
     if data.startswith(b"PAR1") and b"\0" in data:
         return read_parquet(data)
     if form := statistical_format(data):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.notes import Note, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import MISSING
@@ -50,8 +50,9 @@ def read_arff(data: bytes, notes: list[str]) -> Grid:
         records.append((_sparse_row if line.startswith("{") else _dense_row)(line, number, attributes))
         lines.append(number)
     if n_weighted:
-        text = "The file gives a weight to {rows}. Weights are not used: each row counts once."
-        notes.append(Note("row_weights", text, warning=True, rows=counted(n_weighted, "row")))
+        text = "The file gives a weight to {rows}, and a study counts each row once."
+        remedy = "Remove the weights, or fit a classifier in Python with them as sample_weight."
+        notes.append(Question("row_weights", text, remedy, rows=counted(n_weighted, "row")))
     notes += _undeclared_levels(records, lines, attributes)
     grid = Grid.of_records([[attribute.name for attribute in attributes], *records], [0, *lines])
     declared = {i: attribute.kind for i, attribute in enumerate(attributes) if attribute.kind}

@@ -19,7 +19,7 @@ from lvqkit.tables.options import Reading
 if TYPE_CHECKING:
     import pandas as pd
 
-_ONLY_FOR_FILES = ("sheet", "separator", "encoding", "header", "last_row")
+_ONLY_FOR_FILES = ("sheet", "hidden", "separator", "encoding", "header", "last_row")
 
 
 def read_frame(source: IntoFrame, reading: Reading) -> Grid:

@@ -19,8 +19,9 @@ class Sheet:
     def __init__(self, archive: zipfile.ZipFile, member: str, string_sizes: list[int]) -> None:
         self.n_rows = self.n_columns = 0
         self.first_column = 2**31
-        self.hidden: dict[str, int] = {}  # the first "row" and the first "col"
-        self.merged: dict[int, str] = {}  # ranges of several rows, by their first
+        self.hidden_rows: list[int] = []
+        self.hidden_columns: list[range] = []
+        self.merged: list[tuple[int, range]] = []  # the column and the rows of each cell that spans several
         self.without_result: dict[int, list[int]] = defaultdict(list)  # for each column, the rows of such formulas
         self.zero_result: dict[int, list[int]] = defaultdict(list)
         self.with_other_result: set[int] = set()
@@ -51,15 +52,17 @@ class Sheet:
             self._in_value, self._value = True, self._value or ""
         elif tag == "f":
             self._has_formula = True
-        elif tag in ("row", "col"):
-            if tag == "row":
-                self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+        elif tag == "row":
+            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
             if attributes.get("hidden") in _YES:
-                self.hidden.setdefault(tag, self._row if tag == "row" else int(attributes.get("min", 1)))
+                self.hidden_rows.append(self._row)
+        elif tag == "col" and attributes.get("hidden") in _YES:
+            self.hidden_columns.append(range(int(attributes.get("min", 1)), int(attributes.get("max", 1)) + 1))
         elif tag == "mergeCell":
             first, _, last = attributes.get("ref", "").partition(":")
-            if last and _position(first)[0] != _position(last)[0]:
-                self.merged[_position(first)[0]] = attributes["ref"]
+            row, column = _position(first)
+            if last and row < _position(last)[0]:
+                self.merged.append((column, range(row, _position(last)[0] + 1)))
         elif tag == "dimension" and self._size > _CELL_BYTES * limit("LVQKIT_MAX_SHEET_CELLS"):
             # It also spans cells that only have a format, so it is believed only where counting would take minutes.
             n_rows, n_columns = _position(attributes.get("ref", "A1").rpartition(":")[2])

@@ -8,10 +8,12 @@ from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
-from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.notes import Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import for_column
 from lvqkit.tables.cells.typed_columns import TypedColumns
+from lvqkit.tables.checks.missing_codes import ANSWERS, is_answered
 from lvqkit.tables.formats.readstat_process import Loaded, UnreadableError, load
 from lvqkit.tables.options import Reading
 
@@ -28,6 +30,9 @@ _PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "x
 _DATE_FORMAT = re.compile(
     r"%-?(t[cCdwmqhyb]|d).*|([AEJS]?DATE(TIME|AMPM)?|[QW]K?YR|MOYR|YMDHMS|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?"
     r"|MONYY|YYMON|JULIAN|WEEKDAT[EX]|WORDDAT[EX]|DTDATE|NLDAT\w+|EURDF\w+|(E|B|IS)8601\w+|YEAR)[\d.]*"
+)
+_SAYS_MISSING = re.compile(
+    r"(?i)not (meas|done|avail|known|rec|appl|test|ask)|missing|unknown|refus|no (answer|data|resp)|^n/?a$|fehl|t know"
 )
 _LABELLED_SHARE = 0.75  # of a column's values; a scale has labels only at its ends and its middle
 
@@ -46,7 +51,7 @@ def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes
     columns, named, measured = TypedColumns([name or "" for name in cells], n_rows), [], {}
     for place, (name, column) in enumerate(cells.items()):
         if name in labels:
-            column = _without(column, reading.missing)
+            column = _without(column, for_column(reading, name).missing)
         present = set(column) - {None} if name in labels else set()
         used = {code: str(label).strip() for code, label in labels.get(name, {}).items() if code in present and label}
         if used and len(used) >= _LABELLED_SHARE * len(present):
@@ -58,6 +63,7 @@ def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes
         columns.put_objects(place, column)
         if used:
             measured[name] = used
+            notes += _labelled_codes(name, used, present, reading)
         if place not in columns.texts and _DATE_FORMAT.fullmatch(loaded.display_formats.get(name) or ""):
             columns.declare_category(place)
             columns.declared[place] = kinds.DATE
@@ -101,6 +107,23 @@ def _levels(labels: Labels) -> dict[Any, str]:
     return {code: label if counts[label] == 1 else f"{label} ({_code(code)})" for code, label in labels.items()}
 
 
+def _labelled_codes(name: str, labels: dict[Any, str], present: set[Any], reading: Reading) -> Iterator[Question]:
+    """In a measurement, a label that says so or lies far from the values marks a missing one."""
+    values = [value for value in present if value not in labels and isinstance(value, int | float)]
+    for code, label in labels.items():
+        if not values or not isinstance(code, int | float) or is_answered(_code(code), reading):
+            continue
+        spread = max(values) - min(values)
+        if _SAYS_MISSING.search(label) or not min(values) - spread - 2 <= code <= max(values) + spread + 2:
+            text = "Is {code} in {name}, which is labelled {label}, a code for a missing value?"
+            facts = {"code": _code(code), "name": quoted(name), "label": quoted(label)}
+            options = {
+                "missing": Option("missing", f"{name}={_code(code)}", True),
+                "value": Option("not_missing", _code(code)),
+            }
+            yield Question("labelled_code", text, ANSWERS, columns=[name], warning=False, **facts, **options)
+
+
 def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Iterator[Note]:
     if named:
         yield Note("value_labels", "Read by their value labels: {names}.", columns=named, names=listed(named, 12))
@@ -111,9 +134,8 @@ def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Itera
             "partly_labelled",
             "In {count}, only some values have a label, so the values are read and not the labels: {names}. "
             "In {name}, {code} is {label}.",
-            "If such a value means missing, pass {@missing}; if all are codes, pass {@categorical}.",
+            "If all are codes, pass {@categorical}.",
             columns=measured,
-            warning=True,
             count=counted(len(measured), "column"),
             names=listed(measured),
             name=quoted(name),

@@ -3,19 +3,22 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
+import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Guess, Note, counted, listed, quoted
+from lvqkit._base.notes import Guess, Note, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.formats.sheet_xml import Sheet, cell_name, read_sheets
+from lvqkit.tables.options import Reading
 
 _UNREADABLE = (
     "The file is not a workbook that can be read: it may be damaged, an archive, or locked by a password. "
@@ -24,7 +27,16 @@ _UNREADABLE = (
 _RECALCULATE = "Open the workbook in Excel or LibreOffice, recalculate it (Ctrl+Alt+F9 or Ctrl+Shift+F9) and save it."
 
 
-def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], notes: list[str]) -> Grid:
+class _Promise(NamedTuple):
+    """How likely a sheet is the one that is meant, by falling weight."""
+
+    is_table: bool
+    holds_a_name: bool
+    is_visible: bool
+    n_cells: int
+
+
+def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: list[str]) -> Grid:
     """The chosen sheet or else the largest that holds one of `names`."""
     import fastexcel
 
@@ -36,17 +48,16 @@ def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], no
             options = {"header_row": None, "skip_rows": 0, "n_rows": n_rows, "dtypes": dtype}
             return book.load_sheet(name, **options).to_polars()  # type: ignore[call-overload]
 
-        def promise(name: str) -> tuple[bool, bool, int]:
+        def promise(name: str) -> _Promise:
             loaded = book.load_sheet(name, header_row=None, dtypes="string")
-            top = Grid.of_columns(loaded.to_polars().head(50).get_columns()).cells
-            holds = not {*map(loose, names)}.isdisjoint(map(loose, stripped(top).unique()))
-            return holds, loaded.visible == "visible", loaded.height * loaded.width
+            top = Grid.of_columns(loaded.to_polars().head(100).get_columns())
+            holds = not {*map(loose, names)}.isdisjoint(map(loose, stripped(top.cells).unique()))
+            is_table = holds and _heads_a_table(top, names)
+            return _Promise(is_table, holds, loaded.visible == "visible", loaded.height * loaded.width)
 
-        sheets = book.sheet_names
+        sheet, sheets = reading.sheet, book.sheet_names
         if sheet is None and len(sheets) > 1:
-            sheet = max(sheets, key=promise)
-            said, others = "Read the sheet {name}, not {others} ({@sheet}).", listed(s for s in sheets if s != sheet)
-            notes.append(Guess("sheet", said, name=quoted(sheet), others=others))
+            sheet = _likeliest({name: promise(name) for name in sheets}, notes)
         name = _sheet_name(0 if sheet is None else sheet, sheets)
         text, exact = (Grid.of_columns(load(name, dtype).get_columns()) for dtype in ("string", "float"))
     except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported
@@ -61,8 +72,37 @@ def read_workbook(data: bytes, sheet: str | int | None, names: Sequence[str], no
     grid = replace(text, cells=exact.cells.cast(pl.String).zip_with(rounded, text.cells), is_typed=True)
     if name not in surveyed:
         return grid
-    notes += _unseen_layout(surveyed[name])
-    return _without_placeholders(grid, surveyed[name], is_uncalculated, names, notes)
+    grid = _without_placeholders(grid, surveyed[name], is_uncalculated, names, notes)
+    grid = _with_merged_filled(grid, exact, surveyed[name], notes)
+    return _without_hidden(grid, surveyed[name], reading.hidden, notes)
+
+
+def _heads_a_table(top: Grid, names: Sequence[str]) -> bool:
+    """Whether the names stand in a row above data, and not in a list of variables or a summary."""
+    wanted = {*map(loose, names)}
+    for row in range(min(len(top), 50)):
+        found = [i for i, cell in enumerate(top.row(row)) if loose(cell) in wanted]
+        if len(found) > max(1, len(wanted) / 2):
+            return row + 1 < len(top)
+        if found and len(wanted) == 1:
+            below = top.column(found[0])[row + 1 :]
+            below = below.filter(below != "")
+            return len(below) >= 6 and below.n_unique() <= len(below) / 2
+    return False
+
+
+def _likeliest(promises: dict[str, _Promise], notes: list[str]) -> str:
+    best = max(promises, key=promises.__getitem__)
+    rivals = [name for name, own in promises.items() if own.is_table and own.is_visible]
+    if len(rivals) > 1:
+        text = "Which sheet is the study? {names} each hold such a table."
+        notes.append(Question("sheet", text, "Name it with {@sheet}.", names=listed(rivals, 12)))
+    else:
+        others = listed(name for name in promises if name != best)
+        notes.append(
+            Guess("sheet", "Read the sheet {name}, not {others} ({@sheet}).", name=quoted(best), others=others)
+        )
+    return best
 
 
 def _survey(data: bytes) -> tuple[dict[str, Sheet], bool]:
@@ -86,20 +126,43 @@ def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
     raise InputError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
 
 
-def _unseen_layout(sheet: Sheet) -> Iterator[Note]:
-    """What Excel shows differently from how the cells are stored."""
-    ends = (("row", "rows", sheet.n_rows), ("col", "columns", sheet.n_columns))  # people also hide the empty rest
-    if what := " and ".join(word for tag, word, last in ends if sheet.hidden.get(tag, last + 1) <= last):
-        text = "The sheet has hidden or filtered {what}, which are read too."
-        yield Note("hidden_cells", text, "If they do not belong, delete them.", warning=True, what=what)
-    if len(sheet.merged) > 2:  # fewer may be a header of two rows
-        yield Note(
-            "merged_cells",
-            "Cells are merged over several rows, such as {cells}, and only the first row gets the value.",
-            "Unmerge and fill them; if they are one subject's rows, also pass {@groups}.",
-            warning=True,
-            cells=list(sheet.merged.values())[-1],
-        )
+def _with_merged_filled(grid: Grid, numbers: Grid, sheet: Sheet, notes: list[str]) -> Grid:
+    """Excel stores a merged cell's value in its first row alone. A header of two rows, which has no number, stays."""
+    height = len(grid)
+    has_number = numbers.cells.is_not_null().to_numpy().reshape(-1, height).sum(axis=0) > 0
+    source = np.arange(len(grid.cells))
+    filled = []
+    for column, rows in sheet.merged:
+        first, place = rows.start - 1, column - sheet.first_column
+        if first < height and has_number[first] and 0 <= place < grid.width:
+            source[place * height + first : place * height + min(rows.stop - 1, height)] = place * height + first
+            filled.append(cell_name(rows.start, column))
+    if not filled:
+        return grid
+    text = "Each row of a merged cell has its value, as in {cell} ({count})."
+    notes.append(Guess("merged_cells", text, cell=filled[0], count=counted(len(filled), "such cell")))
+    return replace(grid, cells=grid.cells.gather(source))
+
+
+def _without_hidden(grid: Grid, sheet: Sheet, choice: str | None, notes: list[str]) -> Grid:
+    """People also hide what is empty, and that needs no answer."""
+    if not sheet.hidden_rows and not sheet.hidden_columns:
+        return grid
+    filled = (stripped(grid.cells) != "").to_numpy().reshape(grid.width, -1)
+    rows = np.isin(grid.lines, sheet.hidden_rows) & filled.any(axis=0)
+    places = np.arange(grid.width) + sheet.first_column
+    columns = np.array([any(place in run for run in sheet.hidden_columns) for place in places.tolist()])
+    columns &= filled.any(axis=1)
+    counts = {"row": int(rows.sum()), "column": int(columns.sum())}
+    what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    if what and choice is None:
+        text = "The sheet hides {what}. Do they belong to the study?"
+        notes.append(Question("hidden", text, "Pass {@hidden=keep} or {@hidden=drop}.", what=what))
+    if not what or choice != "drop":
+        return grid
+    notes.append(Note("hidden_cells", "Left out what the sheet hides: {what}.", what=what))
+    cells = grid.cells.filter(np.repeat(~columns, len(grid)))
+    return replace(grid, cells=cells, width=int((~columns).sum())).take(~rows)
 
 
 def _without_placeholders(
@@ -119,6 +182,13 @@ def _without_placeholders(
     if any(2 * len(stale[i]) >= len(grid) and wanted.intersection(map(loose, top)) for i, top in tops.items()):
         raise InputError(Note("formulas", text + ".", _RECALCULATE, columns=(), warning=False, **facts))
     names = [name for top in tops.values() for name in top.filter(top != "")[:1]]
-    text += ". They are read as missing" + ", below {names}" * bool(names) + "."
-    notes.append(Note("formulas", text, _RECALCULATE, columns=names, warning=True, names=listed(names), **facts))
+    text += ", below {names}" * bool(names) + "."
+    # A few, as in a row of totals, are gaps like any other.
+    if any(len(rows) > max(4, len(grid) / 10) for rows in stale.values()):
+        notes.append(
+            Question("formulas", text, _RECALCULATE, columns=names, warning=False, names=listed(names), **facts)
+        )
+    else:
+        text += " They are read as missing."
+        notes.append(Note("formulas", text, _RECALCULATE, columns=names, warning=True, names=listed(names), **facts))
     return grid

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Note, Question, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import NUMBER_LIKE
 from lvqkit.tables.layout import Layout
@@ -33,9 +33,9 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
         text = "This GEO series matrix has no table of values, as is usual for sequencing."
         raise InputError(Note("no_values", text, "Read the series' file of counts, and give this one as {@samples}."))
     end = first.str.to_lowercase().index_of("!series_matrix_table_end")
-    if end is None:
+    if end is None and reading.last_row is None:
         text = "The series matrix lacks its last line, so probes may be missing."
-        notes.append(Note("cut_short", text, "Download it again.", warning=True))
+        notes.append(Question("cut_short", text, "Download it again, or name its last row with {@last_row}."))
     body, names = whole.take(slice(header + 1, end)), whole.row(header).to_list()
     body = body.take(body.rows <= grid.rows[-1])
     if not len(body):

@@ -10,7 +10,7 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
-from lvqkit._base.notes import Note, Option, counted, listed, quoted
+from lvqkit._base.notes import Note, Option, Question, counted, listed, quoted
 from lvqkit._base.options import several
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
@@ -138,5 +138,7 @@ def suggestion(layout: Layout, target: str | None = None) -> Iterator[Note]:
             text = "The table looks long: it has a row for each {sample} and {feature}."
             option = Option("long", (sample, feature, max(numbers, key=sizes.__getitem__)))
             facts = {"sample": quoted(sample), "feature": quoted(feature), "option": option}
-            yield Note("looks_long", text, "If so, pass {option}.", columns=(), warning=True, **facts)
+            remedy = "If so, pass {option}; if its rows are repeated measurements, name their subjects with {@groups}."
+            yield Question("looks_long", text, remedy, columns=(), warning=False, **facts)
+            return
             return

@@ -58,7 +58,7 @@ def _condition(text: str, finder: Finder) -> tuple[str, str, str]:
 def _meets(layout: Layout, name: str, sign: str, values: list[str], reading: Reading) -> Array:
     column = layout.columns[name]
     if sign not in _ORDERS:
-        levels = Levels.of(layout.body, column, reading)
+        levels = Levels.of(layout.body, column, reading).unified()
         found = [index for value in values for index in _indices(value, levels.names, name, "where")]
         return np.isin(levels.codes, found) == (sign == "=")
     try:
@@ -98,8 +98,7 @@ def merges(given: Sequence[str], levels: list[str], target: str) -> dict[str, st
 def relabelled(labels: Levels, merged: Mapping[str, str]) -> Levels:
     known = list(merged)
     new = [merged[known[index]] if (index := index_among(name, known)) >= 0 else name for name in labels.names]
-    names = sorted(set(new))
-    return Levels(names, np.array([*map(names.index, new), -1])[labels.codes])
+    return labels.renamed(new)
 
 
 def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Note]:

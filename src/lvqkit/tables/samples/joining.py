@@ -7,7 +7,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, counted, listed, quoted
+from lvqkit._base.notes import Guess, Note, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.layout import Layout, with_attributes
 from lvqkit.tables.layouts.matrix import numeric_columns
@@ -54,7 +54,7 @@ def joined(layout: Layout, sheet: Sheet, reading: Reading, keep_all: bool, notes
     join.check()
     rows = np.full(len(layout.body), -1)
     rows[[name for name, _ in join.match.pairs]] = [key for _, key in join.match.pairs]
-    notes += _account(join, keep_all)
+    notes += _account(join, keep_all, sheet.key is not None)
     kept = np.flatnonzero((rows >= 0) | keep_all)
     layout, rows = replace(layout, body=layout.body.take(kept), sample=sample), rows[kept]
     names = [name for name in sheet.layout.columns if not _is_in_table(name, layout, sheet, rows)]
@@ -74,21 +74,23 @@ def _is_in_table(name: str, layout: Layout, sheet: Sheet, rows: Array) -> bool:
     return layout.body.column(layout.columns[name]).filter(rows >= 0).equals(theirs)
 
 
-def _account(join: Join, keep_all: bool) -> Iterator[Note]:
+def _account(join: Join, keep_all: bool, is_given: bool) -> Iterator[Note]:
     pairs, names, keys = join.match.pairs, join.names.written, join.keys.written
     name, key = next(((names[i], keys[j]) for i, j in pairs if names[i] != keys[j]), ("", ""))
     yield Guess(
         "sample_key",
         "Joined {samples} to the sheet by its column {column}. Names match {how}"
         + ("." if join.match.how == AS_WRITTEN else ": {name} in the table is {key} in the sheet."),
-        "Check that these numbers name the samples." * (is_weak := join.is_by_numbers and join.match.is_partial),
-        warning=is_weak,
         samples=counted(len(pairs), "sample"),
         column=quoted(join.key),
         how=join.match.how,
         name=quoted(name),
         key=quoted(key),
     )
+    if join.is_by_numbers and join.match.is_partial and not is_given:
+        text = "Is {name} in the table the sample {key} of the sheet? They match only by a number."
+        remedy = "If so, pass {@sample_key=column}."
+        yield Question("weak_join", text, remedy, name=quoted(name), key=quoted(key), column=join.key)
     sides = (
         ("not_in_sheet", "Not in the sheet" + ", and so left out" * (not keep_all), names, {i for i, _ in pairs}),
         ("not_in_table", "In the sheet, but not in the table", keys, {j for _, j in pairs}),

@@ -6,13 +6,15 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, counted, listed, quoted
+from lvqkit._base.notes import Guess, Note, Option, counted, listed, quoted
+from lvqkit.tables.cells.spellings import for_column
 from lvqkit.tables.checks import rows as row_checks
-from lvqkit.tables.checks import values as checks
-from lvqkit.tables.columns.levels import Levels
+from lvqkit.tables.checks.missing_codes import coded_labels
+from lvqkit.tables.columns.levels import Levels, unified
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Design, Reading
 from lvqkit.tables.samples import contrasts
+from lvqkit.tables.samples.subjects import stems_of
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,11 @@ def labelled_rows(
     """A cohort for a finished model brings that model's merges, and may have one class."""
     body, y, merged = layout.body, None, {}
     kept = np.ones(len(body), dtype=bool)
-    units = None if groups is None else Levels.of(body, layout.columns[groups], reading)
+    units = None if groups is None else _subjects(layout, groups, reading, notes)
     if target is not None:
         labels = _labels(layout, target, reading, notes)
+        if trained_merges is None:  # an earlier model may have learned two spellings as two classes
+            labels = unified(labels, target, notes)
         if merged := contrasts.merges(design.merge, labels.names, target):
             notes += contrasts.merge_notes(labels, merged)
             labels = contrasts.relabelled(labels, merged)
@@ -45,6 +49,8 @@ def labelled_rows(
         kept = contrasts.of_classes(labels, design.classes, target, notes)
         kept &= _of_large_classes(labels, kept, units, design.min_class_size, notes)
         y = labels.as_labels()[kept]
+        if not design.classes:
+            notes += coded_labels([labels.names[code] for code in np.unique(labels.codes[kept])], target, reading)
         asked = [one for one in ("where", "merge", "classes") if getattr(design, one)]
         if asked and trained_merges is None and len(np.unique(y)) < 2:
             text = "After {option}, only the class {label} of {name} is left."
@@ -59,7 +65,7 @@ def labelled_rows(
 
 
 def _labels(layout: Layout, target: str, reading: Reading, notes: list[str]) -> Levels:
-    labels = Levels.of(layout.body, layout.columns[target], reading)
+    labels = Levels.of(layout.body, layout.columns[target], for_column(reading, target))
     if not (kept := labels.codes >= 0).any():
         text = "The column {name} is empty, so no row has a label."
         raise InputError(Note("no_labels", text, "Check {@target}.", columns=[target], name=quoted(target)))
@@ -75,11 +81,18 @@ def _labels(layout: Layout, target: str, reading: Reading, notes: list[str]) -> 
                 words=listed(sorted(spelled)),
             )
         )
-        notes += row_checks.headings(layout.body, kept)
-    notes += checks.coded_labels(labels.names, target)
-    if len(labels.names) < 1000:
-        notes += checks.look_alikes(labels.names, target, are_labels=True)
+        notes += row_checks.headings(layout.body, kept, reading)
     return labels
+
+
+def _subjects(layout: Layout, name: str, reading: Reading, notes: list[str]) -> Levels:
+    levels = Levels.of(layout.body, layout.columns[name], reading).unified()
+    if len(levels.names) < (levels.codes >= 0).sum() or (stems := stems_of(levels)) is None:
+        return levels
+    text = "No two rows share a value of {name}, so the subjects are its stems, such as {stem} of {whole}."
+    whole = levels.names[levels.codes[stems.codes == 0][0]]
+    notes.append(Guess("subjects", text, name=quoted(name), stem=quoted(stems.names[0]), whole=quoted(whole)))
+    return stems
 
 
 def _of_large_classes(labels: Levels, kept: Array, units: Levels | None, least: int, notes: list[str]) -> Array:

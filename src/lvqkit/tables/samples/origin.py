@@ -19,5 +19,9 @@ class Origin:
         body = layout.body
         return cls(body.row_names(), {name: body.column(layout.columns[name]) for name in identifiers}, body.transposed)
 
+    def take(self, rows: Array) -> "Origin":
+        identifiers = {name: cells.gather(rows) for name, cells in self.identifiers.items()}
+        return Origin(self.lines[rows], identifiers, self.transposed)
+
     def row_name(self, row: int) -> str:
         return f"{'Column' if self.transposed else 'Row'} {self.lines[row]}"

@@ -1,0 +1,138 @@
+"""How often the checks of a table and of new rows act, where they should and where they should not; and their time."""
+
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from common import in_runs, load, path_of, print_table, run
+from simulated_rows import KINDS, independent, repeated
+
+import lvqkit
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import resolve
+from lvqkit.tables.read import layout_of
+
+FIRST = 10_000  # the seeds below this were used to set the checks' thresholds
+NAMINGS = ("a column", "a stem", "nothing")
+
+
+def frame_of(X: Any, y: Any) -> pl.DataFrame:
+    return pl.DataFrame(X, orient="row").rename(lambda name: name.replace("column_", "m")).with_columns(label=y)
+
+
+def noise_study(seed: int) -> str:
+    X, y, subjects = repeated(FIRST + seed)
+    frame = frame_of(X, y)
+    if NAMINGS[seed % 3] == "a column":
+        frame = frame.with_columns(patient_id=pl.Series([f"P{one:02}" for one in subjects]))
+    elif NAMINGS[seed % 3] == "a stem":
+        frame = frame.with_columns(
+            sample=pl.Series([f"P{one:02}_rep{(subjects[:i] == one).sum() + 1}" for i, one in enumerate(subjects)])
+        )
+    try:
+        result = lvqkit.analyze(frame, "label", folds=2, jobs=1).to_dict()
+    except lvqkit.InputError:
+        return "asked"
+    return "a marker" if result["selected"] else "grouped" if result["n_groups"] else "empty"
+
+
+def repeats(_: Path) -> None:
+    endings, kinds = in_runs(noise_study, 100), ("grouped", "asked", "empty", "a marker")
+    rows = ([naming, *((endings[i::3] == kind).sum() for kind in kinds)] for i, naming in enumerate(NAMINGS))
+    print_table(["100 noise studies; subject named by", *kinds], rows)
+
+
+def needless(_: Path) -> None:
+    def n_questions(seed: int) -> int:
+        return len(resolve(Plan(data=frame_of(*independent(FIRST + 2 + seed)), target="label")).questions)
+
+    asked = in_runs(n_questions, 200) > 0
+    print_table(
+        ["200 independent studies", "with a question"], ([kind, asked[i::6].sum()] for i, kind in enumerate(KINDS))
+    )
+
+
+def tables(folder: Path) -> None:
+    paths = sorted([*folder.glob("clean/*.csv*"), *folder.glob("studies/*.csv*")])
+    found = ((path.name, resolve(Plan(data=path, target="class"))) for path in paths)
+    rows = (
+        [name, len(one.table.X), sorted(one.reasons), [str(text)[:70] for text in one.questions]] for name, one in found
+    )
+    print_table(
+        ["table", "rows", "guesses", "questions"], (row for row in rows if row[2] not in ([], ["positive"]) or row[3])
+    )
+
+
+def is_refused(study: lvqkit.Study, batch: pl.DataFrame) -> bool:
+    try:
+        study.predict(batch)
+    except lvqkit.InputError:
+        return True
+    return False
+
+
+def new_rows_of(X: Any, y: Any, select: bool, seed: int) -> list[float]:
+    """Trained on two thirds. Batches of 30 from the rest have any share of cases."""
+    rng = np.random.default_rng(FIRST + seed)
+    frame, order = frame_of(X, y), rng.permutation(len(y))
+    train, test = order[: 2 * len(y) // 3], order[2 * len(y) // 3 :]
+    study = lvqkit.analyze(
+        frame[train], "label", select=select, panel=5 if select else None, normalize="none", folds=2, jobs=1
+    )
+    no_call = study.predict(frame[test], same_units="all")["prediction"].is_null().mean()
+    markers, honest, spoiled = study.to_dict()["short_list"][:30], [], []
+    for share in np.tile([0, 0.1, 0.5, 0.9, 1], 4):
+        chances = np.where(y[test] == 1, share, 1 - share) + 1e-9
+        batch = frame[rng.choice(test, min(30, int((chances > 1e-6).sum())), replace=False, p=chances / chances.sum())]
+        honest += [is_refused(study, batch), is_refused(study, batch[:3])]
+        marker = pl.col(rng.choice(markers))
+        spoiled += [is_refused(study, batch.with_columns(marker * factor)) for factor in (10, 1 / 18)]
+    return [100 * no_call, 100 * np.mean(honest), 100 * np.mean(spoiled)]
+
+
+def new_rows(folder: Path) -> None:
+    def rates(name: str, select: bool) -> Any:
+        X, y, _ = load(folder, name)
+        return in_runs(lambda seed: new_rows_of(X, y, select, seed), 6).mean(axis=0).tolist()
+
+    runs = ((name, select) for name in ("wdbc", "pima", "breast_lipids") for select in (True, False))
+    rows = ([name, "panel of 5" if select else "all features", *rates(name, select)] for name, select in runs)
+    print_table(["set", "model", "% no call", "% honest batches refused", "% in another unit refused"], rows)
+
+
+def seconds(function: Any, repeats: int = 3) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        function()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def cost(folder: Path) -> None:
+    """Resolving less the reading of the cells: all the checks, and also the principal components."""
+    warnings.simplefilter("ignore")
+
+    def checking(data: Any, target: str) -> float:
+        plan = Plan(data=data, target=target)
+        return seconds(lambda: resolve(plan)) - seconds(lambda: layout_of(data, plan, []))
+
+    path = path_of(folder, "prostate")
+    whole = seconds(lambda: lvqkit.analyze(path, "class"), 1)
+    print_table(
+        ["checks on prostate, s", "select, s", "share"], [[(part := checking(path, "class")), whole, part / whole]]
+    )
+    rng = np.random.default_rng(0)
+    sizes = (2_000, 20_000, 200_000)
+    times = [checking(frame_of(rng.normal(size=(n, 30)), np.arange(n) % 2), "label") for n in sizes]
+    print_table(
+        ["rows of 30 columns", "s", "ns for each n log n"],
+        ([n, t, 1e9 * t / n / np.log2(n)] for n, t in zip(sizes, times, strict=True)),
+    )
+
+
+if __name__ == "__main__":
+    run(__doc__, {"repeats": repeats, "needless": needless, "tables": tables, "new_rows": new_rows, "cost": cost})

@@ -1,0 +1,85 @@
+"""Repeats that no name shows: rows that come in small, tight sets of one class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import special
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Note, Question
+from lvqkit.plan.options import Plan
+from lvqkit.tables.samples.subjects import OR_INDEPENDENT
+from lvqkit.tables.table import Table
+
+_FEWEST_ROWS = 20
+_MOST_COLUMNS, _MOST_ASKED = 400, 400  # the rows whose neighbours are found, so that the time is linear
+_NEIGHBOURS, _USUAL_SET, _LARGEST_SET = 30, 8, 16
+_ONE_STEP, _ALL_STEPS = 1.35, 1.02  # times the step that is usual further out
+_AGREEMENT = 0.55  # with the nearest row's class, beyond chance
+
+
+def near_copies(plan: Plan, table: Table) -> Iterator[Note]:
+    has_groups = table.groups is not None and len(np.unique(table.groups)) < len(table.groups)
+    is_asked = any(question.code in ("subjects", "looks_long") for question in table.questions)
+    if plan.independent_rows or has_groups or is_asked or len(table.X) < _FEWEST_ROWS:
+        return
+    if (pair := tight_pair(table.X, np.unique(table.y, return_inverse=True)[1])) is not None:
+        text = (
+            "Were some subjects measured more than once? Many rows have near-copies in their class, as {first} and "
+            "{second} are, and the score would be too good."
+        )
+        remedy = "If so, add a column that names the subject, and pass it as {@groups}." + OR_INDEPENDENT
+        first, second = (table._row_name(row).lower() for row in pair)
+        yield Question("near_copies", text, remedy, first=first, second=second)
+
+
+def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
+    """An example, if the rows come in such sets.
+
+    Among independent rows, k times the step in log distance from the k-th neighbour to the next has the same mean for
+    every k, whatever their dimension (Levina and Bickel 2004). Beyond a subject's last row the step is larger.
+    """
+    scores = _normal_scores(X[:, np.unique(np.linspace(0, X.shape[1] - 1, _MOST_COLUMNS).astype(int))])
+    means = np.array([scores[y == c].mean(axis=0) for c in range(y.max() + 1)])
+    asked = np.unique(np.linspace(0, len(y) - 1, _MOST_ASKED).astype(int))
+    neighbours, squares = _nearest(scores - means[y], asked)
+    steps = np.diff(np.log(squares), axis=1).mean(axis=0) * np.arange(1, squares.shape[1])
+    largest = int(np.clip(len(y) // 8, 1, _LARGEST_SET - 1))
+    usual = np.median(steps[min(largest, _USUAL_SET) :])
+    if steps[:largest].max() < _ONE_STEP * usual or steps[: min(largest, _USUAL_SET - 1)].mean() < _ALL_STEPS * usual:
+        return None
+    chance = (np.bincount(y) ** 2).sum() / len(y) ** 2
+
+    def agreement(others: Array) -> float:
+        return float(((y[others] == y[asked, None]).mean() - chance) / (1 - chance))
+
+    # Taking out the classes' means can split a mixed cluster by class, so the plain rows must agree too.
+    near = min(agreement(neighbours[:, :1]), agreement(_nearest(scores, asked)[0][:, :1]))
+    if near < _AGREEMENT or agreement(neighbours[:, -10:]) > near / 2:  # a wide cluster of one class is a finding
+        return None
+    closest = squares[:, 0].argmin()
+    return int(asked[closest]), int(neighbours[closest, 0])
+
+
+def _normal_scores(X: Array) -> Array:
+    """Ties are broken and gaps are filled at random, so that coarse columns make no rows alike."""
+    rng = np.random.default_rng(0)
+    ranks = np.lexsort((rng.random(X.shape), X), axis=0).argsort(axis=0)
+    gaps = np.isnan(X)
+    shares = np.where(gaps, rng.random(X.shape), (ranks + 0.5) / np.maximum((~gaps).sum(axis=0), 1))
+    return special.ndtri(shares.clip(1e-6, 1 - 1e-6))
+
+
+def _nearest(Z: Array, asked: Array) -> tuple[Array, Array]:
+    """For each row that is asked about, its nearest others and their squared distances, rising."""
+    count = min(_NEIGHBOURS + 1, len(Z) - 1)
+    lengths = np.vecdot(Z, Z)
+    neighbours, squares = [], []
+    for rows in np.array_split(asked, -(-len(asked) * len(Z) // 10**7)):
+        distances = lengths[rows, None] + lengths - 2 * Z[rows] @ Z.T
+        distances[np.arange(len(rows)), rows] = np.inf
+        nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        own = np.take_along_axis(distances, nearest, axis=1)
+        neighbours.append(np.take_along_axis(nearest, own.argsort(axis=1), axis=1))
+        squares.append(np.sort(own, axis=1))
+    return np.vstack(neighbours), np.vstack(squares).clip(1e-9)

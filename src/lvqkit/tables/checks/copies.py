@@ -1,0 +1,64 @@
+"""Rows that are exact copies of others. One on each side of a split would flatter the score."""
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+
+_MOST_COLUMNS = 200  # that are left out in turn
+_FEWEST_PATTERNS = 12  # different rows; fewer are the levels of a design
+
+
+def copies_of(X: Array, y: Array | None) -> tuple[Array, Array]:
+    """The rows that repeat an earlier one, and those earlier ones. None if such agreement is natural in this table.
+
+    Rows without any value are no copies, nor are rows with different labels.
+    """
+    suspects = _with_repeated_hash(X)
+    suspects = suspects[~np.isnan(X[suspects]).all(axis=1)]
+    cells = np.nan_to_num(X[suspects] + 0.0, nan=np.inf)
+    if y is not None:
+        cells = np.c_[cells, np.unique(y[suspects], return_inverse=True)[1]]
+    as_bytes = np.ascontiguousarray(cells).view(np.dtype((np.void, cells.itemsize * cells.shape[1]))).ravel()
+    _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
+    later = np.flatnonzero(firsts[which] != np.arange(len(suspects)))
+    copies, originals = suspects[later], suspects[firsts[which[later]]]
+    if len(copies) and _is_natural(np.delete(X, copies, axis=0), len(np.unique(originals))):
+        return copies[:0], originals[:0]
+    return copies, originals
+
+
+def _is_natural(distinct: Array, n_repeated: int) -> bool:
+    """Where rows agree by chance, about as many more agree in all columns but one. Copies have no such near misses."""
+    if len(distinct) < _FEWEST_PATTERNS:
+        return True
+    multipliers = np.random.default_rng(0).integers(2**63, size=distinct.shape[1], dtype=np.uint64) * 2 + 1
+    parts = _mixed(_bits(distinct)) * multipliers
+    totals = parts.sum(axis=1)
+    n_patterns = len(np.unique(totals))
+    tried = np.unique(np.linspace(0, distinct.shape[1] - 1, _MOST_COLUMNS).astype(int))
+    near_misses = sum(n_patterns - len(np.unique(totals - parts[:, i])) for i in tried)
+    return near_misses * distinct.shape[1] / len(tried) >= n_repeated / 2
+
+
+def _with_repeated_hash(X: Array) -> Array:
+    """Most rows differ in their first few columns, and are then looked at no further."""
+    suspects = np.arange(len(X))
+    hashes = np.zeros(len(X), dtype=np.uint64)
+    for i, column in enumerate(X.T, 1):
+        hashes = _mixed(hashes) + _bits(column[suspects])
+        if i & (i - 1) == 0 or i == X.shape[1]:
+            ordered = np.sort(hashes)
+            repeated = np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+            suspects, hashes = suspects[repeated], hashes[repeated]
+            if not len(suspects):
+                break
+    return suspects
+
+
+def _bits(values: Array) -> Array:
+    return np.nan_to_num(values.astype(float) + 0.0, nan=np.inf).view(np.uint64)
+
+
+def _mixed(hashes: Array) -> Array:
+    hashes = (hashes ^ (hashes >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return hashes ^ (hashes >> np.uint64(29))
