@@ -51,6 +51,7 @@ nav:
       - getting-started.md
       - study.md
       - plan.md
+      - questions.md
       - results.md
       - choosing-a-model.md
       - tables.md

@@ -70,15 +70,15 @@ def test_predictions_go_by_name_and_keep_the_rows(command, table):
     command("predict", "out", "new.csv", "--out", "p.csv")
     assert_allclose(pd.read_csv("p.csv")["probability_ill"], answers["probability_ill"])
     assert study.predict(new, min_confidence=0.9)["prediction"].isna().any()
-    with pytest.warns(UserWarning, match="Far from every prototype"):
-        study.predict(new.assign(f1=1e3))
+    with pytest.warns(UserWarning, match="No call for 2 rows"):
+        study.predict(new[:2].assign(f1=1e3))
     with pytest.raises(InputError, match="'f1'"):
         study.predict(new.drop(columns="f1"))
 
 
 def test_it_prints_and_shows_itself(table):
-    with pytest.warns(UserWarning, match="drop='<b>'"):
-        study = analyze(table.assign(**{"<b>": table["label"] == "ill"}), "label", **QUICK)
+    with pytest.warns(UserWarning, match="kept as a marker"):
+        study = analyze(table.assign(**{"<b>": table["label"] == "ill"}), "label", keep="<b>", **QUICK)
     assert "stand above noise" in repr(study) and "'f1'" in repr(study) and "Warning: '<b>' gives" in repr(study)
     page = html.unescape(re.fullmatch('<iframe [^>]*srcdoc="([^"<]*)"></iframe>', study._repr_html_())[1])
     assert "lvqkit.analyze(data, target=" in page and "&#39;&lt;b&gt;&#39; gives" in page and "--drop" not in page

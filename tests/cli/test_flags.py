@@ -32,7 +32,7 @@ GIVEN = """target=nope out=data.csv/x groups=nope drop=nope keep=nope categorica
     seed=-1 jobs=0 scheduler=nope://x model=glvq loss=soft sparsity=-1 prototypes=0 rank=0 regularization=-1 beta=-1
     no-balance scoring=accuracy folds=1 scale=rank normalize=total impute=low panel=0 threshold=-1 fdr=2 resamples=1
     validation=cv reject=none eta=-1 splits=0 json force
-    divide-by=nope centre=nope clinical=nope only=nope plan=nope"""
+    independent-rows hidden=keep same-units=nope divide-by=nope centre=nope clinical=nope only=nope plan=nope"""
 VALUES = dict(pair.partition("=")[::2] for pair in GIVEN.split())
 # These need a table that has what they are about.
 CELLS = {"decimal": "1,234", "not-missing": "NA", "detection-limits": "<1", "absent-as-zero": None}
@@ -56,8 +56,9 @@ def test_every_flag_changes_something_or_is_refused(name, command, monkeypatch):
     )
     frame = framed(np.exp(X).round(2)).assign(label=np.array(["well", "ill"])[y])
     frame.loc[::6, "f0"] = np.nan
-    frame.to_csv("data.csv", index=False)
+    frame.assign(f2=frame["f2"] + 0.05, patient_id=np.arange(41)).to_csv("data.csv", index=False)
     command(*BASES["train"].replace("out out", "out model").split())
+    frame.to_csv("data.csv", index=False)
     plain = outcome(command, base := BASES[name].split())
     assert plain[0] == 0
     for flag in re.findall(r"^│[ *]+(?:--balance +)?--([a-z-]+)", command(name, "--help").out, re.MULTILINE):
@@ -75,6 +76,9 @@ def test_every_flag_changes_something_or_is_refused(name, command, monkeypatch):
             command(*without)
             assert command(*without).code == 1 and outcome(command, without + given)[0] == 0
             continue
+        if flag == "independent-rows":
+            frame.assign(patient_id=np.arange(41) // 2).to_csv("data.csv", index=False)
+            usual = outcome(command, base)
         if flag in CELLS:
             spoiled = (
                 frame.drop(columns="f1") if CELLS[flag] is None else frame.assign(f1=[CELLS[flag], *frame["f1"][1:]])

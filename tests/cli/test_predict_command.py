@@ -47,9 +47,10 @@ def test_one_row_with_one_level_and_no_label(command, trained):
 
 def test_unseen_levels_missing_columns_and_slips_are_named(command, trained):
     frame = trained[0]
-    frame.replace({"site": {"west": "east"}}).to_csv("new.csv", index=False)
-    assert "unseen levels: 'east'" in command(*PREDICT).err and len(written()) == len(frame)
+    frame.assign(site=["east", *frame["site"][1:]]).to_csv("new.csv", index=False)
+    assert "the level 'east'" in command(*PREDICT).err and written()["prediction"].isna().sum() == 1
     for spoiled, cause in [
+        (frame.replace({"site": {"west": "east"}}), "'site' has levels that the model does not know: 'east'"),
         (frame.drop(columns=["f1", "f3"]), "'f1', 'f3'"),
         (frame.assign(f2="high"), "Row 2, column 'f2'"),
     ]:
@@ -69,10 +70,10 @@ def test_doubtful_and_far_rows(command, trained):
     frame = trained[0]
     frame.loc[0, "f0"] = 500
     frame.to_csv("new.csv", index=False)
-    assert "Far from every prototype" in command(*PREDICT, "--min-confidence", 0.9).err
+    assert "'f0' is 500, far outside" in command(*PREDICT, "--min-confidence", 0.9).err
     assert written().index[written()["far_from_prototypes"]].tolist() == [0]
     undecided = written()["prediction"].isna()
-    assert 0 < undecided.sum() < len(frame) and undecided.equals(written().iloc[:, 2:4].max(axis=1) < 0.9)
+    assert 0 < undecided.sum() < len(frame) and undecided.equals(~(written().iloc[:, 2:4].max(axis=1) >= 0.9))
 
 
 def test_explanations_add_up_and_mark_imputed_cells(command, trained):
@@ -158,4 +159,4 @@ def test_a_row_that_lacks_most_markers_is_undecided(command, trained):
     frame = trained[0][:2].copy()
     frame.loc[0, ["f0", "f1", "f2", "f3"]] = np.nan
     frame.to_csv("new.csv", index=False)
-    assert "undecided, since most" in command(*PREDICT).err and written()["prediction"].isna().tolist() == [True, False]
+    assert "most of the model" in command(*PREDICT).err and written()["prediction"].isna().tolist() == [True, False]

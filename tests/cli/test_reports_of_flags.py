@@ -12,7 +12,8 @@ SHARED = [
     "--drop=m9 --keep=m8 --categorical=sex --where=age>20 --classes=ill,control --merge=ill!=control "
     "--min-class-size=3 --separator=, --decimal=. --encoding=utf-8 --header=1 --last-row=88 --missing=-999 "
     "--not-missing=NA --detection-limits=half --rename=m7=citrate --groups=sample_id --seed=1 --force --json --folds=2",
-    "book.xlsx --sheet=Sheet1 --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
+    "book.xlsx --sheet=Sheet1 --hidden=keep --independent-rows "
+    " --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
     "--model=lgmlvq --prototypes=2 --rank=2 --regularization=0.01 --beta=2 --no-balance --scoring=accuracy "
     "--scale=rank --divide-by=creatinine",
     "matrix.csv --transpose --samples=sheet.csv --sample-key=sample_id --block=area --loss=soft --sparsity=0.05",

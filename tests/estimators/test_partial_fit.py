@@ -50,3 +50,11 @@ def test_classes_are_needed_and_binding():
         GMLVQ().partial_fit(X, y)
     with pytest.raises(InputError, match=r"labels \[2\]"):
         GMLVQ().partial_fit(X, y, classes=[0, 1])
+
+
+def test_probabilities_are_calibrated_also_after_many_epochs():
+    X, y = blobs(2060, 30, shift=0.8)
+    model = GMLVQ(random_state=0)
+    for _ in range(20):
+        model.partial_fit(X[:60], y[:60], [0, 1])
+    assert model.predict_proba(X[60:]).max(axis=1).mean() == pytest.approx(model.score(X[60:], y[60:]), abs=0.1)

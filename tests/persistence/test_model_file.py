@@ -98,6 +98,7 @@ def test_a_pickle_and_an_oversized_file_are_refused(tmp_path, monkeypatch):
     (tmp_path / "m").write_bytes(pickle.dumps(GMLVQ().fit(X, Y)))
     with pytest.raises(InputError, match="not an lvqkit model"):
         load(tmp_path / "m")
+    (tmp_path / "m").unlink()
     save(GMLVQ().fit(X, Y), tmp_path / "m")
     monkeypatch.setenv("LVQKIT_MAX_BYTES", "100")
     with pytest.raises(InputError, match="LVQKIT_MAX_BYTES"):
@@ -105,7 +106,8 @@ def test_a_pickle_and_an_oversized_file_are_refused(tmp_path, monkeypatch):
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
-    (tmp_path / "m").write_text("old")
+    save(GMLVQ(2).fit(X, Y), tmp_path / "m")
+    old = (tmp_path / "m").read_bytes()
     with pytest.raises(InputError, match="not fitted"):
         save(GMLVQ(), tmp_path / "m")
     with pytest.raises(InputError, match="SimpleImputer inside"):
@@ -113,7 +115,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr(np, "save", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         save(GMLVQ().fit(X, Y), tmp_path / "m")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m", "old")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", old)]
 
 
 def test_a_setting_that_cannot_be_stored_is_named(tmp_path):

@@ -40,6 +40,8 @@ def inspected(command, *flags):
 # Values as Python gives them, for a table that is read the same way with each.
 VALUES = {
     "groups": ["sample_id", "SAMPLE_ID"],
+    "independent_rows": [True],
+    "hidden": ["drop"],
     "centre": ["hospital"],
     "clinical": ["age", ["Age", "m9"]],
     "adjust": ["sex", ["age", "sex"]],
@@ -119,9 +121,9 @@ def test_flags_keywords_and_a_file_give_equal_plans(command, monkeypatch):
     table[["sample_id"]].assign(bmi=25).to_csv("sheet.csv", index=False)
     asked, resolved = [], []
 
-    def resolve(plan, stored):
+    def resolve(plan, *others):
         asked.append(plan)
-        resolved.append(resolving.resolve(plan, stored))
+        resolved.append(resolving.resolve(plan, *others))
         return resolved[-1]
 
     def stop(*_):

@@ -35,7 +35,7 @@ def test_a_clinical_column_is_not_normalised_with_the_assay(source):
 def test_a_gap_in_a_clinical_column_is_no_low_value():
     table = clinic()
     study = analyze(table, "label", impute="low", clinical="age", scale="linear", **QUICK)
-    unknown, typical = (study.predict(table.assign(age=age)) for age in (np.nan, table["age"].mean()))
+    unknown, typical = (study.predict(table[:1].assign(age=age)) for age in (np.nan, table["age"].mean()))
     assert_allclose(unknown["probability_case"], typical["probability_case"])
 
 

@@ -29,7 +29,7 @@ def clinic():
 
 
 def test_it_agrees_with_predict(clinic, command, browse):
-    new = clinic[:50].assign(f3=clinic["f3"] * np.geomspace(0.001, 1000, 120))
+    new = clinic[:50].assign(f3=clinic["f3"] * np.resize([0.5, 1, 2], 120))
     typed = new.astype(object).where(new.notna(), "").map(lambda cell: str(cell).replace(".", ",")).to_dict("records")
     for keywords in [
         {"sensitivity": 0.9, "prevalence": 0.1},

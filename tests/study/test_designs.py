@@ -123,7 +123,7 @@ def test_a_saved_model_takes_raw_rows(steps, raw, command):
     assert (saved["prediction"] == raw["label"]).mean() > 0.7
     if "adjust" in steps:
         page = Path("out/report.html").read_text(encoding="utf-8")
-        assert all(words in page for words in ("quotient", "nearest samples", "ranks", "on site, age"))
+        assert all(words in page for words in ("quotient", "nearest set", "ranks", "on site, age"))
         for spoiled, cause in [
             (raw.replace("west", "east"), "'east'.*'north'"),
             (raw.assign(age=np.nan), "'age' is empty"),
@@ -210,12 +210,6 @@ def test_inspect_warns_of_what_would_mislead(spoil, expected, command):
     X, y = blobs(60, 20, shift=0)
     framed(spoil(X + 10, y, np.random.default_rng(0))).assign(label=y).to_csv("data.csv", index=False)
     facts = json.loads(command("inspect", "data.csv", "--target", "label", "--json", "--out", "look").out)
-    (warning,) = (note for note in facts["notes"] if note.startswith("Warning"))
+    (warning,) = (*facts["questions"], *facts["warnings"])
     assert expected in warning and ("Row 37" in warning) == expected.startswith("Row")
     assert "Principal components, by label" in Path("look/report.html").read_text(encoding="utf-8")
-
-
-def test_groups_that_join_no_rows_do_not_silence_the_warning(raw):
-    raw["sample_id"] = [f"S{i % 18}_rep{i // 18}" for i in range(90)]
-    first, second = (one for one in read_table(raw, target="label", groups="sample_id").warnings if "sample_id" in one)
-    assert "No two rows share" in first and "subjects with repeats" in second

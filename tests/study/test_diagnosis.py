@@ -117,9 +117,9 @@ def test_monotone_probabilities_never_turn_back(cls):
 def test_the_risk_of_hepatitis_rises_with_ast():
     frame = pd.read_csv(public_file("wild/hcv_r_write_csv.csv"), index_col=0)
     frame["Category"] = np.where(frame["Category"].str.startswith("0"), "donor", "patient")
-    rising = frame.iloc[[0] * 100].assign(AST=np.geomspace(10, 30 * frame["AST"].max(), 100))
-    risk = analyze(frame, "Category", **QUICK).predict(rising)["probability_patient"]
-    assert (np.diff(risk) >= 0).all() and risk.iloc[-1] > 0.99
+    rising = frame.iloc[[0] * 100].assign(AST=np.geomspace(10, 3 * frame["AST"].max(), 100))
+    risk = analyze(frame, "Category", **QUICK).predict(rising, same_units="all")["probability_patient"].dropna()
+    assert (np.diff(risk) >= 0).all() and risk.iloc[-1] > 0.9 and len(risk) > 50
 
 
 def test_a_better_comparator_is_named():

@@ -63,7 +63,7 @@ def test_spss_labels_and_declared_missing_codes(path, read):
     expected = np.c_[np.r_[np.nan, np.nan, X[2:]], np.resize([0, 1, np.nan], N), columns["pain"]]
     assert_array_equal(table.X, expected[:-1])
     assert_array_equal(table.y, LABELS[:-1])
-    assert codes(table) == ["partly_labelled"] and "In 'pain', 10 is 'worst'" in table.warnings[0]
+    assert not codes(table) and any("In 'pain', 10 is 'worst'" in note for note in table.notes)
 
 
 @pytest.mark.parametrize("version", [114, 118])

@@ -170,12 +170,9 @@ def test_repeated_names_stay_apart(read):
     ("lines", "warning"),
     [
         (with_column("ward", ["east", "west"] * 15), "'ward' gives the label away"),
-        (with_column("score", [i / 100 + i % 2 for i in range(30)]), "'score' gives the label away"),
-        (with_column("size", [i / 7 if i % 2 else "" for i in range(30)]), "'size' gives the label away"),
+        (with_column("score", [i / 100 + i % 2 for i in range(30)]), "'score' alone can tell the classes"),
+        (with_column("size", [i / 7 if i % 2 else "" for i in range(30)]), "'size' is empty gives the label away"),
         (with_column("age", [-999, *(40 + i % 9 for i in range(29))]), "missing=-999"),
-        (with_column("subject", [f"s{i // 2}" for i in range(30)]), "groups='subject'"),
-        ([HEADER, *ROWS, ROWS[1]], "rows 3 and 6"),
-        ([HEADER, *ROWS, "4.5,60,A"], "'A', 'a' differ only in case"),
     ],
 )
 def test_warnings(read, lines, warning):

@@ -117,7 +117,7 @@ def test_the_sheet_serves_the_design_with_its_own_decimal_mark(tmp_path):
     assert table.y.tolist() == [label.replace("ill", "a") for label in S.labels[2:]]
     assert table.groups.tolist() == [f"m{i // 2}" for i in range(2, 12)]
     assert table.covariates.X[:, 0].tolist() == [20.5 + i for i in range(2, 12)]
-    assert any("'mouse_id' has 6 values" in one for one in read_table(data, target="group", samples=sheet).warnings)
+    assert any("'mouse_id' has 6 values" in one for one in read_table(data, target="group", samples=sheet).notes)
 
 
 @pytest.mark.parametrize("samples_in_rows", [False, True])
@@ -150,4 +150,4 @@ def test_a_giveaway_is_found_in_a_large_matrix():
     values[7000, labels == 1] = np.nan
     matrix = pd.DataFrame(values, index=[f"g{i}" for i in range(10_000)], columns=names)
     table = read_table(matrix, target="group", samples=pd.DataFrame({"name": names, "group": labels}))
-    assert {name for note in table.notes if note.code == "giveaway" for name in note.columns} == {"g7000", "g9000"}
+    assert {name for note in table.notes if note.code == "separates" for name in note.columns} == {"g7000", "g9000"}

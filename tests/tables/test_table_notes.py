@@ -15,11 +15,12 @@ from support import ROOT
 
 def test_a_warning_in_both_wordings_whatever_a_column_is_called():
     name = "{@drop} {0} --x"
-    table = read_table(pd.DataFrame({name: ["east", "west"] * 15, "label": ["a", "b"] * 15}), target="label")
+    with pytest.warns(UserWarning, match="gives the label away"):
+        table = read_table(pd.DataFrame({name: ["east", "west"] * 15, "label": ["a", "b"] * 15}), target="label")
     warning = pickle.loads(pickle.dumps(table)).warnings[0]
     assert (warning.code, warning.columns, warning.is_warning) == ("giveaway", (name,), False)
-    assert warning.endswith(f"pass drop='{name}'.") and worded(warning, as_flag).endswith(f"pass --drop '{name}'.")
-    assert f"Warning: {warning}" in table.notes
+    assert f"pass drop='{name}';" in warning and f"pass --drop '{name}';" in worded(warning, as_flag)
+    assert table.questions == [warning]
 
 
 @pytest.mark.parametrize(

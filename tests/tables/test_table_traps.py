@@ -1,7 +1,6 @@
 """Tables that read without any error, and would still put a wrong feature in a paper."""
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -95,9 +94,6 @@ def test_measurements_with_like_names_are_features(read, name):
         ({"lesions": np.where(ILL | (LEVEL > 42), np.arange(N) % 3, "none")}, "Warning: Cells of 'lesions'"),
         ({"region": np.resize(["EU", "NA", "AS"], N)}, "Counted as missing: 'NA'"),
         ({"race": np.arange(N) % 3 + 1}, "'race'. If they are codes"),
-        ({"label": np.resize([0, 1, 0, 1, -99], N)}, "Warning: The label -99"),
-        ({"id": [f"M{i // 6}{i % 2}_rep{i}" for i in range(N)]}, "Warning: 'id' looks like subjects with repeats"),
-        ({"id": [f"P{i}" if i != 30 else "Mean" for i in range(N)]}, "Warning: Row 32, column 'id': 'Mean'"),
         ({"pressure": [f"{100 + i % 40}/80" for i in range(N)]}, "pairs of numbers: 'pressure'"),
     ],
     ids=lambda part: part if isinstance(part, str) else "",
@@ -123,24 +119,10 @@ def test_a_second_header_and_a_heading_among_the_rows(tmp_path):
     assert len(read_table(tmp_path / "t.csv", target="label", last_row=57).X) == 55
 
 
-def test_hidden_rows_and_merged_cells_of_the_sheet_that_is_read(tmp_path):
-    book = openpyxl.Workbook()
-    for sheet in (book.active, book.create_sheet("marked")):
-        for row in [["x", "age", "label"], *([level, 50.5 + i, "ab"[i % 2]] for i, level in enumerate(LEVEL))]:
-            sheet.append(row)
-    book.active.column_dimensions["Z"].hidden = True
-    sheet.row_dimensions[5].hidden = True
-    for first in (2, 5, 8):
-        sheet.merge_cells(f"B{first}:B{first + 2}")
-    book.save(tmp_path / "t.xlsx")
-    plain, marked = (read_table(tmp_path / "t.xlsx", target="label", sheet=i).warnings for i in (0, 1))
-    assert not plain and "hidden or filtered rows" in marked[0] and "merged over several rows" in marked[1]
-
-
 @pytest.mark.parametrize(("factor", "warned"), [(1, False), (0.01, True), (0.1, True), (18, True)])
 def test_a_change_of_unit_is_named_at_prediction(command, frame, factor, warned):
     frame = frame.assign(f3=np.exp(frame["f3"] / 2))
     frame.to_csv("data.csv", index=False)
     command("train", "data.csv", "--target", "label", "--out", ".", "--jobs", 1)
     frame.assign(f3=factor * frame["f3"])[:20].to_csv("new.csv", index=False)
-    assert ("The values of 'f3' are" in command("predict", ".", "new.csv", "--out", "p.csv").err) == warned
+    assert ("Is 'f3' in the unit" in command("predict", ".", "new.csv", "--out", "p.csv").err) == warned

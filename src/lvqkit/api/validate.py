@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _HELP = {
     "target": "The column of true classes. By default the one that the model learned.",
-    "groups": "The column of subjects. Those that trained the model are left out. By default the model's, if it is there.",
+    "groups": "The column of subjects, by default the model's. If it is named, those that trained it are left out.",
     "independent_rows": "The subjects are other people, although they have the names of training subjects.",
     "where": "Keep the rows with COLUMN=VALUE.",
     "merge": "CLASS=LABEL counts a label as one of the model's classes.",

@@ -73,7 +73,7 @@ def other_units(predictor: Predictor, X: Array, same_units: Sequence[str]) -> It
             + "." * (len(found) <= 3),
             columns=[columns[i] for i in found],
             first=quoted(columns[found[0]]),
-            size=f"{max(factor, 1 / factor):,.2g} times".replace("e+0", "e"),
+            size=f"{float(f'{max(factor, 1 / factor):.2g}'):,g} times",
             direction="as large" if factor > 1 else "smaller",
             others=listed((columns[i] for i in found[1:]), 12),
             option=Option("same_units", columns[found[0]], is_users=True),

@@ -79,6 +79,7 @@ class Cohort:
 
 def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
     check_steps(predictor, rows)
+    y = _class_indices(predictor, rows)
     refuse_if_open([*unknown_levels(predictor, rows), *empty_columns(predictor, rows), *_codes(predictor, rows, asked)])
     overlap = overlap_of(predictor, rows, asked)
     seen = overlap.training_rows | overlap.of_training_subjects
@@ -88,8 +89,9 @@ def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
         text = "No row is left to score. {reason}"
         raise InputError(Note("no_rows", text, "Give a cohort of other people.", reason=left_out[0]))
     rows = rows.take(~(seen | lacking))
+    y = y[~(seen | lacking)]
     prevalence = asked.prevalence
-    model, reference, y = predictor.model, predictor.reference, _class_indices(predictor, rows)
+    model, reference = predictor.model, predictor.reference
     labels = predictor.classes
     if prevalence is not None and len(labels) > 2:
         raise InputError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))

@@ -1,6 +1,7 @@
 """Tell measurements and categories from identifiers, counters, dates and free text."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -48,6 +49,7 @@ _DATE = (
 )
 
 
+@lru_cache(maxsize=2**16)
 def words(name: str) -> str:
     """In lower case, and split where the name has a capital or a sign."""
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))).lower()

@@ -1,7 +1,12 @@
 """Questions about columns, which the columns' roles may answer."""
 
-from lvqkit._base.notes import Note, Question
+from collections import defaultdict
+from typing import Any
+
+from lvqkit._base.notes import Note, Question, listed
 from lvqkit.tables.columns.features import ATTRIBUTE, DROPPED
+
+_SAID_APART = 3  # columns
 
 
 def still_open(notes: list[str], roles: dict[str, str], given: dict[str, list[str]]) -> list[str]:
@@ -26,4 +31,21 @@ def still_open(notes: list[str], roles: dict[str, str], given: dict[str, list[st
             continue
         elif not (note.columns and unused.issuperset(note.columns)):
             kept.append(note)
-    return kept
+    return _once_each(kept)
+
+
+def _once_each(notes: list[str]) -> list[str]:
+    """What is said of column after column is said for the first, with the names of all."""
+    alike: dict[object, list[Any]] = defaultdict(list)
+    for place, note in enumerate(notes):
+        is_of_one = isinstance(note, Note) and note.code in ("spelling", "giveaway") and len(note.columns) == 1
+        alike[(type(note), getattr(note, "text", "")) if is_of_one else place].append(note)
+    return [note for same in alike.values() for note in (same if len(same) <= _SAID_APART else [_for_all(same)])]
+
+
+def _for_all(alike: list[Note]) -> Note:
+    first = alike[0]
+    names = [note.columns[0] for note in alike]
+    text = first.text + " This holds for {n_columns:,} columns: {all_names}."
+    facts = first.facts | {"n_columns": len(names), "all_names": listed(names, 30)}
+    return type(first)(first.code, text, first.remedy, columns=names, warning=False, **facts)

@@ -17,6 +17,7 @@ _CELLS = 500_000  # that the search looks at
 _SLIPS = 0.02  # the share of rows that may break a rule
 _PAIRED, _PAIRED_ROWS = 24, 2000  # the columns that are tried in pairs, and on how many rows
 _FEW_VALUES = 5  # whole numbers that are codes, where more are a measurement
+_FEW_COLUMNS = 100
 _OF_A_MODEL = re.compile(r"predict|\bpred\b|\bprob(a|ability)?\b|posterior|classifi|\bmodel\b|\bcall\b|algorithm")
 _GENERIC = {"0", "1", "2", "yes", "no", "y", "n", "true", "false", "positive", "negative", "low", "high", "a", "b"}
 _OF_LUNGS = re.compile(r"%|percent|pct|fev|fvc|dlco|tlc|pef|vo2")  # "FEV1 % predicted" is a measurement
@@ -48,7 +49,11 @@ def leaks(columns: dict[str, Array], y: Array, levels: dict[str, list[str]], of_
     )
     for i in np.flatnonzero(whole | _rise(values) | is_named | could_be_days).tolist():
         name = names[i]
-        doubt = None if name in of_assay else _doubt(name, values[i], y, whole[i], levels.get(name), label_forms)
+        doubt = (
+            None
+            if name in of_assay
+            else _doubt(name, values[i], y, whole[i], levels.get(name), label_forms, len(names) <= _FEW_COLUMNS)
+        )
         if doubt is not None:
             asked.add(i)
             yield _question(doubt, [name])
@@ -67,7 +72,13 @@ def leaks(columns: dict[str, Array], y: Array, levels: dict[str, list[str]], of_
 
 
 def _doubt(
-    name: str, values: Array, y: Array, tells_all: bool, levels: list[str] | None, label_forms: set[str]
+    name: str,
+    values: Array,
+    y: Array,
+    tells_all: bool,
+    levels: list[str] | None,
+    label_forms: set[str],
+    is_of_few: bool,
 ) -> str | None:
     """Why a column is no plain marker, as the text of a note."""
     known = ~np.isnan(values)
@@ -77,6 +88,8 @@ def _doubt(
         return "{shown} gives the label away."
     if tells_all and known.mean() > 0.8 and are_whole and not _are_ranges_apart(values, y):
         return "{shown} gives the label away."
+    if tells_all and known.mean() <= 0.8 and is_of_few:  # among many, it may be a protein that one class lacks
+        return "Whether {shown} is empty gives the label away."
     if not _follows(values[known], y[known]):
         return None
     are_counted = are_whole and len(distinct) > 0.95 * known.sum() and (_rise(values[None])[0] or _are_dense(values, y))

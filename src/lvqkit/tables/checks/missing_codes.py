@@ -15,6 +15,7 @@ _FRACTIONAL = [999.9, 9999.9, 999.99, 9999.99]
 _CODES = [*_WHOLE, *_FRACTIONAL, 9, *(-code for code in (*_WHOLE, *_FRACTIONAL, 1, 7, 8, 9, 9.9, 99.9, 99.99))]
 _AS_STORED = {float(stored(code)): code for code in _CODES for stored in (np.float64, np.float32)}
 _NARROW = 100  # columns; among more, some count is a 99 by chance
+_SAMPLED = 2_000_000  # cells
 _NO_LABEL = re.compile(r"(?i)unknown|not (known|done|available|recorded)|pending|unbekannt")
 ANSWERS = "If it means missing, pass {missing}; if it is a value, {value}."
 
@@ -29,20 +30,20 @@ def coded_cells(
 ) -> Iterator[Question]:
     """`ends` are each column's least and greatest value."""
     stored = [one for one, code in _AS_STORED.items() if not is_answered(code, reading)]
-    is_wide = len(names) > _NARROW
+    suspects: Sequence[int] = range(len(names))
+    if len(names) > _NARROW:
+        some = np.concatenate([columns[i] for i in range(0, len(names), -(-len(names) * len(columns[0]) // _SAMPLED))])
+        stored = [code for code in stored if code in ends and not _is_ordinary(code, some)]
+        suspects = np.flatnonzero(np.isin(ends, stored).any(axis=0)).tolist()
     found = defaultdict(list)
-    for i in np.flatnonzero(np.isin(ends, stored).any(axis=0)).tolist() if is_wide else range(len(names)):
-        column = columns[i]
-        for code in np.unique(column[np.isin(column, stored)]).tolist():
-            if _stands_out(code, column):
+    for i in suspects:
+        for code in np.unique(columns[i][np.isin(columns[i], stored)]).tolist():
+            if _stands_out(code, columns[i]):
                 found[code].append(i)
     for code, places in found.items():
-        total = sum(np.count_nonzero(column == code) for column in columns)
-        if is_wide and total <= sum(np.count_nonzero(np.abs(column - code) <= 2) for column in columns) / 2:
-            continue
         shown = [names[i] for i in places]
         text = "Is {code} in {names} a code for a missing value?"
-        is_elsewhere = total > sum(np.count_nonzero(columns[i] == code) for i in places) and abs(code) < 100
+        is_elsewhere = abs(code) < 100 and sum(code in column for column in columns) > len(places)
         missing = f"{shown[0]}={_AS_STORED[code]}" if is_elsewhere else _AS_STORED[code]
         options = {
             "missing": Option("missing", missing, bool(is_elsewhere)),
@@ -58,6 +59,12 @@ def coded_cells(
             names=listed(shown),
             **options,
         )
+
+
+def _is_ordinary(code: float, cells: Array) -> bool:
+    """Whether the values around it are about as common."""
+    near = cells[np.abs(cells - code) <= 2]
+    return bool(len(near) and np.count_nonzero(near == code) <= len(near) / 2)
 
 
 def is_answered(code: object, reading: Reading) -> bool:
