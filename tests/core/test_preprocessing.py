@@ -72,7 +72,8 @@ def test_imputed_values():
     X, new = np.split(amounts(gaps=0.15), [60])
     scaler = StandardScaler().fit(X)
     expected = scaler.inverse_transform(KNNImputer().fit(scaler.transform(X)).transform(scaler.transform(new)))
-    assert_allclose(Neighbours.fit(X, ALL).apply(new), expected)
+    of_format_2 = Neighbours(ALL, scaler.transform(X), scaler.mean_, scaler.scale_)
+    assert_allclose(of_format_2.apply(new), expected)
     for method, values in {"median": np.nanmedian(X, axis=0), "low": np.nanmin(X, axis=0) / 2}.items():
         assert_allclose(Fill.fit(X, ALL, method).apply(new), np.where(np.isnan(new), values, new))
 

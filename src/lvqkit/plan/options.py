@@ -36,7 +36,7 @@ class Preparing(Options):
     )
     impute: Literal["mean", "median", "low", "knn"] = option(
         "mean",
-        "What a gap in the assay gets. low is half of the column's least value, and knn the mean of five similar rows.",
+        "What a gap in the assay gets. low is half of the column's least value, and knn follows similar rows.",
     )
 
 

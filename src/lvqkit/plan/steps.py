@@ -40,7 +40,7 @@ _FILLED = {
     "mean": "the feature's mean",
     "median": "the feature's median",
     "low": "half of the feature's least value",
-    "knn": f"the mean of the nearest set of {NEIGHBOURS} similar training samples",
+    "knn": f"a local regression on the nearest sets of {NEIGHBOURS} similar training samples",
 }
 
 
