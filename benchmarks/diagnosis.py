@@ -13,7 +13,8 @@ from sklearn.metrics import roc_auc_score
 
 from lvqkit import Table
 from lvqkit.core.reference import Reference
-from lvqkit.evaluation.diagnostics import Answers, diagnose
+from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.study.calibration import finished
@@ -31,7 +32,7 @@ def cohort(seed: int, n_subjects: int, repeats: int = 1) -> Table:
     return Table(X + np.outer(subjects % 2, SHIFTS), subjects % 2, list("abcd"), subjects if repeats > 1 else None)
 
 
-def trained(table: Table, seed: int, **options: Any) -> tuple[dict[str, Any], Any]:
+def trained(table: Table, seed: int, **options: Any) -> tuple[HeldOut, Any]:
     """The held-out figures of `lvqkit train`, without the rest of a study; and the last fold's model."""
     sample = sample_of(table)
     plan = Plan(select=False, scale="linear", positive="1", seed=seed, **options)
@@ -47,7 +48,8 @@ def trained(table: Table, seed: int, **options: Any) -> tuple[dict[str, Any], An
             model.probabilities(table.X[test]),
             model.predict(table.X[test]),
         )
-    return diagnose(table.y, answers, sample.groups, 1, True, seed).overall, model
+    truth = Truth([0, 1], table.y, sample.groups, 1, np.full(2, 0.5), None, "balanced_accuracy", seed, True)
+    return HeldOut(truth, answers), model
 
 
 def coverage(_: Path) -> None:

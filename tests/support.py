@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ
+from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.evaluation.scores import Answers
 
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -71,3 +73,12 @@ def clinic(n=90, seed=0):
             "label": np.array(["control", "case"])[y],
         }
     )
+
+
+def held_out(y, probabilities, groups=None, metric="balanced_accuracy", are_folds=True):
+    """Of probabilities for the second of two classes, or for each class."""
+    probabilities = np.c_[1 - probabilities, probabilities] if probabilities.ndim == 1 else probabilities
+    n_classes = probabilities.shape[1]
+    positive, shares = 1 if n_classes == 2 else None, np.full(n_classes, 1 / n_classes)
+    truth = Truth(list(range(n_classes)), y, groups, positive, shares, None, metric, 0, are_folds)
+    return HeldOut(truth, Answers(probabilities, probabilities.argmax(axis=1)))

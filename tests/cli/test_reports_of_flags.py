@@ -16,6 +16,7 @@ SHARED = [
     " --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
     "--model=lgmlvq --prototypes=2 --rank=2 --regularization=0.01 --beta=2 --no-balance --scoring=accuracy "
     "--scale=rank --divide-by=creatinine",
+    "--normalize=pqn --logged",
     "matrix.csv --transpose --samples=sheet.csv --sample-key=sample_id --block=area --loss=soft --sparsity=0.05",
     "long.csv --long sample_id name value --absent-as-zero --balance --plan=plan.toml",
     "taxa.tsv --taxon-rank=genus --samples=sheet.csv --centre=hospital",

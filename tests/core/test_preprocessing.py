@@ -12,7 +12,7 @@ from lvqkit import GMLVQ, AutoLVQ, InputError, load, save
 from lvqkit.core.preprocessing.adjust import Adjust
 from lvqkit.core.preprocessing.base import applied
 from lvqkit.core.preprocessing.impute import Fill, Neighbours
-from lvqkit.core.preprocessing.normalize import Normalize
+from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import fit_scale
 from support import blobs, framed
 
@@ -56,15 +56,16 @@ def test_auto_leaves_indicators_and_normal_columns_alone():
 @pytest.mark.parametrize("method", ["total", "pqn", "clr"])
 def test_normalising_takes_out_a_rows_level(method):
     X = amounts(gaps=0.1)
-    step = Normalize.fit(X, ALL, method)
+    step = Level.fit(X, ALL, method)
     assert_allclose(step.apply(X * np.geomspace(0.01, 100, 80)[:, None]), step.apply(X), atol=1e-9)
 
 
 def test_normalised_rows_have_their_definitions():
     X = amounts()
-    total, pqn, clr = (Normalize.fit(X, ALL, method).apply(X) for method in ("total", "pqn", "clr"))
+    total, pqn, clr = (Level.fit(X, ALL, method).apply(X) for method in ("total", "pqn", "clr"))
+    typical = np.exp(np.median(clr, axis=0)) * stats.gmean(X, axis=None)
     assert_allclose(total.sum(axis=1), X.sum(axis=1).mean())
-    assert_allclose(np.median(pqn / np.median(total, axis=0), axis=1), 1)
+    assert_allclose(stats.gmean(np.sort(pqn / typical, axis=1)[:, 2:4], axis=1), 1)
     assert_allclose(clr, np.log(X / stats.gmean(X, axis=1)[:, None]), atol=1e-12)
 
 

@@ -46,6 +46,7 @@ VALUES = {
     "clinical": ["age", ["Age", "m9"]],
     "adjust": ["sex", ["age", "sex"]],
     "divide_by": ["creatinine"],
+    "logged": [True, False],
     "only": [[f"m{i}" for i in range(9)]],
     "keep": ["m2"],
     "drop": ["m8", ("m7", 9)],

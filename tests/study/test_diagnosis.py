@@ -13,13 +13,12 @@ from sklearn.metrics import recall_score, roc_auc_score
 from lvqkit import GLVQ, GMLVQ, GRLVQ, analyze, load, validate
 from lvqkit.core.calibration import cutoff_for
 from lvqkit.core.reference import Reference
-from lvqkit.evaluation.diagnostics import Answers, diagnose
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.study.preparation import sample_of
 from lvqkit.study.procedure import run_fold
 from lvqkit.tables.table import Table
-from support import blobs, framed, public_file, ring
+from support import blobs, framed, held_out, public_file, ring
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = {"select": False, "folds": 3, "jobs": 1}
@@ -65,8 +64,7 @@ def test_every_figure_can_be_recomputed(labels, command):
 def test_the_interval_of_the_auc_is_as_wide_as_its_spread(repeats):
     rng, y = np.random.default_rng(0), (np.arange(200) % 2).repeat(repeats)
     studies = special.expit(rng.normal(size=(200, 200)).repeat(repeats, axis=1) + y)
-    answers = Answers(np.c_[1 - studies[0], studies[0]], studies[0] > 0.5)
-    auc = diagnose(y, answers, np.arange(200).repeat(repeats), 1, False, 0).overall["auc"]
+    auc = held_out(y, studies[0], np.arange(200).repeat(repeats), are_folds=False).auc
     assert (auc.high - auc.low) / 3.92 == pytest.approx(np.std([roc_auc_score(y, one) for one in studies]), rel=0.2)
 
 

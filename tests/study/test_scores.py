@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy import special, stats
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 
-from lvqkit.evaluation.scores import baseline_score, is_clearly_better, score_with_interval
+from lvqkit.evaluation.scores import baseline_score
+from support import held_out
 
 METRICS = {
     "accuracy": accuracy_score,
@@ -17,22 +19,50 @@ def test_the_baseline_is_the_best_that_guessing_scores(metric):
     y = rng.choice(3, 20_000, p=[0.6, 0.3, 0.1])
     guesses = [np.zeros_like(y), rng.permutation(y), rng.integers(3, size=len(y))]
     assert max(METRICS[metric](y, guess) for guess in guesses) == pytest.approx(baseline_score(y, metric), abs=0.01)
-    assert score_with_interval(y, guesses[1], None, metric, 0).value == pytest.approx(METRICS[metric](y, guesses[1]))
+    assert held_out(y, np.eye(3)[guesses[1]], metric=metric).score.value == pytest.approx(
+        METRICS[metric](y, guesses[1])
+    )
 
 
 def test_repeated_rows_of_a_group_do_not_narrow_the_interval():
     y = np.arange(60) % 2
     predicted = np.where(np.arange(60) % 5 == 0, 1 - y, y)
-    rows = score_with_interval(y, predicted, None, "accuracy", 0)
-    groups = score_with_interval(y.repeat(9), predicted.repeat(9), np.arange(60).repeat(9), "accuracy", 0)
+    rows = held_out(y, predicted).score
+    groups = held_out(y.repeat(9), predicted.repeat(9), np.arange(60).repeat(9)).score
     assert (groups.low, groups.high) == pytest.approx((rows.low, rows.high), abs=0.02)
 
 
 def test_a_paired_difference_is_clear_although_the_intervals_overlap():
     y = np.arange(200) % 2
     good, worse = (np.where(np.arange(200) < wrong, 1 - y, y) for wrong in (40, 56))
-    first, second = (score_with_interval(y, predicted, None, "accuracy", 0) for predicted in (good, worse))
-    assert first.low < second.high and is_clearly_better(y, good, worse, None, "accuracy", 0)
-    assert not is_clearly_better(y[:40], y[:40], np.r_[1, 0, y[2:40]], None, "accuracy", 0)
+    first, second = (held_out(y, predicted) for predicted in (good, worse))
+    assert first.auc.low < second.auc.high and first.auc_beyond(second).low > 0
+    assert held_out(y[:40], y[:40]).auc_beyond(held_out(y[:40], np.r_[1, 0, y[2:40]])).low < 0
     other_rows = np.where(np.arange(200) >= 154, 1 - y, y)
-    assert not is_clearly_better(y, good, other_rows, None, "accuracy", 0)
+    assert first.auc_beyond(held_out(y, other_rows)).low < 0
+
+
+@pytest.mark.parametrize("n_groups", [6, 12])
+def test_the_interval_covers_with_few_groups(n_groups):
+    rng, groups = np.random.default_rng(0), np.arange(n_groups).repeat(8)
+    y, covered = groups % 2, 0
+    for _ in range(100):
+        values = 0.8**0.5 * rng.normal(size=n_groups)[groups] + 0.2**0.5 * rng.normal(size=len(y)) + 1.5 * y
+        auc = held_out(y, special.expit(values), groups, are_folds=False).auc
+        covered += auc.low <= special.ndtr(1.5 / 2**0.5) <= auc.high
+    assert covered >= 91
+
+
+def test_a_perfect_result_on_few_rows_is_not_certain():
+    y = np.arange(20) % 2
+    figures = held_out(y, y.astype(float), are_folds=False).overall
+    exact = stats.binomtest(10, 10).proportion_ci().low
+    assert figures["sensitivity"].low == pytest.approx(exact, abs=0.07) and figures["auc"].low < 0.9
+
+
+def test_the_calibration_slope_and_intercept_recover_a_known_distortion():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=40_000) * 2
+    y = (rng.random(len(logits)) < special.expit(logits)).astype(int)
+    too_sure, too_high = (held_out(y, special.expit(one)).calibration_figures() for one in (2 * logits, logits + 1))
+    assert (too_sure["calibration_slope"], too_high["calibration_intercept"]) == pytest.approx((0.5, -1), abs=0.04)

@@ -32,7 +32,7 @@ class Declaration:
 
     @property
     def is_repeated(self) -> bool:
-        return self.default == ()
+        return any(... in get_args(kind) for kind in _alternatives(self.annotation))
 
     @property
     def kinds(self) -> tuple[Any, ...]:
@@ -58,7 +58,8 @@ class Declaration:
         """The one form of a value, however it was given: alone or in a list, as a NumPy number, as a mapping."""
         takes_several = any(get_origin(kind) is tuple for kind in _alternatives(self.annotation))
         if takes_several:
-            return self.default if value is None else tuple(map(self._single, several(value)))
+            is_one_source = Path in self.kinds and not isinstance(value, list | tuple | None)
+            return tuple(map(self._single, [value] if is_one_source else several(value))) or self.default
         single = self._single(value)
         if self.check is not None and isinstance(single, Real):
             self.check(self.name, single)

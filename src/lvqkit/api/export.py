@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, refusals_in
+from lvqkit._base.notes import WARNING, Note, refusals_in
 from lvqkit.api.caller import Caller
 from lvqkit.persistence.folders import check_file
 from lvqkit.persistence.writer import write_files
@@ -11,7 +11,7 @@ from lvqkit.persistence.writer import write_files
 
 def run_export(model: Path, out: Path, force: bool, caller: Caller) -> None:
     from lvqkit.deployment.opening import open_model
-    from lvqkit.report.calculator import MARK, calculator_page
+    from lvqkit.report.calculator import MARK, calculator_page, is_useless
 
     with refusals_in(caller.wording):
         if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
@@ -19,3 +19,5 @@ def run_export(model: Path, out: Path, force: bool, caller: Caller) -> None:
         predictor, read = open_model(model)
         check_file(out, MARK, read, force)
         write_files(out.parent, {out.name: calculator_page(predictor)})
+    if is_useless(predictor):
+        caller.tell([WARNING + "On held-out rows this model was not clearly better than chance. The page says so."])

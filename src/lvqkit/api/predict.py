@@ -113,7 +113,7 @@ def run_prediction(
                 Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
             )
         predictor, read = open_model(model)
-        check_file(out, _PREDICTIONS, [*read, *files_among(data, asked.samples)], running.force)
+        check_file(out, _PREDICTIONS, [*read, *files_among(data, *asked.samples or ())], running.force)
         rows = read_new_rows(data, predictor.schema, asked, asked.target, identifiers)
         result = predict_rows(predictor, rows, *asking.plain())
     write_files(out.parent, {out.name: csv_bytes(result.columns)})

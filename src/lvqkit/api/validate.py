@@ -120,7 +120,7 @@ def run_validation(model: Any, given: dict[str, Any], out: Path | None, caller: 
         running, options = split_running(given)
         asked = Plan(**options)
         predictor, read = open_model(model)
-        inputs = [*read, *files_among(asked.data, asked.samples)]
+        inputs = [*read, *files_among(asked.data, *asked.samples or ())]
         if out is not None:
             check_folder(out, [RESULT, REPORT, HELD_OUT], inputs, running.force)
         rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)

@@ -12,7 +12,7 @@ from lvqkit.core.rows import row_slices
 
 @dataclass(frozen=True)
 class Explanation:
-    """For each row, the nearest prototype and the nearest of another class, and what sets them apart.
+    """For each row, the nearest prototype of the predicted class and of the runner-up, and what sets them apart.
 
     Attributes
     ----------
@@ -20,7 +20,8 @@ class Explanation:
         Indices into the classifier's `prototypes_`.
     winner_label, rival_label : ndarray of shape (n_samples,)
     margin : ndarray of shape (n_samples,)
-        The distance to the rival minus that to the winner. With the soft loss, the log-odds of their classes.
+        The distance to the rival minus that to the winner. With the soft loss, the log-odds of their classes. It is
+        negative where a cut-off names the less likely class.
     contributions : ndarray of shape (n_samples, n_features)
         With `offset` they add up to `margin`. A positive one speaks for the winner.
     imputed : ndarray of bool of shape (n_samples, n_features)
@@ -58,13 +59,15 @@ class Explanation:
 
 def explain(model: Model, X: Array, classes: Array, feature_names: list[str]) -> Explanation:
     distances, owner = model.distances(X), model.prototype_classes
-    (scales, offsets), logits = model.link.terms(len(owner)), model.link.logits(distances, owner)
+    scales, offsets = model.link.terms(len(owner))
+    logits = model.logits(X)  # with a cut-off, the winner is of the class that it names
     decisive, ranked = scales * distances - offsets, np.argsort(-logits, axis=1, kind="stable")
     winner, rival = (np.where(owner == ranked[:, [place]], decisive, np.inf).argmin(axis=1) for place in (0, 1))
     each = np.arange(len(X))
     margin = of_features = scales[rival] * distances[each, rival] - scales[winner] * distances[each, winner]
     if model.link.is_learned:
-        margin = -mixture_logits(decisive, owner)[each, owner[rival]]
+        by_class = mixture_logits(decisive, owner)
+        margin = by_class[each, owner[winner]] - by_class[each, owner[rival]]
     contributions = np.empty(X.shape)
     for rows in row_slices(*X.shape):
         Z, sides = model.coordinates.standardize(X[rows]), (model.side(winner[rows]), model.side(rival[rows]))

@@ -26,8 +26,8 @@ from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.deployment.batch_checks import empty_columns, unknown_levels
 from lvqkit.deployment.independence import Overlap, overlap_of
 from lvqkit.deployment.row_checks import check_steps, coded_cells, unreadable
-from lvqkit.evaluation.diagnostics import Answers, as_plain
 from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.evaluation.scores import Answers, as_plain
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks.positive import class_named, which_is_positive
 from lvqkit.plan.options import Plan
@@ -102,11 +102,17 @@ def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
     groups = None if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
     truth = Truth(labels.tolist(), y, groups, index, shares, prevalence, "balanced_accuracy", asked.seed, False)
     held_out = HeldOut(truth, Answers(model.probabilities(rows.X), model.predict(rows.X)))
-    shifts = _shifts(predictor, rows.X, y)
+    shifts = _shifts(predictor, rows.X, 1 - y if are_swapped(held_out) else y)
     marked = [note.marked(False) for note in rows.notes if isinstance(note, Note) and note.is_warning]
     notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
     warnings: list[str] = [*_doubts(predictor, held_out, shifts), *left_out, *marked]
     return Cohort(predictor, held_out, rows.identifiers, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings)
+
+
+def are_swapped(held_out: HeldOut) -> bool:
+    """No change of unit or site makes a model reliably wrong."""
+    auc = held_out.overall["auc"]
+    return len(held_out.truth.labels) == 2 and auc is not None and auc.high < 0.5 and auc.value < 0.35
 
 
 def _codes(predictor: Predictor, rows: NewRows, asked: Plan) -> Iterator[Question]:
@@ -186,6 +192,9 @@ def _unlike_training(predictor: Predictor, X: Array) -> Array:
 
 def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Iterator[Note]:
     labels, y, predicted = held_out.truth.labels, held_out.truth.y, held_out.answers.predicted
+    if are_swapped(held_out):
+        text = "The AUC is far below one half, so the cohort's labels may be swapped, or coded the other way round."
+        yield Note("swapped", text, "Check them; {@merge=CLASS=LABEL} renames one.")
     if names := [shift.feature for shift in shifts]:
         text = (
             "The scales differ from the training table's, by more than chance and the mix of classes explain: {names}."

@@ -6,6 +6,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import quoted
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.preprocessing.impute import Fill
+from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import Bounds
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.tables.checks.missing_codes import is_code
@@ -24,6 +25,11 @@ def check_steps(predictor: Predictor, rows: NewRows) -> None:
 def unreadable(predictor: Predictor, rows: NewRows) -> Array:
     """For each row, why there is nothing to judge it by, or an empty text."""
     reasons = np.where(_mostly_missing(predictor, rows.X), "most of the model's columns are missing", "").astype(object)
+    for step in (step for step in predictor.model.coordinates.steps if isinstance(step, Level) and step.anchors.any()):
+        is_blank = np.isnan(rows.X[:, step.columns[step.anchors]]).mean(axis=1) > 0.5
+        reasons[is_blank | np.isnan(step.levels(rows.X[:, step.columns]))] = (
+            "too little of the assay is there to normalise it"
+        )
     for name, cells in rows.unseen.items():
         for row in np.flatnonzero(cells != "") if name in predictor.used_columns else ():
             reasons[row] = f"{quoted(name)} has the level {quoted(cells[row])}, which the model does not know"
@@ -51,13 +57,19 @@ def beyond_training(predictor: Predictor, X: Array) -> Array:
 
 
 def far_cells(predictor: Predictor, X: Array) -> Array:
-    """A mask. The limits leave room for the tail of a skewed column, and for a small training table."""
+    """A mask."""
     values = levelled(predictor.model.coordinates.steps, X)
+    floor, ceiling = limits(predictor)
+    return (values < floor) | (values > ceiling) | coded_cells(predictor, X)
+
+
+def limits(predictor: Predictor) -> tuple[Array, Array]:
+    """For each column, or NaN. They leave room for the tail of a skewed column, and for a small training table."""
     low, high = _ranges(predictor)
     width = high - low
-    floor = np.where(low >= 0, np.minimum(low / 3, low - width / 4), low - 1.5 * width)
-    floor = np.where(low > 2 * width, low - 1.5 * width, floor)  # far from zero, as a temperature or a pH is
-    return (values < floor) | (values > high + np.where(high > 4 * low, 3.0, 1.5) * width) | coded_cells(predictor, X)
+    is_amount = (low >= 0) & (low <= 2 * width)  # a temperature or a pH lies far from zero
+    floor = np.where(is_amount, np.minimum(low / 3, low - width / 4), low - 1.5 * width)
+    return floor, high + np.where(high > 4 * low, 3.0, 1.5) * width
 
 
 def coded_cells(predictor: Predictor, X: Array) -> Array:

@@ -32,6 +32,11 @@ def train_on_piece(
         raise InputError("sparsity and scale need all rows. Call fit first; partial_fit keeps what it chose.")
     if estimator.shrinkage:
         raise InputError("shrinkage joins two fits to all rows, which partial_fit cannot continue. Call fit.")
+    decision = None if first else estimator.model_.decision
+    if decision is not None and (decision.cutoff or decision.shift):
+        raise InputError(
+            "This model has a cut-off or a prevalence, which more training would outdate. Run its study again."
+        )
     X, y = check_training_data(estimator, X, y, reset=first)
     stream = _open_stream(estimator, classes)
     weight = check_weights(sample_weight, len(X))
@@ -66,7 +71,8 @@ def train_on_piece(
         model = freeze(recent, coordinates, shown, stream.classes)[0]
     if estimator.calibration == "auto":
         model = sharpened(model, _held_out_factor(estimator, stream, piece))
-    estimator._keep(model, stream.classes, {"cost": np.array(costs)}, stream)
+    estimator._forget("reference_", "provenance_")
+    estimator._keep(replace(model, decision=decision), stream.classes, {"cost": np.array(costs)}, stream)
 
 
 def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Block) -> float:

@@ -17,26 +17,33 @@ _INVERSE_STRENGTHS = np.geomspace(0.003, 3, 4)
 _TAKES_ALPHA = "alpha" in LogisticRegression().get_params()
 
 
-def logistic_probabilities(train: Sample, X: Array, balance: bool, seed: int) -> Array:
-    """For the rows X, on all features, with the ridge penalty of the least held-out log-loss."""
+def logistic_probabilities(
+    train: Sample, X: Array, balance: bool, seed: int, every_row: bool = False
+) -> tuple[Array, Array]:
+    """For the rows X, on all features, with the ridge penalty of the least held-out log-loss.
+
+    Also gives the training rows' own, from the folds that chose it: NaN where none held a row out, unless `every_row`.
+    """
     y, shares = train.classes.indices_of(train.y, "y"), train.classes.class_weights("balanced" if balance else None)
     rows = LocalRows.split(Block(train.X, y, np.ones(len(y))))
     coordinates = Coordinates.from_moments(Moments.of(rows), scaled=True)
     if coordinates.span.n_dimensions > len(y):  # a ridge does not notice a rotation, which makes a wide table narrow
         coordinates = coordinates.onto_span(rows, wide=True)
     Z, losses = coordinates.encode(train.X), np.zeros(len(_INVERSE_STRENGTHS))
+    held_out = np.full((len(_INVERSE_STRENGTHS), len(y), len(shares)), np.nan)
     # Newton's method needs few steps, and each is cheap while the coefficients are few.
     solver = "newton-cholesky" if len(shares) == 2 and Z.shape[1] <= _FEW_COEFFICIENTS else "lbfgs"
     with row_threads(), config_context(skip_parameter_validation=True, assume_finite=True):
-        for inner, held in inner_folds(train, seed)[:_TUNING_FOLDS]:
+        for inner, held in inner_folds(train, seed)[: None if every_row else _TUNING_FOLDS]:
             model = LogisticRegression(solver=solver, tol=1e-3, max_iter=_ENOUGH, warm_start=True)
             for i, C in enumerate(_INVERSE_STRENGTHS):
                 model.set_params(**_ridge(C)).fit(Z[inner], y[inner], shares[y[inner]])
-                right = model.predict_proba(Z[held])[np.arange(len(held)), y[held]]
+                held_out[i, held] = model.predict_proba(Z[held])
+                right = held_out[i, held, y[held]]
                 losses[i] -= shares[y[held]] @ np.log(np.maximum(right, 1e-3))
         best = _INVERSE_STRENGTHS[losses.argmin()] if losses.any() else 1.0
         model = LogisticRegression(solver=solver, max_iter=_ENOUGH, **_ridge(best))
-        return model.fit(Z, y, shares[y]).predict_proba(coordinates.encode(X))
+        return model.fit(Z, y, shares[y]).predict_proba(coordinates.encode(X)), held_out[losses.argmin()]
 
 
 def _ridge(C: float) -> dict[str, float]:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit.evaluation.diagnostics import Answers, Diagnostics, as_plain, diagnose, predictive_values
-from lvqkit.evaluation.scores import Score, is_clearly_better, score_with_interval
+from lvqkit.evaluation.bootstrap import FIGURES, Bootstrap, Draws
+from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, log_odds
+from lvqkit.evaluation.scores import Answers, Score, as_plain
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ class Truth:
         weight = self.shares[self.y] / np.bincount(self.y)[self.y]
         return weight / weight.sum()
 
+    @property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.y, self.groups, self.are_folds, self.seed)
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -36,30 +41,83 @@ class HeldOut:
     answers: Answers
 
     @cached_property
-    def score(self) -> Score:
-        truth = self.truth
-        return score_with_interval(
-            truth.y, self.answers.predicted, truth.groups, truth.scoring, truth.seed, truth.are_folds
-        )
+    def draws(self) -> Draws:
+        return self.truth.bootstrap.draws(self.answers, self.truth.scoring)
 
     @cached_property
-    def diagnostics(self) -> Diagnostics:
-        truth = self.truth
-        return diagnose(truth.y, self.answers, truth.groups, truth.positive, truth.are_folds, truth.seed)
+    def overall_draws(self) -> Array:
+        """Of the `FIGURES`: for the positive class, or else the means of the classes'."""
+        by_class = self.draws.by_class
+        if self.truth.positive is not None:
+            return by_class[self.truth.positive]
+        exists = ~np.isnan(by_class[..., :1])
+        with np.errstate(invalid="ignore"):
+            return np.where(exists, by_class, 0).sum(axis=0) / exists.sum(axis=0)
 
-    def beats(self, other: "HeldOut") -> bool:
-        truth, ahead, behind = self.truth, self.answers.predicted, other.answers.predicted
-        return is_clearly_better(truth.y, ahead, behind, truth.groups, truth.scoring, truth.seed)
+    @cached_property
+    def score(self) -> Score:
+        score = self.truth.bootstrap.interval(self.draws.score)
+        assert score is not None
+        return score
+
+    @cached_property
+    def overall(self) -> dict[str, Score | None]:
+        """A figure that does not exist, for lack of a class, is None."""
+        return self._named(self.overall_draws)
+
+    @property
+    def auc(self) -> Score:
+        """Of rows of several classes."""
+        auc = self.overall["auc"]
+        assert auc is not None
+        return auc
+
+    @property
+    def beats_chance(self) -> bool:
+        """By the AUC, which no cut-off moves."""
+        return self.overall["auc"] is not None and self.auc.low > 0.5
+
+    def auc_beyond(self, other: "HeldOut") -> Score:
+        """Of another model's answers for the same rows."""
+        lead = self.truth.bootstrap.difference(self.overall_draws[0], other.overall_draws[0])
+        assert lead is not None
+        return lead
 
     def figures(self) -> dict[str, Any]:
         """For `score` in the JSON."""
-        truth, found = self.truth, self.diagnostics
+        truth = self.truth
         errors = self.answers.probabilities - (truth.y[:, None] == np.arange(len(truth.labels)))
-        figures = as_plain(found.overall) | {"brier": float(truth.weight @ (errors**2).sum(axis=1) / 2)}
+        figures = as_plain(self.overall) | {"brier": float(truth.weight @ (errors**2).sum(axis=1) / 2)}
+        figures |= self.calibration_figures()
         if truth.prevalence is not None:
-            figures |= predictive_values(found.overall, truth.prevalence)
-        by_class = zip(map(str, truth.labels), map(as_plain, found.by_class), strict=True)
-        return figures | {"by_class": dict(by_class)}
+            figures |= as_plain(self._predictive_values(truth.prevalence))
+        by_class = (as_plain(self._named(own)) for own in self.draws.by_class)
+        return figures | {"by_class": dict(zip(map(str, truth.labels), by_class, strict=True))}
+
+    def calibration_figures(self) -> dict[str, float | None]:
+        """For two classes, weighted to the prevalence that the probabilities assume."""
+        truth = self.truth
+        if len(truth.labels) != 2 or len(np.unique(truth.y)) != 2:
+            return dict.fromkeys(("calibration_slope", "calibration_intercept", "assumed_prevalence"))
+        about = 1 if truth.positive is None else truth.positive
+        fitted_to = log_odds(self.answers.probabilities[:, about]), truth.y == about, truth.weight
+        return {
+            "calibration_slope": calibration_slope(*fitted_to),
+            "calibration_intercept": calibration_intercept(*fitted_to),
+            "assumed_prevalence": float(truth.shares[about]),
+        }
+
+    def _named(self, draws: Array) -> dict[str, Score | None]:
+        return dict(zip(FIGURES, map(self.truth.bootstrap.interval, draws), strict=True))
+
+    def _predictive_values(self, prevalence: float) -> dict[str, Score | None]:
+        """They follow from the two likelihood ratios, and so do their intervals."""
+        _, sensitivity, specificity = self.overall_draws
+        found, missed = prevalence * sensitivity, prevalence * (1 - sensitivity)
+        cleared, alarmed = (1 - prevalence) * specificity, (1 - prevalence) * (1 - specificity)
+        with np.errstate(invalid="ignore"):
+            values = {"ppv": found / (found + alarmed), "npv": cleared / (cleared + missed)}
+        return {name: self.truth.bootstrap.interval(draws) for name, draws in values.items()}
 
     def calibration(self) -> tuple[Array, Array]:
         """For groups of rows: the probability of the positive class, or else of the answer, and how often it held."""

@@ -1,23 +1,35 @@
-"""Scores of held-out predictions, with intervals."""
+"""Scores of held-out predictions."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
 
-_DRAWS = 2000
 # Of a held-out row, in independent ones. Each is also a training row of the other folds, which ties their errors
 # together: on pure noise the score's variance is nearly twice what the rows alone explain.
 WORTH = 0.5
 
 
+class Answers(NamedTuple):
+    probabilities: Array
+    predicted: Array
+
+
 @dataclass(frozen=True)
 class Score:
+    """With its 95% interval."""
+
     value: float
     low: float
     high: float
+
+
+def as_plain(scores: dict[str, Score | None]) -> dict[str, Any]:
+    values = {name: score and score.value for name, score in scores.items()}
+    return values | {f"{name}_interval": score and [score.low, score.high] for name, score in scores.items()}
 
 
 def from_confusion(confusion: Array, metric: str) -> Array:
@@ -33,43 +45,6 @@ def from_confusion(confusion: Array, metric: str) -> Array:
 
 def confusion_of(y: Array, predicted: Array, n_classes: int) -> Array:
     return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)
-
-
-def score_with_interval(
-    y: Array, predicted: Array, groups: Array | None, metric: str, seed: int, are_folds: bool = True
-) -> Score:
-    """The pooled score, and a 95% interval."""
-    value = float(from_confusion(confusion_of(y, predicted, int(max(y.max(), predicted.max())) + 1), metric))
-    low, high = np.quantile(_bootstrap(y, [predicted], groups, metric, seed, WORTH if are_folds else 1), [0.025, 0.975])
-    return Score(value, min(float(low), value), max(float(high), value))
-
-
-def is_clearly_better(y: Array, first: Array, second: Array, groups: Array | None, metric: str, seed: int) -> bool:
-    """Of two sets of predictions for the same rows, which makes the test far keener than two intervals."""
-    ahead, behind = _bootstrap(y, [first, second], groups, metric, seed, WORTH)
-    return bool(np.quantile(ahead - behind, 0.05) > 0 and np.median(ahead - behind) > 0.02)
-
-
-def _bootstrap(y: Array, predictions: list[Array], groups: Array | None, metric: str, seed: int, worth: float) -> Array:
-    """Each prediction's score in each draw of a Bayesian bootstrap over rows or, if there are any, groups."""
-    n_classes, rng = int(max(1, y.max(), *map(np.max, predictions))) + 1, np.random.default_rng(seed)
-    units = np.zeros_like(y) if groups is None else groups
-    cells, counts = np.unique(np.column_stack([units, y, *predictions]), axis=0, return_counts=True)
-    # One right and one wrong observation, shared by the classes, keep a perfect score from looking certain.
-    prior = np.where(np.eye(n_classes, dtype=bool), 1.0, 1.0 / (n_classes - 1)) / n_classes
-    prior_size = 1 if groups is None else len(y) / (groups.max() + 1)
-    draws = prior_size * rng.gamma(prior, size=(len(predictions), _DRAWS, n_classes, n_classes))
-    draws[:, :, np.bincount(y, minlength=n_classes) == 0] = 0  # a cohort may lack a class
-    step = max(1, 10**6 // len(cells))
-    for some in (draws[:, first : first + step] for first in range(0, _DRAWS, step)):
-        if groups is None:
-            weights = rng.gamma(worth * counts, size=(some.shape[1], len(counts)))
-        else:
-            weights = rng.gamma(worth, size=(some.shape[1], groups.max() + 1))[:, cells[:, 0]] * counts
-        for confusions, predicted in zip(some, cells.T[2:], strict=True):
-            places = np.arange(len(weights))[:, None] * n_classes**2 + cells[:, 1] * n_classes + predicted
-            confusions += np.bincount(places.ravel(), weights.ravel(), confusions.size).reshape(confusions.shape)
-    return from_confusion(draws, metric)
 
 
 def baseline_score(y: Array, metric: str) -> float:

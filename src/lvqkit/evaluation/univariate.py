@@ -20,7 +20,7 @@ class Markers:
     q_values: Array
 
 
-def markers_of(X: Array, y: Array, positive: int | None, q_values: Array) -> Markers:
+def markers_of(X: Array, y: Array, positive: int | None, q_values: Array, are_logarithms: bool = False) -> Markers:
     missing, member = np.isnan(X), y == np.arange(y.max() + 1)[:, None]
     ranks = np.where(missing, 0.0, stats.rankdata(np.where(missing, np.inf, X), axis=0))
     counts, each = member * 1.0 @ ~missing, np.arange(X.shape[1])
@@ -30,5 +30,9 @@ def markers_of(X: Array, y: Array, positive: int | None, q_values: Array) -> Mar
         compared = np.nan_to_num(aucs).argmax(axis=0) if positive is None else positive
         above, below = medians[compared, each], others[compared, each]
         return Markers(
-            X, aucs[compared, each], medians, np.where((above >= 0) & (below > 0), above / below, np.nan), q_values
+            X,
+            aucs[compared, each],
+            medians,
+            np.where((above >= 0) & (below > 0) & (not are_logarithms), above / below, np.nan),
+            q_values,
         )

@@ -4,8 +4,8 @@ import errno
 import hashlib
 import json
 import os
+import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -24,7 +24,9 @@ def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str
     stage = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        stage = Path(tempfile.mkdtemp(prefix=_STAGE, dir=folder))
+        # Not mkdtemp: on Windows, files would keep the private access rights of its folder.
+        stage = folder / f"{_STAGE}{secrets.token_hex(6)}"
+        stage.mkdir()
         _swap(folder, stage, files, list(replaced))
     except BaseException as error:
         if stage is not None:

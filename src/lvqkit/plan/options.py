@@ -31,6 +31,10 @@ class Preparing(Options):
         "Take each row's depth or dilution out of the assay: by its total, by its median quotient, or as centred "
         "log-ratios.",
     )
+    logged: bool | None = option(
+        None,
+        "Whether the assay's values are logarithms, which are normalised by a shift. It is asked where they may be.",
+    )
     scale: Literal["auto", "linear", "log", "rank"] = option(
         "auto", "The scale of each column. auto tames skewed columns and wild values; linear leaves all as they are."
     )
@@ -140,7 +144,14 @@ class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
     paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
 
     @property
+    def moves_cutoff(self) -> bool:
+        return self.sensitivity is not None or self.specificity is not None
+
+    @property
     def column_scale(self) -> str:
         """Log-ratios are logarithms already, and angles need the columns' own zeros."""
-        needless = (self.normalize, self.scale) == ("clr", "log") or (self.model, self.scale) == ("angle", "auto")
+        needless = (self.scale == "log" and (self.normalize == "clr" or self.logged)) or (self.model, self.scale) == (
+            "angle",
+            "auto",
+        )
         return "linear" if needless else self.scale

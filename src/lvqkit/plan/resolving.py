@@ -20,6 +20,7 @@ from lvqkit.plan.steps import steps_of
 from lvqkit.plan.toml_file import PlanFile
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.checks.copies import copies_of
+from lvqkit.tables.checks.gaps import IF_LOW
 from lvqkit.tables.columns.features import DROPPED
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, with_column_names
@@ -34,6 +35,7 @@ Check = Callable[[Plan, Table], Iterable[Note]]
 _CHECKS: tuple[Check, ...] = (
     classes.two_classes,
     positive.positive_class,
+    classes.enough_for_cutoff,
     near_copies.near_copies,
     design.pairing,
     design.covariates,
@@ -93,6 +95,8 @@ def resolve(asked: Plan, stored: PlanFile | None = None, named: Collection[str] 
     unfit_values = list(_findings(_check_steps, plan, table))
     table = replace(table, notes=[*table.notes, *findings, *unfit_values])
     table, overview = _looked_at(plan, table, can_level=not unfit_values)
+    if plan.impute == "low":
+        table = replace(table, notes=[_without_advice(note, IF_LOW) for note in table.notes])
     if "normalize" in named:
         table = replace(table, notes=[_as_warning(note, "totals_follow_class") for note in table.notes])
     # A layout names its block or its rank also where the user chose it.
@@ -109,6 +113,14 @@ def _without_copies(table: Table) -> Table:
     first, second = (table._row_name(rows[0]).lower() for rows in (originals, copies))
     guess = Guess("copies", text, rows=counted(len(copies), "row"), first=first, second=second)
     return replace(table._without(copies), notes=[*table.notes, guess])
+
+
+def _without_advice(note: str, advice: str) -> str:
+    """That has been followed."""
+    if not isinstance(note, Note) or advice not in note.remedy:
+        return note
+    remedy = note.remedy.replace(advice, "")
+    return Note(note.code, note.text, remedy, columns=note.columns, warning=note.is_warning, **note.facts)
 
 
 def _as_warning(note: str, code: str) -> str:
@@ -128,7 +140,11 @@ def _findings(check: Check, plan: Plan, table: Table) -> Iterator[Note]:
     try:
         yield from check(plan, table)
     except InputError as error:
-        yield Question("refused", "{cause}", cause=error.args[0])
+        cause = error.args[0]
+        if isinstance(cause, Note):
+            yield Question(cause.code, cause.text, cause.remedy, columns=cause.columns, warning=False, **cause.facts)
+        else:
+            yield Question("refused", "{cause}", cause=cause)
 
 
 def _check_steps(plan: Plan, table: Table) -> list[Note]:
@@ -143,7 +159,7 @@ def _looked_at(plan: Plan, table: Table, can_level: bool) -> tuple[Table, Overvi
     if levelling:
         steps = [one for step in levelling for one in step.fitted(table._with_covariates)] if can_level else []
         rows = levelled(steps, table._with_covariates)[:, : table.X.shape[1]]
-    overview = overview_of(table, rows, plan.impute)
+    overview = overview_of(table, rows)
     return with_look(table, overview, bool(levelling)), overview
 
 
@@ -161,7 +177,7 @@ def _completed(plan: Plan, table: Table) -> Plan:
     return replace(
         plan,
         data=_lasting_path(plan.data),
-        samples=_lasting_path(plan.samples),
+        samples=tuple(filter(None, map(_lasting_path, plan.samples or ()))) or None,
         clinical=tuple(dict.fromkeys([*roles[CLINICAL], *plan.clinical])),
         identifier=tuple(name for name in roles[IDENTIFIER] if name not in named),
         left_out=tuple(name for name in roles[LEFT_OUT] if name not in named and name not in implied),

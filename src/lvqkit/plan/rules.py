@@ -55,6 +55,8 @@ def _exemptions(plan: Plan) -> Iterator[tuple[tuple[str, ...], str, Option]]:
         )
     if plan.panel is not None:
         yield ("threshold", "fdr", "validation", "reject"), "{option} does not apply to a {other}.", Option("panel")
+    if plan.normalize == "none" and plan.divide_by is None:
+        yield ("logged",), "{option} matters only to {other}.", Option("normalize")
     if plan.threshold != "noise":
         yield ("fdr",), does_not_apply, Option("threshold", plan.threshold)
     if plan.model not in ("lgmlvq", "auto"):

@@ -8,21 +8,23 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, quoted
-from lvqkit.core.preprocessing.base import Step, applied
+from lvqkit.core.preprocessing.base import Step, applied, observed_mean
 from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
-from lvqkit.core.preprocessing.normalize import Divide, Normalize, check_amounts
+from lvqkit.core.preprocessing.normalize import Divide, Level, check_amounts, varying
 from lvqkit.core.preprocessing.scale import check_scale, with_scale
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
 
+_LARGEST_LOG, _STEADY = 45, 0.22  # and a coefficient of variation
 _DIVISOR = "divisor"
 _SMALLEST_ASSAY = 8  # columns, among which a few markers do not set the level themselves
 _NORMALISED = {
     "total": "to its total",
     "pqn": "by its median quotient to a reference (probabilistic quotient normalisation)",
-    "clr": "by the centred log-ratio, with zeros set to half of the least value",
+    "clr": "by the centred log-ratio, with zeros set to half of a feature's least value and features seen in under 10% "
+    "of the samples left out",
 }
 _SCALED = {
     "log": "Logarithms were taken, after adding half of the least positive value to features with zeros.",
@@ -83,17 +85,21 @@ class Normalising(PlannedStep):
             text = "{@normalize} would take each row's level from the {count} columns of {@only}, which is too few."
             remedy = "Use the whole assay, and name the markers with {@include}; or leave out {@normalize}."
             raise InputError(Note("small_assay", text, remedy, count=len(assay)))
-        check_amounts(table.X[:, assay], [table.feature_names[i] for i in assay], table._row_name)
+        _check_logged(self.plan, table.X[:, assay])
+        if not self.plan.logged:
+            check_amounts(table.X[:, assay], [table.feature_names[i] for i in assay], table._row_name)
 
     def fitted(self, X: Array) -> tuple[Step, ...]:
-        return (Normalize.fit(X, self.places.assay, self.plan.normalize),)
+        return (Level.fit(X, self.places.assay, self.plan.normalize, bool(self.plan.logged)),)
 
     def intention(self, table: Table) -> str:
         return f"Normalise each row of the assay {_NORMALISED[self.plan.normalize]}."
 
     def account(self, table: Table) -> str:
+        shift = ", and was subtracted, since the values were logarithms" * bool(self.plan.logged)
         apart = ", apart from its clinical features" * bool(len(self.places.having(CLINICAL)))
-        return f"Each sample was normalised {_NORMALISED[self.plan.normalize]}{apart}."
+        level = f"Its level was read off the features that nearly all training samples had{shift}."
+        return f"Each sample was normalised {_NORMALISED[self.plan.normalize]}{apart}. {level}"
 
 
 class Dividing(PlannedStep):
@@ -104,11 +110,12 @@ class Dividing(PlannedStep):
         if self._name(table) in schema.levels or not len(self.places.assay):
             text = "{@divide_by} needs a column of numbers, and an assay of numbers to divide by it."
             raise InputError(Note("bad_divisor", text, "Check {name}.", name=quoted(self._name(table))))
+        _check_logged(self.plan, table.X[:, self.places.assay])
         for step in self.fitted(table._with_covariates):
             step.check_rows(table._with_covariates, schema.feature_names, table._row_name)
 
     def fitted(self, X: Array) -> tuple[Step, ...]:
-        return (Divide(self.places.assay, int(self.places.having(_DIVISOR)[0])),)
+        return (Divide(varying(X, self.places.assay), int(self.places.having(_DIVISOR)[0]), bool(self.plan.logged)),)
 
     def intention(self, table: Table) -> str:
         return f"Divide each value of the assay by {quoted(self._name(table))}."
@@ -157,6 +164,19 @@ class Scaling(PlannedStep):
 
     def account(self, table: Table) -> str:
         return _SCALED.get(self.plan.column_scale, "")
+
+
+def _check_logged(plan: Plan, assay: Array) -> None:
+    """Logarithms of intensities are small, seldom whole, and vary little beside their size."""
+    seen = np.where(assay == 0, np.nan, assay)
+    if plan.logged is not None or np.isnan(seen).all() or not (assay % 1 > 0).any() or np.nanmax(seen) > _LARGEST_LOG:
+        return
+    means = observed_mean(seen)
+    variation = np.sqrt(observed_mean((seen - means) ** 2))[means > 0] / means[means > 0]
+    if len(variation) and np.median(variation) < _STEADY and np.nanmedian(seen) > 2:
+        text = "Are the values logarithms? They run from {low:.3g} to {high:.3g}. Dividing those makes false markers."
+        remedy = "Pass {@logged=True} or {@logged=False}."
+        raise InputError(Note("logged", text, remedy, low=np.nanmin(seen), high=np.nanmax(seen)))
 
 
 def steps_of(plan: Plan, places: Places) -> list[PlannedStep]:

@@ -17,7 +17,7 @@ from lvqkit import __version__
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, Option, listed, quoted, refusals_in, worded
-from lvqkit._base.options import Declaration, declared
+from lvqkit._base.options import Declaration, declared, several
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import check_rules, inapplicable, is_default
 
@@ -64,7 +64,9 @@ def plan_bytes(
         _comment(document, f"==== {title} ====")
         for one in options:
             value = getattr(plan, one.name)
-            value = _relative(value, folder) if isinstance(value, Path) else value
+            if Path in one.kinds and value is not None:
+                paths = tuple(_relative(path, folder) for path in several(value))
+                value = paths[0] if len(paths) == 1 else paths
             _add_key(document, one, None if one.name in unset else value, guesses.get(one.name))
     return tomlkit.dumps(document).encode(errors="replace")
 
@@ -121,12 +123,17 @@ def read_plan(path: Path) -> PlanFile:
             )
         if one.name in values:
             raise InputError(Note("bad_plan", "{path} sets {key} twice.", "Remove one.", path=path, key=one.name))
-        is_path = Path in one.kinds and isinstance(value, str)
-        values[one.name] = path.parent / value if is_path else value
+        values[one.name] = _from_folder(value, path.parent) if Path in one.kinds else value
     with refusals_in(lambda option: f"{as_key(option)} in {path}"):
         plan = Plan(**values)
         check_rules(plan)
     return PlanFile(path, plan, None if data_sha256 is None else str(data_sha256), frozenset(values))
+
+
+def _from_folder(value: Any, folder: Path) -> Any:
+    if isinstance(value, list):
+        return [_from_folder(one, folder) for one in value]
+    return folder / value if isinstance(value, str) else value
 
 
 def _keys(path: Path) -> dict[str, Any]:

@@ -68,6 +68,14 @@ def methods(analysis: Analysis) -> dict[str, object]:
         f"{'the selection and ' * plan.select}all fitting repeated inside each fold; its interval is a Bayesian "
         "bootstrap of the held-out predictions, each at half weight to allow for the overlap of the folds."
     )
+    if (count := len(analysis.repeated_aucs)) > 1:
+        sentences.append(
+            f"This was repeated with {count} random divisions, and the one nearest to their mean is reported."
+        )
+    if analysis.n_empty_folds:
+        sentences.append(
+            f"The {counted(analysis.n_empty_folds, 'fold')} that selected nothing used the five leading features."
+        )
     sentences += _diagnosis(analysis)
     if analysis.paired:
         sentences.append(
@@ -208,4 +216,5 @@ def _diagnosis(analysis: Analysis) -> Iterator[str]:
             yield f"It also gave the cut-off, for a {name} of {target:g}."
     if plan.prevalence:
         yield f"Probabilities and predictive values are for a prevalence of {plan.prevalence:g}."
-    yield "The comparator was ridge logistic regression on all features, with the same folds and preprocessing."
+    yield "The comparator was ridge logistic regression on all features."
+    yield "It had the same folds, preprocessing and rule for its cut-off."

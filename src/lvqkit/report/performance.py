@@ -80,7 +80,7 @@ def _roc(held_out: HeldOut, logistic: HeldOut | None, ax: Axes) -> None:
         false_rate, true_rate, _ = roc_curve(truth.y == c, own.answers.probabilities[:, c])
         lines += ax.plot(false_rate, true_rate, markevery=0.2, markersize=4, **style)
         labels.append(f"{name}, AUC {auc(false_rate, true_rate):.3f}")
-    sensitivity, specificity = (held_out.diagnostics.overall[name] for name in ("sensitivity", "specificity"))
+    sensitivity, specificity = (held_out.overall[name] for name in ("sensitivity", "specificity"))
     if truth.positive is not None and sensitivity and specificity:
         ring(ax, 1 - specificity.value, sensitivity.value)
     _square(ax, "False alarms (1 − specificity)", "Sensitivity", 0)

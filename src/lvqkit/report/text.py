@@ -20,11 +20,15 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
         yield ", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected"))
     if (stability := result.get("stability")) and stability["index"] is not None and result["selected"]:
         yield "Stability over {count} {over}: {index:.2f} (0 is chance, 1 is always the same)".format(**stability)
+    if not result["short_list"]:
+        yield "No model was saved. More samples may show a weak effect; to use all features together, train a model."
     if "model_choice" in result:
         yield result["model_choice"]
     score = result["score"]
+    count = result["settings"]["repeats"]
+    repeats = f" (the most typical of {count} divisions)" * (count > 1)
     yield ""
-    yield f"Held-out {score['metric'].replace('_', ' ')} over {score['folds']} folds, with 95% intervals:"
+    yield f"Held-out {score['metric'].replace('_', ' ')} over {score['folds']} folds{repeats}, with 95% intervals:"
     for key, name in _SCORES.items():
         if key in score:
             low, high = score[f"{key}_interval"]
@@ -55,4 +59,5 @@ def figure_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"  {figures[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
     for key, name in {"ppv": "positive", "npv": "negative"}.items():
         if score.get(key) is not None:
-            yield f"  {score[key]:.3f}{'':19}{name} predictive value"
+            low, high = score[f"{key}_interval"]
+            yield f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name} predictive value"

@@ -1,7 +1,7 @@
 """The answer in plain words."""
 
 from lvqkit._base.notes import counted
-from lvqkit.deployment.cohort import Cohort
+from lvqkit.deployment.cohort import Cohort, are_swapped
 from lvqkit.evaluation.scores import Score, baseline_rule
 from lvqkit.study.result import Analysis
 
@@ -16,7 +16,7 @@ def _interval(score: Score) -> str:
 def headline(analysis: Analysis) -> str:
     total, kept = len(analysis.table.feature_names), len(analysis.features)
     if analysis.classifier is None:
-        together = analysis.with_all.score.low > analysis.baseline
+        together = analysis.with_all.beats_chance
         return f"No feature stands above noise{', although together they predict better than chance' * together}."
     if not analysis.has_finding:
         subject = "panel does" if analysis.plan.panel else "features do"
@@ -35,7 +35,9 @@ def headline(analysis: Analysis) -> str:
 
 
 def cohort_headline(cohort: Cohort) -> str:
-    auc, total = cohort.held_out.diagnostics.overall["auc"], len(cohort.predictor.used_names)
+    auc, total = cohort.held_out.overall["auc"], len(cohort.predictor.used_names)
+    if are_swapped(cohort.held_out):
+        return "The model is reliably wrong on this cohort: its labels may be swapped."
     if cohort.shifts:
         return f"The scales differ from the training table's, in {len(cohort.shifts):,} of {counted(total, 'marker')}."
     if auc is None:
@@ -56,7 +58,7 @@ def nothing_found(analysis: Analysis) -> str:
 
 def comparisons(analysis: Analysis) -> str:
     """What the figures are to be held against."""
-    metric, lead, auc = analysis.plan.scoring, analysis.auc_lead, analysis.logistic.diagnostics.overall["auc"]
+    metric, lead, auc = analysis.plan.scoring, analysis.auc_lead, analysis.logistic.overall["auc"]
     assert auc is not None
     verdict = "is better" if lead.high < 0 else "is worse" if lead.low > 0 else "is not clearly better or worse"
     if lead.high >= 0 and lead.value < -_NOTICEABLE:

@@ -1,23 +1,33 @@
 """Which way each feature differs between the classes."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import stats
 
 from lvqkit._base.arrays import Array
+from lvqkit.core.preprocessing.base import observed_median
+from lvqkit.selection.copies import ranked_units
+from lvqkit.training.containers import plain_rows
 from lvqkit.validation.design import isolated
 from lvqkit.validation.sample import Sample
 
 
 def directions(sample: Sample) -> tuple[list[list[object]], list[list[object]]]:
-    """For each feature, the classes that may have the highest mean, and those that may have the lowest.
+    """For each feature, the classes that may have the highest values, and those that may have the lowest.
 
-    Both are empty if chance could swap even the two ends. These are the data's means, because a prototype may
-    overshoot in one feature to cancel noise in another. The tests are Welch's, on one mean for each group, within
+    Both are empty if chance could swap even the two ends. They go by the data's ranks: one far value would
+    move a mean, and a prototype may overshoot in one feature to cancel noise in another.
+    The tests are Welch's, on one mean for each group, within
     subjects and beside covariates, at 5%; for the two ends, that is divided among the pairs of classes.
     """
     labels = sample.classes.labels
-    units, lost = isolated(sample.averaged())
-    by_class = [_mean_and_variance(units.X[own], units.weight_or_ones[own]) for own in units.y == labels[:, None]]
+    sample = replace(sample, X=np.asarray(plain_rows(sample.X), dtype=float))
+    units, lost = isolated(ranked_units(sample, normal=True))
+    by_class = [
+        _mean_and_variance(units.X[own], units.weight_or_ones[own])
+        for own in units.y == np.arange(len(labels))[:, None]
+    ]
     means, variances, freedom = (np.array(part) for part in zip(*by_class, strict=True))
     freedom *= max(1 - lost / max(len(units.y) - len(labels), 1), 1e-3)
     features = np.arange(means.shape[1])
@@ -37,6 +47,9 @@ def directions(sample: Sample) -> tuple[list[list[object]], list[list[object]]]:
         return [labels[order[own[order]]].tolist() for order, own in zip(orders, tied.T, strict=True)]
 
     clear = differs_from(high, 0.1 / (len(labels) * (len(labels) - 1)))[low, features]
+    if not lost:  # where nothing is allowed for, the medians that stand beside them must not say otherwise
+        medians = np.array([observed_median(sample.X[sample.y == label]) for label in labels])
+        clear &= ~(medians[high, features] < medians[low, features])
     return level_with(high, 1), level_with(low, -1)
 
 

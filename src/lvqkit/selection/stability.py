@@ -38,7 +38,7 @@ class Stability:
     relevance_matrix : ndarray of shape (n_features, n_features), or None
         A classifier's mean Λ, for up to 500 features.
     highest_in, lowest_in : list of lists
-        For each feature, the class with the highest mean, or the lowest, and any that cannot be told from it. Empty
+        For each feature, the class with the highest values, or the lowest, and any that cannot be told from it. Empty
         where chance could explain even the widest gap.
 
     Examples

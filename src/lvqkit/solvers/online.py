@@ -73,7 +73,11 @@ class Online(StochasticSolver):
             )
 
     def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Array) -> float:
-        from lvqkit.solvers import kernels
+        try:
+            from lvqkit.solvers import kernels
+        except ImportError:
+            remedy = "Install it, as with conda install numba, or use solver='minibatch'."
+            raise InputError(f"The online solver needs Numba, which is not installed. {remedy}") from None
 
         prototypes, omega, _ = parameters
         metric, margin, penalty, t = objective.metric, objective.loss, objective.penalty, memory.epoch

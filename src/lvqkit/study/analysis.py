@@ -11,21 +11,19 @@ from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.evaluation.diagnostics import Answers
-from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.evaluation.performance import Truth
 from lvqkit.evaluation.scores import baseline_score, paired_score
 from lvqkit.evaluation.univariate import markers_of
-from lvqkit.parallel.tasks import Progress, run_tasks
+from lvqkit.parallel.tasks import Progress
 from lvqkit.persistence.model_file import predictor_of
-from lvqkit.plan.folds import splits_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
-from lvqkit.plan.roles import Places
 from lvqkit.selection.shifts import q_values
 from lvqkit.selection.summary import REJECTED, Selection
 from lvqkit.study.calibration import assumed_shares, positive_index
+from lvqkit.study.cross_validation import cross_validate
 from lvqkit.study.preparation import sample_of
-from lvqkit.study.procedure import Fit, run_fold
+from lvqkit.study.procedure import Fit
 from lvqkit.study.result import Analysis
 from lvqkit.study.stability import on_halves
 from lvqkit.study.summary import provenance_of
@@ -37,18 +35,6 @@ from lvqkit.tables.table import Table
 def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analysis:
     plan, table = resolved.plan, resolved.table
     sample = sample_of(table)
-    places = Places.of(table, plan)
-    splits = splits_of(plan, table)
-    with collecting() as caught:
-        tasks = [(plan, places, sample, split) for split in [None, *splits]]
-        stage = f"{'Selecting' if plan.select else 'Training'}, on all rows and in each fold"
-        fit, *parts = run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
-    prepared = fit.preparation.apply(sample)
-    with collecting():  # they would be about halves of the table, not the user's result
-        stability = on_halves(fit, sample, prepared, plan, n_jobs, progress)
-    if plan.select and not plan.resamples:
-        stability = replace(stability, selections=np.array([part.support for part in parts]))
-
     labels, y = np.unique(sample.y, return_inverse=True)
     truth = Truth(
         labels=labels.tolist(),
@@ -61,17 +47,21 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         seed=plan.seed,
         are_folds=True,
     )
-    by_row = np.argsort(np.concatenate([test for _, test in splits]))
-    held_out = {
-        name: HeldOut(truth, _pooled([part.answers[name] for part in parts], by_row)) for name in parts[0].answers
-    }
+    with collecting() as caught:
+        fit, divisions = cross_validate(plan, table, sample, truth, n_jobs, progress)
+    folds = divisions[0]
+    prepared = fit.preparation.apply(sample)
+    with collecting():  # they would be about halves of the table, not the user's result
+        stability = on_halves(fit, sample, prepared, plan, n_jobs, progress)
+    if plan.select and not plan.resamples:
+        stability = replace(stability, selections=folds.selections)
+    held_out = folds.held_out
     result = held_out["result"]
     with_all = held_out.get("all", result)
     baseline = baseline_score(y, plan.scoring)
     selection = replace(fit.fitted._summary(), names=table.feature_names) if plan.select else None
     classifier, inputs = _for_the_table(fit, plan, table, selection, truth)
-    values = levelled(fit.preparation.steps, sample.X)[:, places.features]
-    is_comparable = plan.select and not (plan.sensitivity or plan.specificity)
+    values = levelled(fit.preparation.steps, sample.X)[:, : table.X.shape[1]]
     analysis = Analysis(
         resolved=resolved,
         selection=selection,
@@ -80,15 +70,16 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         on_all=fit.on_all,
         choice=getattr(getattr(fit.fitted, "estimator_", fit.fitted), "choice_", None),
         stability=stability,
-        markers=markers_of(values, y, truth.positive, q_values(prepared.for_selection)),
-        fold_of=np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])[by_row],
+        markers=markers_of(values, y, truth.positive, q_values(prepared.for_selection), bool(plan.logged)),
+        fold_of=folds.fold_of,
+        repeated_aucs=[one.held_out["result"].auc.value for one in divisions],
+        n_empty_folds=int((~folds.selections.any(axis=1)).sum()),
         baseline=baseline,
         with_all=with_all,
         with_selected=result if plan.select else None,
         with_covariates=held_out.get("covariates"),
         logistic=held_out["logistic"],
         paired=paired_score(y, result.answers.probabilities, sample.units) if plan.paired else None,
-        selection_loses_signal=is_comparable and with_all.score.low > baseline and with_all.beats(result),
         warnings=[message for message, _ in caught],
     )
     if _is_panel_of_noise(analysis):
@@ -98,7 +89,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
 
 def _is_panel_of_noise(analysis: Analysis) -> bool:
     """A fixed size gives that many features even from noise. Any one sign of signal keeps them."""
-    has_signal = analysis.with_all.score.low > analysis.baseline or analysis.markers.q_values.min() <= analysis.plan.fdr
+    has_signal = analysis.with_all.beats_chance or analysis.markers.q_values.min() <= analysis.plan.fdr
     return analysis.panel is not None and not (analysis.has_finding or has_signal or analysis.plan.include)
 
 
@@ -108,10 +99,6 @@ def _without_panel(analysis: Analysis) -> Analysis:
     status, panel = np.full(len(selection.status), REJECTED), replace(selection.panel, stand_ins={})
     selection = replace(selection, status=status, relevances=np.zeros(len(status)), panel=panel)
     return replace(analysis, selection=selection, classifier=None, inputs=analysis.inputs[:0])
-
-
-def _pooled(by_fold: list[Answers], by_row: Array) -> Answers:
-    return Answers(*(np.concatenate(part)[by_row] for part in zip(*by_fold, strict=True)))
 
 
 def _for_the_table(

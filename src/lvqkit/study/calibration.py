@@ -8,6 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.calibration import cutoff_for, sharpened, tempering
 from lvqkit.core.decision import Decision
 from lvqkit.core.model import Model
+from lvqkit.core.rows import Block
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.plan.options import Plan
 from lvqkit.selection.calibration import held_out_logits
@@ -18,16 +19,21 @@ def finished(classifier: FittedLVQ, support: Array, sample: Sample, plan: Plan) 
     """`sample` has all features, as the classifier saw those in the mask `support`."""
     held_out = held_out_logits(classifier, support, sample, plan.seed)
     factor = tempering(held_out)
-    model = sharpened(classifier.model_, factor)
+    decision = decision_of(held_out._replace(X=factor * held_out.X), sample, plan)
+    return replace(sharpened(classifier.model_, factor), decision=decision)
+
+
+def decision_of(held_out: Block, sample: Sample, plan: Plan) -> Decision | None:
+    """The plan's rule for any model, from its held-out logits."""
     positive = positive_index(sample, plan)
     if positive is None or len(sample.classes.labels) > 2:
-        return model
+        return None
     cutoff = 0.0
     if len(np.unique(held_out.y)) == 2:
-        log_odds = factor * (held_out.X[:, positive] - held_out.X[:, 1 - positive])
+        log_odds = held_out.X[:, positive] - held_out.X[:, 1 - positive]
         cutoff = cutoff_for(log_odds, held_out.y == positive, plan.sensitivity, plan.specificity)
     shifts = np.log(assumed_shares(sample, plan) / _trained_shares(sample, plan))
-    decision = Decision(
+    return Decision(
         positive,
         cutoff,
         shift=float(shifts[positive] - shifts[1 - positive]),
@@ -35,7 +41,6 @@ def finished(classifier: FittedLVQ, support: Array, sample: Sample, plan: Plan) 
         target=plan.sensitivity or plan.specificity,
         prevalence=plan.prevalence,
     )
-    return replace(model, decision=decision)
 
 
 def positive_index(sample: Sample, plan: Plan) -> int | None:

@@ -8,21 +8,23 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.evaluation.diagnostics import Answers
-from lvqkit.evaluation.logistic import logistic_probabilities
+from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.models import classifier_of, procedure_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.selection.base import BaseSelector
-from lvqkit.study.calibration import assumed_shares, finished
+from lvqkit.study.calibration import finished
+from lvqkit.study.comparators import by_classifier, by_covariates, by_logistic, by_shares
 from lvqkit.study.preparation import Preparation
 from lvqkit.tables.schema import COVARIATE
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.design import is_paired
+from lvqkit.validation.inner import fit_on
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
+
+_LEADING = 5  # features
 
 
 @dataclass(frozen=True)
@@ -76,26 +78,25 @@ def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None) ->
     unseen = sample.take(split[1])
     prepared = fit.preparation.apply(unseen)
     X = prepared.for_model.X
-    others = {"logistic": logistic_probabilities(train, X, plan.balance, plan.seed)}
+    answers = {"result": _answers(fit, train, X, plan), "logistic": by_logistic(train, X, plan)}
     if plan.select:
         saw_residuals = prepared.for_selection.covariates is not None or is_paired(raw)
         on_all = train.fit(classifier_of(plan)) if fit.on_all is None or saw_residuals else fit.on_all
-        others["all"] = on_all.predict_proba(X)
+        answers["all"] = by_classifier(on_all, train, X, plan)
     if len(covariates := places.having(COVARIATE)):
-        others["covariates"] = _from_covariates(raw.columns(covariates), unseen.X[:, covariates], plan.balance)
-    answers = {name: Answers(probabilities, probabilities.argmax(axis=1)) for name, probabilities in others.items()}
-    return Fold(fit.support, answers | {"result": _answers(fit, train, X[:, fit.support], plan)})
+        answers["covariates"] = by_covariates(raw.columns(covariates), unseen.X[:, covariates], plan)
+    return Fold(fit.support, answers)
 
 
 def _answers(fit: Fit, train: Sample, X: Array, plan: Plan) -> Answers:
-    if fit.model is not None:
-        return Answers(fit.model.probabilities(X), fit.model.predict(X))
-    return Answers(np.tile(assumed_shares(train, plan), (len(X), 1)), np.full(len(X), train.classes.weight.argmax()))
-
-
-def _from_covariates(train: Sample, X: Array, balance: bool) -> Array:
-    try:
-        fitted = train.fit(GMLVQ(class_weight="balanced" if balance else None))
-    except NoVariationError:  # a rare level may be all in the held-out rows
-        return np.full((len(X), len(train.classes.labels)), 1 / len(train.classes.labels))
-    return fitted.predict_proba(X)
+    """A fold that selected nothing still predicts, from its leading features: its ties would decide the score."""
+    model, support = fit.model, fit.support
+    if model is None:
+        order = np.lexsort((fit.fitted.ranking_, getattr(fit.fitted, "q_values_", fit.fitted.ranking_)))
+        support = np.isin(np.arange(len(support)), order[:_LEADING])
+        try:
+            fitted = fit_on(classifier_of(replace(plan, sparsity=None)), train, np.flatnonzero(support))
+        except NoVariationError:
+            return by_shares(train, X, plan)
+        model = finished(getattr(fitted, "best_estimator_", fitted), support, train, plan)
+    return Answers(model.probabilities(X[:, support]), model.predict(X[:, support]))

@@ -15,6 +15,8 @@ from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import BY_MODEL, BY_TEST, NoiseFindings, PanelFindings, Selection
 from lvqkit.tables.table import Table
 
+_NOTICEABLE = 0.02  # of an AUC
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -27,13 +29,14 @@ class Analysis:
     stability: Stability  # selections are from the folds, unless resamples were asked for
     markers: Markers
     fold_of: Array  # the fold in which each row was held out
+    repeated_aucs: list[float]  # of each division into folds; the first is the one that is reported
+    n_empty_folds: int  # that selected nothing, and predicted from their leading features
     baseline: float
     with_all: HeldOut
     with_selected: HeldOut | None
     with_covariates: HeldOut | None  # with them alone
     logistic: HeldOut
     paired: Score | None
-    selection_loses_signal: bool
     warnings: list[str]
 
     @property
@@ -56,9 +59,12 @@ class Analysis:
     @property
     def auc_lead(self) -> Score:
         """Over logistic regression."""
-        lead = self.held_out.diagnostics.auc_beyond(self.logistic.diagnostics)
-        assert lead is not None
-        return lead
+        return self.held_out.auc_beyond(self.logistic)
+
+    @property
+    def selection_loses_signal(self) -> bool:
+        lead = self.with_all.auc_beyond(self.held_out)
+        return self.with_all.beats_chance and lead.low > 0 and lead.value > _NOTICEABLE
 
     @property
     def noise(self) -> NoiseFindings | None:
@@ -99,10 +105,10 @@ class Analysis:
         return self.selection.relevances if self.selection else self.model_relevances
 
     @property
-    def beats_baseline(self) -> bool:
-        return self.held_out.score.low > self.baseline or (self.paired is not None and self.paired.low > 0.5)
+    def beats_chance(self) -> bool:
+        return self.held_out.beats_chance or (self.paired is not None and self.paired.low > 0.5)
 
     @property
     def has_finding(self) -> bool:
         """Whether something passed a test against noise, so that relevances are worth showing."""
-        return self.classifier is not None and (self.beats_baseline or self.n_above_noise > 0)
+        return self.classifier is not None and (self.beats_chance or self.n_above_noise > 0)

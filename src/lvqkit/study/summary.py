@@ -11,8 +11,8 @@ from lvqkit._base.notes import Note, Wording, listed, worded
 from lvqkit._base.options import declared
 from lvqkit.core.model import Model
 from lvqkit.core.provenance import Provenance
-from lvqkit.evaluation.diagnostics import as_plain
 from lvqkit.evaluation.performance import Truth
+from lvqkit.evaluation.scores import as_plain
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.plan.resolving import Resolved
 from lvqkit.plan.settings import settings_of
@@ -37,7 +37,8 @@ def run_facts(resolved: Resolved, settings: dict[str, Any], warnings: list[str],
 
 def settings_that_ran(analysis: Analysis) -> dict[str, Any]:
     return settings_of(analysis.plan, analysis.table, analysis.classifier, analysis.on_all) | {
-        "folds": analysis.n_folds
+        "folds": analysis.n_folds,
+        "repeats": len(analysis.repeated_aucs),
     }
 
 
@@ -83,6 +84,10 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
     markers, labels = analysis.markers, analysis.held_out.truth.labels
     columns |= {"q_value": markers.q_values, "auc": markers.auc, "fold_change": markers.fold_change}
     columns |= {f"median_{label}": medians for label, medians in zip(labels, markers.medians, strict=True)}
+    is_detected = np.nan_to_num(analysis.table.X) != 0
+    if not is_detected[:, analysis.table._assay].all():
+        y = analysis.held_out.truth.y
+        columns |= {f"detected_{label}": is_detected[y == c].mean(axis=0) for c, label in enumerate(labels)}
     for name, texts in analysis.table.annotations.items():
         columns[f"{name} (input)" if name in columns else name] = np.array(texts, dtype=object)
     order = np.argsort(ranking)
@@ -126,19 +131,24 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         **{f"{name}_interval": [score.low, score.high] for name, score in scores.items()},
         "baseline": analysis.baseline,
         "folds": analysis.n_folds,
+        "empty_folds": analysis.n_empty_folds,
+        "auc_by_repeat": analysis.repeated_aucs,
+        **as_plain({"all_auc": analysis.with_all.auc}),
         **analysis.held_out.figures(),
     }
     logistic, truth = analysis.logistic, analysis.held_out.truth
-    figures = {"auc": logistic.diagnostics.overall["auc"], "score": logistic.score, "auc_difference": analysis.auc_lead}
+    figures = logistic.overall | {"score": logistic.score, "auc_difference": analysis.auc_lead}
     model = analysis.classifier and analysis.classifier.model_
     return result | {"comparators": {"logistic": as_plain(figures)}, **decision_facts(truth, model)}
 
 
 def decision_facts(truth: Truth, model: Model | None) -> dict[str, Any]:
-    return {
-        "positive": None if truth.positive is None else str(truth.labels[truth.positive]),
-        "cutoff": model and model.decision and model.decision.probability,
-    }
+    """The cut-off is a probability of the class that is reported as positive, which may not be the model's own."""
+    decision = model and model.decision
+    cutoff = None
+    if decision:
+        cutoff = decision.probability if decision.positive == truth.positive else 1 - decision.probability
+    return {"positive": None if truth.positive is None else str(truth.labels[truth.positive]), "cutoff": cutoff}
 
 
 def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
@@ -148,6 +158,7 @@ def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
     )
     beside = {"all_features": analysis.with_selected and analysis.with_all, "covariates": analysis.with_covariates}
     columns |= {f"class_by_{name}": other.columns()["prediction"] for name, other in beside.items() if other}
+    columns["class_by_logistic"] = analysis.logistic.columns()["prediction"]
     columns |= {
         f"logistic_{label}": own.tolist()
         for label, own in zip(labels, analysis.logistic.answers.probabilities.T, strict=True)
@@ -160,9 +171,9 @@ def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
 def _doubts(analysis: Analysis) -> Iterator[Note]:
     """What a reader should know before trusting the result."""
     index, frequency = analysis.stability.index, analysis.stability.frequency
-    if analysis.classifier is not None and not analysis.beats_baseline:
+    if analysis.classifier is not None and not analysis.beats_chance:
         yield Note(
-            "chance", "The held-out score is not clearly above the baseline, so these features may be chance findings."
+            "chance", "The held-out AUC is not clearly above one half, so these features may be chance findings."
         )
     elif analysis.classifier is not None and index is not None and index < _UNSTABLE:
         text = "The selection changes much with the rows that it is given (stability {index:.2f} of 1)."
@@ -171,10 +182,19 @@ def _doubts(analysis: Analysis) -> Iterator[Note]:
         names = [analysis.table.feature_names[i] for i in rare]
         text = "Selected on all rows but seldom on parts of them, and so less certain than the rest: {names}."
         yield Note("seldom_selected", text, columns=names, names=listed(names))
-    if (alone := analysis.with_covariates) and alone.score.low > analysis.baseline:
-        text = "The covariates alone predict the class (score {score:.2f}), so the classes are unbalanced in them."
+    if analysis.classifier is not None and analysis.n_empty_folds:
+        text = "{count} of the {total} folds selected nothing, and predicted from their five leading features."
+        yield Note(
+            "empty_folds",
+            text,
+            "The selection is on the edge of what these rows can show.",
+            count=analysis.n_empty_folds,
+            total=analysis.n_folds,
+        )
+    if (alone := analysis.with_covariates) and alone.beats_chance:
+        text = "The covariates alone predict the class (AUC {score:.2f}), so the classes are unbalanced in them."
         remedy = "The selection allows for that, but what they leave unexplained can still flatter the score."
-        yield Note("unbalanced_covariates", text, remedy, score=alone.score.value)
+        yield Note("unbalanced_covariates", text, remedy, score=alone.auc.value)
     if (lead := analysis.auc_lead).high < 0:
         text = "Logistic regression on all features is better: its AUC is higher by {lead:.3f}."
         yield Note("comparator_is_better", text, lead=-lead.value)

@@ -9,9 +9,9 @@ import numpy as np
 UNKNOWN = "none, since the data came through a pipe"
 
 
-def sha256_of(data: Any, samples: Any = None) -> str:
-    """For one file, what `sha256sum` gives. With a sample sheet, the hash of the two hashes written side by side."""
-    hashes = [_of_one(source) for source in (data, samples) if source is not None]
+def sha256_of(data: Any, samples: tuple[Any, ...] | None = None) -> str:
+    """For one file, what `sha256sum` gives. With sample sheets, the hash of all the hashes written side by side."""
+    hashes = [_of_one(source) for source in (data, *(samples or ()))]
     if UNKNOWN in hashes:
         return UNKNOWN
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()

@@ -1,5 +1,6 @@
 """A table as every layout hands it on: a row for each sample, and a name for each column."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -79,3 +80,12 @@ def of_measurements(
         key += " name"
     grid = Beside.of(Grid.of_columns([pl.Series(samples, dtype=pl.String)]), body, samples, body)
     return replace(named(grid, [key, *features], notes), kind=kind, sample=key, measured=range(1, grid.width))
+
+
+def places_of_namesakes(layout: Layout) -> dict[str, list[str]]:
+    """For each column that shares its name, the names before and after it. Only its place tells it from the others."""
+    if not layout.repeated:
+        return {}
+    plain = [name if name in layout.repeated else re.sub(r" \(\d+\)$", "", name) for name in layout.columns]
+    padded = ["", *plain, ""]
+    return {name: [padded[i], padded[i + 2]] for i, name in enumerate(layout.columns) if plain[i] in layout.repeated}

@@ -37,10 +37,9 @@ def read_layout(
 ) -> Layout:
     """`wanted` are names that the table should have, and `known` the features of a model. With `keep_all`, samples stay
     although the sheet lacks them."""
-    sheet = None
-    if reading.samples is not None:
-        sheet = _read_sheet(reading.samples, reading, [target] if target else [], notes)
-    elif reading.sample_key is not None:
+    sheets = _read_sheets(reading, [target] if target else [], notes)
+    sheet = next(iter(sheets), None)
+    if sheet is None and reading.sample_key is not None:
         raise InputError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
     source = _with_index(source, known) if sheet is not None or known else source
     in_file = [str(name) for name in reading.long or ()] or ([] if sheet is not None and not known else wanted)
@@ -54,8 +53,8 @@ def read_layout(
             text = "{option} does not apply to this table's layout: {kind}."
             raise InputError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=found.kind))
     layout = turned(found, sheet, reading.block, known, notes) if isinstance(found, Matrix) else found
-    if sheet is not None:
-        layout = joined(layout, sheet, reading, keep_all, notes)
+    for one in sheets:
+        layout = joined(layout, one, reading, keep_all, notes)
     return renamed(layout, reading.rename, notes)
 
 
@@ -73,7 +72,17 @@ def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
     return source.reset_index(allow_duplicates=True)
 
 
-def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Sheet:
+def _read_sheets(reading: Reading, wanted: Sequence[str], notes: list[str]) -> list[Sheet]:
+    """Of several, the key is that of those that have it."""
+    layouts = [_read_sheet(source, reading, wanted, notes) for source in reading.samples or ()]
+    if reading.sample_key is None:
+        return [Sheet(layout, None) for layout in layouts]
+    keyed = [layout for layout in layouts if Finder(layout).get(str(reading.sample_key))] or layouts
+    keys = {id(layout): Finder(layout).find(reading.sample_key, "sample_key") for layout in keyed}
+    return [Sheet(layout, keys.get(id(layout))) for layout in layouts]
+
+
+def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
     """The options for how a file is written are the table's, so the sheet's are all worked out."""
     said: list[str] = []
     own = Reading(hidden=reading.hidden if isinstance(source, os.PathLike) else None)
@@ -92,7 +101,7 @@ def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: 
                 note.code, text, warning=note.is_warning, note=note if note.code == "hidden" else _without_remedy(note)
             )
         )
-    return Sheet(layout, None if reading.sample_key is None else Finder(layout).find(reading.sample_key, "sample_key"))
+    return layout
 
 
 def _without_remedy(note: Note) -> Note:

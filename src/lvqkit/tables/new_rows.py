@@ -25,7 +25,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels, index_among, indicators
 from lvqkit.tables.columns.renaming import absent_advice, spare_columns, with_model_names
 from lvqkit.tables.formats import Source
-from lvqkit.tables.layout import Layout
+from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Design, Reading
@@ -102,6 +102,7 @@ def read_new_rows(
     if absent := [name for name in needed if name not in found]:
         _check_absent(source, layout, schema, absent, bool(found), reading, notes)
     _check_questions(notes, layout, {*found.values()}, is_cohort=design is not None)
+    _check_namesakes(layout, schema, found)
     codes, unseen = {}, {}
     companions = schema.companions
     for name, here in found.items():
@@ -157,6 +158,15 @@ def _check_questions(notes: list[str], layout: Layout, needed: set[str], is_coho
 
     refuse_if_open(note for note in notes if isinstance(note, Question) and matters(note))
     notes[:] = [note for note in notes if not isinstance(note, Question)]
+
+
+def _check_namesakes(layout: Layout, schema: Schema, found: dict[str, str]) -> None:
+    here = places_of_namesakes(layout) if schema.beside else {}
+    for name, trained in schema.beside.items():
+        if name in found and not any(a == b for a, b in zip(trained, here.get(found[name], [None, None]), strict=True)):
+            text = "The training table had several columns named like {name}, and here they stand in another order."
+            remedy = "Keep the order of the training table, or give them names of their own in both."
+            raise InputError(Note("namesakes", text, remedy, columns=[name], name=quoted(name)))
 
 
 def _check_absent(

@@ -86,7 +86,7 @@ class Reading(Options):
 
     title = "How the file is written"
 
-    samples: Path | None = option(
+    samples: tuple[Path, ...] | None = option(
         None,
         "A sample sheet, which is joined by the samples' names. Its columns can have any role, and are features only "
         "if they are named.",

@@ -11,8 +11,9 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Note, Question, quoted
 from lvqkit.core.preprocessing.adjust import regression
 from lvqkit.core.preprocessing.base import applied, observed_mean
-from lvqkit.core.preprocessing.normalize import Normalize
+from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import fit_scale
+from lvqkit.tables.checks.gaps import IF_LOW, WHY_MISSING
 from lvqkit.tables.checks.label_leaks import leaks
 from lvqkit.tables.table import Table
 
@@ -49,7 +50,7 @@ class Overview:
         }
 
 
-def overview_of(table: Table, levelled: Array | None = None, impute: str = "mean") -> Overview:
+def overview_of(table: Table, levelled: Array | None = None) -> Overview:
     """`levelled` are the features without the rows' depth or dilution, if that is to be taken out."""
     rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
     X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
@@ -63,7 +64,7 @@ def overview_of(table: Table, levelled: Array | None = None, impute: str = "mean
         terms = {(table.schema and table.schema.target) or "class": y[:, None] == np.unique(y), **terms}
         if totals is not None and levelled is None:
             warnings += _totals_follow(amounts, totals, y)
-        warnings += _gaps_follow(gaps, y, impute)
+        warnings += _gaps_follow(gaps, y)
     explained = {name: _explained(components, own) for name, own in terms.items()}
     return Overview(rows, components, shares, explained, y, totals, gaps, warnings)
 
@@ -73,7 +74,7 @@ def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
     notes = table.notes
     suspects = [note for note in notes if getattr(note, "code", "") == "separates"]
     if suspects and (is_levelled or "totals_follow_class" in {note.code for note in look.warnings}):
-        shares = Normalize.fit(table.X, table._assay, "total").apply(table.X)
+        shares = Level.fit(table.X, table._assay, "total").apply(table.X)
         columns = dict(zip(table.feature_names, shares.T, strict=True))
         still = {name for note in leaks(columns, table.y, {}, set(columns)) for name in note.columns}
         cleared = {table.feature_names[i] for i in table._assay}.difference(still)
@@ -135,10 +136,8 @@ def _totals_follow(amounts: Array, totals: Array, y: Array) -> Iterator[Note]:
         yield Note("totals_follow_class", text, remedy, low=low, high=high, least=least, most=most)
 
 
-def _gaps_follow(gaps: Array, y: Array, impute: str) -> Iterator[Note]:
+def _gaps_follow(gaps: Array, y: Array) -> Iterator[Note]:
     if (ends := _ends(gaps, y, np.mean)) is not None:
         text = "Gaps follow the class: a row lacks on average {many:.3g} cells in {most}, and {few:.3g} in {least}."
-        remedy = "A model can learn that from what fills them. Check whether the classes were measured alike"
-        remedy += "." if impute == "low" else "; if gaps are values too low to measure, pass {@impute=low}."
         (low, high), (least, most) = (gaps[y == end].mean() for end in ends), (quoted(str(end)) for end in ends)
-        yield Note("gaps_follow_class", text, remedy, few=low, many=high, least=least, most=most)
+        yield Note("gaps_follow_class", text, WHY_MISSING + IF_LOW, few=low, many=high, least=least, most=most)

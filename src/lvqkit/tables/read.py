@@ -1,5 +1,6 @@
 """`read_table`: from a file as people keep it, or a data frame, to features and labels."""
 
+import re
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -21,7 +22,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.formats import Source
-from lvqkit.tables.layout import Layout
+from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
@@ -35,6 +36,9 @@ from lvqkit.tables.schema import CLINICAL, Schema
 from lvqkit.tables.table import Table
 
 _CONSTANT = "constant"
+_ONCE_A_GENE = re.compile(
+    r"(?i)(\d{4}-(03|09|10|12)-\d\d( 00:00:00)?|\d\d?-(mar|sep|oct|dec)|(mar|sep|oct|dec)-\d\d)( \(\d\))?"
+)
 _READ_BY_MODEL = [one for one in COLUMN_OPTIONS.values() if one.is_read_by_model]
 
 
@@ -130,6 +134,8 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
     X, schema = build_features(layout, numbers, roles, options, rows.y, notes)
     clinical = _clinical(layout, schema, given["clinical"], notes)
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
+    schema = replace(schema, beside=places_of_namesakes(layout))
+    notes += _dates_as_names(schema)
     is_settled = options.independent_rows or looks_long or any(getattr(n, "code", "") == "subjects" for n in notes)
     if rows.y is not None and not is_settled and (rows.groups is None or len(np.unique(rows.groups)) == len(X)):
         identifiers = [name for name, role in roles.items() if role == kinds.IDENTIFIER or _is_dropped_name(name, role)]
@@ -149,6 +155,15 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
         layout=layout.kind,
         centres=centres,
     )
+
+
+def _dates_as_names(schema: Schema) -> list[Note]:
+    names = [name for name, _ in schema.features if _ONCE_A_GENE.fullmatch(name)]
+    if not names or len(names) > len(schema.features) / 5:
+        return []
+    text = "Some features are named like dates: {names}. Excel does that to genes such as MARCH1 and SEPT2."
+    remedy = "Their values are unharmed; restore the names in the file, or with {@rename}."
+    return [Note("dates_as_names", text, remedy, columns=names, warning=True, names=listed(names))]
 
 
 def _is_dropped_name(name: str, role: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 
-_BY_COLUMN = ("levels", "units", "ranges", "roles", "assays", "names")
+_BY_COLUMN = ("levels", "units", "ranges", "roles", "assays", "names", "beside")
 CLINICAL, COVARIATE = "clinical", "covariate"
 
 
@@ -32,6 +32,7 @@ class Schema:
     roles: dict[str, str] = field(default_factory=dict)  # of the columns that are no plain features
     assays: dict[str, str] = field(default_factory=dict)  # the assay of each column, if there are several
     names: dict[str, str] = field(default_factory=dict)  # to show in place of a column's own
+    beside: dict[str, list[str]] = field(default_factory=dict)  # the neighbours of each column that shares its name
 
     @property
     def companions(self) -> dict[str, str]:

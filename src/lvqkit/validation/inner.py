@@ -74,7 +74,7 @@ def model_of(fitted: BaseEstimator, n_features: int) -> Model:
 
 def fit_on(estimator: BaseEstimator, sample: Sample, features: Array) -> BaseEstimator:
     """A clone fitted to some of the features, with a rank that they allow."""
-    rank = lvq_of(estimator).n_components
+    rank = getattr(lvq_of(estimator), "n_components", None)
     if rank and rank > len(features):
         estimator = with_settings(estimator, n_components=len(features))
     return sample.columns(features).fit(for_columns(estimator, features, sample.X.shape[1]))

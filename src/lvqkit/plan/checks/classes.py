@@ -47,3 +47,21 @@ def two_classes(plan: Plan, table: Table) -> Iterator[Note]:
             yield Question(
                 "unused_option", text, "Make two by {@classes} or {@merge}.", option=Option(name), count=count
             )
+
+
+def enough_for_cutoff(plan: Plan, table: Table) -> Iterator[Note]:
+    """Even if n of n are right, the one-sided 95% limit is only the n-th root of 0.05."""
+    if plan.positive is None or not plan.moves_cutoff:
+        return
+    name = "sensitivity" if plan.sensitivity else "specificity"
+    target = getattr(plan, name)
+    is_counted = (table.y.astype(str) == plan.positive) == (name == "sensitivity")
+    count = int(is_counted.sum()) if table.groups is None else len(np.unique(table.groups[is_counted]))
+    needed = int(np.ceil(np.log(0.05) / np.log(target)))
+    if count < needed:
+        text = "Even a perfect result supports a {name} of {target:g} only with {needed:,} {who}; there are {count}."
+        remedy = "Quote the interval, not the target."
+        who = "positive samples" if name == "sensitivity" else "negative samples"
+        yield Note(
+            "few_for_cutoff", text, remedy, warning=True, name=name, target=target, needed=needed, who=who, count=count
+        )

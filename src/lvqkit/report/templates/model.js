@@ -38,13 +38,31 @@ function normalized(step, x) {
   return onColumns((_, __, i) => part[i])(step, x);
 }
 
+function levelled(step, x) {
+  const anchors = [...step.columns.keys()].filter((i) => step.anchors[i] && !Number.isNaN(x[step.columns[i]]));
+  const cells = anchors.map((i) => x[step.columns[i]]), reference = anchors.map((i) => step.reference[i]);
+  const offsets = observed(cells.map((value, k) =>
+    (value === 0 ? NaN : step.are_logarithms ? value - reference[k] : Math.log(value / reference[k]))));
+  const middle = step.method === "pqn" ? median(offsets) : sum(offsets) / offsets.length;
+  const factor = step.method === "total" ? sum(cells) / sum(reference) : Math.exp(middle);
+  if (step.columns.length && (Number.isNaN(middle) || 2 * anchors.length < sum(step.anchors))) {
+    throw new RangeError("Too little of the assay is there to normalise it");
+  }
+  return onColumns((value, _, i) => {
+    const plain = value === 0 ? 0 : step.are_logarithms ? value - middle : value / factor;
+    return step.floors ? Math.log(Math.max(plain, step.floors[i])) - step.centre : plain;
+  })(step, x);
+}
+
 function divided(step, x) {
+  if (step.are_logarithms) return onColumns((value) => value - x[step.divisor])(step, x);
   if (step.columns.length && !(x[step.divisor] > 0)) throw new RangeError("The value to divide by must be above zero");
   return onColumns((value) => value / x[step.divisor])(step, x);
 }
 
 const STEPS = {
   divide: divided,
+  level: levelled,
   normalize: normalized,
   fill: onColumns((value, step, i) => (Number.isNaN(value) ? step.values[i] : value)),
   bounds: (step, x) => x,
@@ -70,6 +88,14 @@ function weighed(vector, prototype) {
   return vector.map((_, i) => dot(column(matrix, i), projected) * (model.link.scales?.[prototype] ?? 1));
 }
 
+// The row without its level, in the data's units.
+function withoutLevel(x) {
+  return model.steps.filter((step) => step.isLevelling).reduce((row, step) => {
+    const result = STEPS[step.kind](step, row), areRatios = step.floors || (step.kind === "normalize" && step.method === "clr");
+    return areRatios ? onColumns((value) => Math.exp(value + (step.centre ?? step.level)))(step, result) : result;
+  }, x);
+}
+
 function predict(x) {
   const z = model.steps.reduce((row, step) => STEPS[step.kind](step, row), x), link = model.link;
   const terms = model.prototypes.map((w, k) => weighed(minus(z, w), k).map((value, i) => value * (z[i] - w[i])));
@@ -82,12 +108,15 @@ function predict(x) {
   const [near, far] = [predicted, second].map((c) =>
     decisive.findIndex((value, k) => model.owners[k] === c && value === Math.min(...ofClass(c))));
   const [a, b] = [model.prototypes[near], model.prototypes[far]];
+  const parts = model.matrices.length > 1 ? minus(terms[far], terms[near])
+    : weighed(minus(a, b), near).map((value, i) => value * (2 * z[i] - a[i] - b[i]));
+  const scale = link.kind === "power" ? (logits[predicted] - logits[second]) / (sum(parts) || 1) : link.sharpness;
   return {
     predicted,
     second,
     probabilities: shifted.map((logit) => Math.exp(logit - logSumExp(shifted))),
-    contributions: model.matrices.length > 1 ? minus(terms[far], terms[near])
-      : weighed(minus(a, b), near).map((value, i) => value * (2 * z[i] - a[i] - b[i])),
+    logOdds: shifted[predicted] - shifted[second],
+    contributions: parts.map((part) => scale * part),
     isFar: Math.min(...terms.map((own, k) => sum(own) / (link.scales?.[k] ?? 1))) > model.reach,
   };
 }

@@ -35,11 +35,13 @@ _ID_NAME_IF_LONG = re.compile(r".* (nr|code)|.*nummer")  # but not # or no, as i
 _ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob|birthdate)( .*)?")
 # Names that make a date of numbers only if these also lie in a range of days: since 1927, and since 1990.
-_HINTS_AT_DATE = re.compile(r"date|datum|fecha|birth|geburt|\b(born|dt|dat|dod|dos|doa|dov)\b|(st|en|rf)dt")
+# Arachidate and exudate are none.
+_HINTS_AT_DATE = re.compile(r"(?<![iu])date|datum|fecha|birth|geburt|\b(born|dt|dat|dod|dos|doa|dov)\b|(st|en|rf)dt")
 _HINTS_AT_EVENT = re.compile(
     r"\b(on|at|am|when|start|end|seen|drawn|taken|dx|data)\b|[a-z]{3}ed\b|day|time|visit|admi[st]|discharge|enrol|onset"
     r"|diagnos|surgery|operation|biopsy|collect|sampling|death|follow|consent|inclusion|baseline|screen|entnahme|aufnahme"
 )
+_HAS_A_TIME = re.compile(r"\b(on|at|am|when)\b|time|dtc?\b")  # other days are whole numbers
 DAYS, RECENT_DAYS = (10_000, 51_136), (32_874, 51_136)  # as spreadsheets count them, up to 2040
 _REMARK_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description)")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -90,6 +92,8 @@ def _are_dates(name: str, values: Array) -> bool:
         first, last = RECENT_DAYS
     else:
         return False
+    if (values % 1 > 0).any() and not (_DATE_NAME.fullmatch(spelled) or _HAS_A_TIME.search(spelled)):
+        return False
     if low > 19_000_000 and high < 21_000_000:
         return bool(((values // 100 % 100 <= 12) & (values % 100 <= 31) & (values % 1 == 0)).all())
     return bool(first <= low and high <= last)
@@ -134,7 +138,7 @@ def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
     texts = levels.filter(~levels.is_in(text.filter(is_number).implode()))
     numbers = np.unique(values[is_number])
     measured = len(numbers) > 5 or (numbers != np.round(numbers)).any()
-    is_limit = texts.str.contains(r"^[<>≤≥]=? ?[-+]?[0-9.,]+$")
+    is_limit = texts.str.contains(r"^([<>≤≥]=?|\*) ?[-+]?[0-9.,]+$")
     if text.head(1000).str.contains(_DATE).mean() >= 0.8 or (_DATE_NAME.fullmatch(words(name)) and len(levels) > 5):  # type: ignore[operator]
         return DATE
     if is_number.mean() >= 0.5 or (measured and len(texts) <= 5) or (len(numbers) and is_limit.all()):

@@ -25,7 +25,7 @@ _STRAY_COMMA = Note(
     "has a comma, but decimals are written with a point.",
     "Correct it, or pass {@decimal=,} to accept it.",
 )
-_LIMIT = r"^[<>≤≥]=? ?([-+]?[.,]?[0-9])"
+_LIMIT = r"^(?:[<>≤≥]=?|\*) ?([-+]?[.,]?[0-9])"  # some readers put a star before a value beyond their range
 _EXPONENT = r"([eE][-+]?[0-9]+)?$"
 _WITH_UNIT = r"^([$€£¥]? ?)([-+]?[0-9][0-9.,]*)( ?[%‰]| ?[\p{L}°][\p{L}/²³^°]{0,11}|/\p{L}+| ?[$€£¥])?$"
 
@@ -86,6 +86,9 @@ def _not_a_number(cell: str, name: str, n_more: int) -> Note:
     if re.match(_LIMIT, cell):
         code, text = "detection_limit", "is a limit, not a number"
         remedy = "Pass {@detection_limits=half} or {@detection_limits=limit} to read <x as half of x or as x"
+        if cell.startswith("*"):
+            text = "has the mark '*' of a value at the assay's limit, and is not a number"
+            remedy = "Pass {@detection_limits=limit} to read *x as x"
     text += " (nor are {n_more} more cells of the column)." if n_more else "."
     remedy += ", {@categorical=name} to read the column as categories, or {@drop=name}."
     return Note(code, text, remedy, spelling=cell, name=name, n_more=n_more)
@@ -93,11 +96,6 @@ def _not_a_number(cell: str, name: str, n_more: int) -> Note:
 
 def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Numbers:
     """`doubt_points` refuses 1.225 beside 464, where nothing shows that a point is a decimal mark."""
-    if reading.decimal not in (None, ".", ","):
-        raise InputError(Note("bad_value", "{@decimal} must be '.' or ',', not {value!r}.", value=reading.decimal))
-    if reading.detection_limits not in (None, "half", "limit"):
-        said = "{@detection_limits} must be 'half' or 'limit', not {value!r}."
-        raise InputError(Note("bad_value", said, value=reading.detection_limits))
     (values, at), n_rows = grid.floats(), len(grid)
     spellings = missing_spellings(reading, among_numbers=True)
     text = grid.at(at % n_rows, at // n_rows)

@@ -15,6 +15,10 @@ _NAMED = 5
 _TOP, _SAMPLED = 5000, 20_000  # rows that are looked at for spellings, and for the shares of the classes
 
 
+WHY_MISSING = "Why are they missing? If a test was ordered for some patients only, {@drop} it: its gaps tell the class."
+IF_LOW = " If they are too low to measure, pass {@impute=low}."
+
+
 def gap_notes(columns: Sequence[Array] | Array, places: dict[str, int], body: Grid, y: Array | None) -> Iterator[Note]:
     """`columns` have NaN for a missing cell, and `places` gives each one's name and its column in `body`."""
     if isinstance(columns, np.ndarray) and not np.isnan(columns.min()):  # one pass, however many columns
@@ -40,7 +44,7 @@ def gap_notes(columns: Sequence[Array] | Array, places: dict[str, int], body: Gr
         yield Note(
             "uneven_gaps",
             "Cells of {names} are missing much more often in one class.",
-            "If a gap stands for none, or for too little to measure, the mean hides that: pass {@impute=low}.",
+            WHY_MISSING + IF_LOW,
             columns=uneven,
             warning=True,
             names=listed(uneven),

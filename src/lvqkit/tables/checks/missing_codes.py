@@ -12,8 +12,8 @@ from lvqkit.tables.options import Reading
 
 _WHOLE = [int(digit * length) for digit in "6789" for length in (3, 4, 5, 6)] + [77, 88, 99, 997, 998, 9997, 9998]
 _FRACTIONAL = [999.9, 9999.9, 999.99, 9999.99]
-_CODES = [*_WHOLE, *_FRACTIONAL, 9, *(-code for code in (*_WHOLE, *_FRACTIONAL, 1, 7, 8, 9, 9.9, 99.9, 99.99))]
-_AS_STORED = {float(stored(code)): code for code in _CODES for stored in (np.float64, np.float32)}
+CODES = [*_WHOLE, *_FRACTIONAL, 9, *(-code for code in (*_WHOLE, *_FRACTIONAL, 1, 7, 8, 9, 9.9, 99.9, 99.99))]
+_AS_STORED = {float(stored(code)): code for code in CODES for stored in (np.float64, np.float32)}
 _NARROW = 100  # columns; among more, some count is a 99 by chance
 _SAMPLED = 2_000_000  # cells
 _NO_LABEL = re.compile(r"(?i)unknown|not (known|done|available|recorded)|pending|unbekannt")
@@ -92,7 +92,7 @@ def coded_labels(labels: Sequence[str], target: str, reading: Reading) -> Iterat
         return
     for label in labels:
         numbers = [abs(int(other)) for other in labels if other != label and re.fullmatch(r"-?\d+", other)]
-        is_number = re.fullmatch(r"-?\d+", label) and int(label) in _CODES and abs(int(label)) > 2 * max([4, *numbers])
+        is_number = re.fullmatch(r"-?\d+", label) and int(label) in CODES and abs(int(label)) > 2 * max([4, *numbers])
         if (is_number or _NO_LABEL.fullmatch(label)) and not is_answered(label, reading):
             code = int(label) if is_number else label
             options = {"missing": Option("missing", f"{target}={label}", True), "value": Option("not_missing", code)}

@@ -249,7 +249,7 @@ def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iter
         names = listed(f"{column} ({unit})" for column, unit in schema.units.items())
         yield Note("units", "Read as numbers, without their units: {names}.", columns=schema.units, names=names)
     if limited := [name for name, i in measured.items() if len(numbers.limits_at) and len(numbers.limit_rows(i))]:
-        text = "Read <x as {value} and >x as x, in {names} ({@detection_limits})."
+        text = "Read <x as {value} and >x or *x as x, in {names} ({@detection_limits})."
         value = "half of x" if schema.detection_limits == "half" else "x"
         yield Note("detection_limits", text, columns=limited, value=value, names=listed(limited, 12))
     if ticked := [name for name, levels in schema.levels.items() if "" in levels]:

@@ -44,6 +44,8 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
         text = "{path} is not a workbook, so it has no sheets."
         option = Option("hidden" if reading.sheet is None else "sheet")
         raise InputError(Note("no_sheets", text, "Leave out {option}.", path=str(path), option=option))
+    if re.match(rb"RD[XAB]\d\n|X\n\0\0\0", data) or path.suffix.lower() in (".rda", ".rdata", ".rds"):
+        raise InputError(f"{path} is a file of R's own (rda, RData or rds). In R, save the table with write.csv.")
     if data.startswith(b"PAR1") and b"\0" in data:
         return read_parquet(data)
     if form := statistical_format(data):

@@ -1,0 +1,118 @@
+"""The one bootstrap behind every interval: Bayesian, over rows or groups. The same rows and seed give paired draws."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse, special
+
+from lvqkit._base.arrays import Array
+from lvqkit.evaluation.scores import WORTH, Answers, Score, from_confusion
+
+FIGURES = ("auc", "sensitivity", "specificity")
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")  # a tie counts as half
+_DRAWS, _FEWEST_DRAWS, _CELLS = 2000, 200, 10**7
+# Two procedures that are refitted to few rows differ by chance, beyond what their held-out rows show (Bates, Hastie
+# and Tibshirani 2024). This, divided by the subjects of a class, is added to the standard error of their difference.
+_REFIT_ERROR = 0.5
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Along the last axis, the estimate and then its draws. NaN where a class is lacking."""
+
+    by_class: Array  # classes x `FIGURES`, each class against the rest
+    score: Array
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    y: Array
+    groups: Array | None
+    are_folds: bool
+    seed: int
+
+    def draws(self, answers: Answers, metric: str) -> Draws:
+        n_classes = answers.probabilities.shape[1]
+        cells = (self.y * n_classes + answers.predicted, np.arange(len(self.y)))
+        in_cell = sparse.csr_array((np.ones(len(self.y)), cells), shape=(n_classes**2, len(self.y)))
+        by_class, scores = [], []
+        for weights, imagined, imagined_by_class in self._weights(n_classes):
+            by_class.append(
+                [
+                    _figures(self.y == c, answers.probabilities[:, c], answers.predicted == c, weights, imagined)
+                    for c in range(n_classes)
+                ]
+            )
+            confusions = (in_cell @ weights).T.reshape(-1, n_classes, n_classes)
+            scores.append(from_confusion(confusions + imagined_by_class, metric))
+        return Draws(np.concatenate(by_class, axis=-1), np.concatenate(scores))
+
+    def interval(self, draws: Array) -> Score | None:
+        """Percentiles, moved outwards as far as Student's t is from the normal (Hesterberg 2015)."""
+        value = float(draws[0])
+        if np.isnan(value):
+            return None
+        tail = special.ndtr(-self._reach)
+        low, high = np.nanquantile(draws[1:], [tail, 1 - tail]).tolist()
+        return Score(value, min(low, value), max(high, value))
+
+    def difference(self, first: Array, second: Array) -> Score | None:
+        gaps = first - second
+        value = float(gaps[0])
+        if np.isnan(value):
+            return None
+        refitting = _REFIT_ERROR / self._class_size * self.are_folds
+        margin = self._reach * float(np.hypot(np.nanstd(gaps[1:]), refitting))
+        return Score(value, max(value - margin, -1.0), min(value + margin, 1.0))
+
+    @property
+    def _units(self) -> Array:
+        return np.arange(len(self.y)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+
+    @property
+    def _class_size(self) -> float:
+        """The harmonic mean of the classes' subjects."""
+        sizes = np.unique(np.unique(np.c_[self.y, self._units], axis=0)[:, 0], return_counts=True)[1]
+        return float(1 / np.mean(1 / sizes))
+
+    @property
+    def _reach(self) -> float:
+        """Of a 95% interval, in standard errors."""
+        size = max(self._class_size, 2.0)
+        return float(special.stdtrit(2 * (size - 1), 0.975) * np.sqrt(size / (size - 1)))
+
+    def _weights(self, n_classes: int) -> Iterator[tuple[Array, Array, Array]]:
+        """Columns of the rows' weights, and the weights of imagined rows, which keep a perfect figure from looking
+        certain: half a subject of each side that is answered rightly, and half that is not. The estimate is first."""
+        units, rng = self._units, np.random.default_rng(self.seed)
+        n_units = int(units.max()) + 1
+        yield np.ones((len(units), 1)), np.zeros((4, 1)), np.zeros((1, n_classes, n_classes))
+        # For the score, the classes share one right and one wrong subject.
+        shares = np.where(np.eye(n_classes, dtype=bool), 1.0, 1.0 / (n_classes - 1)) / n_classes
+        is_present = np.bincount(self.y, minlength=n_classes)[:, None] > 0
+        count = int(np.clip(_CELLS // (len(units) * n_classes), _FEWEST_DRAWS, _DRAWS))
+        step = max(1, 10**6 // max(len(units), n_classes**2))
+        rows_a_unit = len(units) / n_units
+        for size in np.diff(np.arange(0, count, step), append=count):
+            weights = rng.gamma(WORTH if self.are_folds else 1.0, size=(n_units, size))[units]
+            imagined = rows_a_unit * rng.gamma(0.5, size=(4, size))
+            yield weights, imagined, rows_a_unit * rng.gamma(shares, size=(size, n_classes, n_classes)) * is_present
+
+
+def _figures(is_own: Array, probability: Array, named: Array, weights: Array, imagined: Array) -> Array:
+    others = np.flatnonzero(~is_own)[np.argsort(probability[~is_own])]
+    own, rest = weights[is_own], weights[others]
+    found, missed, cleared, alarmed = imagined
+    upto = np.zeros((len(rest) + 1, weights.shape[1]))
+    np.cumsum(rest, axis=0, out=upto[1:])
+    below = sum(upto[np.searchsorted(probability[others], probability[is_own], side)] for side in _SIDES)
+    n_own, n_rest = own.sum(axis=0), upto[-1]
+    with np.errstate(invalid="ignore"):
+        # An imagined row ties with all others.
+        pairs = (n_own + found / 2) * (n_rest + cleared / 2)
+        auc = (np.einsum("ij,ij->j", own, below) + pairs - n_own * n_rest) / 2 / pairs
+        sensitivity = (named[is_own] @ own + found) / (n_own + found + missed)
+        specificity = (~named[others] @ rest + cleared) / (n_rest + cleared + alarmed)
+    return np.array([auc, sensitivity, specificity])

@@ -1,0 +1,51 @@
+"""What a study's model is held against. Each gets the same rows, and the same rule for its cut-off."""
+
+from typing import Any
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit.core.decision import softmax
+from lvqkit.core.rows import Block
+from lvqkit.estimators.classifiers import GMLVQ
+from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.evaluation.logistic import logistic_probabilities
+from lvqkit.evaluation.scores import Answers
+from lvqkit.plan.options import Plan
+from lvqkit.study.calibration import assumed_shares, decision_of, finished
+from lvqkit.training.inputs import NoVariationError
+from lvqkit.validation.sample import Sample
+
+
+def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
+    probabilities, held_out = logistic_probabilities(train, X, plan.balance, plan.seed, plan.moves_cutoff)
+    logits, inner = (np.log(np.maximum(part, 1e-300)) for part in (probabilities, held_out))
+    known = ~np.isnan(inner[:, 0])
+    y = train.classes.indices_of(train.y, "y")
+    decision = decision_of(Block(inner[known], y[known], np.ones(known.sum())), train, plan)
+    if decision is None:
+        return Answers(probabilities, probabilities.argmax(axis=1))
+    return Answers(
+        softmax(decision.tilted(logits, decision.shift)), decision.tilted(logits, -decision.cutoff).argmax(axis=1)
+    )
+
+
+def by_classifier(classifier: FittedLVQ, train: Sample, X: Array, plan: Plan) -> Answers:
+    """One of all the columns of `train`. Only its order of the rows and its calls are read."""
+    chosen: Any = getattr(classifier, "best_estimator_", classifier)
+    model = chosen.model_
+    if plan.moves_cutoff:
+        model = finished(chosen, np.ones(X.shape[1], dtype=bool), train, plan)
+    return Answers(model.probabilities(X), model.predict(X))
+
+
+def by_covariates(train: Sample, X: Array, plan: Plan) -> Answers:
+    try:
+        fitted = train.fit(GMLVQ(class_weight="balanced" if plan.balance else None))
+    except NoVariationError:  # a rare level may be all in the held-out rows
+        return by_shares(train, X, plan)
+    return by_classifier(fitted, train, X, plan)
+
+
+def by_shares(train: Sample, X: Array, plan: Plan) -> Answers:
+    return Answers(np.tile(assumed_shares(train, plan), (len(X), 1)), np.full(len(X), train.classes.weight.argmax()))
