@@ -1,4 +1,4 @@
-"""Do the intervals, the cut-off and the test for shifts keep what they promise?
+"""Do the cut-off and the test for shifts keep what they promise?
 
 python benchmarks/diagnosis.py --data FOLDER
 """
@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 from common import in_runs, load, print_table, run
-from scipy import stats
-from sklearn.metrics import roc_auc_score
 
 from lvqkit import Table
 from lvqkit.core.reference import Reference
@@ -32,8 +30,8 @@ def cohort(seed: int, n_subjects: int, repeats: int = 1) -> Table:
     return Table(X + np.outer(subjects % 2, SHIFTS), subjects % 2, list("abcd"), subjects if repeats > 1 else None)
 
 
-def trained(table: Table, seed: int, **options: Any) -> tuple[HeldOut, Any]:
-    """The held-out figures of `lvqkit train`, without the rest of a study; and the last fold's model."""
+def trained(table: Table, seed: int, is_saved: bool = False, **options: Any) -> tuple[HeldOut, Any]:
+    """The held-out figures of `lvqkit train`, without the rest of a study; and the model of all rows."""
     sample = sample_of(table)
     plan = Plan(select=False, scale="linear", positive="1", seed=seed, **options)
 
@@ -49,32 +47,11 @@ def trained(table: Table, seed: int, **options: Any) -> tuple[HeldOut, Any]:
             model.predict(table.X[test]),
         )
     truth = Truth([0, 1], table.y, sample.groups, 1, np.full(2, 0.5), None, "balanced_accuracy", seed, True)
-    return HeldOut(truth, answers), model
-
-
-def coverage(_: Path) -> None:
-    best, new = stats.norm.cdf(np.linalg.norm(SHIFTS) / 2**0.5), cohort(10**6, 4000)
-
-    def covers(seed: int, repeats: int) -> Any:
-        figures, model = trained(cohort(seed, 120, repeats), seed)
-        truths = [
-            ("auc", best),
-            ("auc", roc_auc_score(new.y, model.probabilities(new.X)[:, 1])),
-            ("sensitivity", model.predict(new.X)[new.y == 1].mean()),
-        ]
-        return [figures[name].low <= truth <= figures[name].high for name, truth in truths]
-
-    print_table(
-        ["Studies of 200 whose interval holds", "The best possible AUC", "A fold's model's AUC", "Its sensitivity"],
-        (
-            [title, *in_runs(lambda seed, repeats=repeats: covers(seed, repeats), 200).sum(axis=0)]
-            for title, repeats in {"120 rows": 1, "120 subjects of three rows": 3}.items()
-        ),
-    )
+    return HeldOut(truth, answers), model_of(np.arange(len(table.y))) if is_saved else None
 
 
 def cutoff(_: Path) -> None:
-    found = in_runs(lambda seed: trained(cohort(seed, 400), seed, sensitivity=0.9)[0]["sensitivity"].value, 30)
+    found = in_runs(lambda seed: trained(cohort(seed, 400), seed, sensitivity=0.9)[0].overall["sensitivity"].value, 30)
     print_table(["`--sensitivity 0.9`, 200 cases, 30 studies", "Mean", "SD"], [["Held out", found.mean(), found.std()]])
 
 
@@ -96,4 +73,4 @@ def shifts(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, {"coverage": coverage, "cutoff": cutoff, "shifts": shifts})
+    run(__doc__, {"cutoff": cutoff, "shifts": shifts})

@@ -72,7 +72,7 @@ def browse():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=browser, args=quiet)
-        tab = chromium.new_page(offline=True, viewport={"width": 375, "height": 700})
+        tab = chromium.new_page(offline=True, viewport={"width": 360, "height": 700})
         for kind in ("console", "pageerror", "dialog"):
             tab.on(kind, lambda event: events.append(str(event)))
         tab.on("request", lambda request: request.url.startswith("data:") or events.append(request.url))
@@ -80,7 +80,7 @@ def browse():
         def open_page(path):
             opened.append(Path(path).resolve().as_uri())
             tab.goto(opened[-1])
-            assert tab.evaluate("document.documentElement.scrollWidth") == 375
+            assert tab.evaluate("document.documentElement.scrollWidth") == 360
             return tab
 
         yield open_page

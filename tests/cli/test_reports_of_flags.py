@@ -8,7 +8,8 @@ import pytest
 from support import clinic
 
 SHARED = [
-    "data.csv --adjust=age --adjust=sex --normalize=pqn --impute=low --sensitivity=0.9 --prevalence=0.1 --positive=ill "
+    "data.csv --adjust=age --adjust=sex --normalize=pqn --no-logged "
+    "--impute=low --sensitivity=0.9 --prevalence=0.1 --positive=ill "
     "--drop=m9 --keep=m8 --categorical=sex --where=age>20 --classes=ill,control --merge=ill!=control "
     "--min-class-size=3 --separator=, --decimal=. --encoding=utf-8 --header=1 --last-row=88 --missing=-999 "
     "--not-missing=NA --detection-limits=half --rename=m7=citrate --groups=sample_id --seed=1 --force --json --folds=2",
@@ -16,8 +17,8 @@ SHARED = [
     " --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
     "--model=lgmlvq --prototypes=2 --rank=2 --regularization=0.01 --beta=2 --no-balance --scoring=accuracy "
     "--scale=rank --divide-by=creatinine",
-    "--normalize=pqn --logged",
-    "matrix.csv --transpose --samples=sheet.csv --sample-key=sample_id --block=area --loss=soft --sparsity=0.05",
+    "matrix.csv --transpose --samples=sheet.csv --sample-key=sample_id --block=area "
+    "--normalize=pqn --logged --loss=soft --sparsity=0.05",
     "long.csv --long sample_id name value --absent-as-zero --balance --plan=plan.toml",
     "taxa.tsv --taxon-rank=genus --samples=sheet.csv --centre=hospital",
 ]

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,17 @@ from support import blobs, framed
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 NAME = "</script><img src=x onerror=alert(1)>"
 EXPORT = ("export", "out", "--out", "page.html")
-TYPE_ALL = """rows => rows.map(row => {
-    for (const field of document.querySelectorAll("input, select")) field.value = row[field.name];
+TYPE_ALL = """([rows, ticks]) => rows.map(row => {
+    for (const field of document.querySelectorAll("[name]:is(input, select)")) {
+        field.value = row[field.name];
+        const box = document.getElementById(`${field.id}-gap`);
+        if (box) box.checked = ticks && !field.value;
+    }
     document.querySelector("form").dispatchEvent(new Event("input"));
     const numbers = id => [...document.querySelectorAll(`#${id} data`)].map(data => +data.value);
     return [document.getElementById("prediction").textContent, numbers("probabilities"), numbers("contributions")];
 })"""
+TRAIN = {"select": False, "folds": 2, "jobs": 1}
 
 
 @pytest.fixture
@@ -28,27 +34,96 @@ def clinic():
     return frame.assign(site=rng.choice(["a", "b", NAME], 120), label=np.array(["healthy", "<i>ill"])[y])
 
 
-def test_it_agrees_with_predict(clinic, command, browse):
-    new = clinic[:50].assign(f3=clinic["f3"] * np.resize([0.5, 1, 2], 120))
-    typed = new.astype(object).where(new.notna(), "").map(lambda cell: str(cell).replace(".", ",")).to_dict("records")
-    for keywords in [
-        {"sensitivity": 0.9, "prevalence": 0.1},
-        {"model": "lgmlvq", "scale": "log", "specificity": 0.9, "impute": "median"},
-        {"loss": "soft", "prototypes": 2, "scale": "rank", "adjust": ["age", "site"], "normalize": "pqn"},
-        {"model": "grlvq", "normalize": "clr", "impute": "low"},
-        {"divide_by": "age", "clinical": "f3", "adjust": "site"},
-    ]:
-        study = analyze(clinic, "label", select=False, folds=2, jobs=1, **keywords)
+def as_typed(rows):
+    return rows.astype(object).where(rows.notna(), "").map(lambda cell: str(cell).replace(".", ",")).to_dict("records")
+
+
+@pytest.fixture
+def page_of(command, browse):
+    def export(study):
         save(study.model, "out/model.lvq")
         assert command(*EXPORT, "--force").code == 0
-        named, probabilities, parts = zip(*browse("page.html").evaluate(TYPE_ALL, typed), strict=True)
-        expected = study.predict(new, explain=True)
-        assert list(named) == [f"Class: {label}" for label in expected["prediction"]]
-        assert_allclose(probabilities, expected.filter(regex="^probability_"), atol=1e-9)
-        signs = np.where(expected["prediction"] == expected["winner_class"], 1, -1)
-        assert_allclose(
-            np.array(parts)[:, 0], signs * study.model.model_.link.sharpness * expected["contribution_f0"], atol=1e-7
-        )
+        return browse("page.html")
+
+    return export
+
+
+MODELS = [
+    {"sensitivity": 0.9, "prevalence": 0.1},
+    {"model": "lgmlvq", "scale": "log", "specificity": 0.9, "impute": "median"},
+    {"loss": "soft", "prototypes": 2, "scale": "rank", "adjust": ["age", "site"], "normalize": "pqn"},
+    {"divide_by": "age", "clinical": "f3", "adjust": "site"},
+    *(
+        {"normalize": method, "impute": rule, "clinical": "age", "model": "grlvq" if rule == "low" else "gmlvq"}
+        for method in ("none", "total", "pqn", "clr")
+        for rule in ("mean", "median", "low")
+    ),
+]
+
+
+def test_it_gives_the_answer_of_predict_or_none(clinic, page_of):
+    new = clinic[:60].assign(f3=clinic["f3"] * np.resize([0.5, 1, 2, 1, 1, 1, 1, 1, 1, 500], 120))
+    assay = ["f0", NAME, "f2", "f3"]
+    new[assay] = new[assay].mask(np.random.default_rng(0).random((60, 4)) < np.linspace(0, 0.6, 60)[:, None])
+    for keywords in MODELS:
+        study = analyze(clinic, "label", **TRAIN, **keywords)
+        tab, expected = page_of(study), study.predict(new, same_units=assay)
+        is_called = expected["prediction"].notna().to_numpy()
+        for ticks in (True, False):
+            answers = tab.evaluate(TYPE_ALL, [as_typed(new), ticks])
+            answered = [i for i, (_, probabilities, _) in enumerate(answers) if probabilities]
+            assert is_called[answered].all() and len(answered) > (0.8 * is_called.sum() if ticks else 10), keywords
+            named, probabilities, parts = zip(*(answers[i] for i in answered), strict=True)
+            assert list(named) == [f"Class: {label}" for label in expected["prediction"][answered]]
+            assert_allclose(probabilities, expected.filter(regex="^probability_").loc[answered], atol=1e-9)
+            log_odds = np.log([ill / healthy for ill, healthy in probabilities])
+            assert_allclose(
+                [sum(own) for own in parts],
+                np.where(np.array(named) == "Class: healthy", -log_odds, log_odds),
+                atol=1e-6,
+            )
+
+
+def test_a_panel_after_pqn_waits_for_the_assay_takes_a_pasted_row_and_prints_on_one_sheet(page_of):
+    X, y = blobs(80, 63, shift=2)
+    table = framed(np.exp(X[:, ::-1] / 2).round(4)).assign(label=np.array(["healthy", "ill"])[y])
+    study = analyze(table, "label", panel=2, normalize="pqn", sensitivity=0.9, folds=2, jobs=1, resamples=2)
+    tab, panel = page_of(study), study.to_dict()["selected"]
+    assert {tab.get_attribute(f"#input-{i}", "name") for i in (0, 1)} == set(panel)
+    for name in panel:
+        tab.fill(f"[name={name}]", str(table[name][1]))
+    assert tab.inner_text("#prediction").startswith("Still needed")
+    tab.fill("#pasted", table[1:2].to_csv(sep="\t", index=False))
+    shown = float(tab.locator("#probabilities data").last.get_attribute("value"))
+    assert shown == pytest.approx(study.predict(table)["probability_ill"][1])
+    assert "chosen for a sensitivity of 90%" in tab.inner_text("#answer") and "the AUC was" in tab.inner_text("#answer")
+    assert len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) == 1
+
+
+def test_bad_input_gets_a_message_at_its_field_and_no_answer(clinic, page_of):
+    tab = page_of(analyze(clinic[["f3", "age", "label"]], "label", missing="-999", **TRAIN))
+    tab.fill("[name=age]", "50")
+    for text, cause in {"<0.5": "limit", "12 mg/L": "unit", "-1": "negative", "-999": "code", "900": "Far"}.items():
+        tab.fill("[name=f3]", text)
+        assert cause in tab.inner_text("#input-0-note") and not tab.inner_text("#probabilities")
+    for text in ["3.750", *re.findall(r"[\d.]+", tab.inner_text("#input-0-range"))]:
+        tab.fill("[name=f3]", text)
+        assert not tab.inner_text("#input-0-note") and tab.inner_text("#probabilities")
+
+
+def test_not_measured_is_not_below_the_limit(clinic, page_of):
+    tab = page_of(analyze(clinic[["f0", "f3", "label"]], "label", impute="low", **TRAIN))
+    tab.fill("[name=f3]", "1")
+    assert tab.inner_text("#prediction") == "Still needed: f0"
+    tab.check("#input-0-gap")
+    assert "f0 (below the limit)" in tab.inner_text("#contributions")
+
+
+def test_a_model_no_better_than_chance_says_so(clinic, command, browse):
+    analyze(clinic[["age", "site", "label"]], "label", out="out", **TRAIN)
+    assert "chance" in command(*EXPORT).err and "not clearly better than chance" in browse("page.html").inner_text(
+        "header"
+    )
 
 
 def test_it_works_by_keyboard_and_flags_what_is_typed(clinic, command, browse):
@@ -56,7 +131,7 @@ def test_it_works_by_keyboard_and_flags_what_is_typed(clinic, command, browse):
     command(*EXPORT)
     tab = browse("page.html")
     assert "For research only" in tab.inner_text("body") and tab.inner_text("label[for=input-1]") == NAME
-    for text in ("1,5", "900"):
+    for text in ("1,5", f"{1.1 * clinic[NAME].max():.0f}"):
         tab.keyboard.press("Tab")
         tab.keyboard.type(text)
     assert tab.inner_text("#prediction") == "Class: <i>ill" and "Outside" in tab.inner_text("#input-1-note")

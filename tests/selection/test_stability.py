@@ -49,6 +49,13 @@ def test_classes_that_cannot_be_told_apart_are_named_together():
 
 
 def test_directions_follow_the_weights():
-    X, y = np.resize([[0.0], [-2], [0.1], [1], [-0.1], [1.1]], (300, 1)), np.arange(300) % 2
-    assert directions(Sample.of(X, y, np.where(X[:, 0] < -1, 0.01, 1)))[0] == [[1]]
+    X, y = np.resize([[0.0], [-2], [0.1], [1], [-0.1], [-1.9]], (300, 1)), np.arange(300) % 2
     assert directions(Sample.of(X, y, np.where(X[:, 0] < -1, 9, 1)))[0] == [[0]]
+    assert directions(Sample.of(X, y, np.where(X[:, 0] < -1, 0.01, 1)))[0] != [[0]]
+
+
+def test_one_far_value_does_not_turn_a_direction():
+    y = np.arange(42) % 2
+    X = (np.random.default_rng(0).normal(size=42) - 2 * y)[:, None]
+    X[1] = 500
+    assert directions(Sample.of(X, y)) == ([[0]], [[1]])

@@ -85,7 +85,7 @@ def test_public_files(name, target, shape, n_classes, left_out):
     table = read_table(public_file(f"wild/{name}"), target=target, transpose="lefse" in name)
     assert (table.X.shape, len(set(table.y))) == (shape, n_classes)
     assert [column for column, role in table.roles.items() if role not in ("number", "category", "target")] == left_out
-    assert any("'SampleType' gives" in warning for warning in table.warnings) == ("gastric" in name)
+    assert any("'SampleType' alone can tell" in warning for warning in table.warnings) == ("gastric" in name)
 
 
 def test_the_same_table_in_two_formats():
