@@ -15,6 +15,12 @@ from lvqkit import GLVQ, LGMLVQ, InputError
 from support import blobs, framed
 
 LVQKIT = (sys.executable, "-m", "lvqkit")
+SPAWNING = """
+from joblib.externals.loky.backend.context import set_start_method
+from lvqkit.cli import main
+set_start_method("spawn")
+main()
+"""
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or writes to /dev/full")
 
 
@@ -52,6 +58,46 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, sai
     finally:
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
+
+
+@on_linux
+@pytest.mark.parametrize("wait", [0.2, 4])
+def test_ctrl_c_is_quiet_with_spawned_workers_also_while_they_start(wait, tmp_path):
+    X, y = blobs(3000, 200, shift=0.3)
+    np.savetxt(tmp_path / "data.csv", np.c_[X, y], "%.3f", ",")
+    run = subprocess.Popen(
+        [sys.executable, "-c", SPAWNING, "select", "data.csv", "--target=-1", "--out=out", "--jobs=2"],
+        cwd=tmp_path,
+        start_new_session=True,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    try:
+        while not any(b"spawn_main" in (one / "cmdline").read_bytes() for one in alive_in(run.pid)):
+            assert run.poll() is None
+            time.sleep(0.05)
+        time.sleep(wait)
+        os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+        _, printed = run.communicate(timeout=60)
+        assert run.returncode == 130 and "Traceback" not in printed
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+
+
+def test_without_numba_the_demo_runs_and_the_online_solver_says_what_to_install(tmp_path):
+    script = """
+import sys
+sys.modules["numba"] = None
+from lvqkit import GLVQ, cli
+try:
+    GLVQ(solver="online").fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+except ValueError as error:
+    print(error)
+cli.main(["demo", "--out=out", "--jobs=1"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "needs Numba" in done.stdout and (tmp_path / "out/report.html").exists(), done.stderr
 
 
 @on_linux

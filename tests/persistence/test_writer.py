@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lvqkit import GMLVQ, InputError, analyze, save
+from lvqkit import GLVQ, GMLVQ, InputError, analyze, save
 from lvqkit.persistence import writer
 from support import blobs, run_python
 
@@ -107,3 +107,11 @@ def test_save_and_predict_replace_only_their_own_kind(command, frame):
         save(model, "other.csv")
     assert "will not replace" in command("predict", "model.lvq", "data.csv", "--out", "other.csv", "--force").err
     assert Path("other.csv").read_bytes() == Path("data.csv").read_bytes()
+
+
+def test_no_folder_is_made_private_to_its_owner(tmp_path, monkeypatch):
+    """On Windows, the mode 0o700 gives access rights that the files keep when they are moved out."""
+    modes, mkdir = [], os.mkdir
+    monkeypatch.setattr(os, "mkdir", lambda path, mode=0o777: modes.append(mode) or mkdir(path, mode))
+    save(GLVQ().fit(*blobs()), tmp_path / "new" / "model.lvq")
+    assert modes and 0o700 not in modes

@@ -65,7 +65,7 @@ def test_namesakes_in_another_order_are_refused():
 
 
 def test_gene_names_that_excel_made_dates_get_a_note():
-    assay().rename(columns={"m2": datetime.datetime(2024, 3, 1)}).to_excel("data.xlsx", index=False)
+    clinic().rename(columns={"m2": datetime.datetime(2024, 3, 1)}).to_excel("data.xlsx", index=False)
     assert any("Excel" in note and "2024-03-01" in note for note in read_table("data.xlsx", target="label").notes)
 
 

@@ -12,6 +12,7 @@ import joblib
 from sklearn.utils.parallel import Parallel, delayed
 
 from lvqkit._base.alerts import Alert, alert, collecting
+from lvqkit.parallel.workers import starting_workers
 
 Result = TypeVar("Result")
 # Told the name of a stage and its number of steps; returns what to call after each step.
@@ -57,7 +58,9 @@ def _outcomes(
         calls = [(task, [sent[id(X)] for X in tables]) for task, tables in calls]
     # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
     parallel = Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list", max_nbytes="8M")
-    return parallel([delayed(_run)(task, *tables) for task, tables in calls])
+    # Only a generator returns as soon as the workers are started.
+    with starting_workers() if client is None and backend.supports_return_generator else nullcontext():
+        return parallel([delayed(_run)(task, *tables) for task, tables in calls])
 
 
 class _Task:
