@@ -8,14 +8,16 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from common import in_runs, print_table, run
 from diagnosis import SHIFTS, cohort, trained
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from lvqkit import Table
+from lvqkit import Table, analyze
 
 STUDIES = 400
+FRESH = 1000  # the allowance for refitting was chosen on lower seeds
 
 
 def holds(n_subjects: int, repeats: int, seed: int) -> list[float]:
@@ -49,7 +51,7 @@ def differ(per_class: int, strengths: tuple[float, float], seed: int) -> bool:
         drawn = cohort(own_seed, 2 * per_class)
         return replace(drawn, X=drawn.X + (strength - 1) * np.outer(drawn.y, SHIFTS))
 
-    first, second = (trained(table(2 * seed + i, strength), seed)[0] for i, strength in enumerate(strengths))
+    first, second = (trained(table(FRESH + 2 * seed + i, strength), seed)[0] for i, strength in enumerate(strengths))
     lead = first.auc_beyond(second)
     return lead.low > 0 or lead.high < 0
 
@@ -65,5 +67,17 @@ def differences(_: Path) -> None:
     )
 
 
+def on_noise(seed: int) -> tuple[float, bool]:
+    X, y = np.random.default_rng(seed).normal(size=(60, 10)), np.arange(60) % 2
+    study = analyze(pl.DataFrame(X, orient="row").with_columns(label=y), "label", seed=seed, jobs=1)
+    score = study.to_dict()["score"]
+    return score["auc"], score["auc_interval"][0] > 0.5
+
+
+def noise(_: Path) -> None:
+    header = ["`select`, 100 runs", "Mean AUC", "Share said to beat chance"]
+    print_table(header, [["Pure noise, 60 x 10", *in_runs(on_noise, 100).mean(axis=0)]])
+
+
 if __name__ == "__main__":
-    run(__doc__, {"coverage": coverage, "differences": differences})
+    run(__doc__, {"coverage": coverage, "differences": differences, "noise": noise})

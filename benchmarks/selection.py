@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 from common import five_folds, load, padded_wdbc, print_table, run
 from joblib import Parallel, delayed
 from peers import run_peer
@@ -24,7 +23,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lvqkit import GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector, analyze
+from lvqkit import GMLVQ, GRLVQ, LGMLVQ, NafesSelector, PanelSelector
 from lvqkit.selection.stability import stability_index
 
 MADELON = [28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493]
@@ -198,36 +197,8 @@ def noise(folder: Path) -> None:
     )
 
 
-def interval(seed: int, shape: tuple[int, int], shifted: int) -> tuple[bool, bool]:
-    """Whether the command's interval holds its model's score on many new rows, and whether it claims a finding."""
-    (X, y), new = (
-        gaussian(seed, shape, [0.5, 0.5], shifted),
-        gaussian(seed + 10**6, (4000, shape[1]), [0.5, 0.5], shifted),
-    )
-    table = pl.DataFrame(X, orient="row").with_columns(label=y)
-    with warnings.catch_warnings(action="ignore"):
-        study = analyze(table, "label", select=False, seed=seed, jobs=1)
-        low, high = study.to_dict()["score"]["all_interval"]
-        return low <= study.model.score(*new) <= high, study.has_finding
-
-
-def intervals(_: Path) -> None:
-    designs = {
-        "Noise, 60 x 10": ((60, 10), 0),
-        "Noise, 200 x 30": ((200, 30), 0),
-        "One shifted column, 60 x 10": ((60, 10), 1),
-    }
-    print_table(
-        ["`lvqkit train`, runs of 200", "The interval holds the true score", "Said to beat chance"],
-        (
-            [title, *np.sum(Parallel(-1)(delayed(interval)(s, *d) for s in range(200)), axis=0)]
-            for title, d in designs.items()
-        ),
-    )
-
-
 if __name__ == "__main__":
     run(
         __doc__,
-        {"truth": truth, "noise": noise, "intervals": intervals, "signal": signal, "paper": paper},
+        {"truth": truth, "noise": noise, "signal": signal, "paper": paper},
     )

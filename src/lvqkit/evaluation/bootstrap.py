@@ -15,7 +15,7 @@ _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")  # a tie counts
 _DRAWS, _FEWEST_DRAWS, _CELLS = 2000, 200, 10**7
 # Two procedures that are refitted to few rows differ by chance, beyond what their held-out rows show (Bates, Hastie
 # and Tibshirani 2024). This, divided by the subjects of a class, is added to the standard error of their difference.
-_REFIT_ERROR = 0.5
+_REFIT_ERROR = 1.2
 
 
 @dataclass(frozen=True)

@@ -52,12 +52,10 @@ def figure_lines(result: dict[str, Any]) -> Iterator[str]:
         ]
     else:
         yield "Each class against the rest, on average:"
+    predictive = {"ppv": "positive predictive value", "npv": "negative predictive value"}
+    shown += [(score, key, name) for key, name in predictive.items() if key in score]
     shown += [(other, "auc", f"AUC of {name} regression") for name, other in result.get("comparators", {}).items()]
     for figures, key, name in shown:
         if figures[key] is not None:
             low, high = figures[f"{key}_interval"]
             yield f"  {figures[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
-    for key, name in {"ppv": "positive", "npv": "negative"}.items():
-        if score.get(key) is not None:
-            low, high = score[f"{key}_interval"]
-            yield f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name} predictive value"
