@@ -78,5 +78,21 @@ def layouts(_: Path) -> None:
         print_table(header, rows(Path(folder) / "table.csv"))
 
 
+def adat(_: Path) -> None:
+    rng, n_samples, ids = np.random.default_rng(0), 2000, [f"{10_000 + i}-1" for i in range(11_000)]
+    about = {"SampleId": [f"S{i}" for i in range(n_samples)], "class": rng.choice(["a", "b"], n_samples)}
+    values = pl.DataFrame(rng.lognormal(7, 1, (n_samples, len(ids))).round(1), [f"P{one}" for one in ids], orient="row")
+    labels = ["SeqId", "Target", *(f"Note{i}" for i in range(18))]
+    top = ["^HEADER", "^COL_DATA", "^ROW_DATA", "^TABLE_BEGIN", *("\t".join(["", "", one, *ids]) for one in labels)]
+    with tempfile.TemporaryDirectory() as folder:
+        plain, export = Path(folder, "plain.tsv"), Path(folder, "study.adat")
+        pl.DataFrame(about).hstack(values).write_csv(plain, separator="\t")
+        rows = pl.DataFrame(about).with_columns(gap=None).hstack(values).write_csv(separator="\t", include_header=False)
+        export.write_text("\n".join([*top, "\t".join(about), rows]))
+        costs = np.array([measure(path, "lvqkit") for path in (plain, export)])
+    titled = zip(("Plain table", "ADAT", "Ratio"), (*costs, costs[1] / costs[0]), strict=True)
+    print_table(["2,000 samples x 11,000 proteins", "Seconds", "Peak MB"], ([title, *own] for title, own in titled))
+
+
 if __name__ == "__main__":
-    run(__doc__, {"reading": reading, "layouts": layouts})
+    run(__doc__, {"reading": reading, "layouts": layouts, "adat": adat})

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from lvqkit._base.notes import Note, listed
+from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import tidy
 from lvqkit.tables.cells.views import Beside
@@ -26,6 +27,8 @@ class Layout:
     measured: range = range(0)  # the grid's columns that are known to be measurements
     annotations: dict[str, pl.Series] = field(default_factory=dict)  # each with a text for each of `measured`
     attributes: frozenset[str] = frozenset()  # columns about the samples, which are features only on request
+    bookkeeping: Mapping[int, str] = field(default_factory=dict)  # the kinds of attributes that an instrument wrote
+    choices: Mapping[str, list[str]] = field(default_factory=dict)  # options that picked these values from the file
     varying: frozenset[str] = frozenset()  # a long table's columns that have no one value for a sample
 
 
@@ -70,6 +73,13 @@ def with_attributes(layout: Layout, attributes: Grid, names: Sequence[str], samp
         repeated=layout.repeated | shared,
         attributes=layout.attributes | (columns.keys() - layout.columns.keys()),
     )
+
+
+def with_bookkeeping(layout: Layout, names: Iterable[str], kind: str = kinds.ATTRIBUTE) -> Layout:
+    """Such columns often follow the class, because cases and controls are run apart."""
+    places = {name: layout.columns[name] for name in names}
+    bookkeeping = {**layout.bookkeeping, **dict.fromkeys(places.values(), kind)}
+    return replace(layout, attributes=layout.attributes | places.keys(), bookkeeping=bookkeeping)
 
 
 def of_measurements(

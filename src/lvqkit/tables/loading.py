@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +10,17 @@ import polars as pl
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, Question
+from lvqkit._base.options import several
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.renaming import renamed
-from lvqkit.tables.formats import Source, read_grid
-from lvqkit.tables.layout import Layout, named
+from lvqkit.tables.formats import Source, read_grid, read_sheets
+from lvqkit.tables.layout import Layout, named, with_bookkeeping
 from lvqkit.tables.layouts import general, geo
-from lvqkit.tables.layouts.header import below, marked_row
+from lvqkit.tables.layouts.header import below, marked_row, top_rows
 from lvqkit.tables.layouts.known import LAYOUTS
+from lvqkit.tables.layouts.linked_sheets import Linked, annotated, linked
 from lvqkit.tables.layouts.margins import NO_ROWS, trimmed
 from lvqkit.tables.layouts.matrix import Matrix, turned
 from lvqkit.tables.options import Reading
@@ -34,16 +36,22 @@ def read_layout(
     known: Sequence[str] = (),
     target: str | None = None,
     keep_all: bool = False,
+    trained_with: Mapping[str, list[str]] | None = None,
 ) -> Layout:
-    """`wanted` are names that the table should have, and `known` the features of a model. With `keep_all`, samples stay
-    although the sheet lacks them."""
+    """`wanted` are names that the table should have, and `known` the features of a model, which was `trained_with` some
+    `Layout.choices`. With `keep_all`, samples stay although the sheet lacks them."""
     sheets = _read_sheets(reading, [target] if target else [], notes)
+    links = _links(source, reading, trained_with or {}, notes)
+    if links is not None:
+        reading = replace(reading, sheet=links.data)
+        sheets.insert(0, Sheet(_read_sheet(source, reading, [], notes, links.samples), None))
     sheet = next(iter(sheets), None)
     if sheet is None and reading.sample_key is not None:
         raise InputError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
     source = _with_index(source, known) if sheet is not None or known else source
     in_file = [str(name) for name in reading.long or ()] or ([] if sheet is not None and not known else wanted)
     grid = trimmed(read_grid(source, reading, in_file, notes), reading.last_row)
+    reading = _as_trained(grid, reading, trained_with or {})
     if (reader := next((layout for layout in LAYOUTS if layout.fits(grid, reading)), None)) is not None:
         found = reader.read(grid, reading, wanted, notes)
     else:
@@ -53,9 +61,35 @@ def read_layout(
             text = "{option} does not apply to this table's layout: {kind}."
             raise InputError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=found.kind))
     layout = turned(found, sheet, reading.block, known, notes) if isinstance(found, Matrix) else found
+    if links is not None:
+        layout = joined(annotated(layout, links, known), sheets.pop(0), reading, keep_all, notes)
+        layout = with_bookkeeping(layout, layout.attributes)
     for one in sheets:
         layout = joined(layout, one, reading, keep_all, notes)
+    choices = {"sheet": links and links.data, "long": reading.long, "block": reading.block}
+    layout = replace(layout, choices={name: [*map(str, several(one))] for name, one in choices.items() if one})
     return renamed(layout, reading.rename, notes)
+
+
+def _links(source: Source, reading: Reading, trained_with: Mapping[str, list[str]], notes: list[str]) -> Linked | None:
+    grids = read_sheets(source, 3)
+    as_trained = next((name for name in trained_with.get("sheet", ()) if name in grids), None)
+    chosen = as_trained if reading.sheet is None else reading.sheet
+    # Whoever gives both the sheet and the samples has joined them.
+    is_joined = reading.samples is not None and reading.sheet is not None and "sheet" not in trained_with
+    return None if is_joined else linked(grids, chosen, notes)
+
+
+def _as_trained(grid: Grid, reading: Reading, trained_with: Mapping[str, list[str]]) -> Reading:
+    """Where the file offers the same choice, since another block has the same names and other values."""
+    long, block = trained_with.get("long"), "".join(trained_with.get("block", ()))
+    if long and reading.long is None and marked_row(grid, reading, lambda names: {*long} <= {*names}) is not None:
+        return replace(reading, long=(long[0], long[1], long[2]))
+    if block and reading.block is None and not reading.transpose:
+        headers = [grid.names] if grid.names else [grid.row(row).to_list() for row, _ in top_rows(grid, reading)]
+        if any(block in name for names in headers for name in names):
+            return replace(reading, block=block)
+    return reading
 
 
 def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
@@ -82,10 +116,12 @@ def _read_sheets(reading: Reading, wanted: Sequence[str], notes: list[str]) -> l
     return [Sheet(layout, keys.get(id(layout))) for layout in layouts]
 
 
-def _read_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def _read_sheet(
+    source: Source, reading: Reading, wanted: Sequence[str], notes: list[str], name: str | None = None
+) -> Layout:
     """The options for how a file is written are the table's, so the sheet's are all worked out."""
     said: list[str] = []
-    own = Reading(hidden=reading.hidden if isinstance(source, os.PathLike) else None)
+    own = Reading(sheet=name, hidden=reading.hidden if isinstance(source, os.PathLike) else None)
     try:
         layout = _sheet_layout(
             trimmed(read_grid(_with_index(source), own, wanted, said, is_sheet=True), None), wanted, said

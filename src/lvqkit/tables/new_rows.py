@@ -89,7 +89,7 @@ def read_new_rows(
         raise InputError(Note("transposed_frame", text, "Give a frame with a row for each sample."))
     known = needed if schema.unnamed_columns is None else []
     class_name = target if isinstance(target, str) else schema.target
-    layout = read_layout(source, reading, needed[:50], notes, known, class_name, keep_all=design is None)
+    layout = read_layout(source, reading, needed[:50], notes, known, class_name, design is None, schema.choices)
     layout = with_model_names(layout, known, notes)
     numbers = numbers_of(layout, reading, doubt_points=not schema.ranges)
     layout, cohort = _named_by_position(layout, schema, numbers, reading, target, notes), None

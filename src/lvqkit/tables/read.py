@@ -15,6 +15,7 @@ from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.spellings import column_codes
 from lvqkit.tables.checks import rows as row_checks
 from lvqkit.tables.checks.answers import still_open
+from lvqkit.tables.checks.batches import batch_notes
 from lvqkit.tables.checks.copies import copies_of
 from lvqkit.tables.columns.covariates import read_covariates
 from lvqkit.tables.columns.features import DROPPED, build_features, column_roles, numbers_of
@@ -134,11 +135,14 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
     X, schema = build_features(layout, numbers, roles, options, rows.y, notes)
     clinical = _clinical(layout, schema, given["clinical"], notes)
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
-    schema = replace(schema, beside=places_of_namesakes(layout))
+    schema = replace(schema, beside=places_of_namesakes(layout), choices=dict(layout.choices))
+    if rows.y is not None:
+        notes += batch_notes(layout, roles, asked, rows.y)
     notes += _dates_as_names(schema)
     is_settled = options.independent_rows or looks_long or any(getattr(n, "code", "") == "subjects" for n in notes)
     if rows.y is not None and not is_settled and (rows.groups is None or len(np.unique(rows.groups)) == len(X)):
         identifiers = [name for name, role in roles.items() if role == kinds.IDENTIFIER or _is_dropped_name(name, role)]
+        identifiers = [name for name in identifiers if not kinds.named_as_bookkeeping(name)]
         notes += other_repeats(layout, identifiers, rows.y, options)
     centres = None if centre is None else read_centres(layout, centre, options, notes)
     return Table(

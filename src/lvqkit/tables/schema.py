@@ -33,6 +33,7 @@ class Schema:
     assays: dict[str, str] = field(default_factory=dict)  # the assay of each column, if there are several
     names: dict[str, str] = field(default_factory=dict)  # to show in place of a column's own
     beside: dict[str, list[str]] = field(default_factory=dict)  # the neighbours of each column that shares its name
+    choices: dict[str, list[str]] = field(default_factory=dict)  # the sheet, block or long columns that held the values
 
     @property
     def companions(self) -> dict[str, str]:

@@ -31,6 +31,13 @@ _PERSON_NAME = re.compile(
     "|mrn|pid|eid|rid|ptid|usubjid|nhs (number|no)"
 )
 _SAMPLE_NAME = re.compile(f"(sample|specimen|case|record)( ?({_NUMBERED}))*|id|identifier|uuid|name")
+_OF_A_RUN = re.compile(
+    r"((assay|analytical|extraction|sequencing|seq|lab|ms|lc|sample) ?)?"
+    r"(batch|plate|well|box|slide|lane|flow ?cell|run|injection)"
+    r"( ?(id|no|nr|num|number|#|name|code|bar ?code|position|pos|order|sequence|index|day))*"
+    r"|(acquisition|analysis|measurement|processing|sample) ?(order|sequence)"
+)
+ATTRIBUTE, CONTROL_PROBE = "sample attribute", "control probe"
 _ID_NAME_IF_LONG = re.compile(r".* (nr|code)|.*nummer")  # but not # or no, as in "platelet #"
 _ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob|birthdate)( .*)?")
@@ -66,6 +73,11 @@ def named_as_identifier(name: str, n_different: int, n_rows: int) -> bool:
 def named_as_person(name: str) -> bool:
     """Or as an animal: one that may have been measured several times."""
     return bool(_PERSON_NAME.fullmatch(words(name)))
+
+
+def named_as_bookkeeping(name: str) -> bool:
+    """As a run order, a plate, a well or a batch."""
+    return bool(_OF_A_RUN.fullmatch(words(name)))
 
 
 def named_as_sample(name: str) -> bool:

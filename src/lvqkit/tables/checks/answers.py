@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from lvqkit._base.notes import Note, Question, listed
-from lvqkit.tables.columns.features import ATTRIBUTE, DROPPED
+from lvqkit.tables.cells.kinds import ATTRIBUTE
+from lvqkit.tables.columns.features import DROPPED
 
 _SAID_APART = 3  # columns
 

@@ -24,7 +24,7 @@ from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading
 from lvqkit.tables.schema import Schema
 
-ATTRIBUTE, DROPPED = "sample attribute", "dropped"
+DROPPED = "dropped"
 _FEATURES = (kinds.NUMBER, kinds.CATEGORY)
 _SEARCHED, _BLOCK = 2000, 256  # columns
 
@@ -131,7 +131,7 @@ def _kind_as_read(
     if column in layout.measured and not is_kept:  # a row of text in a matrix, such as its samples' batches
         if not len(numbers.text_rows(column)):
             return kinds.EMPTY
-        return kinds.NUMBER if column_kind(layout, numbers, name, reading) == kinds.NUMBER else ATTRIBUTE
+        return kinds.NUMBER if column_kind(layout, numbers, name, reading) == kinds.NUMBER else kinds.ATTRIBUTE
     if not is_doubtful and not kinds.name_is_telling(name):
         return kinds.NUMBER
     kind = column_kind(layout, numbers, name, reading)
@@ -142,11 +142,15 @@ def _kind_as_read(
 
 def _attribute_role(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
     """An identifier stays one, so that a subject with several samples is still noticed."""
+    if layout.bookkeeping.get(layout.columns[name]) == kinds.CONTROL_PROBE:
+        return kinds.CONTROL_PROBE
     if column_kind(layout, numbers, name, reading) != kinds.IDENTIFIER:
-        return ATTRIBUTE
+        return kinds.ATTRIBUTE
     is_named_so = kinds.named_as_identifier(name, len(layout.body), 0)
     cells = layout.body.column(layout.columns[name])
-    return kinds.IDENTIFIER if cells.n_unique() > 1 and (is_named_so or cells.is_duplicated().any()) else ATTRIBUTE
+    return (
+        kinds.IDENTIFIER if cells.n_unique() > 1 and (is_named_so or cells.is_duplicated().any()) else kinds.ATTRIBUTE
+    )
 
 
 def build_features(

@@ -2,12 +2,18 @@
 
 import difflib
 import re
+from dataclasses import replace
 from functools import cached_property
+
+import numpy as np
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, listed, quoted
+from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.layout import Layout
+
+_SEARCHED = 300  # rows and columns
 
 
 class Finder:
@@ -82,6 +88,12 @@ class Finder:
                 "leave out {@transpose}." if body.transposed else "if features are in rows, pass {@transpose=True}."
             )
             return Note("row_of_that_name", "A row has that name:", remedy)
+        if (place := _place_in_file(body, wanted)) is not None:
+            text = "The file has that name in row {line}, column {column}, and that is not the header as it was read."
+            remedy = (
+                "If it is the header, pass {@header=line}; if the row describes samples in columns, {@transpose=True}."
+            )
+            return Note("name_elsewhere", text, remedy, line=place[0], column=place[1])
         if not self.layout.has_header:
             text = "The file has no header, so give a position: 0 is the first column and -1 the last."
             return Note("no_header", text, in_sheet)
@@ -90,3 +102,14 @@ class Finder:
         if near:
             return Note("nearest", "The nearest names are {names}.", in_sheet, names=listed(map(by_loose.get, near)))
         return Note("columns", "The columns are {names}.", in_sheet, names=listed(self.layout.columns, 15))
+
+
+def _place_in_file(body: Grid, wanted: str) -> tuple[int, int] | None:
+    """The row and column of a text near the top, also outside the rows that were read."""
+    if type(body) is not Grid or body.names is not None:
+        return None
+    whole = replace(body, rows=np.arange(min(len(body.lines), _SEARCHED)))
+    for column in range(min(body.width, _SEARCHED)):
+        if (row := whole.column(column).str.to_lowercase().index_of(wanted.lower())) is not None:
+            return whole.line(row), column + 1
+    return None

@@ -20,7 +20,7 @@ from lvqkit.tables.formats.delimited import read_delimited
 from lvqkit.tables.formats.parquet import read_parquet
 from lvqkit.tables.formats.statistical import read_statistical, statistical_format
 from lvqkit.tables.formats.text import as_utf8
-from lvqkit.tables.formats.workbook import read_workbook
+from lvqkit.tables.formats.workbook import read_workbook, visible_sheets
 from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
@@ -56,6 +56,13 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
     if is_arff(data):
         return read_arff(data, notes)
     return read_delimited(data, reading.separator, notes)
+
+
+def read_sheets(source: Source, fewest: int) -> dict[str, Grid]:
+    """Of a workbook that has so many."""
+    is_workbook = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".xlsx", ".xlsm")
+    data = _content(Path(source)) if is_workbook else b""  # type: ignore[arg-type]
+    return visible_sheets(data, fewest) if data.startswith(b"PK\x03\x04") else {}
 
 
 def _content(path: Path) -> bytes:

@@ -77,6 +77,21 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
     return _without_hidden(grid, surveyed[name], reading.hidden, notes)
 
 
+def visible_sheets(data: bytes, fewest: int) -> dict[str, Grid]:
+    """As text. Empty if there are fewer, or if the workbook is damaged, which `read_workbook` then says."""
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        if len(book.sheet_names) < fewest:
+            return {}
+        _survey(data)
+        sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
+        return {one.name: Grid.of_columns(one.to_polars().get_columns()) for one in sheets if one.visible == "visible"}
+    except fastexcel.FastExcelError:
+        return {}
+
+
 def _heads_a_table(top: Grid, names: Sequence[str]) -> bool:
     """Whether the names stand in a row above data, and not in a list of variables or a summary."""
     wanted = {*map(loose, names)}

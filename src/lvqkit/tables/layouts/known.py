@@ -5,7 +5,26 @@ from typing import Protocol
 
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.layouts import biom, calls, featurecounts, geo, long, maxquant, metaphlan, mzmine, olink
+from lvqkit.tables.layouts import (
+    adat,
+    biocrates,
+    biom,
+    calls,
+    featurecounts,
+    geo,
+    long,
+    maxquant,
+    metabolon,
+    metaphlan,
+    msdial,
+    mwtab,
+    mzmine,
+    nanostring,
+    olink,
+    pyradiomics,
+    redcap,
+    spectronaut,
+)
 from lvqkit.tables.layouts.matrix import Matrix
 from lvqkit.tables.options import Reading
 
@@ -19,4 +38,23 @@ class LayoutReader(Protocol):
 
 
 # The first that fits reads the table. If none does, `general` finds which way round it is.
-LAYOUTS: list[LayoutReader] = [long, geo, featurecounts, maxquant, mzmine, metaphlan, biom, olink, calls]
+LAYOUTS: list[LayoutReader] = [
+    long,
+    geo,
+    featurecounts,
+    maxquant,
+    mzmine,
+    metaphlan,
+    biom,
+    olink,
+    adat,
+    biocrates,
+    metabolon,
+    msdial,
+    mwtab,
+    nanostring,
+    pyradiomics,
+    redcap,
+    spectronaut,
+    calls,
+]

@@ -129,8 +129,8 @@ def check_lengths(body: Grid, names: list[str]) -> None:
             Note(
                 "row_length",
                 "Row {line} has {cells}, but the table has {expected} columns: {row}.",
-                "Mend the row: put quotes around text that holds the separator, and keep the separators of empty "
-                "cells. If the separator was guessed wrongly, give {@separator}.",
+                "If the file holds more than the table, give its first and last row as {@header} and {@last_row}. If "
+                "a text holds the separator, put it in quotes; if that was guessed wrongly, give {@separator}.",
                 line=body.line(row),
                 cells=counted(int(lengths[row]), "cell"),
                 expected=expected,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import MISSING
 from lvqkit.tables.cells.views import Turned
-from lvqkit.tables.layout import Layout, named, of_measurements, with_attributes
+from lvqkit.tables.layout import Layout, named, of_measurements, with_attributes, with_bookkeeping
 from lvqkit.tables.samples.names import Names, are_numbers, plain_form
 from lvqkit.tables.samples.sheet import Sheet
 
@@ -43,6 +44,8 @@ class Matrix:
     samples: dict[int, str] | None = None  # each sample's column and name
     ignored: frozenset[int] = frozenset()  # columns that are neither samples nor annotations
     attributes: dict[str, list[str]] = field(default_factory=dict)  # each with a text for each sample
+    are_bookkeeping: bool = False  # the attributes
+    controls: Array | None = None  # a mask of the rows that are control probes
     names_travel: bool = True  # a name means the same feature in another export
 
 
@@ -111,7 +114,13 @@ def turned(matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequen
         text = "Kept out of the data, as annotations of the features: {names}."
         notes.append(Note("annotations", text, names=listed(annotations, 20)))
     attributes = Grid.of_columns([pl.Series(texts, dtype=pl.String) for texts in matrix.attributes.values()])
-    return with_attributes(replace(layout, annotations=annotations), attributes, list(matrix.attributes), names)
+    if matrix.controls is not None:
+        probes = compress(list(layout.columns)[1:], matrix.controls[used])
+        layout = with_bookkeeping(layout, probes, kinds.CONTROL_PROBE)
+    described = with_attributes(replace(layout, annotations=annotations), attributes, list(matrix.attributes), names)
+    if not matrix.are_bookkeeping:
+        return described
+    return with_bookkeeping(described, described.attributes - layout.attributes)
 
 
 def column_of(body: Grid, known: Sequence[str]) -> tuple[int | None, int]:

@@ -1,0 +1,98 @@
+"""A workbook with a sheet of data, one of the samples and one of the features, which share their keys."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Guess, listed, quoted
+from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
+from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.layout import Layout, named
+from lvqkit.tables.layouts.header import below
+from lvqkit.tables.layouts.margins import trimmed
+from lvqkit.tables.options import Reading
+
+_SHARE, _FEWEST = 0.8, 5  # of the names that a key lists
+_KEYS = 12  # the first columns of a sheet, among which its key is
+_OF_SAMPLES = re.compile(r"(?i)sample|pheno|clinic|subject|patient")
+_NAMES = ("chemical name", "biochemical")
+
+
+@dataclass(frozen=True)
+class Linked:
+    data: str
+    samples: str
+    features: str
+    annotations: Layout
+    key: str  # of the annotations
+
+
+def linked(grids: dict[str, Grid], chosen: str | int | None, notes: list[str]) -> Linked | None:
+    """By default the first sheet of data, since processed copies follow it."""
+    tables = {}
+    for name, grid in grids.items():
+        with suppress(InputError):  # a sheet of explanations
+            body, names = below(trimmed(grid, None), None, Reading(), [])
+            tables[name] = named(body, names, [])
+    found = [links for name in tables if (links := _links_of(name, tables)) is not None]
+    wanted = [
+        one for one in found if chosen is None or loose(str(chosen)) in (loose(one.data), str([*grids].index(one.data)))
+    ]
+    if not wanted:
+        return None
+    first = wanted[0]
+    text = "Read the sheet {data}, with the samples of {samples} and the features of {features} ({@sheet})."
+    text += " Other sheets of data: {others}." * (len(found) > 1)
+    shown = {name: quoted(getattr(first, name)) for name in ("data", "samples", "features")}
+    others = listed(one.data for one in found if one is not first)
+    notes.append(Guess("sheet", text, columns=(), warning=False, others=others, **shown))
+    return first
+
+
+def _links_of(name: str, tables: dict[str, Layout]) -> Linked | None:
+    table, others = tables[name], {other: own for other, own in tables.items() if other != name}
+    if not table.columns:
+        return None
+    corner, *across = table.columns
+    down = table.body.column(table.columns[corner]).to_list()
+    by_header, by_rows = _listing(across, others), _listing(down, others)
+    for samples, features in ((by_rows, by_header), (by_header, by_rows)):
+        of_samples = next((sheet for sheet in samples if _OF_SAMPLES.search(sheet)), None)
+        of_features = next((sheet for sheet in features if not _OF_SAMPLES.search(sheet)), None)
+        if of_samples and of_features:
+            return Linked(name, of_samples, of_features, tables[of_features], features[of_features])
+    return None
+
+
+def _listing(names: Sequence[str], tables: dict[str, Layout]) -> dict[str, str]:
+    """The sheets that list the names, each with the column that does."""
+    found: dict[str, str] = {}
+    for sheet, table in tables.items():
+        for column, place in list(table.columns.items())[:_KEYS]:
+            if len(set(names).intersection(table.body.column(place))) >= max(_FEWEST, _SHARE * len(names)):
+                found.setdefault(sheet, column)
+    return found
+
+
+def annotated(layout: Layout, links: Linked, known: Sequence[str]) -> Layout:
+    """The features get their names from the sheet, unless a model knows them by their keys."""
+    table = links.annotations
+    texts = {name: table.body.column(place) for name, place in table.columns.items()}
+    row_of = {key: row for row, key in enumerate(texts[links.key])}
+    rows = {place: row_of[name] for name, place in layout.columns.items() if name in row_of}
+    if not rows:
+        return layout
+    measured = layout.measured or range(min(rows), max(rows) + 1)
+    at = pl.Series([rows.get(place) for place in measured], dtype=pl.Int64)
+    annotations = layout.annotations | {name: cells.gather(at).fill_null("") for name, cells in texts.items()}
+    naming = next((cells for name, cells in texts.items() if kinds.words(name) in _NAMES), None)
+    columns = layout.columns
+    if naming is not None and row_of.keys().isdisjoint(known):
+        shown = naming.zip_with(naming.is_unique(), naming + " (" + texts[links.key] + ")")
+        columns = {shown[rows[i]] if i in rows and naming[rows[i]] else name: i for name, i in columns.items()}
+    return replace(layout, columns=columns, measured=measured, annotations=annotations, kind="linked sheets")
