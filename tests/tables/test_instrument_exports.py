@@ -164,3 +164,16 @@ def test_a_target_above_an_unknown_header_is_located():
     rows += [[i, NAMES[i], 1.5, *twins.COLUMNS[i]] for i in range(8)]
     with pytest.raises(InputError, match="row 1, column 3"):
         read_table(write(rows), target="Class", header=3)
+
+
+@pytest.mark.parametrize("make", [twins.pyradiomics, twins.redcap, twins.nanostring, twins.biocrates, twins.metabolon])
+def test_the_case_of_a_header_does_not_hide_its_layout(make):
+    twin = make()
+    rows = [[str(cell).upper() for cell in row] for row in twin.rows]
+    table = read_table(write(rows), target=twin.target, samples=write(SHEET, "sheet.tsv") if twin.has_sheet else None)
+    assert_allclose(table.X, VALUES)
+
+
+def test_a_biocrates_export_with_its_columns_reordered_is_refused():
+    with pytest.raises(InputError, match="order of columns"):
+        read_table(write(row[::-1] for row in twins.biocrates().rows), target="group")

@@ -9,7 +9,7 @@ from lvqkit.tables.layouts import plain, shapes
 from lvqkit.tables.layouts.header import marked_row
 from lvqkit.tables.options import Reading
 
-_DIAGNOSTIC = r"diagnostics_(Versions|Configuration|Image|Mask)[-._]"
+_DIAGNOSTIC = r"(?i)diagnostics_(Versions|Configuration|Image|Mask)[-._]"
 
 
 def _is_header(names: list[str]) -> bool:
@@ -22,5 +22,5 @@ def fits(grid: Grid, reading: Reading) -> bool:
 
 def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
     return shapes.among_bookkeeping(
-        plain.read(grid, reading, wanted, notes), "diagnostics_|(Image|Mask)$", "pyradiomics"
+        plain.read(grid, reading, wanted, notes), "(?i)diagnostics_|(Image|Mask)$", "pyradiomics"
     )

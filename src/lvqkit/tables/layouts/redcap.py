@@ -10,10 +10,11 @@ from lvqkit.tables.layouts import plain, shapes
 from lvqkit.tables.layouts.header import marked_row
 from lvqkit.tables.options import Reading
 
-_BOOKKEEPING = r"redcap_|.+_(complete|timestamp)$"
+_BOOKKEEPING = r"(?i)redcap_|.+_(complete|timestamp)$"
 
 
 def _is_header(names: list[str]) -> bool:
+    names = [name.lower() for name in names]
     has_forms = names[:1] == ["record_id"] and any(name.endswith("_complete") for name in names)
     return has_forms or not {"redcap_event_name", "redcap_repeat_instance"}.isdisjoint(names)
 
