@@ -57,7 +57,7 @@ def differ(per_class: int, strengths: tuple[float, float], seed: int) -> bool:
 
 
 def differences(_: Path) -> None:
-    pairs = {"Both have an AUC of .81": (1, 1), "Both useless": (0, 0)}
+    pairs = {"Each could reach an AUC of 0.81": (1, 1), "Both useless": (0, 0)}
     print_table(
         ["Share declared different", "10 + 10 rows", "30 + 30 rows"],
         (
@@ -75,8 +75,8 @@ def on_noise(seed: int) -> tuple[float, bool]:
 
 
 def noise(_: Path) -> None:
-    header = ["`select`, 100 runs", "Mean AUC", "Share said to beat chance"]
-    print_table(header, [["Pure noise, 60 x 10", *in_runs(on_noise, 100).mean(axis=0)]])
+    header = ["`select`, 40 runs", "Mean AUC", "Share said to beat chance"]
+    print_table(header, [["Pure noise, 60 x 10", *in_runs(on_noise, 40).mean(axis=0)]])
 
 
 if __name__ == "__main__":
