@@ -85,7 +85,15 @@ def test_docstrings_have_their_sections(name):
         assert needed_by(public) <= found
         return
     # A protocol takes no arguments, and users make no results themselves.
-    if public not in (parts.Metric, parts.Loss, parts.Penalty, lvqkit.Study, lvqkit.Validation, lvqkit.InputError):
+    if public not in (
+        parts.Metric,
+        parts.Loss,
+        parts.Penalty,
+        lvqkit.Study,
+        lvqkit.Validation,
+        lvqkit.Recalibration,
+        lvqkit.InputError,
+    ):
         assert found & {"Parameters", "Attributes"}
     for key, method in inspect.getmembers(public, inspect.isroutine):
         if not key.startswith("_") and getattr(method, "__module__", "").startswith("lvqkit."):
@@ -111,7 +119,8 @@ def test_links_lead_somewhere():
 def test_the_references_name_every_flag_and_class(command, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     helps = "".join(
-        command(name, "--help").out for name in ("select", "train", "predict", "validate", "export", "sweep", "inspect")
+        command(name, "--help").out
+        for name in ("select", "train", "predict", "validate", "recalibrate", "export", "sweep", "inspect")
     )
     flags = set(re.findall(r"--[a-z][a-z-]+", helps)) - {"--help", "--balance"}
     assert len(flags) > 30

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from lvqkit._base.errors import InputError as InputError
     from lvqkit.api.analyze import analyze as analyze
     from lvqkit.api.predict import predict as predict
+    from lvqkit.api.recalibrate import recalibrate as recalibrate
+    from lvqkit.api.recalibration import Recalibration as Recalibration
     from lvqkit.api.study import Study as Study
     from lvqkit.api.validate import validate as validate
     from lvqkit.api.validation import Validation as Validation
@@ -53,6 +55,8 @@ _HOME = {
     "predict": "api.predict",
     "validate": "api.validate",
     "Validation": "api.validation",
+    "recalibrate": "api.recalibrate",
+    "Recalibration": "api.recalibration",
     "Study": "api.study",
     "Explanation": "core.explanation",
     "Stability": "selection",

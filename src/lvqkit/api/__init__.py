@@ -10,6 +10,7 @@ from lvqkit.api.demo import run_demo
 from lvqkit.api.export import run_export
 from lvqkit.api.inspect import run_inspection
 from lvqkit.api.predict import Asking, run_prediction
+from lvqkit.api.recalibrate import RECALIBRATE_OPTIONS, run_recalibration
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
 from lvqkit.api.validate import VALIDATE_OPTIONS, run_validation
 from lvqkit.plan.options import Plan, Selecting
@@ -17,6 +18,7 @@ from lvqkit.tables.options import Reading
 
 __all__ = [
     "OUR_FAULT",
+    "RECALIBRATE_OPTIONS",
     "SWEEP_OPTIONS",
     "VALIDATE_OPTIONS",
     "WARNING",
@@ -38,6 +40,7 @@ __all__ = [
     "run_export",
     "run_inspection",
     "run_prediction",
+    "run_recalibration",
     "run_study",
     "run_sweep",
     "run_validation",

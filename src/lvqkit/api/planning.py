@@ -41,7 +41,10 @@ def planning(
         inputs = files_among(asked.data, *asked.samples or ())
         if out is not None:
             check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
-        resolved = resolve(asked, stored, {*options, *(stored.keys if stored else ())})
+        named = {*options, *(stored.keys if stored else ())}
+        if stored is not None and stored.plan.centre is None and "model" not in options:
+            named.discard("model")  # it was the default of a study without centres
+        resolved = resolve(asked, stored, named)
         run = Run(title_of(asked.data), resolved.data_sha256, caller.command, wording, running.jobs, inputs)
         yield Planned(resolved, running, run)
 

@@ -16,6 +16,7 @@ from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN, REPORT, RESULT, write_result
 from lvqkit.persistence.model_file import model_bytes
 from lvqkit.persistence.output import csv_bytes, json_bytes
+from lvqkit.report.centres import new_centre_sentence
 from lvqkit.report.page import analysis_report, in_a_frame
 from lvqkit.report.run import Run
 from lvqkit.report.text import score_lines
@@ -137,7 +138,9 @@ class Study:
         list of str
             Lines of text, as the command prints them.
         """
-        return [headline(self._analysis), *score_lines(self.to_dict())]
+        held_out = self._analysis.held_out
+        outlook = [new_centre_sentence(held_out)] if held_out.by_centre and self.has_finding else []
+        return [headline(self._analysis), *score_lines(self.to_dict()), *outlook]
 
     def __repr__(self) -> str:
         (answer, *scores), result = self.summary(), self.to_dict()

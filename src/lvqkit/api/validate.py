@@ -12,10 +12,13 @@ from lvqkit._base.options import declared, flags_of
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
 from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, check_folder
 from lvqkit.plan.options import Plan
+from lvqkit.report.run import Run
 from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
     from lvqkit.api.validation import Validation
+    from lvqkit.deployment.cohort import Cohort
+    from lvqkit.persistence.predictor import Predictor
 
 _HELP = {
     "target": "The column of true classes. By default the one that the model learned.",
@@ -24,6 +27,7 @@ _HELP = {
     "where": "Keep the rows with COLUMN=VALUE.",
     "merge": "CLASS=LABEL counts a label as one of the model's classes.",
     "classes": "Score only these classes.",
+    "subgroup": declared(Plan)["subgroup"].help,
     "positive": "The class that sensitivity is about. By default the model's.",
     "prevalence": "The positive class's share in the population, for predictive values.",
     "seed": "For the intervals.",
@@ -47,6 +51,7 @@ def validate(
     where: str | Iterable[str] | Mapping[str, Any] = (),
     merge: str | Iterable[str] | Mapping[Any, Any] = (),
     classes: Iterable[Any] = (),
+    subgroup: str | Iterable[str] = (),
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
     seed: int = 0,
@@ -70,6 +75,8 @@ def validate(
         For the predictive values. By default the model's, if it has one.
     where, merge, classes
         As in `analyze`. The model's own merges apply by themselves.
+    subgroup : str or list of str
+        As in `analyze`.
     out : path, optional
         A folder to save the result in.
     force : bool, default=False
@@ -98,6 +105,7 @@ def validate(
         "independent_rows": independent_rows,
         "positive": positive,
         "prevalence": prevalence,
+        "subgroup": subgroup,
         "seed": seed,
         "force": force,
     }
@@ -110,23 +118,34 @@ def validate(
 
 def run_validation(model: Any, given: dict[str, Any], out: Path | None, caller: Caller) -> "Validation":
     from lvqkit.api.validation import Validation
-    from lvqkit.deployment.cohort import validated
     from lvqkit.deployment.opening import open_model
-    from lvqkit.report.run import Run
-    from lvqkit.tables.digest import sha256_of
-    from lvqkit.tables.new_rows import read_new_rows
 
     with refusals_in(caller.wording):
         running, options = split_running(given)
-        asked = Plan(**options)
         predictor, read = open_model(model)
-        inputs = [*read, *files_among(asked.data, *asked.samples or ())]
-        if out is not None:
-            check_folder(out, [RESULT, REPORT, HELD_OUT], inputs, running.force)
-        rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)
-        cohort = validated(predictor, rows, asked)
-        run = Run(title_of(asked.data), sha256_of(asked.data, asked.samples), caller.command, caller.wording, 1, inputs)
-        result = Validation(cohort, run)
+        result = Validation(*scored_cohort(predictor, read, Plan(**options), out, [HELD_OUT], running, caller))
         if out is not None:
             result.save(out, force=running.force)
     return result
+
+
+def scored_cohort(
+    predictor: "Predictor",
+    read: list[Path],
+    asked: Plan,
+    out: Path | None,
+    files: list[str],
+    running: Running,
+    caller: Caller,
+) -> tuple["Cohort", Run]:
+    """`read` are the model's files, and `files` those that will be written beside the result and the report."""
+    from lvqkit.deployment.cohort import validated
+    from lvqkit.tables.digest import sha256_of
+    from lvqkit.tables.new_rows import read_new_rows
+
+    inputs = [*read, *files_among(asked.data, *asked.samples or ())]
+    if out is not None:
+        check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
+    rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)
+    run = Run(title_of(asked.data), sha256_of(asked.data, asked.samples), caller.command, caller.wording, 1, inputs)
+    return validated(predictor, rows, asked), run

@@ -8,7 +8,7 @@ from typing import Any
 from lvqkit._base.notes import WARNING, refusals_in
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, write_result
-from lvqkit.persistence.output import csv_bytes, json_bytes, with_identifiers
+from lvqkit.persistence.output import csv_bytes, json_bytes
 from lvqkit.report.page import cohort_report, in_a_frame
 from lvqkit.report.run import Run
 from lvqkit.report.text import figure_lines
@@ -51,10 +51,11 @@ class Validation:
         force : bool, default=False
             Replace an earlier result. No other file is ever replaced.
         """
-        rows = with_identifiers(self._cohort.identifiers, self._cohort.held_out.columns())
-        files = {RESULT: json_bytes(self.to_dict()), HELD_OUT: csv_bytes(rows), **self._report}
         with refusals_in(self._run.wording):
-            write_result(Path(folder), files, self._run.inputs, force)
+            write_result(Path(folder), self._files(), self._run.inputs, force)
+
+    def _files(self) -> dict[str, bytes]:
+        return {RESULT: json_bytes(self.to_dict()), HELD_OUT: csv_bytes(self._cohort.columns()), **self._report}
 
     def summary(self) -> list[str]:
         """The answer and its figures.

@@ -23,6 +23,7 @@ _COMMANDS = {
     "train": "Train a classifier on all features, and score it on held-out rows.",
     "predict": "Classify the rows of a table with a saved model.",
     "validate": "Score a finished model on another cohort.",
+    "recalibrate": "Set a model's probabilities and cut-off for a new site.",
     "export": "Write a model as a calculator: one page that works offline.",
     "sweep": "Show how error and eigenvalues depend on the penalty eta.",
 }
@@ -46,7 +47,7 @@ class _Signalled(KeyboardInterrupt):
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments in ([], ["--help"], ["-h"], ["help"]):
-        print(_HELP.format(commands="\n".join(f"  {name:10}{text}" for name, text in _COMMANDS.items())))
+        print(_HELP.format(commands="\n".join(f"  {name:13}{text}" for name, text in _COMMANDS.items())))
         return
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -147,6 +148,7 @@ def _run(arguments: list[str]) -> None:
         studies.train,
         predict.predict,
         validate.validate,
+        validate.recalibrate,
         export.export,
         sweep.sweep,
     ):

@@ -1,8 +1,9 @@
-"""`lvqkit validate`."""
+"""`lvqkit validate` and `recalibrate`."""
 
+from pathlib import Path
 from typing import Any
 
-from lvqkit.api import VALIDATE_OPTIONS, run_validation
+from lvqkit.api import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, run_recalibration, run_validation
 from lvqkit.cli.flags import CalledBy, Data, Folder, Json, Model, with_flags
 from lvqkit.cli.terminal import announce, say, show_notes
 
@@ -10,7 +11,18 @@ from lvqkit.cli.terminal import announce, say, show_notes
 @with_flags(VALIDATE_OPTIONS)
 def validate(model: Model, data: Data, /, *, out: Folder, json: Json = False, caller: CalledBy, **given: Any) -> None:
     """Score a finished model on another cohort, with nothing refitted."""
-    validation = run_validation(model, given | {"data": data}, out, caller)
+    _show(run_validation(model, given | {"data": data}, out, caller), out, json)
+
+
+@with_flags(RECALIBRATE_OPTIONS)
+def recalibrate(
+    model: Model, data: Data, /, *, out: Folder, json: Json = False, caller: CalledBy, **given: Any
+) -> None:
+    """Set a model's probabilities and cut-off for a new site, and save it as a new model."""
+    _show(run_recalibration(model, given | {"data": data}, out, caller), out, json)
+
+
+def _show(validation: Any, out: Path, json: bool) -> None:
     result = validation.to_dict()
     show_notes(result["notes"])
     if announce(result, out, json):

@@ -39,11 +39,12 @@ class Coordinates:
         return Coordinates(standard, span, tuple(step.on(kept) for step in self.steps))
 
     def among(self, places: Array) -> "Coordinates":
-        """For wider rows, in which its columns are those of a mask. Only for coordinates without steps."""
+        """For wider rows, in which its columns are those of a mask."""
         spread = Span(places).expand
         mean, scale = spread(self.standard.mean), np.where(places, spread(self.standard.scale), 1.0)
         span = replace(self.span, active=spread(self.span.active) > 0)
-        return Coordinates(replace(self.standard, mean=mean, scale=scale), span)
+        steps = tuple(step.among(np.flatnonzero(places)) for step in self.steps)
+        return Coordinates(replace(self.standard, mean=mean, scale=scale), span, steps)
 
     def standardize(self, X: Array) -> Array:
         return applied((*self.steps, self.standard), X)

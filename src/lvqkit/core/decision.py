@@ -14,6 +14,7 @@ SMOOTHING = 0.1  # of the mean distance; it rounds off the peak at each prototyp
 class Link(Protocol):
     """Turns a row's distances to the prototypes into the odds of the classes. The most probable class is predicted."""
 
+    sharpness: float
     is_learned: bool = False  # with the model, and so not to be calibrated on the same rows again
 
     def terms(self, n_prototypes: int) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ from lvqkit.deployment.independence import Overlap, overlap_of
 from lvqkit.deployment.row_checks import check_steps, coded_cells, unreadable
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Answers, as_plain
+from lvqkit.evaluation.subgroups import Subgroups, subgroup_facts, subgroups_of
+from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks.positive import class_named, which_is_positive
 from lvqkit.plan.options import Plan
@@ -48,22 +51,31 @@ class Shift:
 class Cohort:
     predictor: Predictor
     held_out: HeldOut
-    identifiers: dict[str, list[str]]
+    rows: NewRows  # that were scored
     shifts: list[Shift]  # the largest first
     n_seen: int  # rows that were left out, since they or their subjects trained the model
     n_unreadable: int  # rows that were left out, since there is nothing to judge them by
     notes: list[str]
     warnings: list[str]
 
+    @cached_property
+    def subgroups(self) -> Subgroups:
+        return subgroups_of(self.held_out, self.rows.subgroups)
+
+    def columns(self) -> dict[str, list[Any]]:
+        """For `held_out.csv`."""
+        subgroups = {name: cells.tolist() for name, cells in self.rows.subgroups.items()}
+        identifiers = self.rows.identifiers or {"row": self.rows.origin.lines.tolist()}
+        return with_identifiers(identifiers | subgroups, self.held_out.columns())
+
     def summary(self, wording: Wording) -> dict[str, Any]:
         truth, (claimed, observed) = self.held_out.truth, self.held_out.calibration()
-        sizes = np.bincount(truth.y, minlength=len(truth.labels)).tolist()
         score = {"metric": truth.scoring, **as_plain({"all": self.held_out.score}), "baseline": 1 / len(truth.labels)}
         return {
             "lvqkit": __version__,
             "n_samples": len(truth.y),
             "n_features": len(self.predictor.used_names),
-            "classes": dict(zip(map(str, truth.labels), sizes, strict=True)),
+            "classes": truth.sizes,
             "n_groups": None if truth.groups is None else int(truth.groups.max()) + 1,
             "notes": [worded(note, wording) for note in self.notes],
             "settings": {"seed": truth.seed, "prevalence": truth.prevalence},
@@ -73,6 +85,7 @@ class Cohort:
             "shifted": [shift.feature for shift in self.shifts],
             "n_training_rows": self.n_seen,
             "n_unscored": self.n_unreadable,
+            **subgroup_facts(self.subgroups),
             **decision_facts(truth, self.predictor.model),
         }
 
@@ -106,7 +119,7 @@ def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
     marked = [note.marked(False) for note in rows.notes if isinstance(note, Note) and note.is_warning]
     notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
     warnings: list[str] = [*_doubts(predictor, held_out, shifts), *left_out, *marked]
-    return Cohort(predictor, held_out, rows.identifiers, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings)
+    return Cohort(predictor, held_out, rows, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings)
 
 
 def are_swapped(held_out: HeldOut) -> bool:
@@ -209,6 +222,9 @@ def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Ite
         yield Note(
             "one_answer", "The model puts every row in the class {label}.", label=quoted(str(labels[predicted[0]]))
         )
+    if held_out.beats_chance and held_out.is_miscalibrated:
+        text = "The model puts the rows in a good order, but its probabilities are off on this cohort."
+        yield Note("miscalibrated", text, "Run {@recalibrate} to set them and the cut-off for this site.")
     if predictor.reference is None:
         text = (
             "The model's file has no summary of its training rows, so only gross shifts, and no shared rows, are seen."

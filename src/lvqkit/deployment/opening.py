@@ -2,12 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.errors import InputError
 from lvqkit.persistence.folders import MODEL
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.persistence.writer import recover
+
+if TYPE_CHECKING:
+    from lvqkit.estimators.fitted import FittedLVQ
 
 
 def open_model(model: Any) -> tuple[Predictor, list[Path]]:
@@ -23,3 +26,21 @@ def open_model(model: Any) -> tuple[Predictor, list[Path]]:
     if fitted is None or (predictor := predictor_in(fitted)) is None:
         raise InputError("No feature was selected, so there is no model.")
     return predictor, []
+
+
+def open_classifier(model: Any) -> tuple["FittedLVQ", list[Path]]:
+    """As `open_model`, but an estimator that can be changed and saved again, and that knows its columns."""
+    import numpy as np
+
+    from lvqkit.estimators.pipelines import final_step
+    from lvqkit.persistence.model_file import load
+
+    predictor, read = open_model(model)
+    fitted = load(read[0]) if read else getattr(model, "model", model)
+    if hasattr(fitted, "reference_"):  # a study's
+        return fitted, read
+    classifier = final_step(getattr(fitted, "estimator_", fitted))[1]
+    classifier = getattr(classifier, "best_estimator_", classifier)
+    names = np.array(predictor.schema.feature_names, dtype=object)
+    fields = {"model_": predictor.model, "schema_": predictor.schema, "n_features_in_": len(names)}
+    return classifier._with(**fields, without=("feature_names_in_", "sparsity_", "path_"))._named(names), read

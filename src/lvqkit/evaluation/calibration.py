@@ -6,6 +6,7 @@ from scipy import optimize, special
 from lvqkit._base.arrays import Array
 
 _SUREST = 1e-12
+_NOTICEABLE = 0.3
 
 
 def log_odds(probabilities: Array) -> Array:
@@ -37,3 +38,22 @@ def calibration_slope(logits: Array, is_positive: Array, weight: Array) -> float
     if own.min() >= others.max() or own.max() <= others.min():
         return None
     return calibration_line(logits, is_positive, weight)[1]
+
+
+def is_miscalibrated(logits: Array, is_positive: Array, weight: Array) -> bool:
+    """Whether the intercept or the slope is off by enough to matter, and by more than twice its standard error."""
+    weight = weight * weight.sum() / (weight @ weight)  # as so many rows of equal weight
+    intercept = calibration_intercept(logits, is_positive, weight)
+    information = weight @ _variance(logits + intercept)
+    if abs(intercept) > max(_NOTICEABLE, 2 / np.sqrt(information + 1e-12)):
+        return True
+    if calibration_slope(logits, is_positive, weight) is None:
+        return False
+    intercept, slope = calibration_line(logits, is_positive, weight)
+    own = weight * _variance(intercept + slope * logits) + 1e-12
+    information = own @ (logits - np.average(logits, weights=own)) ** 2
+    return bool(abs(slope - 1) > max(_NOTICEABLE, 2 / np.sqrt(information)))
+
+
+def _variance(logits: Array) -> Array:
+    return special.expit(logits) * special.expit(-logits)

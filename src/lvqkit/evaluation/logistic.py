@@ -25,6 +25,7 @@ def logistic_probabilities(
     Also gives the training rows' own, from the folds that chose it: NaN where none held a row out, unless `every_row`.
     """
     y, shares = train.classes.indices_of(train.y, "y"), train.classes.class_weights("balanced" if balance else None)
+    weight = shares[y] * train.weight_or_ones
     rows = LocalRows.split(Block(train.X, y, np.ones(len(y))))
     coordinates = Coordinates.from_moments(Moments.of(rows), scaled=True)
     if coordinates.span.n_dimensions > len(y):  # a ridge does not notice a rotation, which makes a wide table narrow
@@ -37,13 +38,13 @@ def logistic_probabilities(
         for inner, held in inner_folds(train, seed)[: None if every_row else _TUNING_FOLDS]:
             model = LogisticRegression(solver=solver, tol=1e-3, max_iter=_ENOUGH, warm_start=True)
             for i, C in enumerate(_INVERSE_STRENGTHS):
-                model.set_params(**_ridge(C)).fit(Z[inner], y[inner], shares[y[inner]])
+                model.set_params(**_ridge(C)).fit(Z[inner], y[inner], weight[inner])
                 held_out[i, held] = model.predict_proba(Z[held])
                 right = held_out[i, held, y[held]]
-                losses[i] -= shares[y[held]] @ np.log(np.maximum(right, 1e-3))
+                losses[i] -= weight[held] @ np.log(np.maximum(right, 1e-3))
         best = _INVERSE_STRENGTHS[losses.argmin()] if losses.any() else 1.0
         model = LogisticRegression(solver=solver, max_iter=_ENOUGH, **_ridge(best))
-        return model.fit(Z, y, shares[y]).predict_proba(coordinates.encode(X)), held_out[losses.argmin()]
+        return model.fit(Z, y, weight).predict_proba(coordinates.encode(X)), held_out[losses.argmin()]
 
 
 def _ridge(C: float) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """How well a model did on rows that it had not seen: those of the folds, or of another cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import FIGURES, Bootstrap, Draws
-from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, log_odds
+from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
+from lvqkit.evaluation.centres import PooledAuc, pooled_auc
 from lvqkit.evaluation.scores import Answers, Score, as_plain
 
 
@@ -23,6 +24,16 @@ class Truth:
     scoring: str
     seed: int
     are_folds: bool
+    centres: Array | None = None  # the name of each row's. With them, an AUC is taken within each and then pooled
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        counts = np.bincount(self.y, minlength=len(self.labels))
+        return dict(zip(map(str, self.labels), counts.tolist(), strict=True))
+
+    def of_rows(self, rows: Array) -> "Truth":
+        parts = {name: getattr(self, name) for name in ("y", "groups", "centres")}
+        return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
 
     @property
     def weight(self) -> Array:
@@ -39,10 +50,40 @@ class Truth:
 class HeldOut:
     truth: Truth
     answers: Answers
+    ranking: Array | None = None  # probabilities for the AUC, if each fold has only rescaled the same ones
+
+    def of_rows(self, rows: Array) -> "HeldOut":
+        ranking = None if self.ranking is None else self.ranking[rows]
+        return HeldOut(self.truth.of_rows(rows), Answers(*(part[rows] for part in self.answers)), ranking)
+
+    @property
+    def ordering(self) -> Array:
+        return self.answers.probabilities if self.ranking is None else self.ranking
+
+    @cached_property
+    def by_centre(self) -> dict[str, "HeldOut"]:
+        """Each is a trial of its own."""
+        truth, found = self.truth, {}
+        for i, name in enumerate([] if truth.centres is None else np.unique(truth.centres).tolist()):
+            own = self.of_rows(truth.centres == name)
+            found[name] = replace(own, truth=replace(own.truth, centres=None, are_folds=False, seed=truth.seed + i))
+        return found
+
+    @cached_property
+    def pooled_auc(self) -> PooledAuc | None:
+        return self._pooled_auc(self.truth.positive)
+
+    def _pooled_auc(self, about: int | None) -> PooledAuc | None:
+        """Of one class against the rest, or else the classes' mean."""
+        trials = []
+        for own in self.by_centre.values():
+            draws = own.overall_draws[0] if about is None else own.draws.by_class[about, 0]
+            trials.append((own.truth.bootstrap, draws))
+        return pooled_auc(trials, about)
 
     @cached_property
     def draws(self) -> Draws:
-        return self.truth.bootstrap.draws(self.answers, self.truth.scoring)
+        return self.truth.bootstrap.draws(self.answers._replace(probabilities=self.ordering), self.truth.scoring)
 
     @cached_property
     def overall_draws(self) -> Array:
@@ -63,7 +104,12 @@ class HeldOut:
     @cached_property
     def overall(self) -> dict[str, Score | None]:
         """A figure that does not exist, for lack of a class, is None."""
-        return self._named(self.overall_draws)
+        return self._named(self.overall_draws, self.pooled_auc)
+
+    @cached_property
+    def by_class(self) -> list[dict[str, Score | None]]:
+        """Each against the rest."""
+        return [self._named(own, self._pooled_auc(c)) for c, own in enumerate(self.draws.by_class)]
 
     @property
     def auc(self) -> Score:
@@ -74,12 +120,16 @@ class HeldOut:
 
     @property
     def beats_chance(self) -> bool:
-        """By the AUC, which no cut-off moves."""
+        """By the AUC, which no cut-off moves. Two centres say little of their mean, yet each may be clear."""
+        trials = [own for own in self.by_centre.values() if own.overall["auc"] is not None]
+        if trials and all(own.beats_chance for own in trials):
+            return True
         return self.overall["auc"] is not None and self.auc.low > 0.5
 
     def auc_beyond(self, other: "HeldOut") -> Score:
         """Of another model's answers for the same rows."""
-        lead = self.truth.bootstrap.difference(self.overall_draws[0], other.overall_draws[0])
+        draws = (one.pooled_auc.draws if one.pooled_auc else one.overall_draws[0] for one in (self, other))
+        lead = self.truth.bootstrap.difference(*draws)
         assert lead is not None
         return lead
 
@@ -91,24 +141,40 @@ class HeldOut:
         figures |= self.calibration_figures()
         if truth.prevalence is not None:
             figures |= as_plain(self._predictive_values(truth.prevalence))
-        by_class = (as_plain(self._named(own)) for own in self.draws.by_class)
-        return figures | {"by_class": dict(zip(map(str, truth.labels), by_class, strict=True))}
+        if truth.centres is not None:
+            new_centre = self.pooled_auc and self.pooled_auc.new_centre
+            figures["auc_prediction_interval"] = new_centre and list(new_centre)
+        return figures | {"by_class": dict(zip(map(str, truth.labels), map(as_plain, self.by_class), strict=True))}
 
     def calibration_figures(self) -> dict[str, float | None]:
         """For two classes, weighted to the prevalence that the probabilities assume."""
         truth = self.truth
         if len(truth.labels) != 2 or len(np.unique(truth.y)) != 2:
             return dict.fromkeys(("calibration_slope", "calibration_intercept", "assumed_prevalence"))
-        about = 1 if truth.positive is None else truth.positive
-        fitted_to = log_odds(self.answers.probabilities[:, about]), truth.y == about, truth.weight
         return {
-            "calibration_slope": calibration_slope(*fitted_to),
-            "calibration_intercept": calibration_intercept(*fitted_to),
-            "assumed_prevalence": float(truth.shares[about]),
+            "calibration_slope": calibration_slope(*self._to_calibrate),
+            "calibration_intercept": calibration_intercept(*self._to_calibrate),
+            "assumed_prevalence": float(truth.shares[self._about]),
         }
 
-    def _named(self, draws: Array) -> dict[str, Score | None]:
-        return dict(zip(FIGURES, map(self.truth.bootstrap.interval, draws), strict=True))
+    @property
+    def is_miscalibrated(self) -> bool:
+        has_two = len(self.truth.labels) == len(np.unique(self.truth.y)) == 2
+        return has_two and is_miscalibrated(*self._to_calibrate)
+
+    @property
+    def _about(self) -> int:
+        return 1 if self.truth.positive is None else self.truth.positive
+
+    @property
+    def _to_calibrate(self) -> tuple[Array, Array, Array]:
+        return log_odds(self.answers.probabilities[:, self._about]), self.truth.y == self._about, self.truth.weight
+
+    def _named(self, draws: Array, pooled: PooledAuc | None) -> dict[str, Score | None]:
+        figures = dict(zip(FIGURES, map(self.truth.bootstrap.interval, draws), strict=True))
+        if self.truth.centres is not None:
+            figures["auc"] = pooled.score if pooled else None
+        return figures
 
     def _predictive_values(self, prevalence: float) -> dict[str, Score | None]:
         """They follow from the two likelihood ratios, and so do their intervals."""

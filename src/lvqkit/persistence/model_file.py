@@ -15,6 +15,7 @@ from lvqkit._base.errors import InputError
 from lvqkit.core.model import Projection
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.multicentre import MultiCentreLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
 from lvqkit.estimators.state import Stateful
 from lvqkit.persistence.archive import archive_bytes, read_archive, refusing_damage
@@ -39,6 +40,7 @@ _CLASSES: dict[str, type[BaseEstimator]] = {
     "GMLVQ": GMLVQ,
     "LGMLVQ": LGMLVQ,
     "AngleLVQ": AngleLVQ,
+    "MultiCentreLVQ": MultiCentreLVQ,
     "AutoLVQ": AutoLVQ,
     "NafesSelector": NafesSelector,
     "PanelSelector": PanelSelector,

@@ -1,5 +1,6 @@
 """The estimators that a plan stands for."""
 
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -7,13 +8,21 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.notes import Option
 from lvqkit.estimators.angle import AngleLVQ
 from lvqkit.estimators.classifiers import GLVQ, GMLVQ, GRLVQ, LGMLVQ
-from lvqkit.plan.options import Plan
+from lvqkit.estimators.multicentre import MultiCentreLVQ
+from lvqkit.plan.options import MULTICENTRE, Plan
 from lvqkit.plan.rules import is_default
 from lvqkit.selection.nafes.selector import NafesSelector
 from lvqkit.selection.panel.selector import PanelSelector
 from lvqkit.tuning.auto import AutoLVQ
 
-_MODELS = {"glvq": GLVQ, "grlvq": GRLVQ, "gmlvq": GMLVQ, "lgmlvq": LGMLVQ, "angle": AngleLVQ}
+_MODELS = {
+    "glvq": GLVQ,
+    "grlvq": GRLVQ,
+    "gmlvq": GMLVQ,
+    "lgmlvq": LGMLVQ,
+    "angle": AngleLVQ,
+    MULTICENTRE: MultiCentreLVQ,
+}
 PARAMETERS = {
     "prototypes": "prototypes_per_class",
     "rank": "n_components",
@@ -37,7 +46,7 @@ def short_list_sparsity(n_rows: int) -> float:
 
 
 def classifier_of(plan: Plan) -> BaseEstimator:
-    """The model as the options describe it. A selection reads its relevances."""
+    """The model as the options describe it."""
     weights = "balanced" if plan.balance else None
     if plan.model == "auto":
         # An empty mapping gives every class the factor 1, where None would follow the scoring.
@@ -52,6 +61,11 @@ def classifier_of(plan: Plan) -> BaseEstimator:
     return classifier.set_params(**{name: settings[name] for name in settings.keys() & classifier.get_params()})
 
 
+def selecting_classifier(plan: Plan) -> BaseEstimator:
+    """The one whose relevances a selection reads. They have to be trained ones."""
+    return classifier_of(replace(plan, model="gmlvq") if plan.model == MULTICENTRE else plan)
+
+
 def wants_short_list(plan: Plan) -> bool:
     """Whether the selection is a test against noise, after which a sparse model is the default."""
     return plan.select and plan.panel is None and plan.threshold == "noise" and plan.sparsity is None
@@ -63,6 +77,8 @@ def short_list_obstacle(plan: Plan) -> tuple[Option, str] | None:
         return Option("include"), "a sparse model could drop what was included"
     if plan.paired:
         return Option("groups"), "a sparse model does not compare within subjects"
+    if plan.model == MULTICENTRE:
+        return Option("centre"), "that holds better at a new centre"
     if plan.model != "gmlvq":
         return Option("model", plan.model), "only gmlvq finds one by default"
     if plan.loss == "margin":
@@ -90,12 +106,14 @@ def procedure_of(plan: Plan, included: tuple[int, ...], n_units: int, in_full: b
     last = final_classifier(plan, n_units)
     if not plan.select:
         return last
+    if plan.model == MULTICENTRE:  # which is fitted once the selection stands
+        last = selecting_classifier(plan)
     shared: dict[str, Any] = {"scoring": plan.scoring, "include": included, "random_state": plan.seed}
     if plan.panel is not None:
         if not in_full:
             shared |= {"max_stand_ins": 0, "cv": 5 if plan.panel == "auto" else None}
         return PanelSelector(last, n_features=plan.panel, **shared)
-    first = classifier_of(plan)
+    first = selecting_classifier(plan)
     return NafesSelector(
         first,
         final_estimator=None if last.get_params() == first.get_params() else last,

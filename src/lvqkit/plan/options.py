@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
 
 from lvqkit._base.checks import check_count, check_number, check_share, refusal
 from lvqkit._base.options import Options, option
 from lvqkit.tables.options import TableOptions
+
+MULTICENTRE: Final = "multicentre"
 
 
 def _check_seed(name: str, seed: int) -> None:
@@ -97,9 +99,10 @@ class Selecting(Options):
 class Modelling(Options):
     title = "The model, and how it is scored"
 
-    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "auto"] = option(
+    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "auto", "multicentre"] = option(
         "gmlvq",
-        "One matrix, local matrices, one weight a feature, plain distance, angles, or a search among the first three.",
+        "One matrix, local matrices, one weight a feature, plain distance, angles, or a search among the first three. "
+        "With centres the default is multicentre, whose weights are what the centres agree on.",
     )
     loss: Literal["margin", "soft"] | None = option(
         None, "The margin loss of GLVQ, or the soft one of a mixture. By default margin, and soft for a sparse model."

@@ -86,7 +86,8 @@ def resolve(asked: Plan, stored: PlanFile | None = None, named: Collection[str] 
     plan = _completed(plan, table)
 
     findings = list(_findings(classes.learnable_classes, plan, table))
-    for check in () if findings else _CHECKS:
+    checks = _CHECKS if "model" in named else (model.for_centres, *_CHECKS)
+    for check in () if findings else checks:
         for finding in _findings(check, plan, table):
             findings.append(finding)
             if isinstance(finding, Guess):
@@ -100,7 +101,8 @@ def resolve(asked: Plan, stored: PlanFile | None = None, named: Collection[str] 
     if "normalize" in named:
         table = replace(table, notes=[_as_warning(note, "totals_follow_class") for note in table.notes])
     # A layout names its block or its rank also where the user chose it.
-    guesses = [n for n in table.notes if isinstance(n, Guess) and not isinstance(getattr(asked, n.code, None), str)]
+    chosen = {name for name in named if isinstance(getattr(asked, name, None), str)}
+    guesses = [note for note in table.notes if isinstance(note, Guess) and note.code not in chosen]
     said = [note for note in table.notes if not isinstance(note, Question)]
     return Resolved(plan, replace(table, notes=said), overview, data_sha256, guesses, table.questions)
 
@@ -167,6 +169,7 @@ def _completed(plan: Plan, table: Table) -> Plan:
     """With the roles that reading gave, names as the table spells them, and files by paths that hold anywhere."""
     roles = roles_of(table)
     plan = replace(plan, groups=table._schema.groups) if plan.groups is None else plan
+    plan = replace(plan, centre=table._schema.centre) if plan.centre is None else plan
     named = {
         column for option in COLUMN_OPTIONS for column in several(getattr(plan, option)) if option != "categorical"
     }

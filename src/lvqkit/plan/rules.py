@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option
 from lvqkit._base.options import declared
-from lvqkit.plan.options import Plan, Selecting
+from lvqkit.plan.options import MULTICENTRE, Plan, Selecting
 
 _NOT_OF_MODEL = {
     "auto": ("prototypes", "rank", "regularization", "beta", "sparsity", "loss"),
     "glvq": ("rank", "regularization", "sparsity"),
+    MULTICENTRE: ("prototypes", "rank", "regularization", "beta", "sparsity", "loss"),
     "grlvq": ("rank",),
 }
 

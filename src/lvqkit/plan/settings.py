@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.options import flags_of
-from lvqkit.plan.models import PARAMETERS, classifier_of, final_classifier
+from lvqkit.plan.models import PARAMETERS, final_classifier, selecting_classifier
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import inapplicable
 from lvqkit.tables.table import Table
@@ -26,7 +26,7 @@ def settings_of(
     settings |= {"scale": plan.column_scale, "paired": plan.paired}
     settings |= model_settings(final or final_classifier(plan, n_units))
     if plan.select and plan.panel is None:
-        settings["selection_model"] = model_settings(selecting or classifier_of(plan))
+        settings["selection_model"] = model_settings(selecting or selecting_classifier(plan))
     return settings
 
 

@@ -77,6 +77,8 @@ def _selection(plan: Plan) -> Iterator[str]:
 
 def _scoring(resolved: Resolved) -> Iterator[str]:
     plan, table = resolved.plan, resolved.table
+    if plan.subgroup:
+        yield f"Give the figures also by {listed(plan.subgroup, 12)}."
     if resolved.questions:
         yield "Score all of this on rows that it has not seen."
     elif table.centres is None:

@@ -8,10 +8,11 @@ import numpy as np
 from lvqkit import __version__
 from lvqkit._base.notes import Option, counted, worded
 from lvqkit.deployment.cohort import Cohort
+from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
 from lvqkit.plan.models import classifier_of
-from lvqkit.plan.options import Plan
+from lvqkit.plan.options import MULTICENTRE, Plan
 from lvqkit.plan.roles import Places, roles_of
 from lvqkit.plan.steps import steps_of
 from lvqkit.report.words import METRICS
@@ -26,6 +27,8 @@ _MODELS = {
     "GRLVQ": "generalized relevance learning vector quantization (GRLVQ) [glvq] [grlvq]",
     "GMLVQ": "generalized matrix learning vector quantization (GMLVQ) [glvq] [gmlvq]",
     "LGMLVQ": "localized generalized matrix learning vector quantization (LGMLVQ) [glvq] [gmlvq]",
+    "MultiCentreLVQ": "generalized learning vector quantization (GLVQ) [glvq] on each feature's percentile among the "
+    "training samples, weighted by its random-effects z across the training centres [dersimonian],",
     "AngleLVQ": "matrix learning vector quantization [glvq] [gmlvq] with a distance based on angles (angle LVQ)",
 }
 _SCHEMES = {"mutation": "mutation validation", "holdout": "holdout validation", "cv": "cross-validation"}
@@ -47,6 +50,12 @@ _SOURCES = {
     "02/2008.",
     "soft": "Seo S, Obermayer K (2003). Soft learning vector quantization. Neural Computation 15(7), 1589–1604.",
     "nafes": "Otoo NA (2023). Prototype-based feature selection with the Nafes package. Preprint, viXra:2309.0076.",
+    "dersimonian": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. Controlled Clinical Trials 7(3), "
+    "177–188.",
+    "centres": "Steyerberg EW, Harrell FE (2016). Prediction models need appropriate internal, internal-external, and "
+    "external validation. Journal of Clinical Epidemiology 69, 245–247.",
+    "knapp": "Knapp G, Hartung J (2003). Improved tests for a random effects meta-regression with a single covariate. "
+    "Statistics in Medicine 22(17), 2693–2710.",
     "shuffles": "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
     "fdr": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach "
     "to multiple testing. Journal of the Royal Statistical Society B 57(1), 289–300.",
@@ -62,7 +71,7 @@ def methods(analysis: Analysis) -> dict[str, object]:
         sentences.append("The metric and its settings were chosen by an inner cross-validation (AutoLVQ).")
     scheme = f"stratified {analysis.n_folds}-fold cross-validation"
     if plan.centre is not None:
-        scheme = f"leaving out whole centres ({plan.centre}) in {analysis.n_folds} folds"
+        scheme = f"leaving out whole centres ({plan.centre}) in {analysis.n_folds} folds [centres]"
     sentences.append(
         f"The {METRICS[plan.scoring]} was estimated by {scheme}, with "
         f"{'the selection and ' * plan.select}all fitting repeated inside each fold; its interval is a Bayesian "
@@ -77,6 +86,12 @@ def methods(analysis: Analysis) -> dict[str, object]:
             f"The {counted(analysis.n_empty_folds, 'fold')} that selected nothing used the five leading features."
         )
     sentences += _diagnosis(analysis)
+    if plan.centre is not None:
+        sentences.append(
+            "Samples were weighted so that every centre had the same mix of classes. The AUC was computed within each "
+            "centre and pooled on the logit scale with random effects (REML, modified Hartung-Knapp interval) [knapp]."
+        )
+    sentences += _subgroups(plan.subgroup)
     if analysis.paired:
         sentences.append(
             "The design was paired: features were compared within subjects, and the paired score is the share of "
@@ -92,11 +107,22 @@ def cohort_methods(cohort: Cohort) -> dict[str, object]:
         "preprocessing, calibration and cut-off were not refitted. Intervals are from a Bayesian bootstrap over "
         f"{'samples' if truth.groups is None else 'groups'}."
     )
+    if isinstance(cohort, Recalibrated):
+        text = (
+            f"The finished model was recalibrated on {counted(len(truth.y), 'sample')} with lvqkit {__version__}: the "
+            f"intercept{' and slope' * (cohort.slope is not None)} of its log-odds and its cut-off were refitted, for "
+            f"a prevalence of {truth.prevalence:.3g}. Figures are from a 5-fold cross-validation of that step, with "
+            "intervals from a Bayesian bootstrap."
+        )
     text += (
         " A marker was called shifted if the level or the spread of its training-rank scores differed from the "
         "training samples' within the classes (t-tests, family-wise error rate 2%)."
     ) * (cohort.predictor.reference is not None)
-    return _cited([text])
+    return _cited([text, *_subgroups(cohort.subgroups)])
+
+
+def _subgroups(names: Iterable[str]) -> list[str]:
+    return [f"The same predictions were also scored by {', '.join(names)}."] if names else []
 
 
 def sweep_methods(analysis: SweepAnalysis) -> dict[str, object]:
@@ -149,7 +175,8 @@ def _steps(table: Table, plan: Plan) -> Iterator[str]:
             f"Each feature was regressed on the class and on {', '.join(names)}, and the covariates' part was "
             "subtracted; tests used the class's coefficient in that regression."
         )
-    yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
+    if plan.select or plan.model != MULTICENTRE:
+        yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
 
 
 def _model(lvq: FittedLVQ) -> str:

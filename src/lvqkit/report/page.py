@@ -16,6 +16,7 @@ from lvqkit.persistence.folders import REPORT
 from lvqkit.plan.resolving import Resolved
 from lvqkit.plots.base import shorten
 from lvqkit.report import charts, words
+from lvqkit.report.centres import centre_charts, new_centre_sentence
 from lvqkit.report.figure import Chart, render
 from lvqkit.report.markers import marker_charts
 from lvqkit.report.methods import cohort_methods, methods, sweep_methods
@@ -45,6 +46,8 @@ def analysis_report(analysis: Analysis, run: Run) -> dict[str, bytes]:
                 *charts.training_charts(analysis),
             ],
         }
+    if mixed := analysis.with_mixed_folds:
+        sections["centres"] = centre_charts(analysis.held_out, mixed)
     by_name, used = {row["feature"]: row for row in rows}, set(result["short_list"])
     rest = [] if "stand_ins" in result else [row for row in rows if row["feature"] not in used]
     rows = [*(by_name[name] for name in result["short_list"]), *rest]
@@ -57,6 +60,7 @@ def analysis_report(analysis: Analysis, run: Run) -> dict[str, bytes]:
         headline=words.headline(analysis),
         explanation=words.comparisons(analysis) if found else words.nothing_found(analysis),
         found=found,
+        new_centre=mixed and new_centre_sentence(analysis.held_out),
         used=rows[: len(used)],
         notes_on=_annotations(analysis.table),
         others=[name for name in result.get("selected", []) if name not in used],

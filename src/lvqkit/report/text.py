@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lvqkit._base.notes import listed, quoted
+from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.evaluation.scores import baseline_rule
 
 _MOST_NAMES = 20
@@ -35,6 +35,12 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
     yield f"  {score['baseline']:.3f}{'':19}{baseline_rule(score['metric'])} (baseline)"
     yield from figure_lines(result)
+    if "centres" in result:
+        yield "The AUC is taken within each centre, and pooled:"
+        yield from _part_lines(result["centres"])
+        yield "  {:.3f} ({:.3f} to {:.3f})  by ordinary folds, at centres that the model has seen".format(
+            score["auc_mixed_folds"], *score["auc_mixed_folds_interval"]
+        )
     if "paired" in score:
         yield "The design is paired. Held-out subjects whose rows are put in the right order (chance is 0.5):"
         yield "  {:.3f} ({:.3f} to {:.3f})".format(score["paired"], *score["paired_interval"])
@@ -59,3 +65,13 @@ def figure_lines(result: dict[str, Any]) -> Iterator[str]:
         if figures[key] is not None:
             low, high = figures[f"{key}_interval"]
             yield f"  {figures[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
+    for name, levels in result.get("subgroups", {}).items():
+        yield f"The AUC by {quoted(name)}:"
+        yield from _part_lines(levels)
+
+
+def _part_lines(parts: dict[str, dict[str, Any]]) -> Iterator[str]:
+    for name, own in parts.items():
+        auc = "" if own["auc"] is None else "{:.3f} ({:.3f} to {:.3f})".format(own["auc"], *own["auc_interval"])
+        rates = [f"{key} {own[key]:.0%}" for key in ("sensitivity", "specificity") if own[key] is not None]
+        yield f"  {auc:22}  {name}: {', '.join([counted(own['n'], 'row'), *rates])}"

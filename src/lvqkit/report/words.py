@@ -2,6 +2,7 @@
 
 from lvqkit._base.notes import counted
 from lvqkit.deployment.cohort import Cohort, are_swapped
+from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.evaluation.scores import Score, baseline_rule
 from lvqkit.study.result import Analysis
 
@@ -38,6 +39,8 @@ def cohort_headline(cohort: Cohort) -> str:
     auc, total = cohort.held_out.overall["auc"], len(cohort.predictor.used_names)
     if are_swapped(cohort.held_out):
         return "The model is reliably wrong on this cohort: its labels may be swapped."
+    if isinstance(cohort, Recalibrated):
+        return "The model's probabilities and cut-off are now set for this cohort's site."
     if cohort.shifts:
         return f"The scales differ from the training table's, in {len(cohort.shifts):,} of {counted(total, 'marker')}."
     if auc is None:

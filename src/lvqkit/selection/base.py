@@ -122,10 +122,14 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
         return sample
 
-    def _fit_prepared(self, sample: Sample, adjusted: Array) -> Self:
-        """Select in a sample that may have covariates, and fit the classifier to its `adjusted` values."""
+    def _fit_prepared(self, sample: Sample, final: Sample) -> Self:
+        """Select in a sample that may have covariates and centres, and fit the classifier to the `final` one."""
         checked = self._begin(sample.X, sample.y, sample.groups, sample.weight)
-        return self._select(replace(checked, covariates=sample.covariates), replace(checked, X=adjusted))
+        return self._select(replace(checked, covariates=sample.covariates, centres=sample.centres), final)
+
+    def _with_classifier(self, fitted: BaseEstimator) -> Self:
+        """A copy with another model of the selected features."""
+        return self._with(estimator_=fitted)
 
     def _select(self, sample: Sample, final: Sample) -> Self:
         raise NotImplementedError

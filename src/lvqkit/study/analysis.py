@@ -21,7 +21,7 @@ from lvqkit.plan.resolving import Resolved
 from lvqkit.selection.shifts import q_values
 from lvqkit.selection.summary import REJECTED, Selection
 from lvqkit.study.calibration import assumed_shares, positive_index
-from lvqkit.study.cross_validation import cross_validate
+from lvqkit.study.cross_validation import cross_validate, with_mixed_folds
 from lvqkit.study.preparation import sample_of
 from lvqkit.study.procedure import Fit
 from lvqkit.study.result import Analysis
@@ -46,9 +46,11 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         scoring=plan.scoring,
         seed=plan.seed,
         are_folds=True,
+        centres=table.centres,
     )
     with collecting() as caught:
         fit, divisions = cross_validate(plan, table, sample, truth, n_jobs, progress)
+        mixed = None if table.centres is None else with_mixed_folds(plan, table, sample, truth, n_jobs, progress)
     folds = divisions[0]
     prepared = fit.preparation.apply(sample)
     with collecting():  # they would be about halves of the table, not the user's result
@@ -70,7 +72,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         on_all=fit.on_all,
         choice=getattr(getattr(fit.fitted, "estimator_", fit.fitted), "choice_", None),
         stability=stability,
-        markers=markers_of(values, y, truth.positive, q_values(prepared.for_selection), bool(plan.logged)),
+        markers=markers_of(values, truth, q_values(prepared.for_selection), bool(plan.logged)),
         fold_of=folds.fold_of,
         repeated_aucs=[one.held_out["result"].auc.value for one in divisions],
         n_empty_folds=int((~folds.selections.any(axis=1)).sum()),
@@ -79,6 +81,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         with_selected=result if plan.select else None,
         with_covariates=held_out.get("covariates"),
         logistic=held_out["logistic"],
+        with_mixed_folds=mixed,
         paired=paired_score(y, result.answers.probabilities, sample.units) if plan.paired else None,
         warnings=[message for message, _ in caught],
     )

@@ -8,7 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Answers
 from lvqkit.parallel.tasks import Progress, run_tasks
-from lvqkit.plan.folds import splits_of
+from lvqkit.plan.folds import mixed_splits, splits_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.plan.rules import is_default
@@ -60,6 +60,16 @@ def cross_validate(
     tasks = [(plan, places, sample, split) for own in others for split in own]
     outcomes = iter(run_tasks(run_fold, tasks, n_jobs, progress("Repeating with other folds", len(tasks))))
     return fit, _by_typicality([first, *(Folds.of(own, [next(outcomes) for _ in own], truth) for own in others)])
+
+
+def with_mixed_folds(
+    plan: Plan, table: Table, sample: Sample, truth: Truth, n_jobs: int | None, progress: Progress
+) -> HeldOut:
+    """The procedure at centres that it has seen."""
+    splits = mixed_splits(plan, table)
+    tasks = [(plan, Places.of(table, plan), sample, split, False) for split in splits]
+    parts = run_tasks(run_fold, tasks, n_jobs, progress("Repeating with the centres mixed", len(tasks)))
+    return Folds.of(splits, parts, truth).held_out["result"]
 
 
 def _by_typicality(divisions: list[Folds]) -> list[Folds]:

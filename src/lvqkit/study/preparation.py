@@ -13,12 +13,14 @@ from lvqkit.plan.roles import CENTRE, Places, rows_of
 from lvqkit.plan.steps import steps_of
 from lvqkit.tables.schema import COVARIATE
 from lvqkit.tables.table import Table
+from lvqkit.training.centres import balancing_weights
 from lvqkit.validation.sample import Sample
 
 
 def sample_of(table: Table) -> Sample:
     """A study's raw rows, with the columns that `Places` describes."""
-    return Sample.of(rows_of(table), table.y, groups=table.groups)
+    centres = None if table.centres is None else np.unique(table.centres, return_inverse=True)[1]
+    return replace(Sample.of(rows_of(table), table.y, groups=table.groups), centres=centres)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Preparation:
         features = self.places.features
         allowed_for = self.places.having(COVARIATE, CENTRE)
         for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
-        return Prepared(for_selection, replace(raw, X=applied(self.adjustment, X)[:, features]))
+        weight = None if raw.centres is None else balancing_weights(raw.y, raw.centres)
+        return Prepared(for_selection, replace(raw, X=applied(self.adjustment, X)[:, features], weight=weight))
 
     def in_front_of(self, model: Model, support: Array) -> tuple[Model, Array]:
         """The model of the features in a mask, for raw rows; and the columns that such a row holds."""

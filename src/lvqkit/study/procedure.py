@@ -11,7 +11,7 @@ from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.models import classifier_of, procedure_of
-from lvqkit.plan.options import Plan
+from lvqkit.plan.options import MULTICENTRE, Plan
 from lvqkit.plan.roles import Places
 from lvqkit.selection.base import BaseSelector
 from lvqkit.study.calibration import finished
@@ -62,12 +62,15 @@ def fit_procedure(plan: Plan, places: Places, raw: Sample, in_full: bool) -> tup
     preparation, prepared = Preparation.fit(raw, plan, places)
     train = prepared.for_model
     procedure = procedure_of(plan, places.included, int(raw.units.max()) + 1, in_full)
-    if isinstance(procedure, BaseSelector):
-        return Fit(preparation, procedure._fit_prepared(prepared.for_selection, train.X)), train
-    return Fit(preparation, train.fit(procedure)), train
+    if not isinstance(procedure, BaseSelector):
+        return Fit(preparation, train.fit(procedure)), train
+    selector = procedure._fit_prepared(prepared.for_selection, train)
+    if plan.model == MULTICENTRE and selector.support_.any():
+        selector = selector._with_classifier(fit_on(classifier_of(plan), train, np.flatnonzero(selector.support_)))
+    return Fit(preparation, selector), train
 
 
-def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None) -> Any:
+def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, compares: bool = True) -> Any:
     """A `Fold` or, without a split, the `Fit` to all rows."""
     raw = sample if split is None else sample.take(split[0])
     fit, train = fit_procedure(plan, places, raw, in_full=split is None)
@@ -78,9 +81,12 @@ def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None) ->
     unseen = sample.take(split[1])
     prepared = fit.preparation.apply(unseen)
     X = prepared.for_model.X
-    answers = {"result": _answers(fit, train, X, plan), "logistic": by_logistic(train, X, plan)}
+    answers = {"result": _answers(fit, train, X, plan)}
+    if not compares:
+        return Fold(fit.support, answers)
+    answers["logistic"] = by_logistic(train, X, plan)
     if plan.select:
-        saw_residuals = prepared.for_selection.covariates is not None or is_paired(raw)
+        saw_residuals = prepared.for_selection.covariates is not None or is_paired(raw) or plan.model == MULTICENTRE
         on_all = train.fit(classifier_of(plan)) if fit.on_all is None or saw_residuals else fit.on_all
         answers["all"] = by_classifier(on_all, train, X, plan)
     if len(covariates := places.having(COVARIATE)):

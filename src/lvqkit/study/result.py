@@ -1,6 +1,7 @@
 """The outcome of an analysis, as plain data. Nothing here fits anything."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.performance import HeldOut
 from lvqkit.evaluation.scores import Score
+from lvqkit.evaluation.subgroups import Subgroups, subgroups_of
 from lvqkit.evaluation.univariate import Markers
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
@@ -36,6 +38,7 @@ class Analysis:
     with_selected: HeldOut | None
     with_covariates: HeldOut | None  # with them alone
     logistic: HeldOut
+    with_mixed_folds: HeldOut | None  # of a study with centres
     paired: Score | None
     warnings: list[str]
 
@@ -51,6 +54,10 @@ class Analysis:
     def held_out(self) -> HeldOut:
         """For the procedure that gave the result."""
         return self.with_selected or self.with_all
+
+    @cached_property
+    def subgroups(self) -> Subgroups:
+        return subgroups_of(self.held_out, self.table.subgroups)
 
     @property
     def n_folds(self) -> int:

@@ -11,8 +11,9 @@ from lvqkit._base.notes import Note, Wording, listed, worded
 from lvqkit._base.options import declared
 from lvqkit.core.model import Model
 from lvqkit.core.provenance import Provenance
-from lvqkit.evaluation.performance import Truth
+from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import as_plain
+from lvqkit.evaluation.subgroups import Subgroup, subgroup_facts
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.plan.resolving import Resolved
 from lvqkit.plan.settings import settings_of
@@ -84,6 +85,9 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
     markers, labels = analysis.markers, analysis.held_out.truth.labels
     columns |= {"q_value": markers.q_values, "auc": markers.auc, "fold_change": markers.fold_change}
     columns |= {f"median_{label}": medians for label, medians in zip(labels, markers.medians, strict=True)}
+    if markers.auc_by_centre:
+        columns["centres_agreeing"], columns["centres_compared"] = markers.agreeing_centres
+        columns |= {f"auc_at_{name}": aucs for name, aucs in markers.auc_by_centre.items()}
     is_detected = np.nan_to_num(analysis.table.X) != 0
     if not is_detected[:, analysis.table._assay].all():
         y = analysis.held_out.truth.y
@@ -136,10 +140,18 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         **as_plain({"all_auc": analysis.with_all.auc}),
         **analysis.held_out.figures(),
     }
+    if mixed := analysis.with_mixed_folds:
+        result["score"] |= as_plain({"auc_mixed_folds": mixed.overall["auc"]})
+        result["centres"] = {name: _centre_facts(own) for name, own in analysis.held_out.by_centre.items()}
+    result |= subgroup_facts(analysis.subgroups)
     logistic, truth = analysis.logistic, analysis.held_out.truth
     figures = logistic.overall | {"score": logistic.score, "auc_difference": analysis.auc_lead}
     model = analysis.classifier and analysis.classifier.model_
     return result | {"comparators": {"logistic": as_plain(figures)}, **decision_facts(truth, model)}
+
+
+def _centre_facts(held_out: HeldOut) -> dict[str, Any]:
+    return Subgroup(held_out.truth.sizes, held_out.overall).plain() | held_out.calibration_figures()
 
 
 def decision_facts(truth: Truth, model: Model | None) -> dict[str, Any]:
@@ -165,7 +177,10 @@ def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
     }
     origin = analysis.table.origin
     identifiers = {name: cells.to_list() for name, cells in origin.identifiers.items()} if origin else {}
-    return with_identifiers(identifiers or ({"row": origin.lines.tolist()} if origin else {}), columns)
+    identifiers = identifiers or ({"row": origin.lines.tolist()} if origin else {})
+    return with_identifiers(
+        identifiers | {name: cells.tolist() for name, cells in analysis.table.subgroups.items()}, columns
+    )
 
 
 def _doubts(analysis: Analysis) -> Iterator[Note]:
@@ -191,6 +206,8 @@ def _doubts(analysis: Analysis) -> Iterator[Note]:
             count=analysis.n_empty_folds,
             total=analysis.n_folds,
         )
+    if analysis.markers.auc_by_centre and analysis.selection:
+        yield from _reversals(analysis)
     if (alone := analysis.with_covariates) and alone.beats_chance:
         text = "The covariates alone predict the class (AUC {score:.2f}), so the classes are unbalanced in them."
         remedy = "The selection allows for that, but what they leave unexplained can still flatter the score."
@@ -205,3 +222,10 @@ def _doubts(analysis: Analysis) -> Iterator[Note]:
             text,
             "Try a larger {@panel}." if analysis.panel else "Try {@panel=auto}, or {@select=False}.",
         )
+
+
+def _reversals(analysis: Analysis) -> Iterator[Note]:
+    agreeing, compared = analysis.markers.agreeing_centres
+    if names := [analysis.table.feature_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
+        text = "These do not go the same way at every centre: {names}."
+        yield Note("reversed", text, "At a small centre that may be chance.", columns=names, names=listed(names))

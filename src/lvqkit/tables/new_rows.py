@@ -32,6 +32,7 @@ from lvqkit.tables.options import Design, Reading
 from lvqkit.tables.samples.contrasts import filtered, relabelled
 from lvqkit.tables.samples.labels import Labelled, labelled_rows
 from lvqkit.tables.samples.origin import Origin
+from lvqkit.tables.samples.subgroups import read_subgroups
 from lvqkit.tables.samples.subjects import named_subjects
 from lvqkit.tables.schema import Schema
 
@@ -47,6 +48,7 @@ class NewRows:
     origin: Origin
     groups: Array | None
     unseen: dict[str, Array]  # for each column with levels that the model does not know: each row's, or ""
+    subgroups: dict[str, Array]
 
     def take(self, kept: Array) -> "NewRows":
         """By a mask."""
@@ -58,6 +60,7 @@ class NewRows:
             self.origin.take(np.flatnonzero(kept)),
             None if self.groups is None else self.groups[kept],
             {name: cells[kept] for name, cells in self.unseen.items()},
+            {name: cells[kept] for name, cells in self.subgroups.items()},
         )
 
 
@@ -144,6 +147,7 @@ def read_new_rows(
         Origin.of(layout, []),
         cohort.groups if cohort else None,
         unseen,
+        read_subgroups(layout, design.subgroup if design else (), reading, notes),
     )
 
 

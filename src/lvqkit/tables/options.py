@@ -73,6 +73,9 @@ class Design(Options):
     )
     merge: tuple[str, ...] = option((), "NEW=LEVEL puts a class into a new one, and NEW!=LEVEL all the others.")
     classes: tuple[str, ...] = option((), "Compare only these classes.")
+    subgroup: tuple[str, ...] = option(
+        (), "Give the figures also for each level of this column, or for both sides of a condition such as age>=65."
+    )
     min_class_size: int = option(
         1,
         "Leave out the classes with fewer rows or, if there are groups, fewer groups.",

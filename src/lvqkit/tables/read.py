@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.notes import Guess, Note, counted, listed
@@ -27,11 +28,12 @@ from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
-from lvqkit.tables.samples.centres import read_centres
+from lvqkit.tables.samples.centres import centre_findings, read_centres
 from lvqkit.tables.samples.contrasts import filtered
 from lvqkit.tables.samples.grouping import with_subjects
 from lvqkit.tables.samples.labels import labelled_rows
 from lvqkit.tables.samples.origin import Origin
+from lvqkit.tables.samples.subgroups import read_subgroups, stages
 from lvqkit.tables.samples.subjects import other_repeats
 from lvqkit.tables.schema import CLINICAL, Schema
 from lvqkit.tables.table import Table
@@ -119,6 +121,9 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
         groups = next(iter(given["groups"]), None)
     rows = labelled_rows(layout, target, groups, options, options, notes)
     layout = rows.layout
+    if rows.y is not None:
+        given = _with_design(layout, given, rows.y, options, notes)
+        centre = next(iter(given["centre"]), None)
 
     companions = {name: one.role for one in _READ_BY_MODEL for name in given[one.name] if one.role}
     may_be_constant = [name for name in (*filtered_by, *companions) if name not in (target, groups, centre)]
@@ -158,7 +163,26 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
         annotations=_annotations(layout, schema),
         layout=layout.kind,
         centres=centres,
+        subgroups=read_subgroups(layout, options.subgroup, options, notes),
     )
+
+
+def _with_design(
+    layout: Layout, given: dict[str, list[str]], y: Array, options: TableOptions, notes: list[str]
+) -> dict[str, list[str]]:
+    """With the centre, if a column plainly is one, and without the features that only one class has a record of."""
+    taken = {name for option, names in given.items() if option != "categorical" for name in names}
+    taken |= set(_unwanted(layout, options, {}))
+    findings = [] if given["centre"] else list(centre_findings(layout, taken, options))
+    centre = [one.columns[0] for one in findings if isinstance(one, Guess)]
+    of_one_class = [
+        one for one in stages(layout, options.subgroup, y, options) if one.columns[0] not in taken | {*centre}
+    ]
+    notes += [*findings, *of_one_class]
+    return given | {
+        "centre": given["centre"] or centre,
+        "drop": given["drop"] + [one.columns[0] for one in of_one_class],
+    }
 
 
 def _dates_as_names(schema: Schema) -> list[Note]:

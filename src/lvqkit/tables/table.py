@@ -45,6 +45,8 @@ class Table:
         How the table lay in its source, such as "featureCounts".
     centres : ndarray, optional
         The centre of each row.
+    subgroups : dict
+        For each `subgroup`, the level of each row, or an empty text.
 
     Examples
     --------
@@ -70,6 +72,7 @@ class Table:
     annotations: dict[str, list[str]] = field(default_factory=dict, repr=False)
     layout: str = field(default=Layout.kind, repr=False)
     centres: Array | None = field(default=None, repr=False)
+    subgroups: dict[str, Array] = field(default_factory=dict, repr=False)
 
     @cached_property
     def _schema(self) -> Schema:
@@ -104,6 +107,7 @@ class Table:
             self,
             covariates=self.covariates and replace(self.covariates, X=self.covariates.X[kept]),
             origin=self.origin and self.origin.take(kept),
+            subgroups={name: cells[kept] for name, cells in self.subgroups.items()},
             **{name: part[kept] for name, part in parts.items() if part is not None},
         )
 

@@ -22,9 +22,9 @@ def residuals(sample: Sample) -> Sample:
     paired = is_paired(sample)
     if not paired and sample.covariates is None:
         return sample
-    X = _within(sample.X, sample) + observed_mean(sample.X) if paired else sample.X
+    X = _within(sample.X, sample.units) + observed_mean(sample.X) if paired else sample.X
     if sample.covariates is not None:
-        covariates = _covariates(sample, paired)
+        covariates = _covariates(sample, sample.units if paired else None)
         X = X - covariates @ regression(X, np.c_[covariates, np.ones(len(X))])[0][:-1]
     return replace(sample, X=X)
 
@@ -34,15 +34,16 @@ def isolated(units: Sample, for_shuffles: bool = False) -> tuple[Sample, int]:
 
     Values that are adjusted with the class in the regression look surer than they are, where a covariate and the class
     are unbalanced (Nygaard et al. 2016). So the classes' effects are shrunk until their plain standard errors are
-    those of the regression. Shuffles within subjects allow for the pairing by themselves.
+    those of the regression. Shuffles within subjects or centres allow for those by themselves.
     """
     paired, member = is_paired(units), (units.y[:, None] == np.unique(units.y)) * 1.0
     if not paired and units.covariates is None:
         return units, 0
-    X, covariates, lost = units.X, _covariates(units, paired), 0
-    if paired:
-        alone = np.isnan(X) | (_by_subject(~np.isnan(X) * 1.0, units) < 2)
-        X, member = np.where(alone, np.nan, _within(X, units)), _within(member, units)
+    blocks = units.units if paired else units.centres if for_shuffles else None
+    X, covariates, lost = units.X, _covariates(units, blocks), 0
+    if blocks is not None:
+        alone = np.isnan(X) | (_by_block(~np.isnan(X) * 1.0, blocks) < 2)
+        X, member = np.where(alone, np.nan, _within(X, blocks)), _within(member, blocks)
         lost = 0 if for_shuffles else int(((unit_counts(units) > 0).sum(axis=1) > 1).sum()) - 1
     lost += int(np.linalg.matrix_rank(covariates)) if covariates.size else 0
     n_classes, design = member.shape[1], np.c_[member, np.ones(len(X)), covariates]
@@ -57,27 +58,26 @@ def isolated(units: Sample, for_shuffles: bool = False) -> tuple[Sample, int]:
 def class_share_left(sample: Sample) -> float:
     """Of the contrast between classes that the covariates explain best, the share that they do not explain."""
     member = (sample.y[:, None] == np.unique(sample.y)) * 1.0
-    design = np.c_[member, np.ones(len(member)), _covariates(sample, paired=False)]
+    design = np.c_[member, np.ones(len(member)), _covariates(sample, None)]
     products, count = (design.T @ design)[None], member.shape[1]
     root = _power(_left_of(products[:, : count + 1, : count + 1], count), -0.5)
     return float(np.linalg.eigvalsh(root @ _left_of(products, count) @ root)[0, 1])
 
 
-def _covariates(sample: Sample, paired: bool) -> Array:
+def _covariates(sample: Sample, blocks: Array | None) -> Array:
     if sample.covariates is None:
         return np.zeros((len(sample.y), 0))
     covariates = standardised(sample.covariates)[0]
-    return _within(covariates, sample).round(12) if paired else covariates
+    return covariates if blocks is None else _within(covariates, blocks).round(12)
 
 
-def _by_subject(X: Array, sample: Sample) -> Array:
-    """For each row, the sum over its subject's rows."""
-    units = sample.units
-    return (sparse.csr_array((np.ones(len(X)), (units, np.arange(len(X))))) @ X)[units]
+def _by_block(X: Array, blocks: Array) -> Array:
+    """For each row, the sum over the rows of its subject or centre."""
+    return (sparse.csr_array((np.ones(len(X)), (blocks, np.arange(len(X))))) @ X)[blocks]
 
 
-def _within(X: Array, sample: Sample) -> Array:
-    return X - _by_subject(np.nan_to_num(X), sample) / np.maximum(_by_subject(~np.isnan(X) * 1.0, sample), 1)
+def _within(X: Array, blocks: Array) -> Array:
+    return X - _by_block(np.nan_to_num(X), blocks) / np.maximum(_by_block(~np.isnan(X) * 1.0, blocks), 1)
 
 
 def _left_of(products: Array, count: int) -> Array:

@@ -29,6 +29,7 @@ class Sample(WithTable):
     weight: Array | None = None
     groups: Array | None = None  # integer codes
     covariates: Array | None = None  # what a selection is to allow for
+    centres: Array | None = None  # integer codes. Rows are shuffled only within them
     kept: Array | None = None  # a mask of the rows as they were given, if some had weight 0
 
     @classmethod
@@ -68,7 +69,9 @@ class Sample(WithTable):
 
     def take(self, rows: Array) -> "Sample":
         X = self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
-        parts = (None if part is None else part[rows] for part in (self.weight, self.groups, self.covariates))
+        parts = (
+            None if part is None else part[rows] for part in (self.weight, self.groups, self.covariates, self.centres)
+        )
         return Sample(X, self.y[rows], *parts)
 
     def columns(self, features: Array) -> "Sample":
@@ -85,12 +88,13 @@ class Sample(WithTable):
         with np.errstate(invalid="ignore"):
             means = (member @ np.nan_to_num(X)) / (member @ ~np.isnan(X))
         covariates = None if self.covariates is None else member @ self.covariates / member.sum(axis=1)[:, None]
-        return Sample(means, self.y[first], member.sum(axis=1) / sizes, self.groups[first], covariates)
+        centres = None if self.centres is None else self.centres[first]
+        return Sample(means, self.y[first], member.sum(axis=1) / sizes, self.groups[first], covariates, centres)
 
     def fit(self, estimator: BaseEstimator) -> Any:
-        """A clone of the estimator, fitted to these rows with the weights and groups that it accepts."""
+        """A clone of the estimator, fitted to these rows with the weights, groups and centres that it accepts."""
         prefix, last = final_step(estimator)
-        extras = {"sample_weight": self.weight, "groups": self.groups}
+        extras = {"sample_weight": self.weight, "groups": self.groups, "centres": self.centres}
         passed = {
             prefix + key: part for key, part in extras.items() if part is not None and has_fit_parameter(last, key)
         }

@@ -1,5 +1,6 @@
 """Stratified splits and resamples that keep each group's rows together."""
 
+from dataclasses import replace
 from numbers import Number
 
 import numpy as np
@@ -49,10 +50,28 @@ def folds(sample: Sample, n_splits: int, seed: int) -> list[Split]:
     return [(np.flatnonzero(fold_of_row != k), np.flatnonzero(fold_of_row == k)) for k in range(n_splits)]
 
 
+def centre_folds(sample: Sample, most: int, seed: int) -> list[Split]:
+    """One for each centre or, if that would make more than `most`, that many of whole centres."""
+    by_centre = replace(sample, groups=sample.centres)
+    fold_of = by_centre.units
+    if fold_of.max() >= most:
+        fold_of = _deal_groups(unit_counts(by_centre), most, np.random.default_rng(seed))[fold_of]
+    return [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in np.unique(fold_of)]
+
+
+def _has_every_class(sample: Sample, rows: Array) -> bool:
+    part = replace(sample, X=sample.X[:, :0]).take(rows)
+    return len(np.unique(part.y)) == len(np.unique(sample.y)) and units_per_class(part).min() >= 2
+
+
 def inner_folds(sample: Sample, seed: int) -> list[Split]:
     """For tuning a number or two: none if a class cannot spare a row, and of a large table only the first."""
     if units_per_class(sample).min() < 2:
         return []
+    if sample.centres is not None:  # what is tuned is to hold at a centre that the fit has not seen
+        splits = centre_folds(sample, _INNER_FOLDS, seed)
+        if len(splits) > 1 and all(_has_every_class(sample, rows) for rows, _ in splits):
+            return splits
     splits = folds(sample, _INNER_FOLDS, seed)
     return splits[: -(-_ENOUGH_HELD_OUT * len(splits) // int(sample.classes.n_rows.min()))]
 
@@ -118,10 +137,20 @@ def resample(sample: Sample, rng: np.random.Generator) -> Array:
 def permutation(sample: Sample, rng: np.random.Generator) -> Array:
     """For each row, the row whose values it takes. A group takes all its values from one other group."""
     if sample.groups is None:
-        return rng.permutation(len(sample.y))
+        return _within_centres(sample.centres, len(sample.y), rng)
     units = sample.units
     sizes, shuffled = np.bincount(units), rng.permutation(len(units))
     by_group, starts = shuffled[np.argsort(units[shuffled], kind="stable")], np.cumsum(sizes) - sizes
     place = np.argsort(np.argsort(units, kind="stable")) - starts[units]
-    donor = rng.permutation(len(sizes))[units]
+    centres = None if sample.centres is None else sample.centres[by_group[starts]]
+    donor = _within_centres(centres, len(sizes), rng)[units]
     return by_group[starts[donor] + place % sizes[donor]]
+
+
+def _within_centres(centres: Array | None, count: int, rng: np.random.Generator) -> Array:
+    shuffled = rng.permutation(count)
+    if centres is None:
+        return shuffled
+    donors = np.empty(count, dtype=int)
+    donors[np.argsort(centres, kind="stable")] = shuffled[np.argsort(centres[shuffled], kind="stable")]
+    return donors

@@ -32,6 +32,10 @@ class Step(Protocol):
         """For rows that have only these columns, in rising order."""
         raise ValueError(f"{type(self).__name__} needs all its columns.")
 
+    def among(self, places: Array) -> Self:
+        """For wider rows, in which its columns are at these places."""
+        raise ValueError(f"{type(self).__name__} takes no other columns.")
+
 
 @dataclass(frozen=True)
 class OnColumns(Step):
@@ -56,6 +60,9 @@ class OnColumns(Step):
         arrays = {one.name: getattr(self, one.name) for one in fields(self)}
         cut = {name: array[..., stays] for name, array in arrays.items() if isinstance(array, np.ndarray)}
         return replace(self, **(cut | {"columns": np.searchsorted(kept, self.columns[stays])}))
+
+    def among(self, places: Array) -> Self:
+        return replace(self, columns=places[self.columns])
 
     def _forward(self, part: Array) -> Array:
         return part

@@ -71,6 +71,29 @@ class Ranks(OnColumns):
         return _interpolated(part, self.scores, self.knots)
 
 
+@dataclass(frozen=True)
+class Percentiles(OnColumns):
+    """Straight lines between `knots` and their `scores`, which run from 0 to 1 and go no further."""
+
+    knots: Array
+    scores: Array
+
+    @classmethod
+    def fit(cls, X: Array, weight: Array) -> "Percentiles":
+        """The least value is 0 and the greatest 1 however often they occur, which sets absent apart from present."""
+        columns = np.flatnonzero(np.fmin.reduce(X) < np.fmax.reduce(X))
+        knots, shares = _quantiles(X.T[columns], weight, _levels())
+        shares[knots == knots[:, :1]] = 0.0
+        shares[knots == knots[:, -1:]] = 1.0
+        return cls(columns, np.ascontiguousarray(knots.T, dtype=float), np.ascontiguousarray(shares.T))
+
+    def _forward(self, part: Array) -> Array:
+        return _interpolated(part, self.knots, self.scores)
+
+    def _back(self, part: Array) -> Array:
+        return _interpolated(part, self.scores, self.knots)
+
+
 def _interpolated(X: Array, xs: Array, ys: Array) -> Array:
     """`np.interp` for each column."""
     if len(X) > _LONG_COLUMN:
@@ -151,10 +174,16 @@ def _logarithm(X: Array, columns: Array, low: Array) -> Logarithm:
     return Logarithm(columns, np.where(low[columns] > 0, 0.0, least_positive / 2), low[columns])
 
 
-def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
+def _levels() -> Array:
     from scipy import special  # not at the top, since predicting needs no SciPy
 
-    levels = np.concatenate(([0.0], special.ndtr(_KNOTS), [1.0]))
+    return np.concatenate(([0.0], special.ndtr(_KNOTS), [1.0]))
+
+
+def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
+    from scipy import special
+
+    levels = _levels()
     knots, shares = _quantiles(X.T[columns], weight, levels)
     scores = special.ndtri(shares.clip(1e-9, 1 - 1e-9)).T
     if share < 1:
@@ -189,4 +218,4 @@ def _places(ordered: Array, wanted: Array, precedes: np.ufunc) -> Array:
     return places - starts + precedes(flat.take(places), wanted)
 
 
-STORED = {"bounds": Bounds, "logarithm": Logarithm, "ranks": Ranks}
+STORED = {"bounds": Bounds, "logarithm": Logarithm, "ranks": Ranks, "percentiles": Percentiles}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, Option, Question
 from lvqkit.plan.options import Plan
@@ -50,13 +51,16 @@ def two_classes(plan: Plan, table: Table) -> Iterator[Note]:
 
 
 def enough_for_cutoff(plan: Plan, table: Table) -> Iterator[Note]:
-    """Even if n of n are right, the one-sided 95% limit is only the n-th root of 0.05."""
     if plan.positive is None or not plan.moves_cutoff:
         return
     name = "sensitivity" if plan.sensitivity else "specificity"
-    target = getattr(plan, name)
-    is_counted = (table.y.astype(str) == plan.positive) == (name == "sensitivity")
-    count = int(is_counted.sum()) if table.groups is None else len(np.unique(table.groups[is_counted]))
+    yield from few_for_cutoff(name, getattr(plan, name), table.y.astype(str) == plan.positive, table.groups)
+
+
+def few_for_cutoff(name: str, target: float, is_positive: Array, groups: Array | None) -> Iterator[Note]:
+    """Even if n of n are right, the one-sided 95% limit is only the n-th root of 0.05."""
+    is_counted = is_positive == (name == "sensitivity")
+    count = int(is_counted.sum()) if groups is None else len(np.unique(groups[is_counted]))
     needed = int(np.ceil(np.log(0.05) / np.log(target)))
     if count < needed:
         text = "Even a perfect result supports a {name} of {target:g} only with {needed:,} {who}; there are {count}."

@@ -8,9 +8,8 @@ import numpy as np
 
 from lvqkit._base.notes import Guess, Note, Question, listed, quoted
 from lvqkit.plan.checks.classes import SMALLEST_CLASS
-from lvqkit.plan.folds import MOST_LEFT_OUT_ALONE, splits_of
+from lvqkit.plan.folds import splits_of
 from lvqkit.plan.options import Plan
-from lvqkit.plan.rules import is_default
 from lvqkit.tables.samples.subjects import OR_INDEPENDENT
 from lvqkit.tables.table import Table
 from lvqkit.validation.design import class_share_left, is_paired
@@ -71,9 +70,8 @@ def centres(plan: Plan, table: Table) -> Iterator[Note]:
         yield Question("one_centre", text, "Leave out {@centre}.", name=name, only=listed(found.tolist()))
     elif class_share_left(replace(sample, covariates=1.0 * (table.centres[:, None] == found))) < _LEAST_LEFT:
         text = "The centres of {name} coincide with the classes, so their markers cannot be told apart."
-        yield Question("centre_is_class", text, "{@centre} needs centres that have several classes.", name=name)
-    elif len(found) <= MOST_LEFT_OUT_ALONE and not is_default(plan, "folds"):
-        yield Question("unused_option", "With {@centre}, each centre is one fold.", "Leave out {@folds}.")
+        remedy = "Some centre must have several classes. To go on with markers that may be the centres', {@drop} it."
+        yield Question("centre_is_class", text, remedy, name=name)
     else:
         yield from _centre_folds(plan, table, sample)
 
@@ -92,6 +90,6 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Note]:
         for label in np.unique(table.y).tolist():
             if len(np.unique(units[train][table.y[train] == label])) < SMALLEST_CLASS:
                 text = "Without {centres}, too few rows of the class {label} are left to learn from."
-                remedy = "Leave that class out with {@classes}, or use {@adjust} in place of {@centre}."
+                remedy = "Leave that class out with {@classes}, or give the centres' column to {@adjust}."
                 yield Question("class_of_one_centre", text, remedy, centres=left_out, label=quoted(str(label)))
                 return

@@ -1,15 +1,24 @@
 """Whether the model can be fitted as it was asked for, and what it will leave undone."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Guess, Note
 from lvqkit.estimators.configured import ConfiguredLVQ
 from lvqkit.plan.models import classifier_of, short_list_obstacle, wants_short_list
-from lvqkit.plan.options import Plan
+from lvqkit.plan.options import MULTICENTRE, Plan
+from lvqkit.plan.rules import conflicts, is_default
 from lvqkit.tables.table import Table
 from lvqkit.training.inputs import Classes
+
+
+def for_centres(plan: Plan, table: Table) -> Iterator[Note]:
+    is_open = is_default(plan, "model") and not conflicts(replace(plan, model=MULTICENTRE))
+    if table.centres is not None and is_open:
+        text = "With centres, the model is the one that is made to hold at a new centre ({@model})."
+        yield Guess("model", text, value=MULTICENTRE)
 
 
 def model(plan: Plan, table: Table) -> Iterator[Note]:

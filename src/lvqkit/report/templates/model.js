@@ -15,13 +15,17 @@ function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-function ranked(value, step, i) {
-  const knots = column(step.knots, i), scores = column(step.scores, i), last = knots.length - 1;
-  const inside = Math.min(Math.max(value, knots[0]), knots[last]), beyond = (value - inside) / (knots[last] - knots[0]);
+function interpolated(value, step, i) {
+  const knots = column(step.knots, i), scores = column(step.scores, i), inside = Math.max(value, knots[0]);
   const k = knots.findIndex((knot) => knot > inside);
-  const score = k < 0 ? scores[last]
-    : scores[k - 1] + (scores[k] - scores[k - 1]) * (inside - knots[k - 1]) / (knots[k] - knots[k - 1]);
-  return score + Math.sign(beyond) * Math.log1p(Math.abs(beyond));
+  if (k < 0) return Number.isNaN(value) ? NaN : scores.at(-1);
+  return scores[k - 1] + (scores[k] - scores[k - 1]) * (inside - knots[k - 1]) / (knots[k] - knots[k - 1]);
+}
+
+function ranked(value, step, i) {
+  const low = step.knots[0][i], high = step.knots.at(-1)[i];
+  const beyond = (value - Math.min(Math.max(value, low), high)) / (high - low);
+  return interpolated(value, step, i) + Math.sign(beyond) * Math.log1p(Math.abs(beyond));
 }
 
 function normalized(step, x) {
@@ -69,6 +73,7 @@ const STEPS = {
   logarithm: onColumns((value, { least, offset }, i) =>
     Math.log(Math.max(value, least[i]) + offset[i]) + Math.min(value - least[i], 0) / (least[i] + offset[i])),
   ranks: onColumns(ranked),
+  percentiles: onColumns(interpolated),
   adjust: (step, x) => {
     const offsets = minus(step.covariates.map((place) => x[place]), step.centre);
     return x.map((value, i) => value - dot(offsets, column(step.slopes, i)));

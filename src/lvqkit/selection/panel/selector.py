@@ -14,6 +14,7 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
+from lvqkit.core.preprocessing.span import Span
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.base import BaseSelector, inner_estimator
 from lvqkit.selection.calibration import fit_selected
@@ -192,6 +193,10 @@ class PanelSelector(BaseSelector):
         found = find_stand_ins(judge, sample, ranked, self.max_stand_ins, self.n_jobs)
         names = list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
         self.stand_ins_ = {names[feature]: [names[other] for other in others] for feature, others in found.items()}
+
+    def _with_classifier(self, fitted: BaseEstimator) -> Self:
+        relevances = Span(self.support_).expand(fitted.feature_importances_)
+        return self._with(estimator_=fitted, relevances_=relevances)
 
     def _summary(self) -> Selection:
         selection = super()._summary()

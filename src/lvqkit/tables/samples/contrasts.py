@@ -23,7 +23,7 @@ _ORDERS: dict[str, Callable[[Array, float], Array]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_SIGN = re.compile(r"[!<>=]=|[<>=]")
+SIGN = re.compile(r"[!<>=]=|[<>=]")
 _MOST_LISTED = 30
 
 
@@ -31,9 +31,9 @@ def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list
     """The rows that meet every condition, and the columns of the conditions."""
     conditions = defaultdict(list)
     for text in where:
-        name, sign, value = _condition(text, Finder(layout))
+        name, sign, value = condition(text, Finder(layout), "where")
         conditions[name, sign, "" if sign == "=" else value].append(value)
-    masks = {key: _meets(layout, key[0], key[1], values, reading) for key, values in conditions.items()}
+    masks = {key: meets(layout, key[0], key[1], values, reading, "where") for key, values in conditions.items()}
     kept = np.ones(len(layout.body), dtype=bool)
     for (name, sign, _), mask, values in zip(masks, masks.values(), conditions.values(), strict=True):
         asked = Option("where", f"{name}{sign}{' or '.join(values)}", is_users=True)
@@ -46,26 +46,30 @@ def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list
     return replace(layout, body=layout.body.take(kept)) if masks else layout, [name for name, _, _ in masks]
 
 
-def _condition(text: str, finder: Finder) -> tuple[str, str, str]:
+def condition(text: str, finder: Finder, option: str) -> tuple[str, str, str]:
     """Names and values may hold signs themselves, so the sign is the first that follows a column's name."""
-    splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in _SIGN.finditer(text)]
+    splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in SIGN.finditer(text)]
     if not splits:
-        raise InputError(Note("bad_value", "{@where=given} is no condition.", "Write COLUMN=VALUE.", given=text))
+        raise InputError(
+            Note("bad_value", "{given} is no condition.", "Write COLUMN=VALUE.", given=Option(option, text, True))
+        )
     name, sign, value = next((split for split in splits if finder.get(split[0])), splits[0])
-    return finder.find(name, "where"), sign.replace("==", "="), value
+    return finder.find(name, option), sign.replace("==", "="), value
 
 
-def _meets(layout: Layout, name: str, sign: str, values: list[str], reading: Reading) -> Array:
+def meets(layout: Layout, name: str, sign: str, values: list[str], reading: Reading, option: str) -> Array:
     column = layout.columns[name]
     if sign not in _ORDERS:
         levels = Levels.of(layout.body, column, reading).unified()
-        found = [index for value in values for index in _indices(value, levels.names, name, "where")]
+        found = [index for value in values for index in _indices(value, levels.names, name, option)]
         return np.isin(levels.codes, found) == (sign == "=")
     try:
         bound = float(values[0])
     except ValueError:
-        text = "{sign} in {@where} needs a number, not {value}."
-        raise InputError(Note("bad_value", text, columns=[name], sign=sign, value=quoted(values[0]))) from None
+        text = "{sign} in {option} needs a number, not {value}."
+        raise InputError(
+            Note("bad_value", text, columns=[name], sign=sign, option=Option(option), value=quoted(values[0]))
+        ) from None
     numbers = read_numbers(layout.body, reading)
     numbers.check(layout.body, column, name)
     return _ORDERS[sign](numbers.values[column], bound)

@@ -1,0 +1,203 @@
+"""The same model, with its probabilities and its cut-off set for another site."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from lvqkit import __version__
+from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note, Question, Wording, quoted
+from lvqkit.core.calibration import cutoff_for, sharpened
+from lvqkit.core.decision import Decision
+from lvqkit.core.model import Model
+from lvqkit.core.preprocessing.base import levelled
+from lvqkit.core.provenance import Provenance
+from lvqkit.core.reference import Reference
+from lvqkit.deployment.cohort import Cohort
+from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.evaluation.calibration import calibration_intercept, calibration_line
+from lvqkit.evaluation.performance import HeldOut
+from lvqkit.evaluation.scores import Answers, as_plain
+from lvqkit.persistence.model_file import predictor_of
+from lvqkit.persistence.predictor import Predictor
+from lvqkit.plan.checks.classes import few_for_cutoff
+from lvqkit.plan.options import Plan
+from lvqkit.tables.schema import Schema
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import folds, units_per_class
+
+_FEWEST, _ENOUGH_FOR_SLOPE = 10, 25  # subjects of each class
+_FLATTEST = 0.05  # above zero, so that the rows keep their order
+_OTHER_POPULATION = np.log(3)  # between the log-odds of two prevalences
+_FOLDS = 5
+_NOW_MENDED = ("miscalibrated", "one_answer", "no_reference")
+
+
+@dataclass(frozen=True)
+class Recalibrated(Cohort):
+    """Its `held_out` rows were each answered by a recalibration to the others."""
+
+    classifier: FittedLVQ
+    before: HeldOut
+    slope: float | None  # None if the rows were too few, and only the intercept was set
+
+    def summary(self, wording: Wording) -> dict[str, Any]:
+        facts = {"slope": self.slope, "before": self.before.figures()}
+        return super().summary(wording) | {"recalibration": facts}
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    rule: Decision  # with the positive class, what the cut-off is for, and the prevalence
+    is_balanced: bool
+    fits_slope: bool
+
+    def applied(self, model: Model, log_odds: Array, is_positive: Array) -> Model:
+        """To a model whose link has given these log-odds."""
+        rule, weight = self.rule, np.ones(len(log_odds))
+        slope = 1.0
+        if self.fits_slope:
+            # Platt's targets keep the slope finite where the classes do not overlap.
+            doubt = 1 / (np.bincount(is_positive) + 2)
+            slope = max(calibration_line(log_odds, np.where(is_positive, 1 - doubt[1], doubt[0]), weight)[1], _FLATTEST)
+        intercept = calibration_intercept(slope * log_odds, is_positive, weight)
+        even = special.logit(is_positive.mean()) - intercept  # where a row is as likely in either class
+        shift = special.logit(rule.prevalence) - even
+        cutoff = even if self.is_balanced else -shift
+        if rule.rule != "even":
+            targets = (rule.target if rule.rule == name else None for name in ("sensitivity", "specificity"))
+            cutoff = cutoff_for(slope * log_odds, is_positive, *targets)
+        return replace(sharpened(model, slope), decision=replace(rule, cutoff=float(cutoff), shift=float(shift)))
+
+
+def recalibrated(
+    classifier: FittedLVQ, cohort: Cohort, asked: Plan, is_even: bool, origin: dict[str, str]
+) -> Recalibrated:
+    """`origin` has the hashes of the cohort's data and of the old model."""
+    old, before, X = cohort.predictor, cohort.held_out, cohort.rows.X
+    truth = before.truth
+    sample = Sample(X, truth.y, groups=truth.groups)
+    _check_cohort(before, sample)
+    assert truth.positive is not None
+    is_positive = truth.y == truth.positive
+    rule = replace(_rule(old, asked, is_even, truth.positive), prevalence=_prevalence(old, asked, is_positive))
+    assert rule.prevalence is not None
+    is_balanced = is_even or old.provenance is None or old.provenance.settings["balance"]
+    recipe = _Recipe(rule, is_balanced, units_per_class(sample).min() >= _ENOUGH_FOR_SLOPE)
+    logits = replace(old.model, decision=None).logits(X)
+    log_odds = logits[:, truth.positive] - logits[:, 1 - truth.positive]
+
+    probabilities, predicted = np.empty((len(X), 2)), np.empty(len(X), dtype=int)
+    for rows, held in folds(sample, _FOLDS, asked.seed):
+        model = recipe.applied(old.model, log_odds[rows], is_positive[rows])
+        probabilities[held], predicted[held] = model.probabilities(X[held]), model.predict(X[held])
+    shares = np.where(np.arange(2) == truth.positive, rule.prevalence, 1 - rule.prevalence)
+    truth = replace(truth, shares=shares, prevalence=rule.prevalence)
+    after = HeldOut(truth, Answers(probabilities, predicted), ranking=before.answers.probabilities)
+
+    model = recipe.applied(classifier.model_, log_odds, is_positive)
+    new = classifier._with(
+        model_=model,
+        schema_=_with_ranges(classifier.schema_, old, X),
+        reference_=_reference(old, X, truth.y, shares),
+        provenance_=_provenance(old, after, recipe, origin),
+    )
+    warnings = [note for note in cohort.warnings if getattr(note, "code", "") not in _NOW_MENDED]
+    if rule.rule and rule.target:
+        warnings += few_for_cutoff(rule.rule, rule.target, is_positive, truth.groups)
+    parts = {one.name: getattr(cohort, one.name) for one in fields(cohort)}
+    parts |= {
+        "predictor": predictor_of(new, new.schema_),
+        "held_out": after,
+        "warnings": warnings,
+    }
+    parts["notes"] = [*cohort.notes, *_notes(recipe, asked, len(X))]
+    slope = model.link.sharpness / old.model.link.sharpness if recipe.fits_slope else None
+    return Recalibrated(**parts, classifier=new, before=replace(before, truth=truth), slope=slope)
+
+
+def _check_cohort(before: HeldOut, sample: Sample) -> None:
+    truth = before.truth
+    if len(truth.labels) != 2:
+        text = "Recalibration is for two classes, and the model has {count}."
+        raise InputError(Note("many_classes", text, "Train a model of two with {@classes}.", count=len(truth.labels)))
+    if truth.positive is None:
+        raise InputError(Question("positive", "Which class is the cut-off to find?", "Name it with {@positive}."))
+    for c, label in enumerate(truth.labels):
+        if (count := len(np.unique(sample.units[truth.y == c]))) < _FEWEST:
+            text = "Too few rows to recalibrate: the class {label} has {count}, and each class needs {fewest} subjects."
+            facts = {"label": quoted(str(label)), "count": count, "fewest": _FEWEST}
+            raise InputError(Note("few_rows", text, "Collect more at this site.", columns=(), warning=False, **facts))
+    if before.auc.value <= 0.5:
+        text = "On this cohort the model has an AUC of {auc:.2f}, no better than chance. No calibration can mend that."
+        raise InputError(Note("no_signal", text, "Check the labels and the units.", auc=before.auc.value))
+
+
+def _rule(old: Predictor, asked: Plan, is_even: bool, positive: int) -> Decision:
+    given = {"sensitivity": asked.sensitivity, "specificity": asked.specificity, "even": is_even}
+    chosen = [name for name, value in given.items() if value]
+    stored = old.model.decision
+    choices = "one of {@sensitivity}, {@specificity} and {@balanced=True}."
+    if len(chosen) > 1:
+        raise InputError(Note("two_ways", "A cut-off can have only one aim.", "Give " + choices))
+    if chosen:
+        return Decision(positive, rule=chosen[0], target=asked.sensitivity or asked.specificity)
+    if stored is None or stored.rule is None or stored.positive != positive:
+        raise InputError(Question("cutoff_rule", "What is the cut-off for? The model does not say.", "Pass " + choices))
+    return stored
+
+
+def _prevalence(old: Predictor, asked: Plan, is_positive: Array) -> float:
+    own, stated = float(is_positive.mean()), old.provenance and old.provenance.settings["prevalence"]
+    if asked.prevalence is None and stated and abs(special.logit(own) - special.logit(stated)) > _OTHER_POPULATION:
+        text = "How common is the positive class at this site? It is {own:.1%} of the cohort, and was {stated:.1%}."
+        raise InputError(Question("prevalence", text, "Give it with {@prevalence}.", own=own, stated=stated))
+    return asked.prevalence or own
+
+
+def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Note]:
+    notes = []
+    if asked.prevalence is None:
+        text = "The probabilities are for this cohort's own share of the positive class, {share:.0%}."
+        remedy = "If the site's patients have another, give {@prevalence}."
+        notes.append(Note("own_prevalence", text, remedy, share=recipe.rule.prevalence))
+    if not recipe.fits_slope:
+        text = "With under {enough} of a class among {n_rows} rows, only the level of the probabilities was set."
+        notes.append(Note("intercept_only", text, enough=_ENOUGH_FOR_SLOPE, n_rows=n_rows))
+    return notes
+
+
+def _with_ranges(schema: Schema, old: Predictor, X: Array) -> Schema:
+    """The site's usual values are no reason to withhold a call."""
+    ranges = dict(schema.ranges)
+    for (column, _), values in zip(old.schema.features, X.T, strict=True):
+        if column in ranges:
+            low, high = np.nanquantile(values, [0.05, 0.95]).tolist()
+            ranges[column] = [min(low, ranges[column][0]), max(high, ranges[column][1])]
+    return replace(schema, ranges=ranges)
+
+
+def _reference(old: Predictor, X: Array, y: Array, shares: Array) -> Reference:
+    """Later rows are compared with this site's. Neither these nor the first training rows can test the new model."""
+    here = Reference.of(levelled(old.model.coordinates.steps, X), old.model.span.active, y, shares, X)
+    if (first := old.reference) is None:
+        return here
+    return replace(
+        here,
+        fingerprints=np.sort(np.r_[here.fingerprints, first.fingerprints]),
+        rounded=here.rounded if first.rounded is None else np.unique(np.r_[here.rounded, first.rounded]),
+        subjects=first.subjects,
+        subject_column=first.subject_column,
+    )
+
+
+def _provenance(old: Predictor, after: HeldOut, recipe: _Recipe, origin: dict[str, str]) -> Provenance:
+    rule, truth = recipe.rule, after.truth
+    settings = dict(old.provenance.settings) if old.provenance else {}
+    settings |= {name: rule.target if rule.rule == name else None for name in ("sensitivity", "specificity")}
+    settings |= {"prevalence": rule.prevalence, "balance": recipe.is_balanced, "recalibrated_from": origin["model"]}
+    score = {"metric": truth.scoring, **as_plain({"score": after.score}), "baseline": 0.5, **after.figures()}
+    return Provenance(__version__, origin["data"], truth.sizes, settings, score, old.provenance)

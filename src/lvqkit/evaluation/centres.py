@@ -1,0 +1,50 @@
+"""One AUC for several centres. That of all rows together would reward a model for knowing how common the disease is
+at each, so it is taken within each and then pooled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from lvqkit._base.arrays import Array
+from lvqkit.evaluation.bootstrap import Bootstrap
+from lvqkit.evaluation.calibration import log_odds
+from lvqkit.evaluation.meta_analysis import pooled
+from lvqkit.evaluation.scores import WORTH, Score
+
+
+@dataclass(frozen=True)
+class PooledAuc:
+    score: Score
+    new_centre: tuple[float, float] | None  # the 95% prediction interval
+    draws: Array  # for comparing two models at these centres
+
+
+def pooled_auc(centres: list[tuple[Bootstrap, Array]], about: int | None) -> PooledAuc | None:
+    """From each centre's rows and the draws of its AUC, which is about one class or else the classes' mean."""
+    trials = [(rows, draws) for rows, draws in centres if not np.isnan(draws[0])]
+    if not trials:
+        return None
+    if len(trials) == 1:
+        rows, draws = trials[0]
+        score = rows.interval(draws)
+        assert score is not None
+        return PooledAuc(score, None, draws)
+    estimates, variances = np.array([_on_logit_scale(rows.y, about, draws) for rows, draws in trials]).T
+    result = pooled(estimates, variances)
+    mean, low, high = special.expit([result.mean, *result.interval]).tolist()
+    count = min(len(draws) for _, draws in trials)
+    offsets = result.weights @ [draws[:count] - draws[0] for _, draws in trials]
+    new_centre = result.prediction and tuple(special.expit(result.prediction).tolist())
+    return PooledAuc(Score(mean, low, high), new_centre, mean + offsets / np.sqrt(WORTH))
+
+
+def _on_logit_scale(y: Array, about: int | None, draws: Array) -> tuple[float, float]:
+    """An AUC and its variance. A perfect one lacks half a pair, and none is surer than a useless test's would be."""
+    n_own = len(y) / len(np.unique(y)) if about is None else np.count_nonzero(y == about)
+    pairs = n_own * (len(y) - n_own)
+    least = 0.5 / (pairs + 1)
+    of_useless_test = 16 * (len(y) + 1) / (12 * pairs)
+    return float(special.logit(np.clip(draws[0], least, 1 - least))), max(
+        float(np.var(log_odds(draws[1:]))), of_useless_test
+    )

@@ -1,0 +1,67 @@
+"""The subgroups of the rows: the levels of a column, or the two sides of a condition."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Guess, Note, counted, quoted
+from lvqkit.tables.cells.kinds import MOST_LEVELS
+from lvqkit.tables.cells.spellings import for_column
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.levels import Levels
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.options import Reading
+from lvqkit.tables.samples.contrasts import SIGN, condition, meets
+
+_OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+
+def read_subgroups(layout: Layout, given: Sequence[str], reading: Reading, notes: list[str]) -> dict[str, Array]:
+    """For each, the level of each row, or an empty text."""
+    found = {}
+    for text in given:
+        name, sign, value = _parts(text, Finder(layout))
+        levels = _levels(layout, name, reading)
+        if sign:
+            is_met = meets(layout, name, sign, [value], reading, "subgroup")
+            cells = np.where(is_met, name + sign + value, name + _OPPOSITE[sign] + value)
+        else:
+            _check_count(name, levels)
+            cells = np.array(levels.names)[levels.codes]
+        found[name + sign + value] = np.where(levels.codes < 0, "", cells)
+        if n_blank := int((levels.codes < 0).sum()):
+            said = "In no subgroup of {name}, since it is empty there: {rows}."
+            notes.append(Note("no_subgroup", said, name=quoted(name), rows=counted(n_blank, "row")))
+    return found
+
+
+def stages(layout: Layout, given: Sequence[str], y: Array, reading: Reading) -> Iterator[Guess]:
+    """The subgroups' columns that describe one class: the others have them empty, or have a level of their own."""
+    for name in dict.fromkeys(_parts(text, Finder(layout))[0] for text in given):
+        codes = _levels(layout, name, reading).codes
+        own_codes = [np.unique(codes[y == label]) for label in np.unique(y)]
+        is_empty = any((own == [-1]).all() for own in own_codes)
+        is_apart = any(len(own) == 1 and len(np.unique(y[codes == own[0]])) == 1 for own in own_codes)
+        if is_empty or is_apart:
+            text = "{name} is no feature, since it is not recorded for a whole class."
+            yield Guess("left_out", text, columns=[name], name=quoted(name))
+
+
+def _parts(text: str, finder: Finder) -> tuple[str, str, str]:
+    if finder.get(text) is None and SIGN.search(text):
+        return condition(text, finder, "subgroup")
+    return finder.find(text, "subgroup"), "", ""
+
+
+def _levels(layout: Layout, name: str, reading: Reading) -> Levels:
+    return Levels.of(layout.body, layout.columns[name], for_column(reading, name)).unified()
+
+
+def _check_count(name: str, levels: Levels) -> None:
+    if not 0 < len(levels.names) <= MOST_LEVELS:
+        text = "{name} has {count:,} different values, and {@subgroup} takes from 1 to {most}."
+        remedy = "Cut a measurement in two, as with {@subgroup=example}."
+        facts = {"name": quoted(name), "count": len(levels.names), "most": MOST_LEVELS, "example": f"{name}>=65"}
+        raise InputError(Note("bad_subgroup", text, remedy, columns=[name], warning=False, **facts))
