@@ -50,6 +50,7 @@ nav:
   - Guide:
       - getting-started.md
       - study.md
+      - centres.md
       - plan.md
       - questions.md
       - results.md

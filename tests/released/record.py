@@ -61,6 +61,7 @@ SAVED_STUDIES = {
     "every-step": {"normalize": "pqn", "impute": "low", "adjust": ["age", "site"], "panel": 3, "sensitivity": 0.9},
     "clr": {"normalize": "clr", "impute": "median", "prevalence": 0.1, "drop": ["age"]},
     "level": {"normalize": "pqn", "impute": "low", "panel": 3, "sensitivity": 0.9},
+    "centres": {"centre": "site", "select": False},
     "divided": {"divide_by": "age", "clinical": "m8", "specificity": 0.9},
 }
 RUNS = {

@@ -32,11 +32,18 @@ def pooled_auc(centres: list[tuple[Bootstrap, Array]], about: int | None) -> Poo
         return PooledAuc(score, None, draws)
     estimates, variances = np.array([_on_logit_scale(rows.y, about, draws) for rows, draws in trials]).T
     result = pooled(estimates, variances)
-    mean, low, high = special.expit([result.mean, *result.interval]).tolist()
+    # Each centre also trains the models that score the others. From six centres on, t no longer makes up for that.
+    least = special.ndtri(0.975) / np.sqrt(WORTH * np.sum(1 / variances))
+
+    def as_aucs(interval: tuple[float, float]) -> tuple[float, float]:
+        margin = max(interval[1] - result.mean, least)
+        return float(special.expit(result.mean - margin)), float(special.expit(result.mean + margin))
+
+    mean = float(special.expit(result.mean))
     count = min(len(draws) for _, draws in trials)
     offsets = result.weights @ [draws[:count] - draws[0] for _, draws in trials]
-    new_centre = result.prediction and tuple(special.expit(result.prediction).tolist())
-    return PooledAuc(Score(mean, low, high), new_centre, mean + offsets / np.sqrt(WORTH))
+    new_centre = result.prediction and as_aucs(result.prediction)
+    return PooledAuc(Score(mean, *as_aucs(result.interval)), new_centre, mean + offsets / np.sqrt(WORTH))
 
 
 def _on_logit_scale(y: Array, about: int | None, draws: Array) -> tuple[float, float]:

@@ -173,7 +173,7 @@ def _with_design(
     """With the centre, if a column plainly is one, and without the features that only one class has a record of."""
     taken = {name for option, names in given.items() if option != "categorical" for name in names}
     taken |= set(_unwanted(layout, options, {}))
-    findings = [] if given["centre"] else list(centre_findings(layout, taken, options))
+    findings = [] if given["centre"] else list(centre_findings(layout, taken, y, options))
     centre = [one.columns[0] for one in findings if isinstance(one, Guess)]
     of_one_class = [
         one for one in stages(layout, options.subgroup, y, options) if one.columns[0] not in taken | {*centre}

@@ -82,7 +82,13 @@ class Percentiles(OnColumns):
     def fit(cls, X: Array, weight: Array) -> "Percentiles":
         """The least value is 0 and the greatest 1 however often they occur, which sets absent apart from present."""
         columns = np.flatnonzero(np.fmin.reduce(X) < np.fmax.reduce(X))
-        knots, shares = _quantiles(X.T[columns], weight, _levels())
+        series = X.T[columns]
+        knots, shares = _quantiles(series, weight, _levels())
+        # Of the knots that are tied at the least value, the last moves to the next: a trace is as present as a lot.
+        least, n_tied = knots[:, :1], (knots == knots[:, :1]).sum(axis=1)
+        tied = np.flatnonzero(n_tied > 1)
+        knots[tied, n_tied[tied] - 1] = np.where(series > least, series, np.inf).min(axis=1)[tied]
+        shares[tied, n_tied[tied] - 1] *= 2
         shares[knots == knots[:, :1]] = 0.0
         shares[knots == knots[:, -1:]] = 1.0
         return cls(columns, np.ascontiguousarray(knots.T, dtype=float), np.ascontiguousarray(shares.T))

@@ -22,6 +22,7 @@ _SURELY = re.compile(
 _PERHAPS = re.compile(f"(site|study|cohort|clinic|country|lab|laboratory|data ?set){_SUFFIX}")
 _ONE_OF_THEM = re.compile(r"(cent(re|er)|hospital|site) .+")
 _ANSWERS = {"0", "1", "yes", "no", "y", "n", "true", "false"}
+_CHANCE = 0.1
 _FEWEST_ROWS = 4  # of a centre, on average
 
 
@@ -31,22 +32,23 @@ def read_centres(layout: Layout, name: str, reading: Reading, notes: list[str]) 
     return np.array(levels.names)[levels.codes]
 
 
-def centre_findings(layout: Layout, taken: set[str], reading: Reading) -> Iterator[Note]:
-    """A guess if one column is plainly the centre, and else a question on each that would become a feature."""
+def centre_findings(layout: Layout, taken: set[str], y: Array, reading: Reading) -> Iterator[Note]:
+    """A guess if one column is plainly the centre, and a question on one that may be, and could pass for a marker."""
     free = [name for name, place in layout.columns.items() if name not in taken and place not in layout.measured]
     named = [name for name in free if _SURELY.fullmatch(words(name)) or _PERHAPS.fullmatch(words(name))]
     found = {name: Levels.of(layout.body, layout.columns[name], reading).unified() for name in named}
     found = {name: levels for name, levels in found.items() if _could_be_centres(levels)}
+    surely = [name for name in found if _SURELY.fullmatch(words(name))]
     for name, levels in found.items():
         options = {option: Option(option, name, is_users=True) for option in ("centre", "drop", "keep")}
         facts = {"name": quoted(name), "levels": listed(levels.names, 4), **options}
         is_clear = (levels.codes >= 0).all() and not _ANSWERS.issuperset(level.lower() for level in levels.names)
-        if name in layout.attributes:
-            text = "If {name} names the hospitals or studies, {centre} shows whether the result holds at a new one."
-            yield Note("unused_centre", text, columns=[name], warning=False, **facts)
-        elif is_clear and len(found) == 1 and _SURELY.fullmatch(words(name)):
+        if is_clear and surely == [name]:
             text = "{name} names the centres ({levels}), so each is left out in turn for the score ({@drop})."
             yield Guess("centre", text, columns=[name], warning=False, **facts)
+        elif name in layout.attributes or not (name in surely or _follows_class(levels, y)):
+            text = "If {name} names the hospitals or studies, {centre} shows whether the result holds at a new one."
+            yield Note("unused_centre", text, columns=[name], warning=False, **facts)
         else:
             text = "Does {name} say at which hospital or in which study a sample was taken? It has {levels}."
             remedy = "If so, pass {centre} or {drop}; if it describes the patient, {keep}."
@@ -57,6 +59,12 @@ def centre_findings(layout: Layout, taken: set[str], reading: Reading) -> Iterat
 def _could_be_centres(levels: Levels) -> bool:
     has_fractions = any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in levels.names)
     return 1 < len(levels.names) <= len(levels.codes) / _FEWEST_ROWS and not has_fractions
+
+
+def _follows_class(levels: Levels, y: Array) -> bool:
+    from scipy.stats import contingency  # not at the top, since predicting needs no SciPy
+
+    return bool(contingency.chi2_contingency(contingency.crosstab(levels.codes, y).count).pvalue < _CHANCE)
 
 
 def _indicators(layout: Layout, names: list[str], reading: Reading) -> Iterator[Question]:
