@@ -88,7 +88,17 @@ def test_only_metrics_know_their_type_and_the_shape_of_omega():
 
 def test_notes_name_real_options():
     named = {name for text in sources(outside="cli").values() for name in re.findall(r"\{@(\w+)", text)}
-    of_predict_and_sweep = {"id", "same_units", "explain", "min_confidence", "eta", "recalibrate", "balanced"}
+    of_predict_and_sweep = {
+        "id",
+        "same_units",
+        "explain",
+        "min_confidence",
+        "eta",
+        "validate",
+        "recalibrate",
+        "balanced",
+        "against",
+    }
     assert named - {*inspect.signature(analyze).parameters, *OPTION_FOR, *of_predict_and_sweep} == set()
 
 

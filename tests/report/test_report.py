@@ -1,15 +1,25 @@
 import hashlib
 import html
+import itertools
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
+from matplotlib import pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+import lvqkit
+from support import clinic
 
 pytestmark = pytest.mark.figures
 
 SELECT = ("select", "data.csv", "--target", "label", "--out", "out", "--jobs", 1)
-NAMES = ["<b>x</b>", r"cost $\frac$", "[red]", "µg/L"]
+NAMES = ["<b>x</b>", r"cost $\frac$", "=1+[red]", "µg/L"]
 
 
 def page():
@@ -30,13 +40,32 @@ def test_names_appear_literally_everywhere(awkward):
     for name in [*NAMES, "[/red]<i>"]:
         assert name in page() and name in in_figure and name in awkward.out
     assert not any(tag in Path("out/report.html").read_text(encoding="utf-8") for tag in ("<script", "<b>x", "<i>"))
+    cells = [cell for path in Path("out").rglob("*.csv") for cell in pd.read_csv(path, header=None).to_numpy().ravel()]
+    assert "'=1+[red]" in cells and not [cell for cell in cells if str(cell).lstrip().startswith("=")]
 
 
 def test_chromium_shows_it_without_errors_or_requests(awkward, browse):
     tab = browse("out/report.html")
     widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) >= 10 and min(widths) > 300
-    assert tab.locator(".names li").first.inner_text().rstrip(" ↑↓") in NAMES
+    assert tab.locator(".names li").first.inner_text().rstrip(" ↑↓*") in NAMES
+    links = tab.evaluate("[...document.links].map(link => link.getAttribute('href'))")
+    assert all(tab.locator(link).count() if link[0] == "#" else Path("out", link).exists() for link in links)
+    tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_demos_first_screen_has_four_short_answers(command, browse):
+    command("demo", "--out=out")
+    tab = browse("out/report.html")
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    assert tab.evaluate("document.documentElement.scrollHeight") <= 3 * 800
+    assert tab.locator(".answers h2").count() == 4
+    assert tab.evaluate("document.querySelector('header').getBoundingClientRect().bottom") <= 800
+    assert tab.evaluate("document.querySelector('figcaption').getBoundingClientRect().top") >= 800
+    assert len(tab.inner_text("header").split()) <= 150
+    assert "*" in tab.locator(".names li", has_text="fractal dimension error").inner_text()
+    assert "a made-up sample" in tab.text_content("#model") and "--" not in tab.text_content("#methods")
 
 
 @pytest.mark.parametrize(
@@ -70,6 +99,32 @@ def test_noise_gets_no_ranking_and_no_figure_of_an_earlier_run(command, frame, n
     frame.drop(columns=["f0", "f1"]).to_csv("data.csv", index=False)
     shown = command(name, *SELECT[1:], "--force").out
     assert verdict in page() and verdict in shown
-    assert page().count("<figure") == 1 and "<table" not in page() and "f2" not in shown
+    assert page().count("<figure") == 1 and 'table-markers"><thead' not in page().replace("> <", "><")
+    assert "f2" not in shown and not re.search("Confirm|new cohort|panel of 0", page())
     assert {path.stem for path in Path("out/figures").iterdir()} == {"mine", "components-1"}
     assert Path("out/model.lvq").exists() == (name == "train")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_no_text_of_a_figure_overlaps_or_is_cut(monkeypatch, n_classes):
+    table = clinic(120)
+    table["m0"] *= np.random.default_rng(0).random(120) < 0.6
+    table.loc[::5, "label"] = "third" if n_classes == 3 else table.label[::5]
+    labels = {name: f"{name} with a very long and winding name to it"[:40] for name in table.label}
+    diagnosis = {"positive": labels["case"], "prevalence": 0.01} if n_classes == 2 else {}
+    study = lvqkit.analyze(table.replace({"label": labels}), "label", select=False, jobs=1, **diagnosis)
+    assert isinstance(study.held_out, pd.DataFrame) and len(study.held_out) == 120
+    texts, draw = [], Text.draw
+    monkeypatch.setattr(Text, "draw", lambda self, renderer: (texts.append(self), draw(self, renderer)))
+    for name in study.figure_names:
+        figure = study.figure(name)
+        canvas = FigureCanvasAgg(figure)
+        texts.clear()
+        canvas.draw()
+        shown = {text for text in texts if text.get_visible() and text.get_text().strip()}
+        boxes = [text.get_window_extent(canvas.get_renderer()).padded(-1.5) for text in shown]
+        pyplot.close(figure)
+        assert not [text for text in shown if "…" in text.get_text()], name
+        assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes), name
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2)), name

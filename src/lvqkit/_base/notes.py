@@ -83,6 +83,22 @@ class Question(Note):
     """Two readings are plausible, and one gives a wrong result. Nothing is fitted until the remedy has answered it."""
 
 
+@dataclass(frozen=True)
+class Exclusion:
+    """Samples that were left out. As a note's fact `rows` it reads as their number, and counts in the flow of rows."""
+
+    count: int
+    reason: str
+
+    def __str__(self) -> str:
+        return counted(self.count, "row")
+
+
+def exclusions(notes: Iterable[str]) -> list[Exclusion]:
+    facts = (note.facts.get("rows") for note in notes if isinstance(note, Note))
+    return [one for one in facts if isinstance(one, Exclusion) and one.count]
+
+
 def refuse_if_open(notes: Iterable[str]) -> None:
     """With all the questions among the notes at once."""
     questions = [note for note in notes if isinstance(note, Question)]

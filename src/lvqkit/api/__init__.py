@@ -7,6 +7,7 @@ from lvqkit._base.options import Declaration, declared, flags_of
 from lvqkit.api.analyze import run_study
 from lvqkit.api.caller import Caller, Running
 from lvqkit.api.demo import run_demo
+from lvqkit.api.example import run_example
 from lvqkit.api.export import run_export
 from lvqkit.api.inspect import run_inspection
 from lvqkit.api.predict import Asking, run_prediction
@@ -37,6 +38,7 @@ __all__ = [
     "flags_of",
     "quoted",
     "run_demo",
+    "run_example",
     "run_export",
     "run_inspection",
     "run_prediction",

@@ -82,7 +82,7 @@ def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, c
     with caller.workers(), planning(given, plan_path, out, [PLAN, FEATURES, HELD_OUT, MODEL], caller) as planned:
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse(planned.resolved, planned.running.jobs, progress)
-        lacking = undrawable([*analysis.table.feature_names, *map(str, analysis.held_out.truth.labels)])
+        lacking = undrawable([*analysis.table._shown_names, *map(str, analysis.held_out.truth.labels)])
         analysis = replace(analysis, warnings=[*analysis.warnings, *lacking])
         study = Study(analysis, planned.run, library_of(given.get("data")) or "polars")
         if out is not None:
@@ -103,4 +103,4 @@ def _shown(value: object, name: str) -> str:
     """A data frame's own text would put its rows into the report."""
     if isinstance(value, str | os.PathLike):
         return repr(os.fspath(value))
-    return name if name in ("data", "samples") else repr(value)
+    return name if name in ("data", "samples", "names") else repr(value)

@@ -20,11 +20,12 @@ def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | No
     from lvqkit.api.planning import plan_file, planning
     from lvqkit.plan.settings import settings_of
     from lvqkit.plan.words import intentions
-    from lvqkit.study.description import column_rows, table_facts
+    from lvqkit.study.description import column_rows, table_facts, verdict
 
     with planning(given, plan_path, out, [PLAN], caller) as planned:
         resolved, run = planned.resolved, planned.run
         result = table_facts(resolved, run.wording) | {
+            "verdict": verdict(resolved),
             "questions": [worded(question, run.wording) for question in resolved.questions],
             "plan": intentions(resolved),
             "settings": settings_of(resolved.plan, resolved.table),
@@ -33,9 +34,9 @@ def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | No
             "columns": column_rows(resolved.table),
         }
         if out is not None:
-            from lvqkit.report.page import inspection_report
+            from lvqkit.report.contents import inspection_page
 
             files = {RESULT: json_bytes(result), PLAN: plan_file(resolved, out)}
-            report = inspection_report(resolved, result, replace(run, n_jobs=1))
+            report = inspection_page(resolved, result, run.wording).files(replace(run, n_jobs=1))
             write_result(out, files | report, run.inputs, planned.running.force)
     return Inspection(result, [worded(guess, run.wording) for guess in resolved.guesses])

@@ -38,7 +38,7 @@ def planning(
         stored = None if plan_path is None else read_plan(plan_path / PLAN if plan_path.is_dir() else plan_path)
     with refusals_in(renaming(OPTION_FOR, _blaming(stored, options, caller.wording))):
         asked = Plan(**options) if stored is None else overruled(stored.plan, options)
-        inputs = files_among(asked.data, *asked.samples or ())
+        inputs = files_among(asked.data, asked.names, *asked.samples or ())
         if out is not None:
             check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
         named = {*options, *(stored.keys if stored else ())}

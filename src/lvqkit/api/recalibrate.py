@@ -11,6 +11,7 @@ from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.notes import refusals_in
 from lvqkit._base.options import Declaration, declared
 from lvqkit.api.caller import Caller, split_running
+from lvqkit.api.predict import library_of
 from lvqkit.api.validate import VALIDATE_OPTIONS, scored_cohort
 from lvqkit.persistence.folders import HELD_OUT, MODEL
 from lvqkit.plan.options import Plan
@@ -85,7 +86,9 @@ def run_recalibration(model: Any, given: dict[str, Any], out: Path | None, calle
         cohort, run = scored_cohort(predictor, read, asked, out, [HELD_OUT, MODEL], running, caller)
         old_file = read[0].read_bytes() if read else model_bytes(classifier)
         origin = {"data": run.data_hash, "model": hashlib.sha256(old_file).hexdigest()}
-        result = Recalibration(recalibrated(classifier, cohort, asked, is_even, origin), run)
+        result = Recalibration(
+            recalibrated(classifier, cohort, asked, is_even, origin), run, library_of(asked.data) or "polars"
+        )
         if out is not None:
             result.save(out, force=running.force)
     return result

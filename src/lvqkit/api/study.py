@@ -12,14 +12,16 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, listed, refusals_in
 from lvqkit.api.planning import plan_file
 from lvqkit.api.predict import Asking, Library, predictions
+from lvqkit.api.reported import Reported
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN, REPORT, RESULT, write_result
+from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN, RESULT, write_result
 from lvqkit.persistence.model_file import model_bytes
 from lvqkit.persistence.output import csv_bytes, json_bytes
 from lvqkit.report.centres import new_centre_sentence
-from lvqkit.report.page import analysis_report, in_a_frame
+from lvqkit.report.contents import analysis_page
+from lvqkit.report.page import Page
 from lvqkit.report.run import Run
-from lvqkit.report.text import score_lines
+from lvqkit.report.text import score_lines, shown_names
 from lvqkit.report.words import headline
 from lvqkit.study.result import Analysis
 from lvqkit.study.summary import feature_columns, held_out_columns, summary
@@ -28,7 +30,7 @@ from lvqkit.tables.options import Reading
 _MOST_NAMES = 12
 
 
-class Study:
+class Study(Reported):
     """A finished analysis, from `analyze`. It prints as a short summary, and a notebook shows its report.
 
     Examples
@@ -42,9 +44,8 @@ class Study:
     """
 
     def __init__(self, analysis: Analysis, run: Run, library: Library) -> None:
+        super().__init__(run, library)
         self._analysis = analysis
-        self._run = run
-        self._library = library
 
     @property
     def features(self) -> Any:
@@ -89,7 +90,7 @@ class Study:
         """Those that are the same in any folder."""
         columns = {name: column.tolist() for name, column in feature_columns(self._analysis).items()}
         files = {RESULT: json_bytes(self.to_dict()), FEATURES: csv_bytes(columns), **self._report}
-        files[HELD_OUT] = csv_bytes(held_out_columns(self._analysis))
+        files[HELD_OUT] = csv_bytes(self._held_out_columns())
         if self.model is not None:
             files[MODEL] = model_bytes(self.model)
         return files
@@ -144,12 +145,14 @@ class Study:
 
     def __repr__(self) -> str:
         (answer, *scores), result = self.summary(), self.to_dict()
-        names = [listed(result["selected"], _MOST_NAMES)] if self.has_finding and "selected" in result else []
+        names = (
+            [listed(shown_names(result, "selected"), _MOST_NAMES)] if self.has_finding and "selected" in result else []
+        )
         return "\n".join([answer, *names, *scores, *(WARNING + text for text in result["warnings"])])
 
-    def _repr_html_(self) -> str:
-        return in_a_frame(self._report[REPORT])
+    def _held_out_columns(self) -> dict[str, list[Any]]:
+        return held_out_columns(self._analysis)
 
     @cached_property
-    def _report(self) -> dict[str, bytes]:
-        return analysis_report(self._analysis, self._run)
+    def _page(self) -> Page:
+        return analysis_page(self._analysis, self._run.wording)

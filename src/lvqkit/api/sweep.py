@@ -25,7 +25,7 @@ def run_sweep(
 ) -> tuple[dict[str, Any], str]:
     """Returns the result, and the verdict in words."""
     from lvqkit.api.planning import announced, planning
-    from lvqkit.report.page import sweep_report
+    from lvqkit.report.contents import sweep_page
     from lvqkit.study.sweep import analyse_sweep
 
     with caller.workers(), planning(given | {"select": False}, None, out, [SWEEP], caller) as planned:
@@ -34,6 +34,6 @@ def run_sweep(
             analysis = analyse_sweep(planned.resolved, etas, splits, run.n_jobs, progress)
         result = analysis.summary(run.wording)
         rows = {name: column.tolist() for name, column in analysis.result.table().items()}
-        files = {RESULT: json_bytes(result), SWEEP: csv_bytes(rows), **sweep_report(analysis, run)}
+        files = {RESULT: json_bytes(result), SWEEP: csv_bytes(rows), **sweep_page(analysis, run.wording).files(run)}
         write_result(out, files, run.inputs, planned.running.force)
     return result, analysis.verdict()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lvqkit._base.notes import refusals_in
 from lvqkit._base.options import declared, flags_of
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
+from lvqkit.api.predict import library_of
 from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, check_folder
 from lvqkit.plan.options import Plan
 from lvqkit.report.run import Run
@@ -52,6 +53,7 @@ def validate(
     merge: str | Iterable[str] | Mapping[Any, Any] = (),
     classes: Iterable[Any] = (),
     subgroup: str | Iterable[str] = (),
+    against: Any = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
     seed: int = 0,
@@ -77,6 +79,8 @@ def validate(
         As in `analyze`. The model's own merges apply by themselves.
     subgroup : str or list of str
         As in `analyze`.
+    against : path, Study or fitted classifier, optional
+        Another model, to be compared with this one on the same rows.
     out : path, optional
         A folder to save the result in.
     force : bool, default=False
@@ -110,20 +114,30 @@ def validate(
         "force": force,
     }
     caller = Caller("lvqkit.validate(model, data)")
-    result = run_validation(model, given | reading, None if out is None else Path(out), caller)
+    result = run_validation(model, given | reading, None if out is None else Path(out), caller, against)
     for warning in result.to_dict()["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return result
 
 
-def run_validation(model: Any, given: dict[str, Any], out: Path | None, caller: Caller) -> "Validation":
+def run_validation(
+    model: Any, given: dict[str, Any], out: Path | None, caller: Caller, against: Any = None
+) -> "Validation":
     from lvqkit.api.validation import Validation
+    from lvqkit.deployment.cohort import compared
     from lvqkit.deployment.opening import open_model
 
     with refusals_in(caller.wording):
         running, options = split_running(given)
+        asked = Plan(**options)
         predictor, read = open_model(model)
-        result = Validation(*scored_cohort(predictor, read, Plan(**options), out, [HELD_OUT], running, caller))
+        rival, also_read = (None, []) if against is None else open_model(against)
+        cohort, run = scored_cohort(predictor, read + also_read, asked, out, [HELD_OUT], running, caller)
+        if rival is not None:
+            target = predictor.schema.target if asked.target is None else asked.target
+            alike = replace(asked, target=target, positive=None, prevalence=None)
+            cohort = compared(cohort, scored_cohort(rival, [], alike, None, [], running, caller)[0])
+        result = Validation(cohort, run, library_of(asked.data) or "polars")
         if out is not None:
             result.save(out, force=running.force)
     return result

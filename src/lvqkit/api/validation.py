@@ -5,17 +5,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lvqkit._base.notes import WARNING, refusals_in
+from lvqkit._base.notes import WARNING, refusals_in, worded
+from lvqkit.api.predict import Library
+from lvqkit.api.reported import Reported
 from lvqkit.deployment.cohort import Cohort
-from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, write_result
+from lvqkit.persistence.folders import HELD_OUT, RESULT, write_result
 from lvqkit.persistence.output import csv_bytes, json_bytes
-from lvqkit.report.page import cohort_report, in_a_frame
+from lvqkit.report.contents import cohort_page
+from lvqkit.report.page import Page
 from lvqkit.report.run import Run
 from lvqkit.report.text import figure_lines
+from lvqkit.report.verdict import cohort_certainty, cohort_next_step
 from lvqkit.report.words import cohort_headline
 
 
-class Validation:
+class Validation(Reported):
     """A model's figures on another cohort, from `validate`. It prints as a summary, and a notebook shows its report.
 
     Examples
@@ -28,9 +32,9 @@ class Validation:
     []
     """
 
-    def __init__(self, cohort: Cohort, run: Run) -> None:
+    def __init__(self, cohort: Cohort, run: Run, library: Library) -> None:
+        super().__init__(run, library)
         self._cohort = cohort
-        self._run = run
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values.
@@ -65,14 +69,15 @@ class Validation:
         list of str
             Lines of text, as the command prints them.
         """
-        return [cohort_headline(self._cohort), *figure_lines(self.to_dict())]
+        advice = [*cohort_certainty(self._cohort), worded(cohort_next_step(self._cohort), self._run.wording)]
+        return [cohort_headline(self._cohort), *figure_lines(self.to_dict()), *advice]
 
     def __repr__(self) -> str:
         return "\n".join([*self.summary(), *(WARNING + text for text in self.to_dict()["warnings"])])
 
-    def _repr_html_(self) -> str:
-        return in_a_frame(self._report[REPORT])
+    def _held_out_columns(self) -> dict[str, list[Any]]:
+        return self._cohort.columns()
 
     @cached_property
-    def _report(self) -> dict[str, bytes]:
-        return cohort_report(self._cohort, self._run)
+    def _page(self) -> Page:
+        return cohort_page(self._cohort, self._run.wording)

@@ -18,6 +18,7 @@ from lvqkit.api import OUR_FAULT, InputError
 _INTERNAL_ERROR = 70  # the exit code, as in sysexits.h
 _COMMANDS = {
     "demo": "Run select on the breast cancer data that comes with scikit-learn.",
+    "example": "Write a simulated study into a folder, to try things on.",
     "inspect": "Show how a table is read and what would be done, without fitting.",
     "select": "Select the features that matter, and score them on held-out rows.",
     "train": "Train a classifier on all features, and score it on held-out rows.",
@@ -143,6 +144,7 @@ def _run(arguments: list[str]) -> None:
     )
     for command in (
         studies.demo,
+        studies.example,
         inspect.inspect,
         studies.select,
         studies.train,

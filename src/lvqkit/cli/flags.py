@@ -81,8 +81,8 @@ def as_flag(option: Option) -> str:
     name, value = option.name.replace("_", "-"), option.value
     if name == "data":
         return "DATA"
-    if name == "recalibrate":
-        return "lvqkit recalibrate"
+    if name in ("validate", "recalibrate", "export"):
+        return f"lvqkit {name}"
     if name == "select":
         return "lvqkit select" if value else "lvqkit train"
     if value is None or isinstance(value, bool):

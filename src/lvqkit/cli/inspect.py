@@ -30,6 +30,8 @@ def inspect(
     if json:
         print_json(facts)
     else:
+        say(facts["verdict"], style="bold")
+        say()
         _show_list("To be answered before anything is fitted:", facts["questions"])
         _show_list("Guessed:", inspection.guesses)
         _show_list("The plan:", facts["plan"])
@@ -51,10 +53,11 @@ def _show_list(title: str, lines: list[str]) -> None:
 
 def _show_columns(facts: dict[str, Any]) -> None:
     rows = facts["columns"]
-    plain = [i for i, row in enumerate(rows) if row["role"] == "number"]
+    plain = [i for i, row in enumerate(rows) if row["role"] == "number" and not row["remark"]]
     hidden = set(plain[_MOST_ROWS:])
-    shown = [list(row.values()) for i, row in enumerate(rows) if i not in hidden][: 3 * _MOST_ROWS]
-    show_table(["column", "read as", "missing", "values"], shown)
+    keys = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+    shown = [[row[key] for key in keys] for i, row in enumerate(rows) if i not in hidden][: 3 * _MOST_ROWS]
+    show_table(["read as" if key == "role" else key for key in keys], shown)
     if len(shown) < len(rows):
         say(f"... and {len(rows) - len(shown)} more; --json lists them all")
     say(f"Layout: {facts['layout']}")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from lvqkit.api import Plan, Running, Selecting, declared, flags_of, run_demo, run_study
+from lvqkit.api import Plan, Running, Selecting, declared, flags_of, run_demo, run_example, run_study
 from lvqkit.cli.flags import CalledBy, Json, NewFolder, PlannedData, PlanPath, new_folder, with_flags
 from lvqkit.cli.terminal import announce, say, show_table
 
@@ -11,6 +11,7 @@ _MOST_ROWS = 40
 _COLUMNS = {
     "rank": "#",
     "feature": "feature",
+    "name": "name",
     "status": "status",
     "relevance": "relevance",
     "frequency": "chosen",
@@ -57,6 +58,12 @@ def demo(*, out: NewFolder = None, json: Json = False, caller: CalledBy, **given
     """Run select on the Wisconsin breast cancer data that comes with scikit-learn."""
     out = out or new_folder("lvqkit-demo", may_exist=given.get("force", False))
     _show(run_demo(given, out, caller), out, json)
+
+
+def example(folder: Path = Path("lvqkit-example"), /, *, caller: CalledBy) -> None:
+    """Write a simulated study into a folder, to try things on."""
+    run_example(folder, caller)
+    say(f"Written to {folder}; README.txt says what each file is.", stderr=True)
 
 
 def _with_data(given: dict[str, Any], data: Path | None) -> dict[str, Any]:

@@ -1,17 +1,31 @@
 """`lvqkit validate` and `recalibrate`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from lvqkit.api import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, run_recalibration, run_validation
-from lvqkit.cli.flags import CalledBy, Data, Folder, Json, Model, with_flags
+from lvqkit.cli.flags import FILES, CalledBy, Data, Folder, Json, Model, with_flags
 from lvqkit.cli.terminal import announce, say, show_notes
+
+_Rival = Annotated[Path | None, Parameter(group=FILES, help="Another model, to compare with on the same rows.")]
 
 
 @with_flags(VALIDATE_OPTIONS)
-def validate(model: Model, data: Data, /, *, out: Folder, json: Json = False, caller: CalledBy, **given: Any) -> None:
+def validate(
+    model: Model,
+    data: Data,
+    /,
+    *,
+    out: Folder,
+    against: _Rival = None,
+    json: Json = False,
+    caller: CalledBy,
+    **given: Any,
+) -> None:
     """Score a finished model on another cohort, with nothing refitted."""
-    _show(run_validation(model, given | {"data": data}, out, caller), out, json)
+    _show(run_validation(model, given | {"data": data}, out, caller, against), out, json)
 
 
 @with_flags(RECALIBRATE_OPTIONS)

@@ -1,7 +1,7 @@
 """A finished model on another cohort. Nothing is fitted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,12 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import (
     WARNING,
+    Exclusion,
     Guess,
     Note,
     Option,
     Question,
     Wording,
-    counted,
     listed,
     quoted,
     refuse_if_open,
@@ -27,8 +27,9 @@ from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.deployment.batch_checks import empty_columns, unknown_levels
 from lvqkit.deployment.independence import Overlap, overlap_of
 from lvqkit.deployment.row_checks import check_steps, coded_cells, unreadable
+from lvqkit.evaluation.bootstrap import FIGURES
 from lvqkit.evaluation.performance import HeldOut, Truth
-from lvqkit.evaluation.scores import Answers, as_plain
+from lvqkit.evaluation.scores import Answers, Score, as_plain
 from lvqkit.evaluation.subgroups import Subgroups, subgroup_facts, subgroups_of
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
@@ -57,6 +58,26 @@ class Cohort:
     n_unreadable: int  # rows that were left out, since there is nothing to judge them by
     notes: list[str]
     warnings: list[str]
+    against: HeldOut | None  # another model's answers for the same rows
+
+    @property
+    def training(self) -> dict[str, Any] | None:
+        """The held-out figures of the model's own study, for the class that is positive here."""
+        truth, provenance = self.held_out.truth, self.predictor.provenance
+        if provenance is None:
+            return None
+        figures = provenance.score
+        if truth.positive is not None:
+            figures = figures["by_class"][str(truth.labels[truth.positive])]
+        keys = (name + suffix for name in FIGURES for suffix in ("", "_interval"))
+        return {"n": sum(provenance.classes.values()), **{key: figures[key] for key in keys}}
+
+    @cached_property
+    def leads(self) -> dict[str, Score | None]:
+        """Over the other model, in each of the `FIGURES`."""
+        assert self.against is not None
+        pairs = zip(FIGURES, self.held_out.overall_draws, self.against.overall_draws, strict=True)
+        return {name: self.held_out.truth.bootstrap.difference(own, other) for name, own, other in pairs}
 
     @cached_property
     def subgroups(self) -> Subgroups:
@@ -66,11 +87,18 @@ class Cohort:
         """For `held_out.csv`."""
         subgroups = {name: cells.tolist() for name, cells in self.rows.subgroups.items()}
         identifiers = self.rows.identifiers or {"row": self.rows.origin.lines.tolist()}
-        return with_identifiers(identifiers | subgroups, self.held_out.columns())
+        columns = self.held_out.columns()
+        if self.against is not None:
+            columns |= {f"against_{name}": cells for name, cells in self.against.columns().items() if name != "truth"}
+        return with_identifiers(identifiers | subgroups, columns)
 
     def summary(self, wording: Wording) -> dict[str, Any]:
         truth, (claimed, observed) = self.held_out.truth, self.held_out.calibration()
         score = {"metric": truth.scoring, **as_plain({"all": self.held_out.score}), "baseline": 1 / len(truth.labels)}
+        roc, comparators = self.held_out.roc, {}
+        if self.against is not None:
+            leads = {f"{name}_difference": lead for name, lead in self.leads.items()}
+            comparators["against"] = as_plain(self.against.overall | leads)
         return {
             "lvqkit": __version__,
             "n_samples": len(truth.y),
@@ -82,6 +110,9 @@ class Cohort:
             "warnings": [worded(warning, wording) for warning in self.warnings],
             "score": score | self.held_out.figures(),
             "calibration": {"claimed": claimed.tolist(), "observed": observed.tolist()},
+            "training": self.training,
+            "comparators": comparators,
+            "cutoffs": [one.plain() for one in roc.cutoffs] if roc else [],
             "shifted": [shift.feature for shift in self.shifts],
             "n_training_rows": self.n_seen,
             "n_unscored": self.n_unreadable,
@@ -119,7 +150,27 @@ def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
     marked = [note.marked(False) for note in rows.notes if isinstance(note, Note) and note.is_warning]
     notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
     warnings: list[str] = [*_doubts(predictor, held_out, shifts), *left_out, *marked]
-    return Cohort(predictor, held_out, rows, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings)
+    return Cohort(predictor, held_out, rows, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings, None)
+
+
+def compared(first: Cohort, second: Cohort) -> Cohort:
+    """The first, on the rows that can test both, with the second's answers beside its own."""
+    if list(first.held_out.truth.sizes) != list(second.held_out.truth.sizes):
+        text = "The model's classes are {own}, and those of {@against} are {others}."
+        own, others = (listed(one.held_out.truth.sizes) for one in (first, second))
+        raise InputError(Note("other_classes", text, "Compare models of the same classes.", own=own, others=others))
+    is_shared = np.isin(first.rows.origin.lines, second.rows.origin.lines)
+    if not is_shared.any():
+        raise InputError(Note("no_rows", "No row can test both models.", "Give a cohort of other people."))
+    held_out = first.held_out.of_rows(is_shared)
+    answers = second.held_out.of_rows(np.isin(second.rows.origin.lines, first.rows.origin.lines)).answers
+    warnings = list(first.warnings)
+    if lost := int((~is_shared).sum()):
+        rows = Exclusion(lost, "as unfit to test the other model")
+        text = "Left out, since they trained the other model or lack its columns: {rows}."
+        warnings.append(Note("other_model", text, rows=rows))
+    against = HeldOut(held_out.truth, answers)
+    return replace(first, held_out=held_out, rows=first.rows.take(is_shared), warnings=warnings, against=against)
 
 
 def are_swapped(held_out: HeldOut) -> bool:
@@ -140,16 +191,13 @@ def _codes(predictor: Predictor, rows: NewRows, asked: Plan) -> Iterator[Questio
 
 def _left_out(overlap: Overlap, lacking: Array) -> Iterator[Note]:
     for code, mask, text in (
-        ("training_rows", overlap.training_rows, "Left out, since they were in the training table: {rows}."),
-        (
-            "training_subjects",
-            overlap.of_training_subjects,
-            "Left out, since their subjects trained the model: {rows}.",
-        ),
-        ("empty_rows", lacking, "Not scored, since most of the model's columns are missing or a level is new: {rows}."),
+        ("training_rows", overlap.training_rows, "they were in the training table"),
+        ("training_subjects", overlap.of_training_subjects, "their subjects trained the model"),
+        ("empty_rows", lacking, "most of the model's columns are missing or a level is new"),
     ):
         if mask.any():
-            yield Note(code, text, rows=counted(int(mask.sum()), "row"))
+            outcome = "Not scored" if mask is lacking else "Left out"
+            yield Note(code, f"{outcome}, since {text}: {{rows}}.", rows=Exclusion(int(mask.sum()), f"since {text}"))
 
 
 def _positive(predictor: Predictor, given: str | None, prevalence: float | None) -> tuple[int | None, list[Note]]:
@@ -209,11 +257,12 @@ def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Ite
         text = "The AUC is far below one half, so the cohort's labels may be swapped, or coded the other way round."
         yield Note("swapped", text, "Check them; {@merge=CLASS=LABEL} renames one.")
     if names := [shift.feature for shift in shifts]:
+        shown = predictor.shown_names
         text = (
             "The scales differ from the training table's, by more than chance and the mix of classes explain: {names}."
         )
         remedy = "Check the units, the assay and the population before you read the figures."
-        yield Note("shifted", text, remedy, columns=names, names=listed(names))
+        yield Note("shifted", text, remedy, columns=names, names=listed(shown[name] for name in names))
     if len(np.unique(y)) == 1:
         yield Note(
             "one_class", "The cohort has only the class {label}, so there is no AUC.", label=quoted(str(labels[y[0]]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -38,7 +39,7 @@ class Bootstrap:
         cells = (self.y * n_classes + answers.predicted, np.arange(len(self.y)))
         in_cell = sparse.csr_array((np.ones(len(self.y)), cells), shape=(n_classes**2, len(self.y)))
         by_class, scores = [], []
-        for weights, imagined, imagined_by_class in self._weights(n_classes):
+        for weights, imagined, imagined_by_class in self.weights(n_classes):
             by_class.append(
                 [
                     _figures(self.y == c, answers.probabilities[:, c], answers.predicted == c, weights, imagined)
@@ -50,13 +51,13 @@ class Bootstrap:
         return Draws(np.concatenate(by_class, axis=-1), np.concatenate(scores))
 
     def interval(self, draws: Array) -> Score | None:
-        """Percentiles, moved outwards as far as Student's t is from the normal (Hesterberg 2015)."""
-        value = float(draws[0])
-        if np.isnan(value):
-            return None
+        return None if np.isnan(draws[0]) else Score(float(draws[0]), *self.limits(draws).tolist())
+
+    def limits(self, draws: Array) -> Array:
+        """Percentiles down the first axis, moved out as far as Student's t is from the normal (Hesterberg 2015)."""
         tail = special.ndtr(-self._reach)
-        low, high = np.nanquantile(draws[1:], [tail, 1 - tail]).tolist()
-        return Score(value, min(low, value), max(high, value))
+        low, high = np.nanquantile(draws[1:], [tail, 1 - tail], axis=0)
+        return np.array([np.minimum(low, draws[0]), np.maximum(high, draws[0])])
 
     def difference(self, first: Array, second: Array) -> Score | None:
         gaps = first - second
@@ -67,23 +68,31 @@ class Bootstrap:
         margin = self._reach * float(np.hypot(np.nanstd(gaps[1:]), refitting))
         return Score(value, max(value - margin, -1.0), min(value + margin, 1.0))
 
-    @property
+    @cached_property
     def _units(self) -> Array:
         return np.arange(len(self.y)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
 
-    @property
-    def _class_size(self) -> float:
-        """The harmonic mean of the classes' subjects."""
-        sizes = np.unique(np.unique(np.c_[self.y, self._units], axis=0)[:, 0], return_counts=True)[1]
-        return float(1 / np.mean(1 / sizes))
+    @cached_property
+    def _class_sizes(self) -> Array:
+        """In subjects."""
+        return np.unique(np.unique(np.c_[self.y, self._units], axis=0)[:, 0], return_counts=True)[1]
 
     @property
+    def _class_size(self) -> float:
+        return float(1 / np.mean(1 / self._class_sizes))
+
+    @property
+    def fewest(self) -> int:
+        """The subjects of the smallest class."""
+        return int(self._class_sizes.min())
+
+    @cached_property
     def _reach(self) -> float:
         """Of a 95% interval, in standard errors."""
         size = max(self._class_size, 2.0)
         return float(special.stdtrit(2 * (size - 1), 0.975) * np.sqrt(size / (size - 1)))
 
-    def _weights(self, n_classes: int) -> Iterator[tuple[Array, Array, Array]]:
+    def weights(self, n_classes: int) -> Iterator[tuple[Array, Array, Array]]:
         """Columns of the rows' weights, and the weights of imagined rows, which keep a perfect figure from looking
         certain: half a subject of each side that is answered rightly, and half that is not. The estimate is first."""
         units, rng = self._units, np.random.default_rng(self.seed)

@@ -10,7 +10,8 @@ from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import FIGURES, Bootstrap, Draws
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
 from lvqkit.evaluation.centres import PooledAuc, pooled_auc
-from lvqkit.evaluation.scores import Answers, Score, as_plain
+from lvqkit.evaluation.curves import Roc, roc_of
+from lvqkit.evaluation.scores import Answers, Score, as_plain, predictive_values
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,16 @@ class Truth:
     centres: Array | None = None  # the name of each row's. With them, an AUC is taken within each and then pooled
 
     @property
+    def about(self) -> int | None:
+        """The class that a curve is drawn for: the positive one, or else the second of two."""
+        return 1 if self.positive is None and len(self.labels) == 2 else self.positive
+
+    @property
+    def stated_prevalence(self) -> float:
+        """The one that was given, or else that class's share of these rows."""
+        return self.prevalence or float(np.mean(self.y == self.about))
+
+    @property
     def sizes(self) -> dict[str, int]:
         counts = np.bincount(self.y, minlength=len(self.labels))
         return dict(zip(map(str, self.labels), counts.tolist(), strict=True))
@@ -41,7 +52,7 @@ class Truth:
         weight = self.shares[self.y] / np.bincount(self.y)[self.y]
         return weight / weight.sum()
 
-    @property
+    @cached_property
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.y, self.groups, self.are_folds, self.seed)
 
@@ -55,10 +66,6 @@ class HeldOut:
     def of_rows(self, rows: Array) -> "HeldOut":
         ranking = None if self.ranking is None else self.ranking[rows]
         return HeldOut(self.truth.of_rows(rows), Answers(*(part[rows] for part in self.answers)), ranking)
-
-    @property
-    def ordering(self) -> Array:
-        return self.answers.probabilities if self.ranking is None else self.ranking
 
     @cached_property
     def by_centre(self) -> dict[str, "HeldOut"]:
@@ -83,7 +90,8 @@ class HeldOut:
 
     @cached_property
     def draws(self) -> Draws:
-        return self.truth.bootstrap.draws(self.answers._replace(probabilities=self.ordering), self.truth.scoring)
+        answers = self.answers if self.ranking is None else self.answers._replace(probabilities=self.ranking)
+        return self.truth.bootstrap.draws(answers, self.truth.scoring)
 
     @cached_property
     def overall_draws(self) -> Array:
@@ -133,6 +141,15 @@ class HeldOut:
         assert lead is not None
         return lead
 
+    @cached_property
+    def roc(self) -> Roc | None:
+        """None if no class stands out, or if there are no rows on one side."""
+        truth = self.truth
+        if truth.about is None or len(np.unique(truth.y == truth.about)) < 2:
+            return None
+        probability = self.answers.probabilities[:, truth.about]
+        return roc_of(probability, truth.y == truth.about, truth.stated_prevalence, truth.bootstrap)
+
     def figures(self) -> dict[str, Any]:
         """For `score` in the JSON."""
         truth = self.truth
@@ -154,7 +171,7 @@ class HeldOut:
         return {
             "calibration_slope": calibration_slope(*self._to_calibrate),
             "calibration_intercept": calibration_intercept(*self._to_calibrate),
-            "assumed_prevalence": float(truth.shares[self._about]),
+            "assumed_prevalence": float(truth.shares[truth.about]),
         }
 
     @property
@@ -163,12 +180,12 @@ class HeldOut:
         return has_two and is_miscalibrated(*self._to_calibrate)
 
     @property
-    def _about(self) -> int:
-        return 1 if self.truth.positive is None else self.truth.positive
-
-    @property
     def _to_calibrate(self) -> tuple[Array, Array, Array]:
-        return log_odds(self.answers.probabilities[:, self._about]), self.truth.y == self._about, self.truth.weight
+        return (
+            log_odds(self.answers.probabilities[:, self.truth.about]),
+            self.truth.y == self.truth.about,
+            self.truth.weight,
+        )
 
     def _named(self, draws: Array, pooled: PooledAuc | None) -> dict[str, Score | None]:
         figures = dict(zip(FIGURES, map(self.truth.bootstrap.interval, draws), strict=True))
@@ -177,20 +194,18 @@ class HeldOut:
         return figures
 
     def _predictive_values(self, prevalence: float) -> dict[str, Score | None]:
-        """They follow from the two likelihood ratios, and so do their intervals."""
         _, sensitivity, specificity = self.overall_draws
-        found, missed = prevalence * sensitivity, prevalence * (1 - sensitivity)
-        cleared, alarmed = (1 - prevalence) * specificity, (1 - prevalence) * (1 - specificity)
-        with np.errstate(invalid="ignore"):
-            values = {"ppv": found / (found + alarmed), "npv": cleared / (cleared + missed)}
+        values = predictive_values(sensitivity, specificity, prevalence)
         return {name: self.truth.bootstrap.interval(draws) for name, draws in values.items()}
 
     def calibration(self) -> tuple[Array, Array]:
         """For groups of rows: the probability of the positive class, or else of the answer, and how often it held."""
         (probabilities, _), truth = self.answers, self.truth
-        about = probabilities.argmax(axis=1) if truth.positive is None else np.full(len(truth.y), truth.positive)
+        about = probabilities.argmax(axis=1) if truth.about is None else np.full(len(truth.y), truth.about)
         claimed, weight = probabilities[np.arange(len(about)), about], truth.weight
-        groups = np.array_split(np.argsort(claimed, kind="stable"), min(len(about), np.clip(len(about) // 25, 2, 10)))
+        parts = np.array_split(np.sort(claimed), min(len(about), np.clip(len(about) // 25, 2, 10)))
+        group_of = np.searchsorted([part[0] for part in parts], claimed, "right")  # equal probabilities stay together
+        groups = group_of == np.unique(group_of)[:, None]
         first, second = (
             np.array([np.average(v[g], weights=weight[g]) for g in groups]) for v in (claimed, about == truth.y)
         )

@@ -43,6 +43,14 @@ def from_confusion(confusion: Array, metric: str) -> Array:
     return (right / np.where(actual > 0, share_of, 1)).sum(axis=-1) / (actual > 0).sum(axis=-1)
 
 
+def predictive_values(sensitivity: Array, specificity: Array, prevalence: float) -> dict[str, Array]:
+    """They follow from the two likelihood ratios, and so do their intervals."""
+    found, missed = prevalence * sensitivity, prevalence * (1 - sensitivity)
+    cleared, alarmed = (1 - prevalence) * specificity, (1 - prevalence) * (1 - specificity)
+    with np.errstate(invalid="ignore"):
+        return {"ppv": found / (found + alarmed), "npv": cleared / (cleared + missed)}
+
+
 def confusion_of(y: Array, predicted: Array, n_classes: int) -> Array:
     return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)
 

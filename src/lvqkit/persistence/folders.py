@@ -13,7 +13,7 @@ from lvqkit.persistence.writer import digest, recover, write_files
 RESULT, REPORT, MODEL, FEATURES, SWEEP = "result.json", "report.html", "model.lvq", "features.csv", "sweep.csv"
 HELD_OUT, PLAN = "held_out.csv", "plan.toml"
 _LIST = b"\n<!-- lvqkit wrote: "
-_OWN_NAME = re.compile(r"(figures/)?\w[\w-]*\.\w+")
+_OWN_NAME = re.compile(r"(figures/|tables/)?\w[\w-]*\.\w+")
 
 
 def write_result(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path], force: bool) -> None:

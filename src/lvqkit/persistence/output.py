@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 
@@ -12,9 +13,11 @@ def json_bytes(result: Mapping[str, object]) -> bytes:
 
 
 def csv_bytes(columns: Mapping[str, Iterable[object]]) -> bytes:
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(map(_cell, columns))
-    writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+    return csv_rows(chain([columns], zip(*columns.values(), strict=True)))
+
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
     # Excel takes a file without a byte-order mark for the system's code page, and other programs stumble over one.
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 

@@ -46,6 +46,11 @@ class Predictor:
     def used_names(self) -> list[str]:
         return list(compress(self.schema.feature_names, self.model.span.active))
 
+    @property
+    def shown_names(self) -> dict[str, str]:
+        """For each feature."""
+        return dict(zip(self.schema.feature_names, self.schema.shown_names, strict=True))
+
     @classmethod
     def read(cls, path: Path) -> "Predictor":
         document, arrays = read_archive(path)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, Question, counted, listed
+from lvqkit._base.notes import Exclusion, Guess, Note, Question, listed
 from lvqkit._base.options import several
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.plan.checks import classes, design, model, near_copies, positive
@@ -113,7 +113,7 @@ def _without_copies(table: Table) -> Table:
         return table
     text = "Copies count once: left out {rows}, such as {second}, which repeats {first} ({@independent_rows})."
     first, second = (table._row_name(rows[0]).lower() for rows in (originals, copies))
-    guess = Guess("copies", text, rows=counted(len(copies), "row"), first=first, second=second)
+    guess = Guess("copies", text, rows=Exclusion(len(copies), "as copies of other rows"), first=first, second=second)
     return replace(table._without(copies), notes=[*table.notes, guess])
 
 
@@ -181,6 +181,7 @@ def _completed(plan: Plan, table: Table) -> Plan:
         plan,
         data=_lasting_path(plan.data),
         samples=tuple(filter(None, map(_lasting_path, plan.samples or ()))) or None,
+        names=_lasting_path(plan.names),
         clinical=tuple(dict.fromkeys([*roles[CLINICAL], *plan.clinical])),
         identifier=tuple(name for name in roles[IDENTIFIER] if name not in named),
         left_out=tuple(name for name in roles[LEFT_OUT] if name not in named and name not in implied),
@@ -194,6 +195,8 @@ def _lasting_path(source: object) -> Path | None:
 
 
 def _feature_named(name: str, table: Table) -> str:
+    if name not in table.feature_names and name in table._shown_names:
+        return table.feature_names[table._shown_names.index(name)]
     known = [*(column for column, _ in table._schema.features), *table.feature_names]
     for same in (str, loose):
         for found in (one for one in known if same(one) == same(name)):

@@ -1,17 +1,17 @@
 """The steps that a plan takes between a table's raw rows and a classifier. Each acts on the columns of one role."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, quoted
+from lvqkit._base.notes import Note, counted, quoted
 from lvqkit.core.preprocessing.base import Step, applied, observed_mean
 from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
 from lvqkit.core.preprocessing.normalize import Divide, Level, check_amounts, varying
-from lvqkit.core.preprocessing.scale import check_scale, with_scale
+from lvqkit.core.preprocessing.scale import Logarithm, Ranks, check_scale, with_scale
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.tables.schema import CLINICAL
@@ -29,9 +29,10 @@ _NORMALISED = {
 _SCALED = {
     "log": "Logarithms were taken, after adding half of the least positive value to features with zeros.",
     "rank": "Features were replaced by the normal scores of their ranks.",
-    "auto": "Each skewed or heavy-tailed feature was replaced by a weighted mean of its winsorised, standardised "
-    "values and the normal scores of its ranks or, if it was very skewed in a table of many rows, by its logarithm. "
-    "In an otherwise near-normal feature, outliers beyond 30 median absolute deviations were masked in training.",
+}
+_TAMED: dict[type, str] = {
+    Logarithm: "Logarithms were taken of {} with a very long tail.",
+    Ranks: "Skewness was reduced in {} by averaging the winsorised values with the normal scores of their ranks.",
 }
 _TO_SCALE = {
     "log": "Take logarithms.",
@@ -69,7 +70,7 @@ class PlannedStep:
         """In plain words; empty if it changes nothing."""
         raise NotImplementedError
 
-    def account(self, table: Table) -> str:
+    def account(self, table: Table, fitted: Sequence[Step]) -> str:
         """For a paper's methods; empty if it changed nothing."""
         raise NotImplementedError
 
@@ -95,7 +96,7 @@ class Normalising(PlannedStep):
     def intention(self, table: Table) -> str:
         return f"Normalise each row of the assay {_NORMALISED[self.plan.normalize]}."
 
-    def account(self, table: Table) -> str:
+    def account(self, table: Table, fitted: Sequence[Step]) -> str:
         shift = ", and was subtracted, since the values were logarithms" * bool(self.plan.logged)
         apart = ", apart from its clinical features" * bool(len(self.places.having(CLINICAL)))
         level = f"Its level was read off the features that nearly all training samples had{shift}."
@@ -120,7 +121,7 @@ class Dividing(PlannedStep):
     def intention(self, table: Table) -> str:
         return f"Divide each value of the assay by {quoted(self._name(table))}."
 
-    def account(self, table: Table) -> str:
+    def account(self, table: Table, fitted: Sequence[Step]) -> str:
         return f"Each value of the assay was divided by the sample's {self._name(table)}."
 
     def _name(self, table: Table) -> str:
@@ -138,7 +139,7 @@ class Filling(PlannedStep):
     def intention(self, table: Table) -> str:
         return f"Fill gaps with {self._values(table)}." if np.isnan(table.X).any() else ""
 
-    def account(self, table: Table) -> str:
+    def account(self, table: Table, fitted: Sequence[Step]) -> str:
         return f"Missing values were replaced by {self._values(table)}." if np.isnan(table.X).any() else ""
 
     def _values(self, table: Table) -> str:
@@ -162,8 +163,14 @@ class Scaling(PlannedStep):
     def intention(self, table: Table) -> str:
         return _TO_SCALE.get(self.plan.column_scale, "")
 
-    def account(self, table: Table) -> str:
-        return _SCALED.get(self.plan.column_scale, "")
+    def account(self, table: Table, fitted: Sequence[Step]) -> str:
+        if self.plan.column_scale != "auto":
+            return _SCALED.get(self.plan.column_scale, "")
+        counts: dict[type, int] = {
+            type(step): len(step.columns) for step in fitted if isinstance(step, Logarithm | Ranks)
+        }
+        texts = [text.format(counted(counts[kind], "feature")) for kind, text in _TAMED.items() if counts.get(kind)]
+        return " ".join(texts) if counts else "Skewed features were transformed towards a normal distribution."
 
 
 def _check_logged(plan: Plan, assay: Array) -> None:

@@ -1,5 +1,6 @@
 """What all displays share: colours, axes and literal text."""
 
+import textwrap
 from collections.abc import Sequence
 from os.path import commonprefix
 from typing import Any, Self
@@ -23,6 +24,7 @@ from lvqkit.training.inputs import check_new_data, feature_names_of
 # Okabe and Ito's colours stay apart in the common kinds of colour blindness; shapes repeat what they say.
 BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#999999"
 _COLOURS = (BLUE, RED, GREEN, ORANGE, PINK, SKY, "#444444")
+WHOLE = 48  # letters, up to which a class's name is not cut
 _MARKERS = "o^sDvP<X>*"
 STATUS_STYLES: dict[str, dict[str, Any]] = {
     "selected": {"color": BLUE, "marker": "o"},
@@ -90,6 +92,12 @@ def shorten_all(names: Sequence[object], width: int) -> list[str]:
     return [f"{text} [{texts[: i + 1].count(text)}]" if texts.count(text) > 1 else text for i, text in enumerate(texts)]
 
 
+def wrapped(names: Sequence[object], width: int) -> list[str]:
+    """On several lines, where cutting would hide too much."""
+    parted = (text.replace("_", "_ ") if len(text) > width else text for text in shorten_all(names, WHOLE))
+    return [textwrap.fill(text, width).replace("_ ", "_") for text in parted]
+
+
 def _from(name: object, start: int, width: int) -> str:
     rest = shorten(str(name)[start:], 10**6)
     return rest if len(rest) < width else rest[: width - 2] + "…"
@@ -106,7 +114,7 @@ def top_of(keys: Array, top: int) -> Array:
 
 def name_rows(ax: Axes, names: Sequence[object], suffixes: Sequence[str] | None = None) -> None:
     """One row for each name, the first at the top."""
-    texts = shorten_all(names, 24 if suffixes else 28)
+    texts = shorten_all(names, 40)
     ax.set_yticks(range(len(names)), map("".join, zip(texts, suffixes or [""] * len(texts), strict=True)), fontsize=8.5)
     ax.set_ylim(len(names) - 0.4, -0.6)
 
@@ -122,7 +130,7 @@ def ring(ax: Axes, x: float, y: float) -> Any:
 
 def _legend_layout(labels: Sequence[object]) -> tuple[list[str], int]:
     """The texts and the number of columns."""
-    texts = shorten_all(labels, 30 if len(labels) <= 6 else 20)
+    texts = shorten_all(labels, WHOLE)
     return texts, max(1, min(len(texts), 56 // (max(map(len, texts)) + 6)))
 
 

@@ -126,7 +126,7 @@ def _plane(model: Model, matrix: int, names: list[str]) -> tuple[Array, list[str
     """The two leading rows of Ω in training coordinates, and their names. At rank 1 the second is zero."""
     axes, leading = model.metric.plane(model.axes[matrix])
     if leading is not None:
-        labels = [f"{shorten(names[i])}, weighted" for i in leading]
+        labels = [f"{shorten(names[i], 40)}, weighted" for i in leading]
     else:
         labels = [f"Direction {i} (eigenvalue {value:.2f})" for i, value in enumerate(np.vecdot(axes, axes), 1)]
     plane = model.span.reduce(axes)

@@ -21,7 +21,7 @@ def _chart(name: str, title: str, caption: str, make: Any, *args: Any, **options
 
 
 def feature_charts(analysis: Analysis) -> Iterator[Chart]:
-    names = analysis.table.feature_names
+    names = analysis.table._shown_names
     # The classifier's own columns may include covariates, which have no relevance to show.
     fitted = analysis.selection or _all_selected(analysis)
     caption = (
@@ -44,7 +44,8 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
         yield _chart(
             "panel-size", "How many features are needed?", caption, plots.PanelCurveDisplay.from_estimator, fitted
         )
-    for model, own in ((analysis.on_all, names), (analysis.classifier, None)):
+    assert analysis.classifier is not None
+    for model, own in ((analysis.on_all, names), (analysis.classifier, analysis.classifier.schema_.shown_names)):
         if model is not None and hasattr(model, "path_") and model.path_["n_features"][0] > 1:
             caption = (
                 "From left to right the model has to do with fewer features. Those that stay longest are named. The "
@@ -78,7 +79,7 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
         analysis.table.y[rows],
         classifier.model_,
     )
-    named = partial(_chart, feature_names=analysis.classifier.schema_.feature_names)
+    named = partial(_chart, feature_names=analysis.classifier.schema_.shown_names)
     caption = (
         "A row gets the class of its nearest prototype. The numbers are the lowest and highest prototype in the data's "
         "own units. A prototype is placed to draw the border, so it often exaggerates its class. "

@@ -3,7 +3,8 @@
 import io
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,14 +17,17 @@ from lvqkit.parallel.tasks import run_tasks
 from lvqkit.plots.base import Display, keep_literal
 from lvqkit.report.fonts import installed_fallbacks
 
+COLUMN = 3.5  # inches
 _SETTINGS: dict[Any, Any] = {
-    "font.size": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
     "svg.fonttype": "none",  # text stays text, which can be edited and which the browser has every letter for
     "pdf.fonttype": 42,  # TrueType, since journals refuse Type 3
     "svg.hashsalt": "lvqkit",
     "text.parse_math": False,
 }
-_DRAWING = threading.Lock()  # matplotlib's settings are the process's
+_DRAWING = threading.RLock()  # matplotlib's settings are the process's
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,22 @@ class Chart:
     title: str
     caption: str
     draw: Callable[[Axes], Any]
+    is_for_paper: bool = False  # it is as wide as one column of a journal
+
+
+def figure_of(ax: Axes) -> Figure:
+    assert isinstance(ax.figure, Figure)
+    return ax.figure
+
+
+def legend_below(ax: Axes, handles: list[Any], labels: list[str], n_columns: int = 1) -> None:
+    """The figure grows by its lines."""
+    figure = figure_of(ax)
+    legend = figure.legend(handles, ["."] * len(labels), loc="outside lower left", ncols=n_columns, borderaxespad=0.2)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)  # matplotlib would drop one that starts with an underscore
+    n_lines = sum(label.count("\n") + 1 for label in labels)
+    figure.set_figheight(figure.get_figheight() + 0.16 * -(-n_lines // n_columns))
 
 
 def render(charts: list[Chart], n_jobs: int | None) -> list[dict[str, bytes]]:
@@ -39,18 +59,30 @@ def render(charts: list[Chart], n_jobs: int | None) -> list[dict[str, bytes]]:
     return run_tasks(_files, [(chart,) for chart in charts], n_jobs)
 
 
-def _files(chart: Chart) -> dict[str, bytes]:
-    fonts: dict[Any, Any] = {"font.family": ["sans-serif", *installed_fallbacks()]}
-    svg, pdf = io.BytesIO(), io.BytesIO()
-    with _DRAWING, style.context("default"), matplotlib.rc_context(_SETTINGS | fonts), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((5.6, 3.6), layout="constrained")
-        ax = figure.add_subplot()
-        if isinstance(display := chart.draw(ax), Display):
+def drawn(chart: Chart, new_figure: Callable[..., Figure] = Figure) -> Figure:
+    with _styled(chart):
+        figure = new_figure(figsize=(COLUMN, 3.3) if chart.is_for_paper else (5.6, 3.6), layout="constrained")
+        if isinstance(display := chart.draw(figure.add_subplot()), Display):
             figure.set_size_inches(display.size)
-        for drawn in figure.axes:
-            keep_literal(drawn)
+        for ax in figure.axes:
+            keep_literal(ax)
+    return figure
+
+
+def _files(chart: Chart) -> dict[str, bytes]:
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    with _styled(chart):
+        figure = drawn(chart)
         figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
         figure.set_layout_engine(None)  # the layout stands, and takes longer than the drawing
         figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
     return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}
+
+
+@contextmanager
+def _styled(chart: Chart) -> Iterator[None]:
+    own: dict[Any, Any] = {"font.family": ["sans-serif", *installed_fallbacks()]}
+    own["font.size"] = 8 if chart.is_for_paper else 9.5
+    with _DRAWING, style.context("default"), matplotlib.rc_context(_SETTINGS | own), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield

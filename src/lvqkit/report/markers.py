@@ -2,59 +2,93 @@
 
 from collections.abc import Iterator
 from functools import partial
+from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from lvqkit._base.arrays import Array
-from lvqkit.plan.roles import Places
-from lvqkit.plan.steps import steps_of
-from lvqkit.plots.base import name_rows, number, shorten_all
-from lvqkit.report.figure import Chart
-from lvqkit.report.overview import strip
+from lvqkit.plots.base import class_style, number, wrapped
+from lvqkit.report.figure import Chart, figure_of, legend_below
 from lvqkit.study.result import Analysis
 
-_MOST_MARKERS, _MOST_CLASSES = 6, 10
+_A_FIGURE, _MOST_MARKERS, _MOST_CLASSES = 6, 24, 10
 _WIDE_RANGE = 30  # the ratio of the greatest value to the least from which an axis is logarithmic
+_FEW_VALUES, _MANY_ZEROS = 7, 0.15
 
 
 def marker_charts(analysis: Analysis) -> Iterator[Chart]:
-    if len(analysis.held_out.truth.labels) <= _MOST_CLASSES:
-        is_levelled = any(
-            step.is_levelling for step in steps_of(analysis.plan, Places.of(analysis.table, analysis.plan))
-        )
-        caption = "Each mark is a row, and the bar is the median. A wide range is drawn on a logarithmic axis."
-        caption += " The values are normalised." * is_levelled
-        caption += " They are not adjusted for the covariates." * bool(analysis.with_covariates)
-        shown, truth, rows = (
-            analysis.short_list[:_MOST_MARKERS],
-            analysis.held_out.truth,
-            analysis.resolved.overview.rows,
-        )
-        names = shorten_all([analysis.table.feature_names[i] for i in shown], 28)
-        draw = partial(_markers, analysis.markers.values[np.ix_(rows, shown)], names, truth.y[rows], truth.labels)
-        yield Chart("markers", "The leading markers", caption, draw)
+    """Of a short list, all; of a long one, the first few."""
+    truth, table, rows = analysis.held_out.truth, analysis.table, analysis.resolved.overview.rows
+    if len(truth.labels) > _MOST_CLASSES:
+        return
+    features = analysis.short_list[: None if len(analysis.short_list) <= _MOST_MARKERS else _A_FIGURE]
+    caption = "Each mark is a sample, and the line is the median. For a marker of few values, bars give their shares."
+    caption += " The values are normalised." * any(step.is_levelling for step in analysis.steps)
+    caption += " They are not adjusted for the covariates." * bool(analysis.with_covariates)
+    for page, first in enumerate(range(0, len(features), _A_FIGURE)):
+        shown = features[first : first + _A_FIGURE]
+        cells = np.ix_(rows, shown)
+        values = np.where(table.X[cells] == 0, 0.0, analysis.markers.values[cells])  # a filled zero is no measurement
+        draw = partial(_markers, values, [table._shown_names[i] for i in shown], truth.y[rows], truth.labels)
+        name, title = (f"markers-{page + 1}", "Further markers") if page else ("markers", "The leading markers")
+        yield Chart(name, title, caption, draw, is_for_paper=True)
 
 
 def _markers(X: Array, names: list[str], y: Array, labels: list[object], whole: Axes) -> None:
-    figure, n_columns = whole.figure, min(2, len(names))
-    assert isinstance(figure, Figure)
+    figure, n_columns = figure_of(whole), min(2, len(names)) if len(labels) <= 4 else 1
     whole.remove()
-    n_rows = -(-len(names) // n_columns)
-    figure.set_size_inches(5.6, n_rows * (0.65 + 0.3 * len(labels)))
-    for i, (name, values) in enumerate(zip(names, X.T, strict=True)):
+    titles, n_rows = wrapped(names, 36 // n_columns), -(-len(names) // n_columns)
+    figure.set_figheight(n_rows * (1.05 + 0.13 * max(title.count("\n") for title in titles)) + 0.4 * (n_rows == 1))
+    fit = max(len(str(label)) for label in labels) * len(labels) * n_columns <= 36
+    ticks = [str(label) for label in labels] if fit else list(ascii_uppercase[: len(labels)])
+    for i, (title, values) in enumerate(zip(titles, X.T, strict=True)):
         ax = figure.add_subplot(n_rows, n_columns, i + 1)
-        for c in range(len(labels)):
-            strip(ax, values[y == c], c, c)
-        name_rows(ax, shorten_all(labels, 14) if i % n_columns == 0 else [" " * (c + 1) for c in range(len(labels))])
-        ax.tick_params(labelleft=i % n_columns == 0, labelsize=8.5)
-        if 0 < _WIDE_RANGE * np.nanmin(values) < np.nanmax(values):
-            ax.set_xscale("log")
-            ax.xaxis.set(major_locator=LogLocator(numticks=4), minor_formatter=NullFormatter())
-        else:
-            ax.xaxis.set_major_locator(MaxNLocator(3))
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
-        ax.set_title(name, fontsize=9.5, loc="left")
-        ax.spines[["top", "right"]].set_visible(False)
+        by_class = [values[(y == c) & ~np.isnan(values)] for c in range(len(labels))]
+        below = (
+            _shares(ax, by_class) if len(np.unique(np.concatenate(by_class))) <= _FEW_VALUES else _strips(ax, by_class)
+        )
+        ax.set_xticks(range(len(ticks)), map("".join, zip(ticks, below, strict=True)))
+        ax.set_xlim(-0.55, len(ticks) - 0.45)
+        ax.tick_params(labelsize=7, length=2, pad=1.5)
+        ax.set_title(title, fontsize=8, loc="left", pad=3)
+        if any(below):
+            ax.set_xlabel("and the share at zero", fontsize=7, labelpad=1)
+            figure.set_figheight(figure.get_figheight() + 0.25 / n_columns)
+    if not fit:
+        marks = [Line2D([], [], ls="", ms=4, **class_style(c)) for c in range(len(labels))]
+        legend_below(ax, marks, [f"{tick}: {name}" for tick, name in zip(ticks, wrapped(labels, 44), strict=True)])
+
+
+def _shares(ax: Axes, by_class: list[Array]) -> list[str]:
+    """A bar for each value, as wide as its share of the class."""
+    levels = np.unique(np.concatenate(by_class))
+    for c, values in enumerate(by_class):
+        widths = 0.95 * (values[:, None] == levels).sum(axis=0) / max(len(values), 1)
+        ax.barh(range(len(levels)), widths, 0.7, c - widths / 2, color=class_style(c)["color"])
+    ax.set_yticks(range(len(levels)), [number(level) for level in levels])
+    return [""] * len(by_class)
+
+
+def _strips(ax: Axes, by_class: list[Array]) -> list[str]:
+    """Many zeros are counted and not drawn, so that the rest can be seen. Returns what to write under each class."""
+    everything = np.concatenate(by_class)
+    counts_zeros = everything.min() == 0 and (everything == 0).mean() > _MANY_ZEROS
+    rng = np.random.default_rng(0)
+    for c, values in enumerate(by_class):
+        shown = values[values != 0] if counts_zeros else values
+        marks: dict[str, Any] = {"s": 6, "alpha": 0.5, "linewidths": 0, "rasterized": len(shown) > 300}
+        ax.scatter(c + rng.uniform(-0.3, 0.3, len(shown)), shown, **marks, **class_style(c))
+        if len(values) and (np.median(values) or not counts_zeros):
+            ax.hlines(np.median(values), c - 0.4, c + 0.4, color="black", lw=1.2)
+    everything = everything[everything != 0] if counts_zeros else everything
+    if 0 < _WIDE_RANGE * everything.min() < everything.max():
+        ax.set_yscale("log")
+        ax.yaxis.set(major_locator=LogLocator(numticks=4), minor_formatter=NullFormatter())
+    else:
+        ax.yaxis.set_major_locator(MaxNLocator(3))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+    return [f"\n{np.count_nonzero(own == 0) / max(len(own), 1):.0%}" * bool(counts_zeros) for own in by_class]

@@ -1,12 +1,16 @@
 """The paragraph for a paper's methods, and the sources that it cites."""
 
+import platform
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
 
 import numpy as np
 
 from lvqkit import __version__
-from lvqkit._base.notes import Option, counted, worded
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import counted, exclusions
+from lvqkit.core.preprocessing.base import Step
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.estimators.fitted import FittedLVQ
@@ -16,6 +20,7 @@ from lvqkit.plan.options import MULTICENTRE, Plan
 from lvqkit.plan.roles import Places, roles_of
 from lvqkit.plan.steps import steps_of
 from lvqkit.report.words import METRICS
+from lvqkit.study.description import class_sizes
 from lvqkit.study.preparation import sample_of
 from lvqkit.study.result import Analysis
 from lvqkit.study.sweep import SweepAnalysis
@@ -56,6 +61,7 @@ _SOURCES = {
     "external validation. Journal of Clinical Epidemiology 69, 245–247.",
     "knapp": "Knapp G, Hartung J (2003). Improved tests for a random effects meta-regression with a single covariate. "
     "Statistics in Medicine 22(17), 2693–2710.",
+    "bootstrap": "Rubin DB (1981). The Bayesian bootstrap. The Annals of Statistics 9(1), 130–134.",
     "shuffles": "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
     "fdr": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach "
     "to multiple testing. Journal of the Royal Statistical Society B 57(1), 289–300.",
@@ -64,7 +70,7 @@ _SOURCES = {
 
 def methods(analysis: Analysis) -> dict[str, object]:
     plan = analysis.plan
-    sentences = [_data(analysis.table, plan), *_selection(analysis)]
+    sentences = [_data(analysis.table, plan, analysis.steps), *_selection(analysis)]
     if analysis.classifier is not None:
         sentences.append(f"The classifier was {_model(analysis.classifier)}.")
     if plan.model == "auto":
@@ -73,9 +79,8 @@ def methods(analysis: Analysis) -> dict[str, object]:
     if plan.centre is not None:
         scheme = f"leaving out whole centres ({plan.centre}) in {analysis.n_folds} folds [centres]"
     sentences.append(
-        f"The {METRICS[plan.scoring]} was estimated by {scheme}, with "
-        f"{'the selection and ' * plan.select}all fitting repeated inside each fold; its interval is a Bayesian "
-        "bootstrap of the held-out predictions, each at half weight to allow for the overlap of the folds."
+        f"Performance was estimated by {scheme}, with {'the selection and ' * plan.select}all fitting repeated "
+        "inside each fold."
     )
     if (count := len(analysis.repeated_aucs)) > 1:
         sentences.append(
@@ -103,13 +108,13 @@ def methods(analysis: Analysis) -> dict[str, object]:
 def cohort_methods(cohort: Cohort) -> dict[str, object]:
     truth = cohort.held_out.truth
     text = (
-        f"The finished model was applied to {counted(len(truth.y), 'sample')} with lvqkit {__version__}. Its "
-        "preprocessing, calibration and cut-off were not refitted. Intervals are from a Bayesian bootstrap over "
+        "The finished model was applied to them. Its preprocessing, calibration and cut-off were not refitted. "
+        "Intervals are from a Bayesian bootstrap over "
         f"{'samples' if truth.groups is None else 'groups'}."
     )
     if isinstance(cohort, Recalibrated):
         text = (
-            f"The finished model was recalibrated on {counted(len(truth.y), 'sample')} with lvqkit {__version__}: the "
+            f"The finished model was recalibrated on them: the "
             f"intercept{' and slope' * (cohort.slope is not None)} of its log-odds and its cut-off were refitted, for "
             f"a prevalence of {truth.prevalence:.3g}. Figures are from a 5-fold cross-validation of that step, with "
             "intervals from a Bayesian bootstrap."
@@ -118,7 +123,9 @@ def cohort_methods(cohort: Cohort) -> dict[str, object]:
         " A marker was called shifted if the level or the spread of its training-rank scores differed from the "
         "training samples' within the classes (t-tests, family-wise error rate 2%)."
     ) * (cohort.predictor.reference is not None)
-    return _cited([text, *_subgroups(cohort.subgroups)])
+    text += " A second model was compared with it by a paired bootstrap." * (cohort.against is not None)
+    samples = _samples(truth.sizes, truth.groups, [*cohort.notes, *cohort.warnings])
+    return _cited([*samples, text, *_subgroups(cohort.subgroups)])
 
 
 def _subgroups(names: Iterable[str]) -> list[str]:
@@ -133,7 +140,7 @@ def sweep_methods(analysis: SweepAnalysis) -> dict[str, object]:
         f"third held out. The error is one minus the {METRICS[plan.scoring]}. We chose the largest η within one "
         "standard error of the best, paired by split."
     )
-    return _cited([_data(analysis.resolved.table, plan), sweep])
+    return _cited([_data(analysis.resolved.table, plan, ()), sweep])
 
 
 def _cited(sentences: Iterable[str]) -> dict[str, object]:
@@ -144,32 +151,39 @@ def _cited(sentences: Iterable[str]) -> dict[str, object]:
     return {"methods": re.sub(r"(?<=\d)\] \[", ", ", text), "references": [_SOURCES[key] for key in numbers]}
 
 
-def _data(table: Table, plan: Plan) -> str:
-    groups = "" if table.groups is None else f" from {counted(len(np.unique(table.groups)), 'group')}"
-    chosen = [note for note in table.notes if getattr(note, "code", "") in ("filtered_rows", "merged", "other_classes")]
+def versions() -> str:
+    libraries = [f"{name} {version(name)}" for name in ("NumPy", "SciPy", "scikit-learn")]
+    return f"lvqkit {__version__} (Python {platform.python_version()}, {', '.join(libraries)})"
+
+
+def _samples(sizes: dict[str, int], groups: Array | None, notes: list[str]) -> Iterator[str]:
+    subjects = "" if groups is None else f" from {counted(len(np.unique(groups)), 'subject')}"
+    by_class = "; ".join(f"{label}, n = {size:,}" for label, size in sizes.items())
+    yield f"We analysed {counted(sum(sizes.values()), 'sample')}{subjects} ({by_class}) with {versions()}."
+    if lost := exclusions(notes):
+        yield "We left out " + " and ".join(f"{counted(one.count, 'sample')} {one.reason}" for one in lost) + "."
+
+
+def _data(table: Table, plan: Plan, fitted: Sequence[Step]) -> str:
     return " ".join(
         [
-            f"We analysed {counted(len(table.X), 'sample')}{groups} with {counted(table.X.shape[1], 'feature')} in "
-            f"{len(np.unique(table.y))} classes, using lvqkit {__version__}.",
-            *(worded(note, _as_step) for note in chosen),
-            *_steps(table, plan),
+            *_samples(class_sizes(table), table.groups, table.notes),
+            *(note for note in table.notes if getattr(note, "code", "") == "merged"),
+            f"There {'was' if table.X.shape[1] == 1 else 'were'} {counted(table.X.shape[1], 'candidate feature')}.",
+            *_steps(table, plan, fitted),
             "All of this was fitted to the training samples only."
             + " Classes were given equal weight." * plan.balance
-            + " The samples of a group were kept together in every split." * bool(groups),
+            + " The samples of a subject were kept together in every split." * (table.groups is not None),
         ]
     )
 
 
-def _as_step(option: Option) -> str:
-    return f"The filter {option.value}" if option.name == "where" else "The choice of classes"
-
-
-def _steps(table: Table, plan: Plan) -> Iterator[str]:
+def _steps(table: Table, plan: Plan, fitted: Sequence[Step]) -> Iterator[str]:
     if plan.only:
         yield "The features were chosen in advance."
     if clinical := roles_of(table)["clinical"]:
         yield f"The clinical features were {', '.join(clinical)}."
-    yield from filter(None, (step.account(table) for step in steps_of(plan, Places.of(table, plan))))
+    yield from filter(None, (step.account(table, fitted) for step in steps_of(plan, Places.of(table, plan))))
     if names := table._covariate_names:
         yield (
             f"Each feature was regressed on the class and on {', '.join(names)}, and the covariates' part was "
@@ -209,7 +223,7 @@ def _selection(analysis: Analysis) -> Iterator[str]:
         yield (
             f"A feature counted as relevant if, over {analysis.noise.n_rounds} refits beside permuted copies of all "
             "features, it clearly exceeded the best copy, or if its ranks differed between a class and the rest "
-            f"(1,000 permutations, nominal family-wise error rate 1%{', or 5% once any feature had passed' * is_wide}) "
+            f"(1,000 permutations, nominal family-wise error rate {'at most 5' if is_wide else 1}%) "
             f"[shuffles]. Others were called tentative at a false discovery rate of {100 * plan.fdr:g}% [fdr], by "
             "t-tests of their normal scores."
         )
@@ -220,8 +234,10 @@ def _selection(analysis: Analysis) -> Iterator[str]:
     elif plan.select and not plan.paired and is_paired(sample_of(analysis.table)):
         yield "Features were compared within groups."
     if plan.include:
-        yield f"Included in advance: {', '.join(plan.include)}."
-    if analysis.panel:
+        yield f"Included in advance: {', '.join(analysis.table._schema.names.get(key, key) for key in plan.include)}."
+    if analysis.panel and not len(analysis.features):
+        yield f"Panels were sought {_PANELS[analysis.panel.method]}. None did better than chance."
+    elif analysis.panel:
         yield f"A panel of {counted(len(analysis.features), 'feature')} was found {_PANELS[analysis.panel.method]}."
         yield (
             "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
@@ -234,8 +250,9 @@ def _diagnosis(analysis: Analysis) -> Iterator[str]:
     plan, truth = analysis.plan, analysis.held_out.truth
     about = "each class against the rest" if truth.positive is None else f"{truth.labels[truth.positive]} as positive"
     yield (
-        f"The AUC, sensitivity and specificity, with {about}, are from the pooled held-out predictions, with intervals "
-        f"from a Bayesian bootstrap over {'samples' if truth.groups is None else 'groups'}."
+        f"The AUC, sensitivity and specificity, with {about}, are from the held-out predictions. Their 95% intervals "
+        f"are from a Bayesian bootstrap [bootstrap] over {'samples' if truth.groups is None else 'subjects'}, each at "
+        "half weight to allow for the overlap of the folds."
     )
     yield "Probabilities were calibrated by a cross-validation inside the training samples."
     for name in ("sensitivity", "specificity"):

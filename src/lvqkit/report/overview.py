@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lvqkit._base.arrays import Array
-from lvqkit.plots.base import class_style, legend_above, name_rows, rows_size, shorten
+from lvqkit.plots.base import class_style, legend_above, legend_height, rows_size, shorten, wrapped
 from lvqkit.report.figure import Chart
 from lvqkit.tables.overview import Overview
 from lvqkit.tables.table import Table
@@ -23,9 +23,11 @@ def look_charts(table: Table, look: Overview, everything: bool = False) -> Itera
         levels = table.covariates and table.covariates.schema.levels.get(name)
         codes = own.argmax(axis=1) if own.shape[1] > 1 else own[:, 0]
         colourings[name] = (np.array(levels)[codes.astype(int)] if levels else codes)[look.rows]
+    if table.centres is not None:
+        colourings[str(table._schema.centre)] = table.centres[look.rows]
     for i, (name, values) in enumerate((colourings or {"": None}).items()):
         caption = "The rows along the two directions in which the features vary most, found without any labels."
-        if name:
+        if name in look.explained:
             caption += " “{}” explains {:.0%} of the first and {:.0%} of the second.".format(
                 name, *look.explained[name]
             )
@@ -55,6 +57,7 @@ def _components(look: Overview, values: Array | None, ax: Axes) -> None:
             for c, own in enumerate(values == levels[:, None])
         ]
         legend_above(ax, marks[:_MOST_LEVELS], levels[:_MOST_LEVELS].tolist())
+        ax.figure.set_figheight(3.4 + legend_height(levels[:_MOST_LEVELS].tolist()))  # type: ignore[union-attr]
     xlabel, ylabel = (f"Component {i} ({share:.0%} of the variance)" for i, share in enumerate(look.shares, 1))
     ax.set(xlabel=xlabel, ylabel=ylabel, xticks=[], yticks=[])
     ax.spines[["top", "right"]].set_visible(False)
@@ -63,17 +66,16 @@ def _components(look: Overview, values: Array | None, ax: Axes) -> None:
 def _by_class(values: Array, y: Array, xlabel: str, ax: Axes) -> None:
     labels = np.unique(y)
     for c, label in enumerate(labels):
-        strip(ax, values[y == label], c, c)
-    name_rows(ax, labels.tolist())
+        _strip(ax, values[y == label], c)
+    ax.set_yticks(range(len(labels)), wrapped(labels.tolist(), 24))
+    ax.invert_yaxis()
     ax.set(xlabel=xlabel)
     ax.spines[["top", "right"]].set_visible(False)
     ax.figure.set_size_inches(rows_size(2 * len(labels)))  # type: ignore[union-attr]
 
 
-def strip(ax: Axes, values: Array, place: float, style: int, height: float = 0.3) -> Any:
+def _strip(ax: Axes, values: Array, c: int) -> None:
     """One class's values as scattered marks, with a bar at their median."""
-    values = values[~np.isnan(values)]
-    spread = place + np.random.default_rng(0).uniform(-height, height, len(values))
-    if len(values):
-        ax.vlines(np.median(values), place - 1.2 * height, place + 1.2 * height, color="black", lw=1.4, zorder=3)
-    return ax.scatter(values, spread, s=9, alpha=0.55, linewidths=0, rasterized=len(values) > 300, **class_style(style))
+    spread = c + np.random.default_rng(0).uniform(-0.3, 0.3, len(values))
+    ax.vlines(np.median(values), c - 0.36, c + 0.36, color="black", lw=1.4, zorder=3)
+    ax.scatter(values, spread, s=9, alpha=0.55, linewidths=0, rasterized=len(values) > 300, **class_style(c))

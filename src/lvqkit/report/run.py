@@ -14,3 +14,4 @@ class Run:
     wording: Wording
     n_jobs: int | None
     inputs: list[Path]  # which the result may not replace
+    n_plans: int = 1  # that were tried on this table and outcome, as far as that is known

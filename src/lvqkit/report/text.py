@@ -7,7 +7,12 @@ from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.evaluation.scores import baseline_rule
 
 _MOST_NAMES = 20
+COMPARATORS = {"logistic": "logistic regression", "against": "the other model"}
 _SCORES = {"selected": "features selected in each fold", "all": "all features", "covariates": "the covariates alone"}
+
+
+def shown_names(result: dict[str, Any], key: str) -> list[str]:
+    return [result.get("names", {}).get(name, name) for name in result[key]]
 
 
 def score_lines(result: dict[str, Any]) -> Iterator[str]:
@@ -16,7 +21,7 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
         yield "Features outside the panel may still be informative."
     elif "selected" in result:
         if 0 < len(result["short_list"]) < len(result["selected"]):
-            yield f"The model uses {listed(result['short_list'], _MOST_NAMES)}."
+            yield f"The model uses {listed(shown_names(result, 'short_list'), _MOST_NAMES)}."
         yield ", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected"))
     if (stability := result.get("stability")) and stability["index"] is not None and result["selected"]:
         yield "Stability over {count} {over}: {index:.2f} (0 is chance, 1 is always the same)".format(**stability)
@@ -60,7 +65,8 @@ def figure_lines(result: dict[str, Any]) -> Iterator[str]:
         yield "Each class against the rest, on average:"
     predictive = {"ppv": "positive predictive value", "npv": "negative predictive value"}
     shown += [(score, key, name) for key, name in predictive.items() if key in score]
-    shown += [(other, "auc", f"AUC of {name} regression") for name, other in result.get("comparators", {}).items()]
+    shown += [(other, "auc", f"AUC of {COMPARATORS[name]}") for name, other in result.get("comparators", {}).items()]
+    shown += [(own, "auc", "AUC in the model's own study") for own in [result.get("training")] if own]
     for figures, key, name in shown:
         if figures[key] is not None:
             low, high = figures[f"{key}_interval"]

@@ -4,9 +4,16 @@ from lvqkit._base.notes import counted
 from lvqkit.deployment.cohort import Cohort, are_swapped
 from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.evaluation.scores import Score, baseline_rule
+from lvqkit.report.numbers import difference, rounded
+from lvqkit.report.verdict import Outcome, outcome_of
 from lvqkit.study.result import Analysis
 
 METRICS = {"balanced_accuracy": "balanced accuracy", "accuracy": "accuracy", "f1_macro": "macro F1 score"}
+_MEANINGS = {
+    "balanced_accuracy": ", the mean share of each class that is called rightly,",
+    "accuracy": "",
+    "f1_macro": "",
+}
 _NOTICEABLE = 0.02  # of an AUC
 
 
@@ -15,13 +22,18 @@ def _interval(score: Score) -> str:
 
 
 def headline(analysis: Analysis) -> str:
-    total, kept = len(analysis.table.feature_names), len(analysis.features)
-    if analysis.classifier is None:
+    outcome = outcome_of(analysis)
+    if outcome is Outcome.NOTHING:
         together = analysis.with_all.beats_chance
         return f"No feature stands above noise{', although together they predict better than chance' * together}."
-    if not analysis.has_finding:
+    if outcome is Outcome.FAILED:
         subject = "panel does" if analysis.plan.panel else "features do"
         return f"The {subject} not predict the class clearly better than chance."
+    return _finding(analysis) + " The prediction is weak or uncertain." * (outcome is Outcome.WEAK)
+
+
+def _finding(analysis: Analysis) -> str:
+    total, kept = len(analysis.table.feature_names), len(analysis.features)
     if analysis.noise and analysis.noise.n_rounds and (above := analysis.n_above_noise) < kept:
         return f"{above:,} of the {counted(total, 'feature')} stand above noise; {kept - above} more you included."
     if analysis.noise and analysis.noise.n_rounds:
@@ -30,6 +42,8 @@ def headline(analysis: Analysis) -> str:
         return f"{kept:,} of the {counted(total, 'feature')} {'stands' if kept == 1 else 'stand'} above noise{short}."
     if not analysis.panel and (used := len(analysis.short_list)) < total and analysis.plan.sparsity:
         return f"The model chose {used:,} of the {counted(total, 'feature')}, and predicts better than chance."
+    if analysis.panel and not analysis.beats_chance:
+        return f"A panel of {kept:,} of the {counted(total, 'feature')} stands above noise."
     if analysis.panel:
         return f"A panel of {kept:,} of the {counted(total, 'feature')} predicts the class better than chance."
     return f"A classifier on {counted(kept, 'feature')} predicts the class better than chance."
@@ -47,29 +61,19 @@ def cohort_headline(cohort: Cohort) -> str:
         return "The cohort lacks a class, so only some figures exist."
     if auc.low <= 0.5:
         return "On this cohort the model does not do clearly better than chance."
-    return f"On this cohort the model has an AUC of {auc.value:.2f}."
-
-
-def nothing_found(analysis: Analysis) -> str:
-    metric, unit = analysis.plan.scoring, "rows" if analysis.table.groups is None else "groups"
-    text = f"None did better than shuffled columns do. A weak effect may need more {unit} to show. "
-    return (
-        f"{text * (analysis.classifier is None)}With all features, the {METRICS[metric]} on unseen {unit} is "
-        f"{_interval(analysis.with_all.score)}. {baseline_rule(metric).capitalize()} scores {analysis.baseline:.1%}."
-    )
+    return f"On this cohort the model has an AUC of {rounded(auc.value, 'auc')}."
 
 
 def comparisons(analysis: Analysis) -> str:
     """What the figures are to be held against."""
-    metric, lead, auc = analysis.plan.scoring, analysis.auc_lead, analysis.logistic.overall["auc"]
-    assert auc is not None
+    metric, lead = analysis.plan.scoring, analysis.auc_lead
     verdict = "is better" if lead.high < 0 else "is worse" if lead.low > 0 else "is not clearly better or worse"
     if lead.high >= 0 and lead.value < -_NOTICEABLE:
         verdict = "is better, although chance could explain that"
     text = [
-        f"Logistic regression on all features {verdict}: its AUC is {auc.value:.3f}. This model's lead is "
-        f"{lead.value:+z.3f} ({lead.low:+z.3f} to {lead.high:+z.3f}).",
-        f"The {METRICS[metric]} is {_interval(analysis.held_out.score)}.",
+        f"Logistic regression on all features, the usual choice, {verdict}: this model's lead in AUC is "
+        f"{difference(lead)}.",
+        f"The {METRICS[metric]}{_MEANINGS[metric]} is {_interval(analysis.held_out.score)}.",
         f"{baseline_rule(metric).capitalize()} scores {analysis.baseline:.1%}"
         + f", and all features {analysis.with_all.score.value:.1%}" * analysis.plan.select
         + ".",
@@ -79,3 +83,12 @@ def comparisons(analysis: Analysis) -> str:
             f"The covariates alone ({', '.join(analysis.table._covariate_names)}) score {alone.score.value:.1%}."
         )
     return " ".join(text)
+
+
+def model_name(analysis: Analysis) -> str:
+    count = len(analysis.short_list)
+    if not analysis.plan.select:
+        return "Model of all features"
+    if analysis.plan.panel is not None:
+        return f"Panel of {count or analysis.plan.panel}" if count or analysis.plan.panel != "auto" else "Best panel"
+    return f"Model of {counted(count, 'feature')}" if count else "Best few features"

@@ -73,6 +73,8 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         choice=getattr(getattr(fit.fitted, "estimator_", fit.fitted), "choice_", None),
         stability=stability,
         markers=markers_of(values, truth, q_values(prepared.for_selection), bool(plan.logged)),
+        steps=fit.preparation.steps,
+        fold_uses=folds.uses,
         fold_of=folds.fold_of,
         repeated_aucs=[one.held_out["result"].auc.value for one in divisions],
         n_empty_folds=int((~folds.selections.any(axis=1)).sum()),

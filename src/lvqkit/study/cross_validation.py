@@ -27,6 +27,7 @@ class Folds:
 
     fold_of: Array  # for each row
     selections: Array  # folds x features
+    uses: Array  # likewise, what each fold's model used
     held_out: dict[str, HeldOut]  # of the "result", and of each model beside it
 
     @classmethod
@@ -37,7 +38,8 @@ class Folds:
             pooled = (np.concatenate(own)[by_row] for own in zip(*(part.answers[name] for part in parts), strict=True))
             held_out[name] = HeldOut(truth, Answers(*pooled))
         fold_of = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])[by_row]
-        return cls(fold_of, np.array([part.support for part in parts]), held_out)
+        uses = np.array([part.used for part in parts])
+        return cls(fold_of, np.array([part.support for part in parts]), uses, held_out)
 
 
 def cross_validate(

@@ -5,10 +5,21 @@ from typing import Any
 import numpy as np
 
 from lvqkit import __version__
-from lvqkit._base.notes import Wording, listed, worded
+from lvqkit._base.notes import Note, Wording, counted, listed, worded
 from lvqkit.plan.resolving import Resolved
 from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, roles_of
 from lvqkit.tables.table import Table
+
+_REMARKS = {
+    "identical_columns": "the same as another column",
+    "fill_values": "one value may stand for gaps",
+    "one_value": "never varies",
+    "lone_value": "has a value far from the rest",
+    "possible_codes": "may be codes",
+    "possible_dates": "may be dates",
+    "separates": "separates the classes perfectly",
+    "batch_effect": "follows the class",
+}
 
 
 def table_facts(resolved: Resolved, wording: Wording) -> dict[str, Any]:
@@ -28,6 +39,15 @@ def table_facts(resolved: Resolved, wording: Wording) -> dict[str, Any]:
     }
 
 
+def verdict(resolved: Resolved) -> str:
+    """Whether the study can run."""
+    table, count = resolved.table, len(resolved.questions)
+    if count:
+        return f"Not ready yet: {counted(count, 'question')} must be answered first."
+    ready = f"Ready to run, on {counted(len(table.X), 'row')} and {counted(table.X.shape[1], 'feature')}."
+    return ready + f" Read the {counted(len(table.warnings), 'warning')} first." * bool(table.warnings)
+
+
 def class_sizes(table: Table) -> dict[str, int]:
     labels, sizes = np.unique([] if table.y is None else table.y, return_counts=True)
     return dict(zip(map(str, labels.tolist()), sizes.tolist(), strict=True))
@@ -40,6 +60,12 @@ def column_rows(table: Table) -> list[dict[str, Any]]:
     missing, low, high = np.isnan(table.X).sum(axis=0), np.fmin.reduce(table.X), np.fmax.reduce(table.X)
     roles = roles_of(table)
     unused = {*roles[IDENTIFIER], *roles[LEFT_OUT]}
+    remarks = {
+        name: _REMARKS[note.code]
+        for note in table.notes
+        if isinstance(note, Note) and note.code in _REMARKS
+        for name in note.columns
+    }
     rows = []
     for name, role in table.roles.items():
         row: dict[str, Any] = {"column": name, "role": role, "missing": None, "values": None}
@@ -50,5 +76,5 @@ def column_rows(table: Table) -> list[dict[str, Any]]:
                 row["role"] = f"{table.schema.roles[name]} {role}"
         elif name in unused:
             row["role"] = f"left out: {role}"
-        rows.append(row)
+        rows.append(row | {"name": table.schema.names.get(name), "remark": remarks.get(name)})
     return rows

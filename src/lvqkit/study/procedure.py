@@ -44,6 +44,14 @@ class Fit:
         return getattr(classifier, "best_estimator_", classifier)
 
     @property
+    def used(self) -> Array:
+        """A mask of the features that the classifier has kept."""
+        used = self.support.copy()
+        if self.model is not None:
+            used[self.support] = self.model.span.active
+        return used
+
+    @property
     def on_all(self) -> FittedLVQ | None:
         """The model of all features that a selection read."""
         return getattr(self.fitted, "full_estimator_", None)
@@ -54,6 +62,7 @@ class Fold:
     """What a fold's fit selected, and what it and the models beside it say of the held-out rows."""
 
     support: Array
+    used: Array
     answers: dict[str, Answers]
 
 
@@ -83,7 +92,7 @@ def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, co
     X = prepared.for_model.X
     answers = {"result": _answers(fit, train, X, plan)}
     if not compares:
-        return Fold(fit.support, answers)
+        return Fold(fit.support, fit.used, answers)
     answers["logistic"] = by_logistic(train, X, plan)
     if plan.select:
         saw_residuals = prepared.for_selection.covariates is not None or is_paired(raw) or plan.model == MULTICENTRE
@@ -91,7 +100,7 @@ def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, co
         answers["all"] = by_classifier(on_all, train, X, plan)
     if len(covariates := places.having(COVARIATE)):
         answers["covariates"] = by_covariates(raw.columns(covariates), unseen.X[:, covariates], plan)
-    return Fold(fit.support, answers)
+    return Fold(fit.support, fit.used, answers)
 
 
 def _answers(fit: Fit, train: Sample, X: Array, plan: Plan) -> Answers:

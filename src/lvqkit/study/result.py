@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit.core.preprocessing.base import Step
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.performance import HeldOut
 from lvqkit.evaluation.scores import Score
@@ -13,7 +14,7 @@ from lvqkit.evaluation.subgroups import Subgroups, subgroups_of
 from lvqkit.evaluation.univariate import Markers
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
-from lvqkit.selection.stability import Stability
+from lvqkit.selection.stability import Stability, stability_index
 from lvqkit.selection.summary import BY_MODEL, BY_TEST, NoiseFindings, PanelFindings, Selection
 from lvqkit.tables.table import Table
 
@@ -30,6 +31,8 @@ class Analysis:
     choice: str | None  # what AutoLVQ chose, and why
     stability: Stability  # selections are from the folds, unless resamples were asked for
     markers: Markers
+    steps: tuple[Step, ...]  # as they were fitted to all rows
+    fold_uses: Array  # folds x features: whether that fold's model used it
     fold_of: Array  # the fold in which each row was held out
     repeated_aucs: list[float]  # of each division into folds; the first is the one that is reported
     n_empty_folds: int  # that selected nothing, and predicted from their leading features
@@ -99,6 +102,10 @@ class Analysis:
         """The features that the classifier uses, the most relevant first."""
         relevances = self.model_relevances
         return np.argsort(-relevances, kind="stable")[: np.count_nonzero(relevances)]
+
+    @property
+    def short_list_stability(self) -> float | None:
+        return stability_index(self.fold_uses) if self.plan.select else None
 
     @property
     def n_above_noise(self) -> int:

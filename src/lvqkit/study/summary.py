@@ -58,6 +58,8 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
     selection, stability, names = analysis.selection, analysis.stability, analysis.table.feature_names
     ranking = selection.ranking if selection else np.argsort(np.argsort(-analysis.relevances, kind="stable")) + 1
     columns = {"rank": ranking, "feature": np.array(names, dtype=object)}
+    if analysis.table._schema.names:
+        columns["name"] = np.array(analysis.table._shown_names, dtype=object)
     if selection:
         columns["status"] = selection.status
     low, high = stability.interval
@@ -82,6 +84,7 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
         columns["selected_by"] = np.where(selection.support, BY_MODEL, "")
     if selection:
         columns["model_relevance"] = analysis.model_relevances
+        columns["model_frequency"] = analysis.fold_uses.mean(axis=0)
     markers, labels = analysis.markers, analysis.held_out.truth.labels
     columns |= {"q_value": markers.q_values, "auc": markers.auc, "fold_change": markers.fold_change}
     columns |= {f"median_{label}": medians for label, medians in zip(labels, markers.medians, strict=True)}
@@ -107,9 +110,7 @@ def _stand_ins(panel: PanelFindings, names: list[str]) -> dict[str, list[str]]:
 
 
 def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
-    result = run_facts(
-        analysis.resolved, settings_that_ran(analysis), [*analysis.warnings, *_doubts(analysis)], wording
-    )
+    result = run_facts(analysis.resolved, settings_that_ran(analysis), [*analysis.warnings, *doubts(analysis)], wording)
     scores = {"all": analysis.with_all.score}
     if analysis.with_selected is not None:
         scores["selected"] = analysis.with_selected.score
@@ -118,10 +119,17 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         resamples = analysis.plan.resamples
         result["stability"] = {
             "index": analysis.stability.index,
+            "short_list_index": analysis.short_list_stability,
             "over": "halves" if resamples else "folds",
             "count": resamples or analysis.n_folds,
         }
     result["short_list"] = [analysis.table.feature_names[i] for i in analysis.short_list]
+    if names := analysis.table._schema.names:
+        shown = dict(zip(analysis.table.feature_names, analysis.table._shown_names, strict=True))
+        listed_keys = [*result["selected"], *result["tentative"]] if analysis.plan.select else names
+        result["names"] = {key: shown[key] for key in listed_keys if key in shown}
+    if roc := analysis.held_out.roc:
+        result["cutoffs"] = [one.plain() for one in roc.cutoffs]
     others = {"covariates": analysis.with_covariates and analysis.with_covariates.score, "paired": analysis.paired}
     scores |= {name: score for name, score in others.items() if score}
     result |= {"look": analysis.resolved.overview.to_dict(), "adjusted_for": analysis.table._covariate_names}
@@ -183,7 +191,7 @@ def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
     )
 
 
-def _doubts(analysis: Analysis) -> Iterator[Note]:
+def doubts(analysis: Analysis) -> Iterator[Note]:
     """What a reader should know before trusting the result."""
     index, frequency = analysis.stability.index, analysis.stability.frequency
     if analysis.classifier is not None and not analysis.beats_chance:
@@ -194,7 +202,7 @@ def _doubts(analysis: Analysis) -> Iterator[Note]:
         text = "The selection changes much with the rows that it is given (stability {index:.2f} of 1)."
         yield Note("unstable", text, "Other features may do as well: see how often each was selected.", index=index)
     elif frequency is not None and (rare := analysis.features[frequency[analysis.features] < _RARE]).size:
-        names = [analysis.table.feature_names[i] for i in rare]
+        names = [analysis.table._shown_names[i] for i in rare]
         text = "Selected on all rows but seldom on parts of them, and so less certain than the rest: {names}."
         yield Note("seldom_selected", text, columns=names, names=listed(names))
     if analysis.classifier is not None and analysis.n_empty_folds:
@@ -226,6 +234,6 @@ def _doubts(analysis: Analysis) -> Iterator[Note]:
 
 def _reversals(analysis: Analysis) -> Iterator[Note]:
     agreeing, compared = analysis.markers.agreeing_centres
-    if names := [analysis.table.feature_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
+    if names := [analysis.table._shown_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
         text = "These do not go the same way at every centre: {names}."
         yield Note("reversed", text, "At a small centre that may be chance.", columns=names, names=listed(names))

@@ -29,6 +29,7 @@ class Layout:
     attributes: frozenset[str] = frozenset()  # columns about the samples, which are features only on request
     bookkeeping: Mapping[int, str] = field(default_factory=dict)  # the kinds of attributes that an instrument wrote
     choices: Mapping[str, list[str]] = field(default_factory=dict)  # options that picked these values from the file
+    names: Mapping[str, str] = field(default_factory=dict)  # to show in place of a column's own
     varying: frozenset[str] = frozenset()  # a long table's columns that have no one value for a sample
 
 

@@ -54,6 +54,7 @@ class Columns(Options):
     )
     drop: tuple[Column, ...] = option((), "Leave a column out.", role="left_out")
     categorical: tuple[Column, ...] = option((), "Read a column as categories, even if it holds numbers.")
+    names: Path | None = option(None, "A table of the names to show for the features: a key and a name in each row.")
     identifier: tuple[str, ...] = option(
         (), "Columns that name the rows. To use one as a feature, add it to keep.", is_flag=False
     )

@@ -15,6 +15,7 @@ from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import fit_scale
 from lvqkit.tables.checks.gaps import IF_LOW, WHY_MISSING
 from lvqkit.tables.checks.label_leaks import leaks
+from lvqkit.tables.checks.repeats import fill_values, identical_columns
 from lvqkit.tables.table import Table
 
 _MOST_ROWS = 2000
@@ -79,9 +80,9 @@ def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
         still = {name for note in leaks(columns, table.y, {}, set(columns)) for name in note.columns}
         cleared = {table.feature_names[i] for i in table._assay}.difference(still)
         notes = [note for note in notes if note not in suspects or not cleared.issuperset(getattr(note, "columns", ()))]
-    return replace(
-        table, notes=[*(note if isinstance(note, Question) else note.marked(True) for note in look.warnings), *notes]
-    )
+    X, names = table.X[np.ix_(look.rows, table._assay)], [table.feature_names[i] for i in table._assay]
+    warnings = (note if isinstance(note, Question) else note.marked(True) for note in look.warnings)
+    return replace(table, notes=[*warnings, *notes, *identical_columns(X, names), *fill_values(X, names)])
 
 
 def _components(X: Array) -> tuple[Array, Array]:

@@ -23,6 +23,7 @@ from lvqkit.tables.columns.features import DROPPED, build_features, column_roles
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns
 from lvqkit.tables.columns.levels import Levels
+from lvqkit.tables.columns.names import names_to_show
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
@@ -100,7 +101,8 @@ def read_table(path: Source, **options: Any) -> Table:
 
 def layout_of(source: Source, options: TableOptions, notes: list[str]) -> Layout:
     wanted = [options.target] if isinstance(options.target, str) else []
-    return read_layout(source, options, wanted, notes, target=next(iter(wanted), None))
+    layout = read_layout(source, options, wanted, notes, target=next(iter(wanted), None))
+    return replace(layout, names=names_to_show(layout, source, options.names, notes))
 
 
 def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) -> Table:
@@ -141,6 +143,7 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
     clinical = _clinical(layout, schema, given["clinical"], notes)
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
     schema = replace(schema, beside=places_of_namesakes(layout), choices=dict(layout.choices))
+    schema = replace(schema, names={key: layout.names[key] for key, _ in schema.features if key in layout.names})
     if rows.y is not None:
         notes += batch_notes(layout, roles, asked, rows.y)
     notes += _dates_as_names(schema)

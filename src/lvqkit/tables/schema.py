@@ -44,6 +44,11 @@ class Schema:
     def feature_names(self) -> list[str]:
         return [column if level is None else f"{column}={level}" for column, level in self.features]
 
+    @property
+    def shown_names(self) -> list[str]:
+        """The features, by the names that a reader knows."""
+        return replace(self, features=[(self.names.get(key, key), level) for key, level in self.features]).feature_names
+
     def of_features(self, indices: Iterable[int]) -> "Schema":
         features = [self.features[i] for i in indices]
         used = {column for column, _ in features}

@@ -78,6 +78,10 @@ class Table:
     def _schema(self) -> Schema:
         return self.schema or Schema.of_numbers(self.feature_names, self.X)
 
+    @cached_property
+    def _shown_names(self) -> list[str]:
+        return self._schema.shown_names
+
     @property
     def _whole_schema(self) -> Schema:
         """Of the columns of `_with_covariates`."""

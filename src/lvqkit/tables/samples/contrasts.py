@@ -10,7 +10,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, counted, listed, quoted
+from lvqkit._base.notes import Exclusion, Note, Option, counted, listed, quoted
 from lvqkit.tables.cells.numbers import read_numbers
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels, index_among
@@ -41,8 +41,9 @@ def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list
             raise InputError(
                 Note("no_rows", "No row is left after {asked}.", "Loosen it.", columns=[name], asked=asked)
             )
-        rows, kept = counted(int((kept & ~mask).sum()), "row"), kept & mask
-        notes.append(Note("filtered_rows", "{asked} left out {rows}.", columns=[name], asked=asked, rows=rows))
+        lost = Exclusion(int((kept & ~mask).sum()), f"not meeting {asked.value}")
+        notes.append(Note("filtered_rows", "{asked} left out {rows}.", columns=[name], asked=asked, rows=lost))
+        kept &= mask
     return replace(layout, body=layout.body.take(kept)) if masks else layout, [name for name, _, _ in masks]
 
 
@@ -119,7 +120,7 @@ def of_classes(labels: Levels, classes: Sequence[str], target: str, notes: list[
         return labels.codes >= 0
     kept, others = np.isin(labels.codes, wanted), [name for i, name in enumerate(labels.names) if i not in wanted]
     if others:
-        rows = counted(int((~kept & (labels.codes >= 0)).sum()), "row")
+        rows = Exclusion(int((~kept & (labels.codes >= 0)).sum()), f"of other classes ({listed(others)})")
         notes.append(Note("other_classes", "{@classes} left out {rows}, of {names}.", rows=rows, names=listed(others)))
     return kept
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, Question, counted, listed, quoted
+from lvqkit._base.notes import Exclusion, Guess, Note, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.layout import Layout, with_attributes
 from lvqkit.tables.layouts.matrix import numeric_columns
@@ -98,4 +98,5 @@ def _account(join: Join, keep_all: bool, is_given: bool) -> Iterator[Note]:
     for code, text, written, matched in sides:
         if lone := [one for i, one in enumerate(written) if i not in matched and (one or written is names)]:
             many = len(lone) > 0.2 * len(written) and not (keep_all and written is keys)
-            yield Note(code, text + ": {names}.", warning=many, names=listed(lone, _MOST_NAMED))
+            rows = Exclusion(len(lone) * (written is names and not keep_all), "as not in the sample sheet")
+            yield Note(code, text + ": {names}.", warning=many, names=listed(lone, _MOST_NAMED), rows=rows)

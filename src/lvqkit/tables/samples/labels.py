@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, Option, counted, listed, quoted
+from lvqkit._base.notes import Exclusion, Guess, Note, Option, listed, quoted
 from lvqkit.tables.cells.spellings import for_column
 from lvqkit.tables.checks import rows as row_checks
 from lvqkit.tables.checks.missing_codes import coded_labels
@@ -77,7 +77,7 @@ def _labels(layout: Layout, target: str, reading: Reading, notes: list[str]) -> 
                 "Left out {rows} without a label" + ("; {words} counts as none ({@not_missing})." if spelled else "."),
                 columns=[target],
                 warning=bool(kept.mean() < 0.8),
-                rows=counted(int((~kept).sum()), "row"),
+                rows=Exclusion(int((~kept).sum()), "without a class"),
                 words=listed(sorted(spelled)),
             )
         )
@@ -103,6 +103,6 @@ def _of_large_classes(labels: Levels, kept: Array, units: Levels | None, least: 
         raise InputError(Note("only_small_classes", text, "Check it and {@target}.", size=least))
     in_small = np.isin(labels.codes, small := present[sizes < least])
     if len(small):
-        text, rows = "Left out {rows} of the small classes {names}.", counted(int(in_small.sum()), "row")
+        text, rows = "Left out {rows} of the small classes {names}.", Exclusion(int(in_small.sum()), "of small classes")
         notes.append(Note("small_classes", text, rows=rows, names=listed(labels.names[i] for i in small)))
     return ~in_small

@@ -1,0 +1,80 @@
+"""`lvqkit example`: a simulated study, to try things on."""
+
+from pathlib import Path
+from typing import Any
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note, refusals_in
+from lvqkit.api.caller import Caller
+from lvqkit.persistence.folders import check_free
+from lvqkit.persistence.output import csv_bytes
+from lvqkit.persistence.writer import write_files
+
+_METABOLITES = (
+    "alanine,arginine,asparagine,aspartate,betaine,carnitine,choline,citrate,citrulline,creatine,cystine,fumarate,"
+    "glutamate,glutamine,glycine,hippurate,histidine,hypoxanthine,isoleucine,kynurenine,lactate,leucine,lysine,malate,"
+    "methionine,ornithine,phenylalanine,proline,pyruvate,serine,succinate,taurine,threonine,tryptophan,tyrosine,valine"
+)
+_EFFECTS = {"kynurenine": 1.0, "glutamine": -0.9, "lactate": 0.8, "histidine": -0.7, "protein_07": 1.0}  # in SDs
+_HOSPITALS = {"North": 0.3, "South": 0.5, "West": 0.65}  # the share of cancers
+_SIZE, _N_PROTEINS = 70, 30
+_ABOUT = f"""A simulated study. No value comes from a person, and nothing here says anything about real disease.
+
+metabolites.csv   36 plasma metabolites of 210 patients, with gaps
+proteins.csv      30 proteins of the same patients
+samples.csv       the sample sheet: diagnosis, hospital, age, sex and stage
+cohort.csv        all of that for 120 patients of a fourth hospital, in one table
+new_patients.csv  five more, without a diagnosis
+
+The planted markers are {", ".join(_EFFECTS)}. Each hospital also shifts every value a little.
+"""
+
+
+def run_example(out: Path, caller: Caller) -> None:
+    """It replaces nothing."""
+    with refusals_in(caller.wording):
+        files = example_files()
+        check_free(out, [], force=False)
+        for name, content in files.items():
+            if (out / name).exists() and (out / name).read_bytes() != content:
+                raise InputError(
+                    Note("foreign_file", "{path} exists already.", "Choose another folder.", path=out / name)
+                )
+        write_files(out, files)
+
+
+def example_files() -> dict[str, bytes]:
+    import numpy as np
+
+    rng = np.random.RandomState(7)  # whose numbers never change
+    metabolites, proteins = _METABOLITES.split(","), [f"protein_{i:02}" for i in range(1, _N_PROTEINS + 1)]
+    levels = dict(zip(metabolites + proteins, rng.uniform(1, 5, len(metabolites + proteins)), strict=True))
+
+    def hospital(name: str, share: float, size: int, drift: float) -> list[dict[str, Any]]:
+        shifts = rng.normal(0, drift, len(levels))
+        rows = []
+        for number in range(1, size + 1):
+            stage = rng.choice(["early", "late"]) if rng.rand() < share else None
+            burden = {None: 0.0, "early": 0.75, "late": 1.25}[stage]
+            scores = shifts + rng.normal(size=len(levels)) + [burden * _EFFECTS.get(key, 0) for key in levels]
+            values = np.exp(np.array(list(levels.values())) + 0.3 * scores).round(2)
+            values[rng.rand(len(levels)) < 0.02] = np.nan
+            chart = {"sample": f"{name[0]}{number:03}", "diagnosis": "cancer" if stage else "control", "hospital": name}
+            chart |= {"age": int(rng.normal(61 + 4 * bool(stage), 9)), "sex": rng.choice(["female", "male"])}
+            rows.append(chart | {"stage": stage} | dict(zip(levels, values.tolist(), strict=True)))
+        return rows
+
+    def table(rows: list[dict[str, Any]], columns: list[str]) -> bytes:
+        return csv_bytes({column: [row[column] for row in rows] for column in ["sample", *columns]})
+
+    study = [row for name, share in _HOSPITALS.items() for row in hospital(name, share, _SIZE, 0.3)]
+    later = hospital("East", 0.35, 125, 0.1)
+    sheet = ["diagnosis", "hospital", "age", "sex", "stage"]
+    return {
+        "README.txt": _ABOUT.encode(),
+        "metabolites.csv": table(study, metabolites),
+        "proteins.csv": table(study, proteins),
+        "samples.csv": table(study, sheet),
+        "cohort.csv": table(later[:120], sheet + metabolites + proteins),
+        "new_patients.csv": table(later[120:], ["age", "sex", *metabolites, *proteins]),
+    }

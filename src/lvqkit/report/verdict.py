@@ -1,0 +1,138 @@
+"""How sure a result is, and what to do next, in a few plain sentences."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from lvqkit._base.notes import Note, counted
+from lvqkit.deployment.cohort import Cohort, are_swapped
+from lvqkit.deployment.recalibration import Recalibrated
+from lvqkit.evaluation.performance import HeldOut
+from lvqkit.report.centres import new_centre_sentence
+from lvqkit.report.numbers import difference, rounded
+from lvqkit.study.result import Analysis
+
+_USEFUL, _SURELY_USEFUL = 0.7, 0.57  # an AUC, and the lower end of its interval
+_STEADY, _UNSTEADY = 0.75, 0.5  # a stability index
+_FEW, _LONG_LIST = 30, 20  # subjects of a class, and features
+# For the first of these warnings that a study has.
+_CAVEATS = {
+    "batch_effect": "the classes were measured apart, so the markers may be a batch effect.",
+    "separates": "one column parts the classes perfectly. Check that it is not part of the diagnosis.",
+    "unbalanced_covariates": "the classes also differ in the covariates, which may flatter the score.",
+    "totals_follow_class": "values tend to be higher in one class, which may be dilution and not biology.",
+    "gaps_follow_class": "values are missing more often in one class, which may flatter the score.",
+    "few_for_cutoff": "there are too few samples to show that the cut-off meets its target.",
+}
+
+
+class Outcome(Enum):
+    NOTHING = auto()
+    FAILED = auto()  # a panel or a classifier that is not clearly better than chance
+    WEAK = auto()
+    GOOD = auto()
+
+
+def outcome_of(analysis: Analysis) -> Outcome:
+    if not analysis.has_finding:
+        return (
+            Outcome.NOTHING
+            if analysis.classifier is None and not isinstance(analysis.plan.panel, int)
+            else Outcome.FAILED
+        )
+    return Outcome.WEAK if is_weak(analysis.held_out) and not _is_clear_within_subjects(analysis) else Outcome.GOOD
+
+
+def is_weak(held_out: HeldOut) -> bool:
+    """The mean of a few centres has a wide interval even where each is clear."""
+    is_unsure = held_out.auc.low < _SURELY_USEFUL if held_out.truth.centres is None else not held_out.beats_chance
+    return held_out.auc.value < _USEFUL or is_unsure
+
+
+def _is_clear_within_subjects(analysis: Analysis) -> bool:
+    return analysis.paired is not None and analysis.paired.low > _SURELY_USEFUL
+
+
+def certainty(analysis: Analysis) -> Iterator[str]:
+    held_out, index = analysis.held_out, analysis.short_list_stability
+    if not analysis.has_finding:
+        best = max(held_out.auc.high, analysis.with_all.auc.high)
+        yield f"This does not prove that there is no effect: an AUC of up to {rounded(best, 'auc')} is still possible."
+        return
+    if not analysis.beats_chance:
+        yield "The AUC's range includes 0.5, so the predictions may be no better than chance."
+    elif held_out.by_centre:
+        yield new_centre_sentence(held_out)
+    if index is not None:
+        how = "much the same" if index >= _STEADY else "partly other" if index >= _UNSTEADY else "largely other"
+        yield f"Other samples would give {how} features (stability {max(index, 0):.2f} of 1)."
+
+
+def caveat(analysis: Analysis, warnings: list[str]) -> str:
+    codes = {getattr(warning, "code", "") for warning in warnings}
+    for code in (code for code in _CAVEATS if code in codes):
+        return _CAVEATS[code]
+    truth, index = analysis.held_out.truth, analysis.short_list_stability
+    if outcome_of(analysis) is Outcome.WEAK:
+        return f"the true AUC could be as low as {rounded(analysis.held_out.auc.low, 'auc')}."
+    if index is not None and index < _UNSTEADY:
+        return "the list of features is not settled, although the score holds."
+    if (fewest := truth.bootstrap.fewest) < _FEW:
+        return f"one class has only {counted(fewest, 'sample' if truth.groups is None else 'subject')}."
+    if truth.centres is not None:
+        return "the cut-off may not suit a new site."
+    return "it was tested only within this study."
+
+
+def next_step(analysis: Analysis) -> str:
+    outcome = outcome_of(analysis)
+    if not analysis.has_finding and analysis.plan.select and analysis.with_all.beats_chance:
+        text = "Report no single marker. All features together do predict: for that model, use {@select=False}."
+    elif outcome is Outcome.NOTHING:
+        text = "Report that nothing was found, and name no marker. To look for a weak effect, collect more samples."
+    elif outcome is Outcome.FAILED:
+        text = "Do not use this model. Trying other settings until one works would give a false finding."
+    elif outcome is Outcome.WEAK:
+        text = (
+            "Treat these features as leads for a larger study. The model is too weak or too uncertain to use as a test."
+        )
+    elif len(analysis.short_list) > _LONG_LIST:
+        text = "For a shorter list, ask for a {@panel}. Then test the model on a new cohort: {@validate}."
+    else:
+        text = "Test the model on a new cohort before relying on it: {@validate}."
+    return Note("next_step", text)
+
+
+def cohort_certainty(cohort: Cohort) -> Iterator[str]:
+    auc, training = cohort.held_out.overall["auc"], cohort.training
+    if auc and training and not isinstance(cohort, Recalibrated):
+        earlier = f"the {rounded(training['auc'], 'auc')} of the model's own study"
+        if auc.low <= training["auc"] <= auc.high:
+            yield f"The AUC is in line with {earlier}. Chance is 0.5."
+        else:
+            yield f"The AUC is {'below' if auc.high < training['auc'] else 'above'} {earlier}. Chance is 0.5."
+    if cohort.against is not None and (lead := cohort.leads["auc"]):
+        how = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
+        yield f"It is {how} the other model: its lead in AUC is {difference(lead)}."
+    truth = cohort.held_out.truth
+    if (fewest := truth.bootstrap.fewest) < _FEW:
+        yield f"One class has only {counted(fewest, 'sample' if truth.groups is None else 'subject')} here."
+
+
+def cohort_next_step(cohort: Cohort) -> str:
+    held_out = cohort.held_out
+    if isinstance(cohort, Recalibrated):
+        text = "Use the new model at this site, and check it on further samples: {@validate}."
+    elif are_swapped(held_out):
+        text = "Check how the cohort's classes are coded, and run this again."
+    elif held_out.overall["auc"] is None:
+        text = "Add samples of the other class. One rate alone says little."
+    elif cohort.shifts:
+        text = "Check the units and the assay of the markers that moved."
+        text += " If they are right, set the model for this site: {@recalibrate}." * held_out.beats_chance
+    elif not held_out.beats_chance:
+        text = "Do not use the model here. Report that it was not confirmed."
+    elif held_out.is_miscalibrated:
+        text = "Before you use its probabilities here, set them for this site: {@recalibrate}."
+    else:
+        text = "Report these figures as the model's performance. They count for more than those of its own study."
+    return Note("next_step", text)
