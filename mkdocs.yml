@@ -20,6 +20,7 @@ validation:
   anchors: warn
 
 markdown_extensions:
+  - def_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:
@@ -47,21 +48,26 @@ plugins:
 # The hook writes index.md and examples.md, and adds the API reference at the end.
 nav:
   - Home: index.md
-  - Guide:
+  - Begin:
       - getting-started.md
-      - study.md
-      - centres.md
-      - plan.md
-      - questions.md
       - results.md
-      - choosing-a-model.md
+      - glossary.md
+  - Your study:
+      - study.md
+      - omics.md
+      - subjects.md
+      - centres.md
+      - questions.md
+      - plan.md
+  - Reference:
       - tables.md
+      - command-line.md
+      - files.md
+      - choosing-a-model.md
+      - python.md
       - examples.md
       - dask.md
       - migration.md
-  - Reference:
-      - command-line.md
-      - python.md
       - model-files.md
       - method.md
   - Benchmarks:

@@ -6,10 +6,8 @@ import re
 import runpy
 import shlex
 
-import numpy as np
 import pytest
 from matplotlib import pyplot
-from sklearn.datasets import load_breast_cancer
 
 import lvqkit
 from lvqkit import parts, plots, solvers, validation
@@ -27,17 +25,15 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
+def commands(page):
+    """But for those that need a cluster."""
+    return re.findall(r"^lvqkit (?!demo|app|.*--scheduler).*", "".join(blocks(page, "sh")), re.M)
+
+
 @pytest.fixture
-def _patients(command):
+def _example(command):
     """The files that the manual speaks of."""
-    data = load_breast_cancer(as_frame=True)
-    table = data.data.iloc[::3, :8].assign(diagnosis=data.target_names[data.target[::3]])
-    table.to_csv("patients.csv", index=False)
-    table.drop(columns="diagnosis")[:5].to_csv("new.csv", index=False)
-    for name, rows in {"urine.csv": table[::2], "cohort.csv": table[1::2]}.items():
-        stages = np.where(rows.pop("diagnosis") == "benign", "control", np.resize(["early", "late"], 95))
-        others = {"group": ["QC", *stages[1:]], "centre": np.resize(["a", "b", "c"], 95), "age": np.arange(95) % 37}
-        rows.rename(columns={"mean area": "citrate"}).assign(**others).to_csv(name, index=False)
+    assert command("example", ".").code == 0
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
@@ -46,21 +42,16 @@ def test_examples_run(path, command, capsys):
     assert capsys.readouterr().out
 
 
-@pytest.mark.usefixtures("_patients")
+@pytest.mark.usefixtures("_example")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_the_manuals_python_runs(page):
     exec("\n".join(blocks(page, "python")), {})
 
 
-@pytest.mark.usefixtures("_patients")
-@pytest.mark.parametrize(
-    "page",
-    [ROOT / "README.md", *(ROOT / "docs" / name for name in ("getting-started.md", "study.md", "plan.md"))],
-    ids=lambda page: page.name,
-)
+@pytest.mark.usefixtures("_example")
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_manuals_commands_run(page, command):
-    lines = re.findall(r"^lvqkit (?!demo).*", "".join(blocks(page, "sh")), re.M)
-    assert lines
+    lines = commands(page)
     for line in lines:
         arguments = shlex.split(line, comments=True)[1:]
         done = command(*arguments, *["--jobs", 1] * (arguments[0] in ("select", "train")))

@@ -15,15 +15,15 @@ _METABOLITES = (
     "glutamate,glutamine,glycine,hippurate,histidine,hypoxanthine,isoleucine,kynurenine,lactate,leucine,lysine,malate,"
     "methionine,ornithine,phenylalanine,proline,pyruvate,serine,succinate,taurine,threonine,tryptophan,tyrosine,valine"
 )
-_EFFECTS = {"kynurenine": 1.0, "glutamine": -0.9, "lactate": 0.8, "histidine": -0.7, "protein_07": 1.0}  # in SDs
-_HOSPITALS = {"North": 0.3, "South": 0.5, "West": 0.65}  # the share of cancers
-_SIZE, _N_PROTEINS = 70, 30
+_EFFECTS = {"kynurenine": 1.1, "glutamine": -1.0, "lactate": 0.9, "histidine": -0.9, "protein_07": 1.0}  # in SDs
+_HOSPITALS = {"Central": 0.4, "North": 0.3, "South": 0.5, "West": 0.65}  # the share of cancers
+_SIZE, _N_PROTEINS = 60, 30
 _ABOUT = f"""A simulated study. No value comes from a person, and nothing here says anything about real disease.
 
-metabolites.csv   36 plasma metabolites of 210 patients, with gaps
+metabolites.csv   36 plasma metabolites of 240 patients, with gaps
 proteins.csv      30 proteins of the same patients
 samples.csv       the sample sheet: diagnosis, hospital, age, sex and stage
-cohort.csv        all of that for 120 patients of a fourth hospital, in one table
+cohort.csv        all of that for 120 patients of a fifth hospital, in one table
 new_patients.csv  five more, without a diagnosis
 
 The planted markers are {", ".join(_EFFECTS)}. Each hospital also shifts every value a little.
@@ -59,7 +59,11 @@ def example_files() -> dict[str, bytes]:
             scores = shifts + rng.normal(size=len(levels)) + [burden * _EFFECTS.get(key, 0) for key in levels]
             values = np.exp(np.array(list(levels.values())) + 0.3 * scores).round(2)
             values[rng.rand(len(levels)) < 0.02] = np.nan
-            chart = {"sample": f"{name[0]}{number:03}", "diagnosis": "cancer" if stage else "control", "hospital": name}
+            chart: dict[str, Any] = {
+                "sample": f"{name[0]}{number:03}",
+                "diagnosis": "cancer" if stage else "control",
+                "hospital": name,
+            }
             chart |= {"age": int(rng.normal(61 + 4 * bool(stage), 9)), "sex": rng.choice(["female", "male"])}
             rows.append(chart | {"stage": stage} | dict(zip(levels, values.tolist(), strict=True)))
         return rows

@@ -67,8 +67,8 @@ class Cohort:
         if provenance is None:
             return None
         figures = provenance.score
-        if truth.positive is not None:
-            figures = figures["by_class"][str(truth.labels[truth.positive])]
+        if truth.about is not None:
+            figures = figures["by_class"][str(truth.labels[truth.about])]
         keys = (name + suffix for name in FIGURES for suffix in ("", "_interval"))
         return {"n": sum(provenance.classes.values()), **{key: figures[key] for key in keys}}
 
@@ -272,7 +272,7 @@ def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Ite
             "one_answer", "The model puts every row in the class {label}.", label=quoted(str(labels[predicted[0]]))
         )
     if held_out.beats_chance and held_out.is_miscalibrated:
-        text = "The model puts the rows in a good order, but its probabilities are off on this cohort."
+        text = "The model still tells the classes apart, but its probabilities are off on this cohort."
         yield Note("miscalibrated", text, "Run {@recalibrate} to set them and the cut-off for this site.")
     if predictor.reference is None:
         text = (

@@ -20,9 +20,8 @@ class PooledAuc:
     draws: Array  # for comparing two models at these centres
 
 
-def pooled_auc(centres: list[tuple[Bootstrap, Array]], about: int | None) -> PooledAuc | None:
+def pooled_auc(trials: list[tuple[Bootstrap, Array]], about: int | None) -> PooledAuc | None:
     """From each centre's rows and the draws of its AUC, which is about one class or else the classes' mean."""
-    trials = [(rows, draws) for rows, draws in centres if not np.isnan(draws[0])]
     if not trials:
         return None
     if len(trials) == 1:
@@ -46,10 +45,24 @@ def pooled_auc(centres: list[tuple[Bootstrap, Array]], about: int | None) -> Poo
     return PooledAuc(Score(mean, *as_aucs(result.interval)), new_centre, mean + offsets / np.sqrt(WORTH))
 
 
+def stratified_auc(trials: list[tuple[Bootstrap, Array]], about: int | None) -> Array | None:
+    """The draws of the centres' mean AUC, with van Elteren's weights."""
+    if not trials:
+        return None
+    weights = [_n_pairs(rows.y, about) / (len(rows.y) + 1) for rows, _ in trials]
+    count = min(len(draws) for _, draws in trials)
+    mean = np.average([draws[:count] for _, draws in trials], axis=0, weights=weights)
+    return np.r_[mean[0], np.clip(mean[0] + mean[1:] - mean[1:].mean(), 0, 1)]
+
+
+def _n_pairs(y: Array, about: int | None) -> float:
+    n_own = len(y) / len(np.unique(y)) if about is None else int(np.count_nonzero(y == about))
+    return n_own * (len(y) - n_own)
+
+
 def _on_logit_scale(y: Array, about: int | None, draws: Array) -> tuple[float, float]:
     """An AUC and its variance. A perfect one lacks half a pair, and none is surer than a useless test's would be."""
-    n_own = len(y) / len(np.unique(y)) if about is None else np.count_nonzero(y == about)
-    pairs = n_own * (len(y) - n_own)
+    pairs = _n_pairs(y, about)
     least = 0.5 / (pairs + 1)
     of_useless_test = 16 * (len(y) + 1) / (12 * pairs)
     return float(special.logit(np.clip(draws[0], least, 1 - least))), max(

@@ -9,7 +9,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import FIGURES, Bootstrap, Draws
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
-from lvqkit.evaluation.centres import PooledAuc, pooled_auc
+from lvqkit.evaluation.centres import PooledAuc, pooled_auc, stratified_auc
 from lvqkit.evaluation.curves import Roc, roc_of
 from lvqkit.evaluation.scores import Answers, Score, as_plain, predictive_values
 
@@ -81,12 +81,20 @@ class HeldOut:
         return self._pooled_auc(self.truth.positive)
 
     def _pooled_auc(self, about: int | None) -> PooledAuc | None:
-        """Of one class against the rest, or else the classes' mean."""
+        return pooled_auc(self._trials(about), about)
+
+    def auc_at_these_centres(self, about: int | None) -> Score | None:
+        """For a part of the rows. It says nothing of a new centre, so it is spared the doubt about those."""
+        draws = stratified_auc(self._trials(about), about)
+        return None if draws is None else self.truth.bootstrap.interval(draws)
+
+    def _trials(self, about: int | None) -> list[tuple[Bootstrap, Array]]:
+        """The centres that have an AUC: of one class against the rest, or else the classes' mean."""
         trials = []
         for own in self.by_centre.values():
             draws = own.overall_draws[0] if about is None else own.draws.by_class[about, 0]
             trials.append((own.truth.bootstrap, draws))
-        return pooled_auc(trials, about)
+        return [(rows, draws) for rows, draws in trials if not np.isnan(draws[0])]
 
     @cached_property
     def draws(self) -> Draws:
@@ -113,6 +121,11 @@ class HeldOut:
     def overall(self) -> dict[str, Score | None]:
         """A figure that does not exist, for lack of a class, is None."""
         return self._named(self.overall_draws, self.pooled_auc)
+
+    @property
+    def headline(self) -> dict[str, Score | None]:
+        """As `overall`, but for two classes always of one: their mean sensitivity is also their mean specificity."""
+        return self.overall if self.truth.about is None else self.by_class[self.truth.about]
 
     @cached_property
     def by_class(self) -> list[dict[str, Score | None]]:

@@ -36,12 +36,18 @@ def _subgroup(held_out: HeldOut, is_member: Array) -> Subgroup:
     truth, own = held_out.truth, held_out.of_rows(is_member)
     present = np.unique(own.truth.y)
     if len(present) > 1:
-        return Subgroup(own.truth.sizes, own.overall)
+        return Subgroup(own.truth.sizes, own.headline | {"auc": _auc(own, truth.about)})
     against_rest = held_out.of_rows(is_member | (truth.y != present[0]))
-    if truth.positive is not None:
-        return Subgroup(own.truth.sizes, own.overall | {"auc": against_rest.overall["auc"]})
+    if truth.about is not None:
+        return Subgroup(own.truth.sizes, own.headline | {"auc": _auc(against_rest, truth.about)})
     figures = dict.fromkeys(FIGURES) | {"sensitivity": own.by_class[present[0]]["sensitivity"]}
-    return Subgroup(own.truth.sizes, figures | {"auc": against_rest.by_class[present[0]]["auc"]})
+    return Subgroup(own.truth.sizes, figures | {"auc": _auc(against_rest, present[0])})
+
+
+def _auc(held_out: HeldOut, about: int | None) -> Score | None:
+    if held_out.truth.centres is not None:
+        return held_out.auc_at_these_centres(about)
+    return (held_out.overall if about is None else held_out.by_class[about])["auc"]
 
 
 def subgroup_facts(subgroups: Subgroups) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         _comparison(analysis, name),
         paper_tables.participant_table(table, held_out.truth),
         paper_tables.flow_table(table.notes, held_out.truth),
-        *paper_tables.subgroup_table(analysis.subgroups),
+        *paper_tables.subgroup_table(analysis.subgroups, held_out.truth),
     ]
     if analysis.has_finding:
         figures["markers"] = [*marker_charts(analysis)]
@@ -48,6 +48,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
     if mixed := analysis.with_mixed_folds:
         figures["centres"] = [*centre_charts(held_out, mixed)]
         tables.append(paper_tables.centre_table(held_out))
+    warnings = [*table.warnings, *doubts(analysis)]
     content = {
         "headline": words.headline(analysis),
         "outcome": verdict.outcome_of(analysis).name.lower(),
@@ -58,8 +59,8 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "tentative": shown_names(result, "tentative") if analysis.plan.select else [],
         "others": _selected_but_unused(analysis),
         "certainty": [*verdict.certainty(analysis)],
-        "caveat": verdict.caveat(analysis, [*table.warnings, *doubts(analysis)]),
-        "next_step": verdict.next_step(analysis),
+        "caveat": verdict.caveat(analysis, warnings),
+        "next_step": verdict.next_step(analysis, warnings),
         "comparisons": words.comparisons(analysis),
         "is_monotone": analysis.classifier is not None and analysis.classifier.model_.is_monotone,
     }
@@ -73,9 +74,9 @@ def _comparison(analysis: Analysis, name: str) -> PaperTable:
         "Logistic regression, all features": analysis.logistic,
         "The covariates alone": analysis.with_covariates,
     }
-    figures = {label: own.overall for label, own in models.items() if own is not None}
+    figures = {label: own.headline for label, own in models.items() if own is not None}
     caption = "All were scored on the same samples, which they had not seen. Brackets hold 95% intervals."
-    return paper_tables.figures_table("comparison", "Beside other models", caption, figures)
+    return paper_tables.comparison_table("Beside other models", caption, analysis.held_out.truth, figures)
 
 
 def _selected_but_unused(analysis: Analysis) -> dict[str, list[str]]:
@@ -88,17 +89,17 @@ def _selected_but_unused(analysis: Analysis) -> dict[str, list[str]]:
 def cohort_page(cohort: Cohort, wording: Wording) -> Page:
     result, held_out, shown = cohort.summary(wording), cohort.held_out, cohort.predictor.shown_names
     rivals = {} if cohort.against is None else {"The other model": cohort.against}
-    models = {"This model, here": held_out.overall} | {f"{name}, here": own.overall for name, own in rivals.items()}
+    models = {"This model, here": held_out.headline} | {f"{name}, here": own.headline for name, own in rivals.items()}
     if isinstance(cohort, Recalibrated):
-        models["Before recalibration"] = cohort.before.overall
+        models["Before recalibration"] = cohort.before.headline
     elif cohort.training:
         models["This model, in its own study"] = paper_tables.stored_figures(cohort.training)
     tables = [
-        paper_tables.figures_table("comparison", "In comparison", "Brackets hold 95% intervals.", models),
+        paper_tables.comparison_table("In comparison", "Brackets hold 95% intervals.", held_out.truth, models),
         paper_tables.flow_table([*cohort.notes, *cohort.warnings], held_out.truth),
         *paper_tables.class_table(held_out),
         *paper_tables.cutoff_table(held_out, result["cutoff"]),
-        *paper_tables.subgroup_table(cohort.subgroups),
+        *paper_tables.subgroup_table(cohort.subgroups, held_out.truth),
     ]
     if cohort.shifts:
         rows = [

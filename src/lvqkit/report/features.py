@@ -10,11 +10,13 @@ from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.plots.base import shorten
 from lvqkit.report.numbers import number
 from lvqkit.report.paper_tables import PaperTable
+from lvqkit.selection.summary import SELECTED
 from lvqkit.study.result import Analysis
 from lvqkit.study.summary import feature_columns, records
 from lvqkit.tables.table import Table
 
-_MOST_ROWS, _MOST_MEDIANS = 25, 3
+_MOST_ROWS, _MOST_MEDIANS = 30, 3
+_UNCLEAR = 0.25  # a q-value
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ def leading_features(analysis: Analysis) -> list[Feature]:
     for key in keys:
         row = by_key[key]
         sign = (row["highest_in"] == about) - (row["lowest_in"] == about)
+        sign *= row["q_value"] <= _UNCLEAR
         direction = ("", "higher", "lower")[sign]
         features.append(Feature(row.get("name", key), direction, bool(sign * pulls.get(key, 0) < 0), row))
     return features
@@ -68,7 +71,7 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
         ]
     terms = []
     if analysis.noise:
-        columns["Status"] = ["in the model" if row["model_relevance"] else row["status"] for row in rows]
+        columns["Status"] = [_status(row) for row in rows]
         terms.append(_statuses(analysis))
     if truth.about is None:
         columns["Highest in"] = [row["highest_in"] for row in rows]
@@ -103,6 +106,12 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
         terms.append("A stand-in is a left-out feature that could take this one's place.")
     cells = [list(row) for row in zip(*columns.values(), strict=True)]
     return PaperTable("markers", "The markers", " ".join(terms), list(columns), cells)
+
+
+def _status(row: dict[str, Any]) -> str:
+    if row["model_relevance"]:
+        return "in the model"
+    return "selected, not needed" if row["status"] == SELECTED else row["status"]
 
 
 def _statuses(analysis: Analysis) -> str:

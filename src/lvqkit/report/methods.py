@@ -19,6 +19,7 @@ from lvqkit.plan.models import classifier_of
 from lvqkit.plan.options import MULTICENTRE, Plan
 from lvqkit.plan.roles import Places, roles_of
 from lvqkit.plan.steps import steps_of
+from lvqkit.report.numbers import percent
 from lvqkit.report.words import METRICS
 from lvqkit.study.description import class_sizes
 from lvqkit.study.preparation import sample_of
@@ -63,6 +64,8 @@ _SOURCES = {
     "Statistics in Medicine 22(17), 2693–2710.",
     "bootstrap": "Rubin DB (1981). The Bayesian bootstrap. The Annals of Statistics 9(1), 130–134.",
     "shuffles": "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
+    "stability": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. Journal of "
+    "Machine Learning Research 18(174), 1–54.",
     "fdr": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach "
     "to multiple testing. Journal of the Royal Statistical Society B 57(1), 289–300.",
 }
@@ -84,7 +87,7 @@ def methods(analysis: Analysis) -> dict[str, object]:
     )
     if (count := len(analysis.repeated_aucs)) > 1:
         sentences.append(
-            f"This was repeated with {count} random divisions, and the one nearest to their mean is reported."
+            f"This was repeated with {count} random divisions, and that with the most typical figures is reported."
         )
     if analysis.n_empty_folds:
         sentences.append(
@@ -170,6 +173,7 @@ def _data(table: Table, plan: Plan, fitted: Sequence[Step]) -> str:
             *_samples(class_sizes(table), table.groups, table.notes),
             *(note for note in table.notes if getattr(note, "code", "") == "merged"),
             f"There {'was' if table.X.shape[1] == 1 else 'were'} {counted(table.X.shape[1], 'candidate feature')}.",
+            *([f"Of their values, {percent(gaps)} were missing."] if (gaps := np.isnan(table.X).mean()) else []),
             *_steps(table, plan, fitted),
             "All of this was fitted to the training samples only."
             + " Classes were given equal weight." * plan.balance
@@ -242,7 +246,7 @@ def _selection(analysis: Analysis) -> Iterator[str]:
         yield (
             "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
             if plan.panel == "auto"
-            else "Its size was fixed in advance."
+            else "Its size was set by us."
         )
 
 
@@ -258,6 +262,10 @@ def _diagnosis(analysis: Analysis) -> Iterator[str]:
     for name in ("sensitivity", "specificity"):
         if target := getattr(plan, name):
             yield f"It also gave the cut-off, for a {name} of {target:g}."
+    if analysis.classifier is not None and (decision := analysis.classifier.model_.decision):
+        yield f"The cut-off was a probability of {decision.probability:.3g}."
+    if plan.select:
+        yield "The stability of the features was measured over the folds [stability]."
     if plan.prevalence:
         yield f"Probabilities and predictive values are for a prevalence of {plan.prevalence:g}."
     yield "The comparator was ridge logistic regression on all features."

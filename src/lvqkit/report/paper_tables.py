@@ -18,7 +18,6 @@ from lvqkit.report.numbers import number, percent, score_in, with_interval
 from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.table import Table
 
-_HEADINGS = ["AUC", "Sensitivity", "Specificity"]
 _OF_A_PERSON = re.compile(r"age( .*)?|(sex|gender)( .*)?|male|female|bmi|smok\w+")
 _SMALL_TABLE, _MOST_LEVELS = 12, 20  # columns, which are then all described; and levels of one
 
@@ -33,10 +32,18 @@ class PaperTable:
     marked: list[int] = field(default_factory=list)  # rows that stand out
 
 
-def figures_table(name: str, title: str, caption: str, models: Mapping[str, Mapping[str, Score | None]]) -> PaperTable:
+def comparison_table(
+    title: str, caption: str, truth: Truth, models: Mapping[str, Mapping[str, Score | None]]
+) -> PaperTable:
     """The first row stands out."""
-    rows = [[label, *_cells(figures)] for label, figures in models.items()]
-    return PaperTable(name, title, caption, ["Model", *_HEADINGS], [*rows, ["Guessing", "0.50", "", ""]], [0])
+    rows = [*([label, *_cells(figures)] for label, figures in models.items()), ["Guessing", "0.50", "", ""]]
+    return PaperTable("comparison", title, caption, ["Model", *_headings(truth)], rows, [0])
+
+
+def _headings(truth: Truth) -> list[str]:
+    if truth.about is None:
+        return ["AUC", "Mean sensitivity", "Mean specificity"]
+    return ["AUC", "Sensitivity" + f" for “{truth.labels[truth.about]}”" * (truth.positive is None), "Specificity"]
 
 
 def stored_figures(facts: dict[str, Any]) -> dict[str, Score | None]:
@@ -49,11 +56,13 @@ def _cells(figures: Mapping[str, Score | None]) -> list[str]:
 
 def class_table(held_out: HeldOut) -> Iterator[PaperTable]:
     truth = held_out.truth
-    if truth.positive is None or len(truth.labels) > 2:
+    if len(truth.labels) > 2:
         sizes = truth.sizes.items()
         rows = [[label, f"{n:,}", *_cells(own)] for (label, n), own in zip(sizes, held_out.by_class, strict=True)]
         caption = "Each class is set against all the others."
-        yield PaperTable("classes", "By class", caption, ["Class", "Samples", *_HEADINGS], rows)
+        yield PaperTable(
+            "classes", "By class", caption, ["Class", "Samples", "AUC", "Sensitivity", "Specificity"], rows
+        )
 
 
 def centre_table(held_out: HeldOut) -> PaperTable:
@@ -62,13 +71,15 @@ def centre_table(held_out: HeldOut) -> PaperTable:
         calibration = own.calibration_figures()
         lines = (calibration[f"calibration_{part}"] for part in ("intercept", "slope"))
         rows.append(
-            [name, f"{len(own.truth.y):,}", *_cells(own.overall), *("" if x is None else f"{x:z.2f}" for x in lines)]
+            [name, f"{len(own.truth.y):,}", *_cells(own.headline), *("" if x is None else f"{x:z.2f}" for x in lines)]
         )
     caption = "Where the probabilities mean what they say, the calibration intercept is 0 and the slope is 1."
-    return PaperTable("centres", "By centre", caption, ["Centre", "Samples", *_HEADINGS, "Intercept", "Slope"], rows)
+    return PaperTable(
+        "centres", "By centre", caption, ["Centre", "Samples", *_headings(held_out.truth), "Intercept", "Slope"], rows
+    )
 
 
-def subgroup_table(subgroups: Subgroups) -> Iterator[PaperTable]:
+def subgroup_table(subgroups: Subgroups, truth: Truth) -> Iterator[PaperTable]:
     rows = [
         [
             level if re.search("[<>=]", name) else f"{name}: {level}",
@@ -82,7 +93,7 @@ def subgroup_table(subgroups: Subgroups) -> Iterator[PaperTable]:
         caption = (
             "A level that only one class has, such as a stage, gets its AUC against all samples of the other class."
         )
-        yield PaperTable("subgroups", "By subgroup", caption, ["Subgroup", "Samples", *_HEADINGS], rows)
+        yield PaperTable("subgroups", "By subgroup", caption, ["Subgroup", "Samples", *_headings(truth)], rows)
 
 
 def cutoff_table(held_out: HeldOut, in_use: float | None) -> Iterator[PaperTable]:

@@ -21,6 +21,7 @@ _CAVEATS = {
     "unbalanced_covariates": "the classes also differ in the covariates, which may flatter the score.",
     "totals_follow_class": "values tend to be higher in one class, which may be dilution and not biology.",
     "gaps_follow_class": "values are missing more often in one class, which may flatter the score.",
+    "doubtful_marker": "a marker's values may be partly made up, or copied. See below.",
     "few_for_cutoff": "there are too few samples to show that the cut-off meets its target.",
 }
 
@@ -48,6 +49,12 @@ def is_weak(held_out: HeldOut) -> bool:
     return held_out.auc.value < _USEFUL or is_unsure
 
 
+def missed_class(held_out: HeldOut) -> str | None:
+    """A class of which most samples get another call."""
+    rates = {label: own["sensitivity"] for label, own in zip(held_out.truth.sizes, held_out.by_class, strict=True)}
+    return next((label for label, rate in rates.items() if rate is not None and rate.value < 0.5), None)
+
+
 def _is_clear_within_subjects(analysis: Analysis) -> bool:
     return analysis.paired is not None and analysis.paired.low > _SURELY_USEFUL
 
@@ -67,10 +74,14 @@ def certainty(analysis: Analysis) -> Iterator[str]:
         yield f"Other samples would give {how} features (stability {max(index, 0):.2f} of 1)."
 
 
-def caveat(analysis: Analysis, warnings: list[str]) -> str:
+def _grave_caveat(warnings: list[str]) -> str | None:
     codes = {getattr(warning, "code", "") for warning in warnings}
-    for code in (code for code in _CAVEATS if code in codes):
-        return _CAVEATS[code]
+    return next((text for code, text in _CAVEATS.items() if code in codes), None)
+
+
+def caveat(analysis: Analysis, warnings: list[str]) -> str:
+    if grave := _grave_caveat(warnings):
+        return grave
     truth, index = analysis.held_out.truth, analysis.short_list_stability
     if outcome_of(analysis) is Outcome.WEAK:
         return f"the true AUC could be as low as {rounded(analysis.held_out.auc.low, 'auc')}."
@@ -83,7 +94,7 @@ def caveat(analysis: Analysis, warnings: list[str]) -> str:
     return "it was tested only within this study."
 
 
-def next_step(analysis: Analysis) -> str:
+def next_step(analysis: Analysis, warnings: list[str]) -> str:
     outcome = outcome_of(analysis)
     if not analysis.has_finding and analysis.plan.select and analysis.with_all.beats_chance:
         text = "Report no single marker. All features together do predict: for that model, use {@select=False}."
@@ -95,10 +106,12 @@ def next_step(analysis: Analysis) -> str:
         text = (
             "Treat these features as leads for a larger study. The model is too weak or too uncertain to use as a test."
         )
+    elif _grave_caveat(warnings):
+        text = "First settle the main caveat. Then test the model on a new cohort ({@validate})."
     elif len(analysis.short_list) > _LONG_LIST:
-        text = "For a shorter list, ask for a {@panel}. Then test the model on a new cohort: {@validate}."
+        text = "For a shorter list, ask for a panel ({@panel}). Then test the model on a new cohort ({@validate})."
     else:
-        text = "Test the model on a new cohort before relying on it: {@validate}."
+        text = "Test the model on a new cohort before relying on it ({@validate})."
     return Note("next_step", text)
 
 
@@ -121,18 +134,20 @@ def cohort_certainty(cohort: Cohort) -> Iterator[str]:
 def cohort_next_step(cohort: Cohort) -> str:
     held_out = cohort.held_out
     if isinstance(cohort, Recalibrated):
-        text = "Use the new model at this site, and check it on further samples: {@validate}."
+        text = "Use the new model at this site, and check it on further samples ({@validate})."
     elif are_swapped(held_out):
         text = "Check how the cohort's classes are coded, and run this again."
     elif held_out.overall["auc"] is None:
         text = "Add samples of the other class. One rate alone says little."
     elif cohort.shifts:
         text = "Check the units and the assay of the markers that moved."
-        text += " If they are right, set the model for this site: {@recalibrate}." * held_out.beats_chance
+        text += " If they are right, set the model for this site ({@recalibrate})." * held_out.beats_chance
     elif not held_out.beats_chance:
         text = "Do not use the model here. Report that it was not confirmed."
+    elif is_weak(held_out):
+        text = "Report these figures. They are too weak or too uncertain to use the model as a test here."
     elif held_out.is_miscalibrated:
-        text = "Before you use its probabilities here, set them for this site: {@recalibrate}."
+        text = "Before you use its probabilities here, set them for this site ({@recalibrate})."
     else:
         text = "Report these figures as the model's performance. They count for more than those of its own study."
     return Note("next_step", text)

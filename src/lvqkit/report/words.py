@@ -3,9 +3,10 @@
 from lvqkit._base.notes import counted
 from lvqkit.deployment.cohort import Cohort, are_swapped
 from lvqkit.deployment.recalibration import Recalibrated
+from lvqkit.evaluation.performance import HeldOut
 from lvqkit.evaluation.scores import Score, baseline_rule
 from lvqkit.report.numbers import difference, rounded
-from lvqkit.report.verdict import Outcome, outcome_of
+from lvqkit.report.verdict import Outcome, is_weak, missed_class, outcome_of
 from lvqkit.study.result import Analysis
 
 METRICS = {"balanced_accuracy": "balanced accuracy", "accuracy": "accuracy", "f1_macro": "macro F1 score"}
@@ -29,7 +30,10 @@ def headline(analysis: Analysis) -> str:
     if outcome is Outcome.FAILED:
         subject = "panel does" if analysis.plan.panel else "features do"
         return f"The {subject} not predict the class clearly better than chance."
-    return _finding(analysis) + " The prediction is weak or uncertain." * (outcome is Outcome.WEAK)
+    if outcome is Outcome.GOOD:
+        return _finding(analysis)
+    hedged = _finding(analysis).replace("better than chance", "only somewhat better than chance")
+    return hedged + " The prediction is weak or uncertain." * ("somewhat" not in hedged)
 
 
 def _finding(analysis: Analysis) -> str:
@@ -50,18 +54,23 @@ def _finding(analysis: Analysis) -> str:
 
 
 def cohort_headline(cohort: Cohort) -> str:
-    auc, total = cohort.held_out.overall["auc"], len(cohort.predictor.used_names)
+    total = len(cohort.predictor.used_names)
     if are_swapped(cohort.held_out):
         return "The model is reliably wrong on this cohort: its labels may be swapped."
     if isinstance(cohort, Recalibrated):
         return "The model's probabilities and cut-off are now set for this cohort's site."
-    if cohort.shifts:
-        return f"The scales differ from the training table's, in {len(cohort.shifts):,} of {counted(total, 'marker')}."
-    if auc is None:
+    moved = f"The scales differ from the training table's, in {len(cohort.shifts):,} of {counted(total, 'marker')}. "
+    return moved * bool(cohort.shifts) + _cohort_finding(cohort.held_out)
+
+
+def _cohort_finding(held_out: HeldOut) -> str:
+    if held_out.overall["auc"] is None:
         return "The cohort lacks a class, so only some figures exist."
-    if auc.low <= 0.5:
+    if not held_out.beats_chance:
         return "On this cohort the model does not do clearly better than chance."
-    return f"On this cohort the model has an AUC of {rounded(auc.value, 'auc')}."
+    text = f"On this cohort the model has {'a weak or uncertain' if is_weak(held_out) else 'an'} AUC of "
+    missed = missed_class(held_out)
+    return text + rounded(held_out.auc.value, "auc") + ("." if missed is None else f", and misses most of “{missed}”.")
 
 
 def comparisons(analysis: Analysis) -> str:
@@ -71,7 +80,7 @@ def comparisons(analysis: Analysis) -> str:
     if lead.high >= 0 and lead.value < -_NOTICEABLE:
         verdict = "is better, although chance could explain that"
     text = [
-        f"Logistic regression on all features, the usual choice, {verdict}: this model's lead in AUC is "
+        f"Logistic regression on all features, the usual choice, {verdict}. This model's AUC minus its AUC is "
         f"{difference(lead)}.",
         f"The {METRICS[metric]}{_MEANINGS[metric]} is {_interval(analysis.held_out.score)}.",
         f"{baseline_rule(metric).capitalize()} scores {analysis.baseline:.1%}"

@@ -23,6 +23,10 @@ from lvqkit.study.result import Analysis
 from lvqkit.tables.options import TableOptions
 
 _UNSTABLE, _RARE = 0.5, 0.25
+_DOUBTFUL = {
+    "identical_columns": "The model uses {names}, but another column has the same values. Find out which it is.",
+    "fill_values": "The model uses {names}, where one value occurs again and again. It may stand for a gap.",
+}
 
 
 def records(columns: dict[str, Array]) -> list[dict[str, Any]]:
@@ -159,7 +163,7 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
 
 
 def _centre_facts(held_out: HeldOut) -> dict[str, Any]:
-    return Subgroup(held_out.truth.sizes, held_out.overall).plain() | held_out.calibration_figures()
+    return Subgroup(held_out.truth.sizes, held_out.headline).plain() | held_out.calibration_figures()
 
 
 def decision_facts(truth: Truth, model: Model | None) -> dict[str, Any]:
@@ -199,14 +203,14 @@ def doubts(analysis: Analysis) -> Iterator[Note]:
             "chance", "The held-out AUC is not clearly above one half, so these features may be chance findings."
         )
     elif analysis.classifier is not None and index is not None and index < _UNSTABLE:
-        text = "The selection changes much with the rows that it is given (stability {index:.2f} of 1)."
-        yield Note("unstable", text, "Other features may do as well: see how often each was selected.", index=index)
+        text = "The selection changes much with the rows that it is given."
+        yield Note("unstable", text, "Other features may do as well: see how often each was used again.")
     elif frequency is not None and (rare := analysis.features[frequency[analysis.features] < _RARE]).size:
         names = [analysis.table._shown_names[i] for i in rare]
         text = "Selected on all rows but seldom on parts of them, and so less certain than the rest: {names}."
         yield Note("seldom_selected", text, columns=names, names=listed(names))
     if analysis.classifier is not None and analysis.n_empty_folds:
-        text = "{count} of the {total} folds selected nothing, and predicted from their five leading features."
+        text = "In {count} of the {total} repeats on parts of the samples, no feature stood above noise."
         yield Note(
             "empty_folds",
             text,
@@ -214,6 +218,8 @@ def doubts(analysis: Analysis) -> Iterator[Note]:
             count=analysis.n_empty_folds,
             total=analysis.n_folds,
         )
+    if analysis.has_finding and analysis.selection:
+        yield from _doubtful_markers(analysis)
     if analysis.markers.auc_by_centre and analysis.selection:
         yield from _reversals(analysis)
     if (alone := analysis.with_covariates) and alone.beats_chance:
@@ -237,3 +243,14 @@ def _reversals(analysis: Analysis) -> Iterator[Note]:
     if names := [analysis.table._shown_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
         text = "These do not go the same way at every centre: {names}."
         yield Note("reversed", text, "At a small centre that may be chance.", columns=names, names=listed(names))
+
+
+def _doubtful_markers(analysis: Analysis) -> Iterator[Note]:
+    """A note on the table matters more once the model rests on the column."""
+    table = analysis.table
+    shown = {table._schema.features[i][0]: table._shown_names[i] for i in analysis.short_list}
+    for note in table.notes:
+        if not isinstance(note, Note) or note.code not in _DOUBTFUL:
+            continue
+        if names := [shown[column] for column in note.columns if column in shown]:
+            yield Note("doubtful_marker", _DOUBTFUL[note.code], columns=names, names=listed(names))

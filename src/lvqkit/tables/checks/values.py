@@ -36,7 +36,7 @@ def odd_values(
         yield Note(
             "lone_value",
             "{cells} far from the rest.",
-            "Correct what is a slip; the default scale limits its pull."
+            "Correct it if it is a typing error. By default it has little weight."
             + " The same goes for {others}." * bool(others),
             columns=[names[i] for i, _ in lone],
             warning=True,
