@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs
+.PHONY: app demo test lint docs
 
 demo: $(VENV)/.installed
 	$(BIN)/lvqkit demo
+
+app: $(VENV)/.installed
+	$(BIN)/lvqkit app
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto

@@ -26,6 +26,7 @@ LAYERS = [
     "plots",
     "report",
     "api",
+    "app",
     "cli",
 ]
 SOURCE = ROOT / "src" / "lvqkit"
@@ -66,8 +67,9 @@ def test_import_and_help_load_nothing_heavy_and_write_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_command_calls_only_the_api():
-    assert {parts[1] for _, parts in imports("cli") if parts[0] == "lvqkit"} == {"api", "cli", "__version__"}
+def test_the_front_ends_call_only_the_api():
+    assert {parts[1] for _, parts in imports("cli") if parts[0] == "lvqkit"} == {"api", "app", "cli", "__version__"}
+    assert {parts[1] for _, parts in imports("app") if parts[0] == "lvqkit"} == {"api", "app"}
 
 
 def sources(outside):

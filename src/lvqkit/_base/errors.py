@@ -19,6 +19,10 @@ class InputError(ValueError):
     n_samples must be a whole number of at least 1, not 0.
     """
 
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self.note = args[0] if args else ""  # stays as it was raised, whereas `args` get a caller's wording
+
 
 @contextmanager
 def checking_input() -> Iterator[None]:

@@ -23,6 +23,7 @@ class Declaration:
     default: Any
     group: str  # its title
     help: str
+    label: str = ""  # in a form, where the name alone says too little
     role: str | None = None  # that the columns it names have
     is_read_by_model: bool = False  # its columns are no features, and yet new rows need them
     check: Callable[[str, Any], object] | None = None  # of a number
@@ -33,6 +34,12 @@ class Declaration:
     @property
     def is_repeated(self) -> bool:
         return any(... in get_args(kind) for kind in _alternatives(self.annotation))
+
+    @property
+    def n_values(self) -> int | None:
+        """None for any number."""
+        tuples = [get_args(kind) for kind in _alternatives(self.annotation) if get_origin(kind) is tuple]
+        return None if self.is_repeated else len(tuples[0]) if tuples else 1
 
     @property
     def kinds(self) -> tuple[Any, ...]:
@@ -56,10 +63,12 @@ class Declaration:
 
     def plain(self, value: Any) -> Any:
         """The one form of a value, however it was given: alone or in a list, as a NumPy number, as a mapping."""
-        takes_several = any(get_origin(kind) is tuple for kind in _alternatives(self.annotation))
-        if takes_several:
+        if self.n_values != 1:
             is_one_source = Path in self.kinds and not isinstance(value, list | tuple | None)
-            return tuple(map(self._single, [value] if is_one_source else several(value))) or self.default
+            values = tuple(map(self._single, [value] if is_one_source else several(value)))
+            if values and self.n_values not in (None, len(values)):
+                raise refusal(self.name, f"{self.n_values} values", value)
+            return values or self.default
         single = self._single(value)
         if self.check is not None and isinstance(single, Real):
             self.check(self.name, single)

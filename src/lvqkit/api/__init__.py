@@ -2,15 +2,16 @@
 
 from lvqkit._base.errors import OUR_FAULT, InputError
 from lvqkit._base.keywords import extend_signature
+from lvqkit._base.limits import check_limit, limit
 from lvqkit._base.notes import WARNING, Option, counted, quoted
-from lvqkit._base.options import Declaration, declared, flags_of
+from lvqkit._base.options import Declaration, declared, flags_of, several
 from lvqkit.api.analyze import run_study
 from lvqkit.api.caller import Caller, Running
 from lvqkit.api.demo import run_demo
 from lvqkit.api.example import run_example
 from lvqkit.api.export import run_export
 from lvqkit.api.inspect import run_inspection
-from lvqkit.api.predict import Asking, run_prediction
+from lvqkit.api.predict import PREDICT_OPTIONS, prediction_lines, run_prediction
 from lvqkit.api.recalibrate import RECALIBRATE_OPTIONS, run_recalibration
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
 from lvqkit.api.validate import VALIDATE_OPTIONS, run_validation
@@ -19,11 +20,11 @@ from lvqkit.tables.options import Reading
 
 __all__ = [
     "OUR_FAULT",
+    "PREDICT_OPTIONS",
     "RECALIBRATE_OPTIONS",
     "SWEEP_OPTIONS",
     "VALIDATE_OPTIONS",
     "WARNING",
-    "Asking",
     "Caller",
     "Declaration",
     "InputError",
@@ -32,10 +33,13 @@ __all__ = [
     "Reading",
     "Running",
     "Selecting",
+    "check_limit",
     "counted",
     "declared",
     "extend_signature",
     "flags_of",
+    "limit",
+    "prediction_lines",
     "quoted",
     "run_demo",
     "run_example",
@@ -46,4 +50,5 @@ __all__ = [
     "run_study",
     "run_sweep",
     "run_validation",
+    "several",
 ]

@@ -73,7 +73,7 @@ def analyze(
 
 
 def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> "Study":
-    from lvqkit.api.planning import announced, planning
+    from lvqkit.api.planning import announced, count_plans, planning
     from lvqkit.api.predict import library_of
     from lvqkit.api.study import Study
     from lvqkit.report.fonts import undrawable
@@ -84,7 +84,8 @@ def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, c
             analysis = analyse(planned.resolved, planned.running.jobs, progress)
         lacking = undrawable([*analysis.table._shown_names, *map(str, analysis.held_out.truth.labels)])
         analysis = replace(analysis, warnings=[*analysis.warnings, *lacking])
-        study = Study(analysis, planned.run, library_of(given.get("data")) or "polars")
+        run = replace(planned.run, n_plans=count_plans(planned.resolved, caller.studies))
+        study = Study(analysis, run, library_of(given.get("data")) or "polars")
         if out is not None:
             study.save(out, force=planned.running.force)
     return study

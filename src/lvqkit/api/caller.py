@@ -46,6 +46,7 @@ class Caller:
     tell: Callable[[list[str]], object] = lambda notes: None  # gets the notes that should not wait for the result
     progress: Callable[[], "AbstractContextManager[Progress]"] = _unseen_progress
     owns_process: bool = False  # and so may set up its workers
+    studies: Path | None = None  # a folder of earlier results, whose plans count as tried
 
     def workers(self) -> AbstractContextManager[None]:
         from lvqkit.parallel.workers import own_workers

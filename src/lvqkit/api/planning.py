@@ -1,8 +1,8 @@
 """What the commands for a study share: from a plan file and the options beside it to a resolved plan."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,25 @@ def announced(planned: Planned, caller: Caller) -> Iterator[None]:
 
 def plan_file(resolved: Resolved, folder: Path) -> bytes:
     return plan_bytes(resolved.plan, folder, resolved.data_sha256, resolved.reasons, resolved.questions)
+
+
+def count_plans(resolved: Resolved, studies: Path | None) -> int:
+    """The different plans for this table and outcome, this one among them."""
+    plans = [resolved.plan]
+    for path in studies.glob(f"[!.]*/{PLAN}") if studies else ():
+        with suppress(InputError):
+            stored = read_plan(path)
+            is_same_file = stored.plan.data is not None and stored.plan.data.resolve() == resolved.plan.data
+            if is_same_file or stored.data_sha256 == resolved.data_sha256:
+                plans.append(stored.plan)
+    of_outcome = (plan for plan in plans if plan.target == resolved.plan.target)
+    return len({replace(plan, data=None, samples=None, names=None, paired=False) for plan in of_outcome})
+
+
+def stored_options(folder: Path) -> dict[str, Any]:
+    """What a result's plan sets, beyond the defaults."""
+    plan = read_plan(folder / PLAN).plan
+    return {name: getattr(plan, name) for name in declared(Plan) if not is_default(plan, name)}
 
 
 def _blaming(stored: PlanFile | None, given: dict[str, Any], wording: Wording) -> Wording:

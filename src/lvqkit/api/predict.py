@@ -1,30 +1,49 @@
 """`predict` and `lvqkit predict`: new rows, matched by name."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Note, as_keyword, refusals_in, worded
-from lvqkit._base.options import several
-from lvqkit.api.caller import Caller, files_among, split_running
+from lvqkit._base.notes import WARNING, Note, as_keyword, counted, refusals_in, worded
+from lvqkit._base.options import Options, declared, flags_of, option
+from lvqkit.api.caller import Caller, Running, files_among, split_running
 from lvqkit.persistence.folders import check_file
 from lvqkit.persistence.output import csv_bytes
 from lvqkit.persistence.writer import write_files
-from lvqkit.tables.options import Reading, TableOptions
+from lvqkit.tables.options import Reading
 
 Library = Literal["pandas", "polars"]
 _PREDICTIONS = b",far_from_prototypes,imputed_cells"  # in the header
 
 
-class Asking(NamedTuple):
-    min_confidence: float
-    explain: bool
-    same_units: str | Iterable[str]
+@dataclass(frozen=True, kw_only=True)
+class Asking(Options):
+    title = "The predictions"
+
+    target: str | None = option(
+        None,
+        "The column of true classes to score against. By default the one that the model learned, if it is there.",
+        label="Outcome",
+    )
+    id: tuple[str, ...] = option(
+        (), "A column to copy to the output. By default those that look like identifiers.", label="Identifier"
+    )
+    min_confidence: float = option(
+        0.0, "Leave the prediction empty where the largest probability is below this.", label="Least confidence"
+    )
+    explain: bool = option(False, "Add the winning and the rival prototype, and each feature's contribution.")
+    same_units: tuple[str, ...] = option(
+        (), "A column, or all, that is in the training table's unit although its values are far larger or smaller."
+    )
 
     def plain(self) -> tuple[float, bool, list[str]]:
-        return self.min_confidence, self.explain, [str(name) for name in several(self.same_units)]
+        return self.min_confidence, self.explain, list(self.same_units)
+
+
+PREDICT_OPTIONS = [*flags_of(Asking, Reading), declared(Running)["force"]]
 
 
 def predict(
@@ -66,7 +85,8 @@ def predict(
     >>> lvqkit.predict(model, flowers.frame.iloc[::60, ::-1])["prediction"].tolist()
     [0, 1, 2]
     """
-    return predictions(model, data, Asking(min_confidence, explain, same_units), "polars", Reading(**reading))
+    asking = Asking(min_confidence=min_confidence, explain=explain, same_units=same_units)  # type: ignore[arg-type]
+    return predictions(model, data, asking, "polars", Reading(**reading))
 
 
 def predictions(model: Any, data: Any, asking: Asking, library: Library, reading: Reading) -> Any:
@@ -91,15 +111,7 @@ def library_of(data: object) -> Library | None:
     return "pandas" if hasattr(data, "iloc") else "polars" if hasattr(data, "columns") else None
 
 
-def run_prediction(
-    model: Path,
-    data: Path,
-    given: dict[str, Any],
-    identifiers: Sequence[str],
-    asking: Asking,
-    out: Path,
-    caller: Caller,
-) -> dict[str, Any]:
+def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller) -> dict[str, Any]:
     """Write the predictions, and return their summary."""
     from lvqkit.deployment.opening import open_model
     from lvqkit.deployment.prediction import predict_rows
@@ -107,14 +119,26 @@ def run_prediction(
 
     with refusals_in(caller.wording):
         running, options = split_running(given)
-        asked = TableOptions(**options)
+        data = options.pop("data")
+        asking = Asking(**{name: options.pop(name) for name in declared(Asking) if name in options})
+        asked = Reading(**options)
         if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".tsv"):
             raise InputError(
                 Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
             )
         predictor, read = open_model(model)
         check_file(out, _PREDICTIONS, [*read, *files_among(data, *asked.samples or ())], running.force)
-        rows = read_new_rows(data, predictor.schema, asked, asked.target, identifiers)
+        rows = read_new_rows(data, predictor.schema, asked, asking.target, asking.id)
         result = predict_rows(predictor, rows, *asking.plain())
     write_files(out.parent, {out.name: csv_bytes(result.columns)})
     return result.summary | {"notes": [worded(note, caller.wording) for note in result.summary["notes"]]}
+
+
+def prediction_lines(summary: dict[str, Any]) -> list[str]:
+    counts = ", ".join(f"{count} {label}" for label, count in summary["predicted"].items())
+    undecided = f"; {summary['undecided']} undecided" if summary["undecided"] else ""
+    lines = [f"{counted(summary['n_samples'], 'row')}: {counts}{undecided}"]
+    if score := summary["score"]:
+        text = "Against the labels of {n_scored} rows: accuracy {accuracy:.3f}, balanced {balanced_accuracy:.3f}"
+        lines += [text.format(**score), "If the model learned from these rows, that is too optimistic."]
+    return lines

@@ -27,7 +27,9 @@ _HELP = {
 }
 RECALIBRATE_OPTIONS = [
     *(replace(declared(Plan)[name], help=text, group=_GROUP) for name, text in _HELP.items()),
-    Declaration("balanced", bool, False, _GROUP, "Or so that sensitivity and specificity count alike."),
+    Declaration(
+        "balanced", bool, False, _GROUP, "Or so that sensitivity and specificity count alike.", "Balanced cut-off"
+    ),
     *(one for one in VALIDATE_OPTIONS if one.name not in _HELP),
 ]
 

@@ -71,7 +71,7 @@ class Study(Reported):
         dict
             What `result.json` holds.
         """
-        return summary(self._analysis, self._run.wording)
+        return summary(self._analysis, self._run.wording) | {"headline": headline(self._analysis)}
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the report, its figures, `features.csv`, `held_out.csv`, `result.json`, `plan.toml` and `model.lvq`.
@@ -127,9 +127,8 @@ class Study(Reported):
         """
         if self.model is None:
             raise InputError("No feature was selected, so there is no model to predict with.")
-        return predictions(
-            self.model, data, Asking(min_confidence, explain, same_units), self._library, Reading(**reading)
-        )
+        asking = Asking(min_confidence=min_confidence, explain=explain, same_units=same_units)  # type: ignore[arg-type]
+        return predictions(self.model, data, asking, self._library, Reading(**reading))
 
     def summary(self) -> list[str]:
         """The answer and its scores.

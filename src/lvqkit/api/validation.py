@@ -44,7 +44,7 @@ class Validation(Reported):
         dict
             What `result.json` holds.
         """
-        return self._cohort.summary(self._run.wording)
+        return self._cohort.summary(self._run.wording) | {"headline": cohort_headline(self._cohort)}
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the report, its figures, `held_out.csv` and `result.json`.

@@ -17,6 +17,7 @@ from lvqkit.api import OUR_FAULT, InputError
 
 _INTERNAL_ERROR = 70  # the exit code, as in sysexits.h
 _COMMANDS = {
+    "app": "Do a study in the browser. Nothing leaves this computer.",
     "demo": "Run select on the breast cancer data that comes with scikit-learn.",
     "example": "Write a simulated study into a folder, to try things on.",
     "inspect": "Show how a table is read and what would be done, without fitting.",
@@ -131,6 +132,7 @@ def _run(arguments: list[str]) -> None:
 
     from lvqkit.api import Caller
     from lvqkit.cli import export, inspect, predict, studies, sweep, validate
+    from lvqkit.cli.app import app as in_browser
     from lvqkit.cli.flags import as_flag
     from lvqkit.cli.terminal import progress_bars, show_notes
 
@@ -143,6 +145,7 @@ def _run(arguments: list[str]) -> None:
         suppress_keyboard_interrupt=False,
     )
     for command in (
+        in_browser,
         studies.demo,
         studies.example,
         inspect.inspect,
@@ -165,13 +168,9 @@ def _run(arguments: list[str]) -> None:
 
 def _repeat_advice(arguments: list[str]) -> str | None:
     """For a second value after a flag that takes one at a time."""
-    from lvqkit.api import Plan, flags_of
+    from lvqkit.api import PREDICT_OPTIONS, Plan, flags_of
 
-    repeated = {
-        "--id",
-        "--same-units",
-        *("--" + one.name.replace("_", "-") for one in flags_of(Plan) if one.is_repeated),
-    }
+    repeated = {"--" + one.name.replace("_", "-") for one in (*flags_of(Plan), *PREDICT_OPTIONS) if one.is_repeated}
     for flag, first, second in zip(arguments, arguments[1:], arguments[2:], strict=False):
         if flag in repeated and not second.startswith("-"):
             return f"{flag} takes one value. Repeat the flag for more: {shlex.join([flag, first, flag, second])}"

@@ -1,16 +1,18 @@
 """The declared options as flags: their groups in the help, and their wording in messages."""
 
 import inspect
+import os
 import shlex
-from collections.abc import Callable, Iterable
+import subprocess
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
-from lvqkit.api import Caller, Declaration, Option, Plan, Running, declared, extend_signature, quoted
+from lvqkit.api import Caller, Declaration, Option, Plan, Running, declared, extend_signature, quoted, several
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _TITLES = list(dict.fromkeys(one.group for one in declared(Plan, Running).values()))
@@ -69,7 +71,7 @@ def _typed(one: Declaration) -> Any:
         return one.annotation
     if one.is_repeated:
         return tuple[str, ...]
-    return tuple[str, str, str] | None if any(map(get_args, get_args(one.annotation))) else str | None
+    return tuple[str, str, str] | None if one.n_values == 3 else str | None
 
 
 def new_folder(stem: str, may_exist: bool) -> Path:
@@ -91,3 +93,18 @@ def as_flag(option: Option) -> str:
         return f"--{name} {shlex.join(map(str, value))}"
     text = quoted(value) if isinstance(value, str) and (option.is_users or not value) else str(value)
     return f"--{name}{'=' if str(value).startswith('-') else ' '}{text}"
+
+
+def command_line(command: str, paths: Sequence[Path], options: Mapping[str, Any]) -> str:
+    """What one would type to give these options."""
+    words = ["lvqkit", command, *map(str, paths)]
+    for name, value in options.items():
+        flag = as_flag(Option(name))
+        if isinstance(value, bool):
+            words.append(as_flag(Option(name, value)))
+        elif name in declared(Plan) and declared(Plan)[name].n_values == 3:
+            words += [flag, *value]
+        else:
+            for text in map(str, several(value)):
+                words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

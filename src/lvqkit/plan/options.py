@@ -32,10 +32,12 @@ class Preparing(Options):
         "none",
         "Take each row's depth or dilution out of the assay: by its total, by its median quotient, or as centred "
         "log-ratios.",
+        label="Normalisation",
     )
     logged: bool | None = option(
         None,
         "Whether the assay's values are logarithms, which are normalised by a shift. It is asked where they may be.",
+        label="Values are logarithms",
     )
     scale: Literal["auto", "linear", "log", "rank"] = option(
         "auto", "The scale of each column. auto tames skewed columns and wild values; linear leaves all as they are."
@@ -43,6 +45,7 @@ class Preparing(Options):
     impute: Literal["mean", "median", "low", "knn"] = option(
         "mean",
         "What a gap in the assay gets. low is half of the column's least value, and knn follows similar rows.",
+        label="Gaps",
     )
 
 
@@ -51,15 +54,18 @@ class Diagnosing(Options):
     title = "For a diagnostic test"
 
     positive: str | None = option(
-        None, "The class that sensitivity is about. It is guessed only where that is safe, as beside a control."
+        None,
+        "The class that sensitivity is about. It is guessed only where that is safe, as beside a control.",
+        label="Positive class",
     )
     sensitivity: float | None = option(
         None,
         "Choose the cut-off for this sensitivity, such as 0.9, and store it in the model.",
+        label="Needed sensitivity",
         check=check_share,
         excludes=("specificity",),
     )
-    specificity: float | None = option(None, "Or for this specificity.", check=check_share)
+    specificity: float | None = option(None, "Or for this specificity.", label="Needed specificity", check=check_share)
     prevalence: float | None = option(
         None,
         "The positive class's share in the population. It gives predictive values, probabilities for that population "
@@ -73,16 +79,26 @@ class Selecting(Options):
     title = "How features are selected"
 
     panel: int | Literal["auto"] | None = option(
-        None, "Find a small panel, of this many features or auto, instead of all that carry signal.", check=check_count
+        None,
+        "Find a small panel, of this many features or auto, instead of all that carry signal.",
+        label="Panel size",
+        check=check_count,
     )
-    include: tuple[str, ...] = option((), "Keep a feature whatever the data say, such as an established marker.")
+    include: tuple[str, ...] = option(
+        (), "Keep a feature whatever the data say, such as an established marker.", label="Always include"
+    )
     threshold: float | Literal["noise"] = option(
         "noise",
         "Select by a relevance above this number, not by a test against noise. 0 with a sparsity lets the model alone "
         "choose.",
         check=check_number,
     )
-    fdr: float = option(0.05, "The false discovery rate at which a feature is tentative.", check=check_share)
+    fdr: float = option(
+        0.05,
+        "The false discovery rate at which a feature is tentative.",
+        label="False discovery rate",
+        check=check_share,
+    )
     resamples: int = option(
         0,
         "Repeat the selection on this many random halves to see how often each feature is chosen. By default the "
@@ -122,7 +138,7 @@ class Modelling(Options):
     beta: float | None = option(
         None, "The steepness of the margin loss. By default 4.", check=partial(check_number, positive=True)
     )
-    balance: bool = option(True, "Give every class the same total weight.")
+    balance: bool = option(True, "Give every class the same total weight.", label="Balance the classes")
     scoring: Literal["balanced_accuracy", "accuracy", "f1_macro"] = option(
         "balanced_accuracy", "The score to choose by and report."
     )
@@ -134,7 +150,9 @@ class Modelling(Options):
 class Subject(Options):
     title = "The study"
 
-    data: Path | None = option(None, "The table. A path counts from the folder of this file.", is_flag=False)
+    data: Path | None = option(
+        None, "The table. A path counts from the folder of this file.", label="Table", is_flag=False
+    )
     select: bool = option(
         True, "Whether features are selected. The commands select and train say so themselves.", is_flag=False
     )

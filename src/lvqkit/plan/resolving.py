@@ -25,6 +25,7 @@ from lvqkit.tables.columns.features import DROPPED
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, with_column_names
 from lvqkit.tables.digest import sha256_of
+from lvqkit.tables.layout import Layout
 from lvqkit.tables.overview import Overview, overview_of, with_look
 from lvqkit.tables.read import layout_of, table_of
 from lvqkit.tables.schema import CLINICAL
@@ -64,13 +65,18 @@ class Resolved:
         return {name: " ".join(texts) for name, texts in found.items()}
 
 
-def resolve(asked: Plan, stored: PlanFile | None = None, named: Collection[str] = ()) -> Resolved:
+def resolve(
+    asked: Plan,
+    stored: PlanFile | None = None,
+    named: Collection[str] = (),
+    read: Callable[[Path, Plan, list[str]], Layout] = layout_of,
+) -> Resolved:
     """`named` are the options that were set, perhaps to their defaults, which answers a question about them."""
     check_rules(asked)
     if asked.data is None:
         raise InputError(Note("no_data", "No table is given.", "Give one, or a {@plan} that names one."))
     notes: list[str] = []
-    layout = layout_of(asked.data, asked, notes)
+    layout = read(asked.data, asked, notes)
     data_sha256 = sha256_of(asked.data, asked.samples)
     if stored is not None and stored.data_sha256 not in (None, data_sha256):
         text = "The data have changed since {name} was written, so the result may differ from the one that it gave."

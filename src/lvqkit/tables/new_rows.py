@@ -64,6 +64,16 @@ class NewRows:
         )
 
 
+def new_layout(
+    source: Any, schema: Schema, reading: Reading, target: str | int | None, keep_all: bool, notes: list[str]
+) -> Layout:
+    needed = list(dict.fromkeys(column for column, _ in schema.features))
+    known = needed if schema.unnamed_columns is None else []
+    class_name = target if isinstance(target, str) else schema.target
+    layout = read_layout(source, reading, needed[:50], notes, known, class_name, keep_all, schema.choices)
+    return with_model_names(layout, known, notes)
+
+
 def read_new_rows(
     source: Any,
     schema: Schema,
@@ -90,10 +100,7 @@ def read_new_rows(
     if not isinstance(source, str | os.PathLike) and reading.transpose and reading.samples is None:
         text = "{@transpose} cannot apply to new rows in a data frame, since each of its rows gets a prediction."
         raise InputError(Note("transposed_frame", text, "Give a frame with a row for each sample."))
-    known = needed if schema.unnamed_columns is None else []
-    class_name = target if isinstance(target, str) else schema.target
-    layout = read_layout(source, reading, needed[:50], notes, known, class_name, design is None, schema.choices)
-    layout = with_model_names(layout, known, notes)
+    layout = new_layout(source, schema, reading, target, design is None, notes)
     numbers = numbers_of(layout, reading, doubt_points=not schema.ranges)
     layout, cohort = _named_by_position(layout, schema, numbers, reading, target, notes), None
     if design is not None:

@@ -20,7 +20,7 @@ from lvqkit.tables.formats.delimited import read_delimited
 from lvqkit.tables.formats.parquet import read_parquet
 from lvqkit.tables.formats.statistical import read_statistical, statistical_format
 from lvqkit.tables.formats.text import as_utf8
-from lvqkit.tables.formats.workbook import read_workbook, visible_sheets
+from lvqkit.tables.formats.workbook import read_workbook, survey, visible_sheets
 from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
@@ -63,6 +63,14 @@ def read_sheets(source: Source, fewest: int) -> dict[str, Grid]:
     is_workbook = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in (".xlsx", ".xlsm")
     data = _content(Path(source)) if is_workbook else b""  # type: ignore[arg-type]
     return visible_sheets(data, fewest) if data.startswith(b"PK\x03\x04") else {}
+
+
+def sheet_names(path: Path) -> list[str]:
+    """There are none if the file is no workbook, or one that cannot be read."""
+    try:
+        return list(survey(_content(path))[0]) if path.suffix.lower() in (".xlsx", ".xlsm") else []
+    except InputError:
+        return []
 
 
 def _content(path: Path) -> bytes:

@@ -40,7 +40,7 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
     """The chosen sheet or else the largest that holds one of `names`."""
     import fastexcel
 
-    surveyed, is_uncalculated = _survey(data) if data.startswith(b"PK") else ({}, False)
+    surveyed, is_uncalculated = survey(data) if data.startswith(b"PK") else ({}, False)
     try:
         book = fastexcel.read_excel(data)
 
@@ -85,7 +85,7 @@ def visible_sheets(data: bytes, fewest: int) -> dict[str, Grid]:
         book = fastexcel.read_excel(data)
         if len(book.sheet_names) < fewest:
             return {}
-        _survey(data)
+        survey(data)
         sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
         return {one.name: Grid.of_columns(one.to_polars().get_columns()) for one in sheets if one.visible == "visible"}
     except fastexcel.FastExcelError:
@@ -120,7 +120,7 @@ def _likeliest(promises: dict[str, _Promise], notes: list[str]) -> str:
     return best
 
 
-def _survey(data: bytes) -> tuple[dict[str, Sheet], bool]:
+def survey(data: bytes) -> tuple[dict[str, Sheet], bool]:
     damage = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, LookupError)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

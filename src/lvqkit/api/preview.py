@@ -1,0 +1,161 @@
+"""What a form shows while it is being filled in: the table as it was read, and what would be done with it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Guess, Wording
+from lvqkit._base.options import declared
+from lvqkit.api.caller import files_among
+from lvqkit.api.messages import Message, message_of, refusals_of
+from lvqkit.deployment.opening import open_model
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import resolve
+from lvqkit.plan.words import intentions
+from lvqkit.study.description import class_sizes, column_rows, verdict
+from lvqkit.tables.cells.kinds import MOST_LEVELS
+from lvqkit.tables.columns.features import numbers_of
+from lvqkit.tables.columns.finder import Finder
+from lvqkit.tables.columns.given import COLUMN_OPTIONS, contradict
+from lvqkit.tables.columns.levels import Levels
+from lvqkit.tables.formats import sheet_names
+from lvqkit.tables.layout import Layout
+from lvqkit.tables.new_rows import new_layout
+from lvqkit.tables.options import Reading, TableOptions
+from lvqkit.tables.read import layout_of
+
+_TOP_ROWS, _LEFT_COLUMNS, _MOST_OFFERED, _MOST_CLASSES = 5, 12, 200, 100
+_Options = tuple[tuple[str, Any], ...]
+
+
+@dataclass
+class Preview:
+    """As far as the options allow. `messages` say why it goes no further."""
+
+    messages: list[Message] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+    layout: str = ""
+    n_rows: int = 0
+    columns: list[str] = field(default_factory=list)
+    corner: list[list[str]] = field(default_factory=list)  # the first cells, under their names
+    few_valued: list[str] = field(default_factory=list)  # columns that could be an outcome or a centre
+    offered: list[str] = field(default_factory=list)  # those, and as many others as a list can bear
+    n_notable: int = 0  # how many of them have few values or hold text
+    levels: dict[str, int] = field(default_factory=dict)  # of the target, in all rows
+    classes: list[str] = field(default_factory=list)  # that are compared
+    roles: dict[str, dict[str, Any]] = field(default_factory=dict)  # for each column, as `inspect` gives it
+    guessed: dict[str, Any] = field(default_factory=dict)  # the options that the plan has changed
+    plan: list[str] = field(default_factory=list)
+    verdict: str = ""
+
+
+def preview_study(given: dict[str, Any], wording: Wording) -> Preview:
+    """The options' values must be plain. The result is shared: do not change it."""
+    files = files_among(given["data"], given.get("names"), *given.get("samples", ()))
+    return _study(tuple(given.items()), wording, _stamp(files))
+
+
+def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Preview:
+    """New rows, as this model would read them."""
+    preview = Preview(sheets=sheet_names(given["data"]))
+    try:
+        reading = Reading(**{name: value for name, value in given.items() if name in declared(Reading)})
+        schema = open_model(model)[0].schema
+        layout = new_layout(given["data"], schema, reading, given.get("target"), True, [])
+        preview.guessed = {"target": schema.target, "groups": schema.groups}
+        _show_layout(preview, layout, reading, given.get("target", schema.target))
+        preview.classes = list(preview.levels)
+    except InputError as error:
+        preview.messages = refusals_of(error, wording)
+    return preview
+
+
+def rivals_of(option: str) -> list[str]:
+    """The options that cannot name a column which this one names."""
+    return [other for other in COLUMN_OPTIONS if option in COLUMN_OPTIONS and contradict(option, other)]
+
+
+def _stamp(files: list[Path]) -> tuple[int, ...]:
+    """It changes when one of the files does, or one is put beside them."""
+    return tuple(path.stat().st_mtime_ns for file in files for path in (file, file.parent) if path.exists())
+
+
+@lru_cache(maxsize=8)
+def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Preview:
+    given = dict(options)
+    preview = Preview(sheets=sheet_names(given["data"]))
+    try:
+        # A fault in another option must not hide the table.
+        reading = TableOptions(
+            **{name: given[name] for name in given if name in (*declared(Reading), "target", "names")}
+        )
+        layout, said = _layout(given["data"], reading, stamp)
+        _show_layout(preview, layout, reading, reading.target)
+        if reading.target is None:
+            preview.messages = [message_of(note, wording) for note in said]
+            return preview
+
+        def read(data: Path, plan: Plan, notes: list[str]) -> Layout:
+            notes += said
+            return layout
+
+        asked = Plan(**given)
+        resolved = resolve(asked, None, given.keys(), read)
+    except InputError as error:
+        preview.messages = refusals_of(error, wording)
+        return preview
+    table = resolved.table
+    reasons = {name: note.reason for note in table.notes if isinstance(note, Guess) for name in note.columns}
+    guessed = (name for name in declared(Plan) if getattr(resolved.plan, name) != getattr(asked, name))
+    return replace(
+        preview,
+        messages=[message_of(note, wording) for note in (*resolved.questions, *table.notes)],
+        classes=list(class_sizes(table))[:_MOST_CLASSES],
+        roles={row["column"]: row | {"reason": reasons.get(row["column"])} for row in column_rows(table)},
+        guessed={name: getattr(resolved.plan, name) for name in guessed},
+        plan=intentions(resolved),
+        verdict=verdict(resolved),
+    )
+
+
+@lru_cache(maxsize=2)
+def _layout(data: Path, reading: TableOptions, stamp: tuple[int, ...]) -> tuple[Layout, list[str]]:
+    notes: list[str] = []
+    return layout_of(data, reading, notes), notes
+
+
+def _show_layout(preview: Preview, layout: Layout, reading: Reading, target: str | int | None) -> None:
+    preview.layout, preview.n_rows, preview.columns = layout.kind, len(layout.body), list(layout.columns)
+    names = preview.columns[:_LEFT_COLUMNS]
+    places = np.array([layout.columns[name] for name in names])
+    top = range(min(_TOP_ROWS, preview.n_rows))
+    preview.corner = [names, *(layout.body.at(np.array([row]), places).to_list() for row in top)]
+    few_valued, texts = _likely_columns(layout, reading)
+    preview.few_valued = few_valued
+    notable = list(dict.fromkeys([*few_valued, *texts]))
+    preview.n_notable = len(notable)
+    preview.offered = list(dict.fromkeys([*notable, *preview.columns[:_MOST_OFFERED]]))[:_MOST_OFFERED]
+    with suppress(InputError):  # whoever needs the target says so
+        column = layout.columns[Finder(layout).find("" if target is None else target, "target")]
+        levels = Levels.of(layout.body, column, reading).unified()
+        sizes = np.bincount(levels.codes[levels.codes >= 0]).tolist()
+        preview.levels = dict(zip(levels.names, sizes, strict=False)) if len(sizes) <= _MOST_CLASSES else {}
+
+
+def _likely_columns(layout: Layout, reading: Reading) -> tuple[list[str], list[str]]:
+    """Those with few values, text first; and all that hold text."""
+    numbers = numbers_of(layout, reading)
+    with_text = set((numbers.text_at // max(len(layout.body), 1)).tolist())
+    texts = [name for name, place in layout.columns.items() if place in with_text][:_MOST_OFFERED]
+    steps = np.count_nonzero(np.diff(np.sort(numbers.values, axis=1), axis=1) > 0, axis=1)
+    most = min(MOST_LEVELS, len(layout.body) // 2)
+    levelled = [name for name in texts if 1 < layout.body.column(layout.columns[name]).n_unique() <= most]
+    coded = [name for name, place in layout.columns.items() if 0 < steps[place] < most and place not in layout.measured]
+    # Among many counts or genotypes, an outcome stands at one end of the table.
+    ends = coded if len(coded) <= 60 else [*coded[:30], *coded[-30:]]
+    return list(dict.fromkeys([*levelled, *ends])), texts

@@ -1,0 +1,42 @@
+"""Starting and stopping."""
+
+import os
+import secrets
+import socket
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+
+from lvqkit.api import InputError
+from lvqkit.app.routes import create_app
+from lvqkit.app.runs import CommandLine, Runs
+from lvqkit.app.workspace import Workspace
+
+
+def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLine, tell: Callable[[str], None]) -> None:
+    """Until it is interrupted. `tell` gets the address, once that answers."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError):
+        raise InputError(f"Port {port} is in use or not allowed. Choose another, or none for a free one.") from None
+    with listener:
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        workspace = Workspace(folder)
+        workspace.clear_up()
+        # Uploads and the arrays that workers share are patients' data too.
+        tempfile.tempdir = os.environ["JOBLIB_TEMP_FOLDER"] = str(workspace.scratch)
+        runs = Runs(workspace, command_line)
+        app = create_app(workspace, runs, token, port)
+        server = uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=2))
+        address = f"http://127.0.0.1:{port}/?token={token}"
+        tell(address)
+        if opens_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        try:
+            server.run([listener])
+        finally:
+            runs.close()

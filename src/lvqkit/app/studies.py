@@ -1,0 +1,97 @@
+"""The result folders in the workspace, whether the app or the command wrote them."""
+
+import csv
+import hashlib
+import io
+import json
+import zipfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from lvqkit.api import InputError
+from lvqkit.api.planning import stored_options
+from lvqkit.app.drafts import Draft
+from lvqkit.app.worker import PREDICTIONS
+from lvqkit.app.workspace import Workspace
+
+_RECORD, _RESULT = ".form.json", "result.json"
+
+
+@dataclass(frozen=True)
+class Study:
+    workspace: Workspace
+    name: str
+    written: datetime
+    lines: list[str]  # the answer, with the headline first
+    draft: Draft | None  # if the app made it
+    command: str | None
+
+    def file(self, name: str) -> Path | None:
+        return _file(self.workspace, self.name, name)
+
+    def next_draft(self) -> Draft:
+        """To run it again with a change."""
+        return self.draft or Draft.of_options(self.workspace, stored_options(self.workspace.inside(self.name)))
+
+    def archive(self, part: str) -> bytes:
+        folder, content = self.workspace.inside(self.name), io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for name in sorted(path.relative_to(folder).as_posix() for path in (folder / part).rglob("[!.]*")):
+                if path := self.file(name):
+                    archive.write(path, f"{self.name}/{name}")
+        return content.getvalue()
+
+    def predictions(self, most: int) -> list[list[str]]:
+        path = self.file(PREDICTIONS)
+        return list(islice(csv.reader(io.StringIO(path.read_text("utf-8-sig"))), most + 1)) if path else []
+
+
+def write_record(folder: Path, draft: Draft, command: str, lines: list[str]) -> None:
+    main = next(path for path in (folder / _RESULT, folder / PREDICTIONS) if path.exists())
+    record = {"draft": asdict(draft), "command": command, "lines": lines, "result": _digest(main)}
+    (folder / _RECORD).write_text(json.dumps(record))
+
+
+def open_study(workspace: Workspace, name: str) -> Study:
+    main = None if name.startswith(".") else _file(workspace, name, _RESULT) or _file(workspace, name, PREDICTIONS)
+    if main is None:
+        raise InputError(f"There is no study named {name} in {workspace.root}.")
+    written = datetime.fromtimestamp(main.stat().st_mtime)
+    record = _json(_file(workspace, name, _RECORD))
+    with suppress(KeyError, TypeError):
+        if record["result"] == _digest(main):  # or else a command has replaced the result
+            return Study(workspace, name, written, record["lines"], Draft(**record["draft"]), record["command"])
+    result = _json(main)
+    if "lvqkit" not in result:
+        raise InputError(f"{name} holds no result of lvqkit.")
+    return Study(workspace, name, written, [str(result.get("headline", "Open it for its report."))], None, None)
+
+
+def studies_in(workspace: Workspace) -> list[Study]:
+    """The newest first."""
+    found = []
+    for path in workspace.root.iterdir():
+        with suppress(InputError, OSError):
+            found.append(open_study(workspace, path.name))
+    return sorted(found, key=lambda study: study.written, reverse=True)
+
+
+def _file(workspace: Workspace, study: str, name: str) -> Path | None:
+    with suppress(InputError, OSError):
+        path = workspace.inside(study, name)
+        return path if path.is_file() and path.is_relative_to(workspace.inside(study)) else None
+    return None
+
+
+def _json(path: Path | None) -> dict[str, Any]:
+    with suppress(ValueError, TypeError):
+        return dict(json.loads(path.read_bytes())) if path else {}
+    return {}
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,105 @@
+"""The child process that does a run. It ends with the server, and leaves nothing behind."""
+
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from importlib import import_module
+from multiprocessing import parent_process
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from lvqkit import api
+from lvqkit.api.messages import Message, refusals_of
+from lvqkit.app.drafts import PREDICT, RECALIBRATE, STUDY, as_label
+
+PREDICTIONS = "predictions.csv"
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    given: dict[str, Any]
+    model: Path | None
+    against: Path | None
+    command: str
+    out: Path
+
+
+def work(pipe: Connection) -> None:
+    """Jobs come down the pipe, and events go up: stage, step and headline, and at the end done or failed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C too, and ends this
+    outs: list[Path] = []
+    threading.Thread(target=_follow_server, args=(outs,), daemon=True).start()
+    for module in ("lvqkit.api.study", "lvqkit.api.validation"):  # while the user fills in the form
+        import_module(module)
+    try:
+        while job := pipe.recv():
+            outs[:] = [job.out]
+            pipe.send(_outcome(job, pipe))
+    except (EOFError, OSError):
+        _end(outs)
+
+
+def _outcome(job: Job, pipe: Connection) -> tuple[str, object]:
+    sending = threading.Lock()
+
+    def send(kind: str, content: object = None) -> None:
+        with sending:
+            pipe.send((kind, content))
+
+    def stage(name: str, total: int) -> Callable[[], None]:
+        send("stage", (name, total))
+        return lambda: send("step", name)
+
+    caller = api.Caller(
+        job.command, as_label, progress=lambda: nullcontext(stage), owns_process=True, studies=job.out.parent
+    )
+    try:
+        return "done", _do(job, caller, send)
+    except api.InputError as error:
+        return "failed", refusals_of(error, as_label)
+    except MemoryError:
+        return "failed", [Message("There is not enough memory. Close other programs, or use fewer rows or columns.")]
+    except OSError as error:
+        return "failed", [Message(f"The result could not be written: {error.strerror}.")]
+    except Exception as error:
+        return "failed", [Message(f"{api.OUR_FAULT} {type(error).__name__}: {error}")]
+
+
+def _do(job: Job, caller: api.Caller, send: Callable[[str, object], None]) -> list[str]:
+    """Returns the answer in lines."""
+    result: Any
+    if job.task == PREDICT:
+        assert job.model is not None
+        summary = api.run_prediction(job.model, job.given, job.out / PREDICTIONS, caller)
+        return [*api.prediction_lines(summary), *summary["notes"]]
+    if job.task == STUDY:
+        result = api.run_study(job.given, None, None, caller)
+    elif job.task == RECALIBRATE:
+        result = api.run_recalibration(job.model, job.given, None, caller)
+    else:
+        result = api.run_validation(job.model, job.given, None, caller, job.against)
+    lines: list[str] = result.summary()
+    send("headline", [*lines, *(api.WARNING + warning for warning in result.to_dict()["warnings"])])
+    with caller.workers():
+        result.save(job.out)
+    return lines
+
+
+def _follow_server(outs: list[Path]) -> None:
+    """One that is killed outright cannot end this process."""
+    server = parent_process()
+    assert server is not None
+    server.join()
+    _end(outs)
+
+
+def _end(outs: list[Path]) -> None:
+    for out in outs:
+        shutil.rmtree(out, ignore_errors=True)
+    os._exit(0)

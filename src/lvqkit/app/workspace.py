@@ -1,0 +1,76 @@
+"""The app's folder: result folders, the tables that were dropped, and a hidden one for what is unfinished."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from lvqkit.api import InputError
+
+_STAGE = ".running-"
+_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # of Windows
+_ABANDONED_AFTER = 600  # seconds, which is longer than another server takes to write a result
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        if root.exists() and not root.is_dir():
+            raise InputError(f"{root} is a file. Name a folder for the studies.")
+        self.root = root.resolve()
+        self.tables, self.drafts, self.scratch = map(self.inside, ("tables", ".lvqkit/drafts", ".lvqkit/tmp"))
+        for folder in (self.drafts, self.scratch):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    def inside(self, *parts: str | Path) -> Path:
+        """Every path comes from here. Links are followed, so none leads out."""
+        with suppress(ValueError, OSError, RuntimeError):
+            path = self.root.joinpath(*parts).resolve()
+            if path.is_relative_to(self.root):
+                return path
+        raise InputError(f"{os.path.join(*parts)} is not in {self.root}, and the app reads only there.")
+
+    def relative(self, path: Path) -> str:
+        return self.inside(path).relative_to(self.root).as_posix()
+
+    def store(self, name: str, content: IO[bytes], beside: str | None = None) -> str:
+        """In a folder named after the content, so that no table replaces another."""
+        digest = hashlib.file_digest(content, "sha256").hexdigest()[:12]  # type: ignore[call-overload]
+        folder = self.tables / digest if beside is None else self.inside(beside).parent
+        path = self.inside(folder, safe_name(name))
+        if not path.exists():
+            content.seek(0)
+            with tempfile.TemporaryDirectory(dir=self.scratch) as scratch:
+                with Path(scratch, "upload").open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
+                folder.mkdir(parents=True, exist_ok=True)
+                Path(copy.name).replace(path)
+        return self.relative(path)
+
+    def stage(self, run: str) -> Path:
+        """Where a result is written. It lies beside the studies, so that its plan's paths hold after it is renamed."""
+        return self.root / f"{_STAGE}{run}"
+
+    def publish(self, stage: Path, title: str) -> str:
+        stem = safe_name(title)[:80]
+        name = next(f"{stem}-{n}" for n in count(1) if not os.path.lexists(self.root / f"{stem}-{n}"))
+        stage.rename(self.root / name)
+        return name
+
+    def clear_up(self) -> None:
+        """After a power cut. In every other case a run clears up after itself."""
+        for path in (*self.root.glob(_STAGE + "*"), *self.scratch.iterdir()):
+            if time.time() - path.lstat().st_mtime > _ABANDONED_AFTER:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def safe_name(name: str) -> str:
+    """One that any system takes as the name of a plain file. Its end is kept, since that says what the file is."""
+    last = re.split(r"[/\\]", name)[-1]
+    plain = re.sub(r"[^\w.()+ -]", "_", last).encode()[-120:].decode(errors="ignore").strip(". -") or "table"
+    return "_" + plain if _DEVICES.match(plain) else plain
