@@ -61,27 +61,31 @@ def frame():
 
 
 @pytest.fixture
-def browse():
-    """Open a page in Chromium, offline and at a phone's width. It must fit, and raise no error, dialog or request."""
+def chromium():
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if browser is None and not os.environ.get("LVQKIT_NEEDS_BROWSER"):
         pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
-    events, opened = [], []
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=browser, args=quiet)
-        tab = chromium.new_page(offline=True, viewport={"width": 360, "height": 700})
-        for kind in ("console", "pageerror", "dialog"):
-            tab.on(kind, lambda event: events.append(str(event)))
-        tab.on("request", lambda request: request.url.startswith("data:") or events.append(request.url))
+        yield playwright.chromium.launch(executable_path=browser, args=quiet)
 
-        def open_page(path):
-            opened.append(Path(path).resolve().as_uri())
-            tab.goto(opened[-1])
-            assert tab.evaluate("document.documentElement.scrollWidth") == 360
-            return tab
 
-        yield open_page
+@pytest.fixture
+def browse(chromium):
+    """Open a page in Chromium, offline and at a phone's width. It must fit, and raise no error, dialog or request."""
+    events, opened = [], []
+    tab = chromium.new_page(offline=True, viewport={"width": 360, "height": 700})
+    for kind in ("console", "pageerror", "dialog"):
+        tab.on(kind, lambda event: events.append(str(event)))
+    tab.on("request", lambda request: request.url.startswith("data:") or events.append(request.url))
+
+    def open_page(path):
+        opened.append(Path(path).resolve().as_uri())
+        tab.goto(opened[-1])
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360
+        return tab
+
+    yield open_page
     assert events == opened

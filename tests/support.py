@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -82,3 +83,12 @@ def held_out(y, probabilities, groups=None, metric="balanced_accuracy", are_fold
     positive, shares = 1 if n_classes == 2 else None, np.full(n_classes, 1 / n_classes)
     truth = Truth(list(range(n_classes)), y, groups, positive, shares, None, metric, 0, are_folds)
     return HeldOut(truth, Answers(probabilities, probabilities.argmax(axis=1)))
+
+
+def alive_in(session):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, _, own = path.read_text().rpartition(")")[2].split()[:4]
+            found += [path.parent] * (int(own) == session and state != "Z")
+    return found

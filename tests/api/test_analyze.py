@@ -25,7 +25,7 @@ def as_polars(frame):
 def table(frame):
     frame = frame.round(4)
     frame.loc[::9, "f0"] = np.nan
-    return frame.assign(site=np.where((frame["label"] == "ill") ^ (frame.index % 7 == 0), "north", "south"))
+    return frame.assign(side=np.where((frame["label"] == "ill") ^ (frame.index % 7 == 0), "north", "south"))
 
 
 @pytest.mark.parametrize("kind", ["path", "typed", "polars"])
@@ -35,10 +35,10 @@ def test_it_answers_as_the_command_does(command, table, kind):
         command("select", "data.csv", "--target=label", "--out=out", "--folds=2", "--jobs=1", "--json").out
     )
     typed = table.astype(
-        {"site": pd.CategoricalDtype(["west", "south", "north"]), "f0": "Float64", "label": "category"}
+        {"side": pd.CategoricalDtype(["west", "south", "north"]), "f0": "Float64", "label": "category"}
     )
     study = analyze({"path": "data.csv", "typed": typed, "polars": as_polars(table)}[kind], "label", **QUICK)
-    assert {**study.to_dict(), "notes": None} == {**shown, "notes": None} and "site=south" in shown["selected"]
+    assert {**study.to_dict(), "notes": None} == {**shown, "notes": None} and "side=south" in shown["selected"]
     assert isinstance(study.features, pl.DataFrame if kind in ("path", "polars") else pd.DataFrame)
     study.save("saved")
     assert json.loads(Path("saved/result.json").read_text()) == study.to_dict()

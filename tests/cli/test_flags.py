@@ -21,7 +21,7 @@ BASES = {
     "predict": "predict model data.csv --out out/p.csv",
     "validate": "validate model data.csv --out out",
     "export": "export model --out out/page.html",
-    "demo": "demo --out out",
+    "demo": "demo --out out --jobs 1",
 }
 # A value other than the default. Many are wrong on purpose: a refusal shows that the flag was read.
 GIVEN = """target=nope out=data.csv/x groups=nope drop=nope keep=nope categorical=nope min-class-size=99
@@ -32,7 +32,8 @@ GIVEN = """target=nope out=data.csv/x groups=nope drop=nope keep=nope categorica
     seed=-1 jobs=0 scheduler=nope://x model=glvq loss=soft sparsity=-1 prototypes=0 rank=0 regularization=-1 beta=-1
     no-balance scoring=accuracy folds=1 scale=rank normalize=total impute=low panel=0 threshold=-1 fdr=2 resamples=1
     validation=cv reject=none eta=-1 splits=0 json force
-    logged independent-rows hidden=keep same-units=nope divide-by=nope centre=nope clinical=nope only=nope plan=nope"""
+    logged independent-rows hidden=keep same-units=nope divide-by=nope centre=nope clinical=nope only=nope plan=nope
+    names=nope.csv subgroup=nope against=nope"""
 VALUES = dict(pair.partition("=")[::2] for pair in GIVEN.split())
 # These need a table that has what they are about.
 CELLS = {"decimal": "1,234", "not-missing": "NA", "detection-limits": "<1", "absent-as-zero": None}

@@ -6,13 +6,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from lvqkit import GLVQ, LGMLVQ, InputError
-from support import blobs, framed
+from support import alive_in, blobs, framed
 
 LVQKIT = (sys.executable, "-m", "lvqkit")
 SPAWNING = """
@@ -22,15 +21,6 @@ set_start_method("spawn")
 main()
 """
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or writes to /dev/full")
-
-
-def alive_in(session):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            state, _, _, own = path.read_text().rpartition(")")[2].split()[:4]
-            found += [path.parent] * (int(own) == session and state != "Z")
-    return found
 
 
 @on_linux

@@ -12,7 +12,8 @@ SHARED = [
     "--impute=low --sensitivity=0.9 --prevalence=0.1 --positive=ill "
     "--drop=m9 --keep=m8 --categorical=sex --where=age>20 --classes=ill,control --merge=ill!=control "
     "--min-class-size=3 --separator=, --decimal=. --encoding=utf-8 --header=1 --last-row=88 --missing=-999 "
-    "--not-missing=NA --detection-limits=half --rename=m7=citrate --groups=sample_id --seed=1 --force --json --folds=2",
+    "--not-missing=NA --detection-limits=half --rename=m7=citrate --groups=sample_id --seed=1 --force --json --folds=2 "
+    "--names=names.csv --subgroup=age>=60",
     "book.xlsx --sheet=Sheet1 --hidden=keep --independent-rows "
     " --center=hospital --clinical=age --only=m0 --only=m1 --only=m2 --specificity=0.8 "
     "--model=lgmlvq --prototypes=2 --rank=2 --regularization=0.01 --beta=2 --no-balance --scoring=accuracy "
@@ -37,6 +38,7 @@ def write_tables():
     long[1:].to_csv("long.csv", index=False)
     taxa = assay.T.set_axis([f"k__Bacteria|p__P|c__C|o__O|f__F|g__G{i}" for i in range(10)])
     taxa.rename_axis("clade_name", axis=0).to_csv("taxa.tsv", sep="\t")
+    Path("names.csv").write_text("key,name\nm0,alanine\nm1,lactate\n")
     Path("plan.toml").write_text("folds = 2\n")
 
 

@@ -82,7 +82,7 @@ def test_the_short_list_comes_first_and_the_rest_differ_too(command, frame):
     assert set(features.query("model_relevance > 0")["feature"]) == set(result["short_list"])
     assert set(features["selected_by"].dropna()) <= {"model", "test"} and features["q_value"].max() < 0.05
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert page.index("The model uses") < page.index("differ between the classes too")
+    assert page.index("Which features?") < page.index("differ between the classes too")
 
 
 def test_the_literal_rule_from_flags(command, frame):
@@ -106,4 +106,4 @@ def test_a_matrix_with_its_sheet_keeps_its_annotations_and_its_sheet(command, fr
     Path("out/features.csv").unlink()
     assert command(*SELECT, "--samples", "sheet.csv", "--folds", 2).code == 0
     assert set(pd.read_csv("out/features.csv").query("status == 'selected'")["symbol"]) == {"TP53", "BRCA1"}
-    assert "symbol: BRCA1" in Path("out/report.html").read_text(encoding="utf-8")
+    assert "<li>BRCA1" in Path("out/report.html").read_text(encoding="utf-8")

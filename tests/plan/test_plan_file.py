@@ -54,6 +54,8 @@ VALUES = {
     "where": ["age>30", ["sex=f", "sex=m"]],
     "merge": ["ill=case", "ill!=control"],
     "classes": [["control"]],
+    "subgroup": ["sex", ["sex", "age>=60"]],
+    "names": [Path("names.csv")],
     "min_class_size": [3],
     "samples": [Path("sheet.csv")],
     "sample_key": ["sample_id"],
@@ -120,6 +122,7 @@ def test_flags_keywords_and_a_file_give_equal_plans(command, monkeypatch):
     table = clinic()
     table.to_csv("data.csv", index=False)
     table[["sample_id"]].assign(bmi=25).to_csv("sheet.csv", index=False)
+    Path("names.csv").write_text("key,name\nm0,alanine\nm1,lactate\n")
     asked, resolved = [], []
 
     def resolve(plan, *others):

@@ -17,7 +17,7 @@ QUICK = {"select": False, "folds": 2, "jobs": 1}
 
 @pytest.mark.parametrize("source", ["table", "sheet"])
 def test_a_clinical_column_is_not_normalised_with_the_assay(source):
-    table = clinic()
+    table = clinic().drop(columns="hospital")
     if source == "table":
         study = analyze(table, "label", normalize="pqn", clinical="age", **QUICK)
     else:
@@ -33,7 +33,7 @@ def test_a_clinical_column_is_not_normalised_with_the_assay(source):
 
 
 def test_a_gap_in_a_clinical_column_is_no_low_value():
-    table = clinic()
+    table = clinic().drop(columns="hospital")
     study = analyze(table, "label", impute="low", clinical="age", scale="linear", **QUICK)
     unknown, typical = (study.predict(table[:1].assign(age=age)) for age in (np.nan, table["age"].mean()))
     assert_allclose(unknown["probability_case"], typical["probability_case"])
@@ -96,7 +96,7 @@ def test_a_few_large_groups_are_no_pairs():
 
 @pytest.mark.parametrize("keywords", [{}, {"beta": 2}, {"regularization": 0.01}, {"loss": "soft"}, {"select": False}])
 def test_settings_and_the_model_say_what_ran(keywords):
-    study = analyze(clinic(), "label", normalize="pqn", scale="log", folds=2, jobs=1, **keywords)
+    study = analyze(clinic(), "label", normalize="pqn", scale="log", drop="hospital", folds=2, jobs=1, **keywords)
     settings, model = study.to_dict()["settings"], study.model
     assert (settings["loss"], settings["sparsity"], settings["scale"]) == (model.loss, model.sparsity, model.scale)
     assert model.scale == "log" and settings["regularization"] == model.regularization_
@@ -112,7 +112,7 @@ def test_a_missing_short_list_is_explained(keywords):
 
 
 def test_the_methods_and_the_hash_are_complete():
-    table = clinic()
+    table = clinic().drop(columns="hospital")
     hashes = set()
     for labels in (table["label"], table["label"][::-1].to_numpy()):
         sheet = table[["sample_id"]].assign(label=labels)

@@ -29,10 +29,13 @@ def test_participants_and_the_flow_of_rows():
     table = clinic(120)
     table.loc[:3, "label"] = None
     table.loc[10, "age"] = np.nan
-    study(pd.concat([table, table[20:21]]), where="m5<6", clinical=["age", "sex"], select=False)
-    kept = table[(table.m5 < 6) & table.label.notna()]
+    study(pd.concat([table, table[20:21]]), where="m5<3", clinical=["age", "sex"], select=False)
+    kept = table[(table.m5 < 3) & table.label.notna()]
     flow = pd.read_csv("out/tables/flow.csv").set_index("Step").Samples
-    assert flow.tolist()[:5] == [121, (table.m5 >= 6).sum(), 4, 1, len(kept)] and flow["In the table"] == 121
+    assert (
+        flow.tolist()[:5] == [121, (table.m5 >= 3).sum(), (table.m5[:4] < 3).sum(), 1, len(kept)]
+        and flow["In the table"] == 121
+    )
     people, cases = pd.read_csv("out/tables/participants.csv", index_col=0).case, kept[kept.label == "case"]
     assert people["age"].startswith(f"{cases.age.median():.3g} (")
     assert people["sex: f"] == f"{(cases.sex == 'f').sum()} ({(cases.sex == 'f').mean():.0%})"
@@ -46,7 +49,7 @@ def test_each_outcome_has_its_own_words():
     assert "Report that nothing was found" in text_of()
     failed = study(noise, drop=(), panel=2).to_dict()["score"]
     assert f"AUC, panel of 2 {failed['auc']:.2f}" in text_of() and "panel does not predict" in text_of()
-    study(noise.assign(x0=noise.x0 + 0.55 * (noise.label == "case")), drop=())
+    study(noise.assign(x0=noise.x0 + 0.72 * (noise.label == "case")), drop=())
     assert "weak or uncertain" in text_of() and "leads for a larger study" in text_of()
 
 

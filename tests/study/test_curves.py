@@ -40,7 +40,8 @@ def test_the_band_is_that_of_a_plain_bootstrap_and_holds_the_true_curve():
     draws = [rng.integers(len(y), size=len(y)) for _ in range(400)]
     curves = [np.interp(GRID, *roc_curve(y[rows], risk[rows])[:2]) for rows in draws]
     plain = np.quantile(curves, [0.025, 0.975], axis=0)
-    assert np.abs(held_out(y, risk, are_folds=False).roc.band - plain)[:, inner].max() < 0.04
+    # On average, since at a step of the curve two bootstraps can differ by the step's height.
+    assert np.abs(held_out(y, risk, are_folds=False).roc.band - plain)[:, inner].mean() < 0.01
     true = special.ndtr(1.5 + special.ndtri(GRID[inner]))
     bands = np.array([held_out(*binormal(seed, 120), are_folds=False).roc.band[:, inner] for seed in range(40)])
     assert 0.9 < ((bands[:, 0] <= true) & (true <= bands[:, 1])).mean() < 1

@@ -43,9 +43,8 @@ class Preview:
     n_rows: int = 0
     columns: list[str] = field(default_factory=list)
     corner: list[list[str]] = field(default_factory=list)  # the first cells, under their names
-    few_valued: list[str] = field(default_factory=list)  # columns that could be an outcome or a centre
-    offered: list[str] = field(default_factory=list)  # those, and as many others as a list can bear
-    n_notable: int = 0  # how many of them have few values or hold text
+    offered: list[str] = field(default_factory=list)  # as many columns as a list can bear, likely outcomes first
+    n_notable: int = 0  # how many of them have few values, describe the samples or hold text
     levels: dict[str, int] = field(default_factory=dict)  # of the target, in all rows
     classes: list[str] = field(default_factory=list)  # that are compared
     roles: dict[str, dict[str, Any]] = field(default_factory=dict)  # for each column, as `inspect` gives it
@@ -135,9 +134,7 @@ def _show_layout(preview: Preview, layout: Layout, reading: Reading, target: str
     places = np.array([layout.columns[name] for name in names])
     top = range(min(_TOP_ROWS, preview.n_rows))
     preview.corner = [names, *(layout.body.at(np.array([row]), places).to_list() for row in top)]
-    few_valued, texts = _likely_columns(layout, reading)
-    preview.few_valued = few_valued
-    notable = list(dict.fromkeys([*few_valued, *texts]))
+    notable = _notable_columns(layout, reading)
     preview.n_notable = len(notable)
     preview.offered = list(dict.fromkeys([*notable, *preview.columns[:_MOST_OFFERED]]))[:_MOST_OFFERED]
     with suppress(InputError):  # whoever needs the target says so
@@ -147,15 +144,15 @@ def _show_layout(preview: Preview, layout: Layout, reading: Reading, target: str
         preview.levels = dict(zip(levels.names, sizes, strict=False)) if len(sizes) <= _MOST_CLASSES else {}
 
 
-def _likely_columns(layout: Layout, reading: Reading) -> tuple[list[str], list[str]]:
-    """Those with few values, text first; and all that hold text."""
-    numbers = numbers_of(layout, reading)
+def _notable_columns(layout: Layout, reading: Reading) -> list[str]:
+    """Those that may well be more than a measurement: a few texts, the sample sheet's, codes, and other texts."""
+    numbers, most = numbers_of(layout, reading), min(MOST_LEVELS, len(layout.body) // 2)
     with_text = set((numbers.text_at // max(len(layout.body), 1)).tolist())
     texts = [name for name, place in layout.columns.items() if place in with_text][:_MOST_OFFERED]
-    steps = np.count_nonzero(np.diff(np.sort(numbers.values, axis=1), axis=1) > 0, axis=1)
-    most = min(MOST_LEVELS, len(layout.body) // 2)
     levelled = [name for name in texts if 1 < layout.body.column(layout.columns[name]).n_unique() <= most]
-    coded = [name for name, place in layout.columns.items() if 0 < steps[place] < most and place not in layout.measured]
+    attributes = [name for name in layout.columns if name in layout.attributes]
+    steps = np.count_nonzero(np.diff(np.sort(numbers.values, axis=1), axis=1) > 0, axis=1)
+    is_code = (steps > 0) & (steps < most) & ((np.floor(numbers.values) == numbers.values).mean(axis=1) > 0.5)
+    coded = [name for name, place in layout.columns.items() if is_code[place] and place not in layout.measured]
     # Among many counts or genotypes, an outcome stands at one end of the table.
-    ends = coded if len(coded) <= 60 else [*coded[:30], *coded[-30:]]
-    return list(dict.fromkeys([*levelled, *ends])), texts
+    return list(dict.fromkeys([*levelled, *attributes, *coded[:10], *coded[-10:], *texts]))

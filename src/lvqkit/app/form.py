@@ -1,9 +1,11 @@
 """What the page of a draft shows: its controls, and each message at the control that answers it."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from lvqkit.api import Declaration, Option, several
@@ -15,7 +17,7 @@ from lvqkit.app.workspace import Workspace
 
 FILES, COLUMNS = "files", "columns"  # places for messages, beside the options' names
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "divide_by", "categorical")
-_PAGE = 25
+_PAGE = 12
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Form:
         messages = [*refusals, *typing_errors, *self.preview.messages]
         if draft.task == STUDY and self.preview.columns and "target" not in draft.values:
             messages.append(Message("Which column holds the outcome?", "question", (Option("target"),)))
-        self.messages = list({message.text: _for_a_form(message) for message in messages}.values())
+        folders = [workspace.inside(path).parent for path in draft.files]
+        self.messages = list({message.text: _for_a_form(message, folders) for message in messages}.values())
         self.placed: dict[str, list[Message]] = defaultdict(list)
         for message in (one for one in self.messages if one.kind != "note"):
             self.placed[self.place_of(message)].append(message)
@@ -69,7 +72,7 @@ class Form:
         """The options that the message spells out whole, as buttons: what each posts, and its label."""
         whole = (one for one in message.options if one.name in self.draft.options and _is_whole(one, self.draft))
         found = {}
-        for option in whole if message.stops else ():
+        for option in whole:
             texts = list(map(typed, several(True if option.value is None else option.value)))
             if not set(texts) <= set(self.draft.values.get(option.name, ())):
                 found[json.dumps([option.name, *texts])] = as_label(option).strip("“”")
@@ -114,11 +117,12 @@ class Form:
         if wanted := search.strip().casefold():
             shown_as = {name: preview.roles.get(name, {}).get("name") or "" for name in names}
             names = [name for name in names if wanted in f"{name} {shown_as[name]}".casefold()]
-        n_pages = max(1, -(-len(names) // _PAGE))
+        size = _PAGE if len(names) > 2 * _PAGE else 2 * _PAGE
+        n_pages = max(1, -(-len(names) // size))
         page = min(max(page, 1), n_pages)
         rows = [
             {"column": name, "given": role_of(self.draft, name), "read": preview.roles.get(name)}
-            for name in names[(page - 1) * _PAGE : page * _PAGE]
+            for name in names[(page - 1) * size : page * size]
         ]
         return rows, page, n_pages
 
@@ -131,12 +135,12 @@ class Form:
         return known.get(one.name, one.choices)
 
 
-def _for_a_form(message: Message) -> Message:
-    """One passes a flag, and chooses in a form."""
-    return replace(
-        message,
-        text=re.sub(r"\b([Pp])ass(?= “)", lambda found: "Choose" if found[1] == "P" else "choose", message.text),
-    )
+def _for_a_form(message: Message, folders: list[Path]) -> Message:
+    """The user knows a file by its name, and chooses where a command would pass a flag."""
+    text = re.sub(r"\bpass(?= “)", "choose", message.text.replace("Pass “", "Choose “"))
+    for folder in folders:
+        text = text.replace(f"{folder}{os.sep}", "")
+    return replace(message, text=text)
 
 
 def _is_whole(option: Option, draft: Draft) -> bool:

@@ -33,6 +33,7 @@ class Job:
 def work(pipe: Connection) -> None:
     """Jobs come down the pipe, and events go up: stage, step and headline, and at the end done or failed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C too, and ends this
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # joblib would list what it clears up after a kill
     outs: list[Path] = []
     threading.Thread(target=_follow_server, args=(outs,), daemon=True).start()
     for module in ("lvqkit.api.study", "lvqkit.api.validation"):  # while the user fills in the form

@@ -170,7 +170,10 @@ class Scaling(PlannedStep):
             type(step): len(step.columns) for step in fitted if isinstance(step, Logarithm | Ranks)
         }
         texts = [text.format(counted(counts[kind], "feature")) for kind, text in _TAMED.items() if counts.get(kind)]
-        return " ".join(texts) if counts else "Skewed features were transformed towards a normal distribution."
+        tamed = " ".join(texts) if counts else "Skewed features were transformed towards a normal distribution."
+        return (
+            f"{tamed} In near-normal features, outliers beyond 30 median absolute deviations were masked in training."
+        )
 
 
 def _check_logged(plan: Plan, assay: Array) -> None:

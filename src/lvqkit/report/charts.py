@@ -17,7 +17,11 @@ _MOST_PROJECTIONS, _MOST_POINTS = 4, 3000
 
 
 def _chart(name: str, title: str, caption: str, make: Any, *args: Any, **options: Any) -> Chart:
-    return Chart(name, title, caption, lambda ax: make(*args, ax=ax, **options))
+    return Chart(name, title, caption, partial(_on_axes, partial(make, *args, **options)))
+
+
+def _on_axes(make: Any, ax: Any) -> Any:
+    return make(ax=ax)
 
 
 def feature_charts(analysis: Analysis) -> Iterator[Chart]:

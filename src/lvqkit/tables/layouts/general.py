@@ -15,6 +15,7 @@ from lvqkit.tables.layouts.matrix import Matrix, candidates, column_of
 from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import find_join
 from lvqkit.tables.samples.names import Names, are_numbers, plain_form
+from lvqkit.tables.samples.order import proof_of_order
 from lvqkit.tables.samples.sheet import Join, Sheet, best_joins
 
 _MOST_HEADERS = 10
@@ -63,6 +64,9 @@ def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[str]) ->
         except InputError:
             if matrix is None:
                 raise
+        if table is not None and proof_of_order(table, sheet):
+            notes += own
+            return table
         down = None if table is None else find_join(table, sheet)
     if matrix is not None and best is not None and (down is None or _is_better(best, down[1])):
         notes += said

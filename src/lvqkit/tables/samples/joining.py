@@ -1,4 +1,4 @@
-"""Give each sample of a table its row of the sample sheet, by name and never by order."""
+"""Give each sample of a table its row of the sample sheet, by name."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,6 +13,7 @@ from lvqkit.tables.layout import Layout, with_attributes
 from lvqkit.tables.layouts.matrix import numeric_columns
 from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.names import AS_WRITTEN, Names
+from lvqkit.tables.samples.order import proof_of_order
 from lvqkit.tables.samples.sheet import Join, Sheet, best_joins, could_name_samples, disagree
 
 _MOST_KEYS, _MOST_NAMED = 10, 30
@@ -47,6 +48,15 @@ def find_join(layout: Layout, sheet: Sheet) -> tuple[str, Join] | None:
 
 def joined(layout: Layout, sheet: Sheet, reading: Reading, keep_all: bool, notes: list[str]) -> Layout:
     """With `keep_all`, a sample that the sheet lacks stays, without attributes."""
+    if proof := proof_of_order(layout, sheet):
+        text = (
+            "The sheet names no samples. It was joined row by row, since its {proof} agrees with the table's in each."
+        )
+        notes.append(Guess("same_order", text, proof=quoted(proof)))
+        names, rows = [name for name in sheet.layout.columns if name not in layout.columns], np.arange(len(layout.body))
+        return with_attributes(
+            layout, sheet.cells(names, rows, reading), names, list(map(str, layout.body.row_names()))
+        )
     if (found := find_join(layout, sheet)) is None:
         column = layout.sample or next(iter(layout.columns))
         raise sheet.no_match(listed(layout.body.column(layout.columns[column])[:3]))

@@ -1,0 +1,78 @@
+"""How long the app takes to answer on a wide table.
+
+python benchmarks/app.py --data FOLDER
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+from common import path_of, print_table, run
+
+
+@contextmanager
+def client_of_app() -> Iterator[httpx.Client]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "lvqkit", "app", folder, "--no-browser"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+            assert server.stdout is not None
+            address = server.stdout.readline().strip()
+            client = httpx.Client(
+                base_url=address.partition("/?")[0], follow_redirects=True, timeout=600, trust_env=False
+            )
+            try:
+                client.get(address)
+                yield client
+            finally:
+                server.terminate()
+
+
+def edit(client: httpx.Client, page: httpx.Response, **fields: Any) -> httpx.Response:
+    return client.post("/drafts", data={"draft": page.url.path.rpartition("/")[2], **fields})
+
+
+def pages(data: Path) -> None:
+    table = path_of(data, "prostate")
+    steps = {
+        "Choose the outcome": {"target": "class"},
+        "Next page of columns": {"page": "2"},
+        "Search the columns": {"search": "99"},
+        "Ask for a panel": {"panel": "5"},
+        "Set the header row": {"header": "1"},
+    }
+    with client_of_app() as client:
+
+        def timed(name: str, response: httpx.Response) -> list[Any]:
+            response.raise_for_status()
+            return [name, sum(one.elapsed.total_seconds() for one in (*response.history, response))]
+
+        page = client.post("/drafts", files={"files": (table.name, table.read_bytes())})
+        rows = [timed("Open the table", page)]
+        for name, fields in steps.items():
+            page = edit(client, page, **fields)
+            rows.append(timed(name, page))
+        page = edit(client, page, run="1")
+        rows.append(timed("Start the run", page))
+        while page.url.path.startswith("/runs/"):
+            time.sleep(0.5)
+            page = client.get(page.url)
+        study = page.url.path
+        for name, path in {"The study": study, "Its report": f"{study}/files/report.html", "All studies": "/"}.items():
+            rows.append(timed(name, client.get(path)))
+        rows.append(timed("Run again", client.post(f"{study}/next")))
+        page = client.post(f"{study}/next?task=predict")
+        new = client.post(
+            "/drafts", data={"draft": page.url.path[-16:]}, files={"files": (table.name, table.read_bytes())}
+        )
+        rows.append(timed("Open new rows", new))
+    print_table(["Page, with 12,600 columns", "Seconds"], rows)
+
+
+if __name__ == "__main__":
+    run(__doc__, {"pages": pages})

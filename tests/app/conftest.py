@@ -1,0 +1,66 @@
+import html
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+import pytest
+
+
+class App:
+    """A running `lvqkit app`, and a client that has its cookie."""
+
+    def __init__(self, folder, process):
+        self.folder, self.process = folder, process
+        self.address = process.stdout.readline().strip()
+        self.origin = self.address.partition("/?")[0]
+        self.client = httpx.Client(base_url=self.origin, follow_redirects=True, timeout=60, trust_env=False)
+        self.client.get(self.address).raise_for_status()
+
+    def open(self, files, page=None):
+        return self.post(page, files=[("files", (name, content)) for name, content in files.items()])
+
+    def post(self, page, files=None, **fields):
+        draft = {} if page is None else {"draft": page.url.path.rpartition("/")[2]}
+        return self.client.post("/drafts", data=draft | fields, files=files)
+
+    def finish(self, page):
+        deadline = time.monotonic() + 120
+        while page.url.path.startswith("/runs/"):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+            page = self.client.get(page.url)
+        return page
+
+    @staticmethod
+    def said_at(page, place):
+        """The messages at one control."""
+        found = re.search(rf'<div id="at-{place}">\n((?:<div.*?</div>\n)*)</div>', page.text, re.DOTALL)
+        return html.unescape(found[1])
+
+
+@contextmanager
+def running(folder, **environment):
+    command = [sys.executable, "-m", "lvqkit", "app", str(folder), "--no-browser"]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, env=os.environ | environment, **options) as process:
+        try:
+            yield App(folder, process)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def start():
+    return running
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("app") / "studies", LVQKIT_MAX_BYTES="1000000", LOKY_MAX_CPU_COUNT="1") as one:
+        yield one
