@@ -33,7 +33,7 @@ def client_of_app() -> Iterator[httpx.Client]:
                 server.terminate()
 
 
-def edit(client: httpx.Client, page: httpx.Response, **fields: Any) -> httpx.Response:
+def edit(client: httpx.Client, page: httpx.Response, /, **fields: Any) -> httpx.Response:
     return client.post("/drafts", data={"draft": page.url.path.rpartition("/")[2], **fields})
 
 

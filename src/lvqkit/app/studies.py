@@ -27,6 +27,7 @@ class Study:
     name: str
     written: datetime
     lines: list[str]  # the answer, with the headline first
+    about: str  # what tells it from similar studies
     draft: Draft | None  # if the app made it
     command: str | None
 
@@ -61,14 +62,21 @@ def open_study(workspace: Workspace, name: str) -> Study:
     if main is None:
         raise InputError(f"There is no study named {name} in {workspace.root}.")
     written = datetime.fromtimestamp(main.stat().st_mtime)
-    record = _json(_file(workspace, name, _RECORD))
+    record, result = _json(_file(workspace, name, _RECORD)), _json(main)
+    about = _about(result)
     with suppress(KeyError, TypeError):
         if record["result"] == _digest(main):  # or else a command has replaced the result
-            return Study(workspace, name, written, record["lines"], Draft(**record["draft"]), record["command"])
-    result = _json(main)
+            return Study(workspace, name, written, record["lines"], about, Draft(**record["draft"]), record["command"])
     if "lvqkit" not in result:
         raise InputError(f"{name} holds no result of lvqkit.")
-    return Study(workspace, name, written, [str(result.get("headline", "Open it for its report."))], None, None)
+    return Study(workspace, name, written, [str(result.get("headline", "Open it for its report."))], about, None, None)
+
+
+def _about(result: dict[str, Any]) -> str:
+    with suppress(KeyError, TypeError, ValueError):
+        classes, (low, high) = ", ".join(list(result["classes"])[:6]), result["score"]["auc_interval"]
+        return f"{classes}: held-out AUC {result['score']['auc']:.2f} ({low:.2f} to {high:.2f})"
+    return ""
 
 
 def studies_in(workspace: Workspace) -> list[Study]:
