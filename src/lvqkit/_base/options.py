@@ -1,6 +1,7 @@
 """How an option is declared. Its flag, keyword, key in a plan, help and checks all come from that one declaration."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -12,6 +13,18 @@ from typing import Any, ClassVar, Literal, Union, cast, get_args, get_origin
 from lvqkit._base.checks import refusal
 
 Column = str | int  # by name, or by position as in Python
+
+
+@dataclass(frozen=True)
+class Named:
+    """A file, or in Python a data frame, under a name. As text it is NAME=FILE."""
+
+    name: str
+    source: Any
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.source if isinstance(self.source, str | Path) else '(a data frame)'}"
+
 
 _KINDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text", Path: "a path"}
 
@@ -29,11 +42,16 @@ class Declaration:
     check: Callable[[str, Any], object] | None = None  # of a number
     excludes: tuple[str, ...] = ()  # options that cannot be given with it
     aliases: tuple[str, ...] = ()
+    is_by_assay: bool = False  # its value may also be a tuple of its choices, as NAME=CHOICE for single assays
     is_flag: bool = True  # or else only a key of a plan
 
     @property
     def is_repeated(self) -> bool:
         return any(... in get_args(kind) for kind in _alternatives(self.annotation))
+
+    @property
+    def names_files(self) -> bool:
+        return Path in self.kinds or Named in self.kinds
 
     @property
     def n_values(self) -> int | None:
@@ -63,6 +81,10 @@ class Declaration:
 
     def plain(self, value: Any) -> Any:
         """The one form of a value, however it was given: alone or in a list, as a NumPy number, as a mapping."""
+        if Named in self.kinds:
+            return self._named_files(value)
+        if self.is_by_assay:
+            return self._by_assay(value)
         if self.n_values != 1:
             is_one_source = Path in self.kinds and not isinstance(value, list | tuple | None)
             values = tuple(map(self._single, [value] if is_one_source else several(value)))
@@ -73,6 +95,32 @@ class Declaration:
         if self.check is not None and isinstance(single, Real):
             self.check(self.name, single)
         return single
+
+    def _named_files(self, given: Any) -> tuple[Named, ...]:
+        """By name, so that their order changes nothing."""
+        found = []
+        for one in given.items() if isinstance(given, Mapping) else several(given):
+            name, source = (
+                (one.name, one.source)
+                if isinstance(one, Named)
+                else one
+                if isinstance(one, tuple)
+                else str(one).partition("=")[::2]
+            )
+            is_path = isinstance(source, str | os.PathLike)
+            if not re.fullmatch(r"[^:=]+", name := str(name).strip()) or (is_path and not source):
+                raise refusal(self.name, "NAME=FILE, with no colon in the name", name)
+            found.append(Named(name, Path(source) if is_path else source))
+        return tuple(sorted(found, key=lambda one: one.name))
+
+    def _by_assay(self, given: Any) -> Any:
+        chosen: dict[str, str] = {}
+        for text in several(given) or [given]:
+            name, _, choice = str(text).rpartition("=")
+            if chosen.setdefault(name.strip(), self._single(choice.strip() if name else text)) != choice.strip():
+                raise refusal(self.name, "one choice for each assay", given)
+        texts = tuple(f"{name}={choice}" if name else choice for name, choice in sorted(chosen.items()))
+        return chosen[""] if list(chosen) == [""] else texts
 
     def _single(self, value: Any) -> Any:
         if getattr(value, "shape", None) == ():
@@ -141,3 +189,10 @@ def several(given: Any) -> list[Any]:
 
 def _alternatives(annotation: Any) -> list[Any]:
     return list(get_args(annotation)) if get_origin(annotation) in (Union, UnionType) else [annotation]
+
+
+def with_sources(value: Any, change: Callable[[Any], Any]) -> Any:
+    """An option's value, with each of its files changed."""
+    if isinstance(value, list | tuple):
+        return tuple(with_sources(one, change) for one in value)
+    return Named(value.name, change(value.source)) if isinstance(value, Named) else change(value)

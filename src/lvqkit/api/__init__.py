@@ -4,7 +4,7 @@ from lvqkit._base.errors import OUR_FAULT, InputError
 from lvqkit._base.keywords import extend_signature
 from lvqkit._base.limits import check_limit, limit
 from lvqkit._base.notes import WARNING, Option, counted, quoted
-from lvqkit._base.options import Declaration, declared, flags_of, several
+from lvqkit._base.options import Declaration, Named, declared, flags_of, several
 from lvqkit.api.analyze import run_study
 from lvqkit.api.caller import Caller, Running
 from lvqkit.api.demo import run_demo
@@ -28,6 +28,7 @@ __all__ = [
     "Caller",
     "Declaration",
     "InputError",
+    "Named",
     "Option",
     "Plan",
     "Reading",

@@ -104,4 +104,4 @@ def _shown(value: object, name: str) -> str:
     """A data frame's own text would put its rows into the report."""
     if isinstance(value, str | os.PathLike):
         return repr(os.fspath(value))
-    return name if name in ("data", "samples", "names") else repr(value)
+    return name if name in ("data", "samples", "names", "assay") else repr(value)

@@ -8,7 +8,7 @@ from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import WARNING, Option, Wording, refusals_in, refuse_if_open, renaming, worded
-from lvqkit._base.options import declared
+from lvqkit._base.options import declared, with_sources
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
 from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
 from lvqkit.plan.models import OPTION_FOR
@@ -38,7 +38,7 @@ def planning(
         stored = None if plan_path is None else read_plan(plan_path / PLAN if plan_path.is_dir() else plan_path)
     with refusals_in(renaming(OPTION_FOR, _blaming(stored, options, caller.wording))):
         asked = Plan(**options) if stored is None else overruled(stored.plan, options)
-        inputs = files_among(asked.data, asked.names, *asked.samples or ())
+        inputs = files_among(asked.data, asked.names, *asked.other_sources)
         if out is not None:
             check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
         named = {*options, *(stored.keys if stored else ())}
@@ -76,7 +76,19 @@ def count_plans(resolved: Resolved, studies: Path | None) -> int:
             if is_same_file or stored.data_sha256 == resolved.data_sha256:
                 plans.append(stored.plan)
     of_outcome = (plan for plan in plans if plan.target == resolved.plan.target)
-    return len({replace(plan, data=None, samples=None, names=None, paired=False) for plan in of_outcome})
+    return len(
+        {
+            replace(
+                plan,
+                data=None,
+                samples=None,
+                names=None,
+                assay=with_sources(plan.assay, lambda _: Path()),
+                paired=False,
+            )
+            for plan in of_outcome
+        }
+    )
 
 
 def stored_options(folder: Path) -> dict[str, Any]:

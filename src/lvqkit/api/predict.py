@@ -127,7 +127,7 @@ def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller
                 Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
             )
         predictor, read = open_model(model)
-        check_file(out, _PREDICTIONS, [*read, *files_among(data, *asked.samples or ())], running.force)
+        check_file(out, _PREDICTIONS, [*read, *files_among(data, *asked.other_sources)], running.force)
         rows = read_new_rows(data, predictor.schema, asked, asking.target, asking.id)
         result = predict_rows(predictor, rows, *asking.plain())
     write_files(out.parent, {out.name: csv_bytes(result.columns)})

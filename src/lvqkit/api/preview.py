@@ -55,7 +55,9 @@ class Preview:
 
 def preview_study(given: dict[str, Any], wording: Wording) -> Preview:
     """The options' values must be plain. The result is shared: do not change it."""
-    files = files_among(given["data"], given.get("names"), *given.get("samples", ()))
+    files = files_among(
+        given["data"], given.get("names"), *given.get("samples", ()), *(one.source for one in given.get("assay", ()))
+    )
     return _study(tuple(given.items()), wording, _stamp(files))
 
 
@@ -72,6 +74,12 @@ def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Previe
     except InputError as error:
         preview.messages = refusals_of(error, wording)
     return preview
+
+
+def assays_of_model(model: Path) -> list[str]:
+    with suppress(InputError):  # the preview says why
+        return list(open_model(model)[0].schema.by_assay)
+    return []
 
 
 def rivals_of(option: str) -> list[str]:

@@ -12,7 +12,7 @@ from lvqkit.plan.options import Modelling, Plan
 from lvqkit.tables.options import TableOptions
 
 # A sweep varies the penalty itself, on random splits of the features as they are.
-_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup")
+_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup", "assay")
 SWEEP_OPTIONS = [
     one
     for one in (*flags_of(TableOptions), declared(Plan)["scale"], *flags_of(Modelling, Running))

@@ -157,9 +157,11 @@ def scored_cohort(
     from lvqkit.tables.digest import sha256_of
     from lvqkit.tables.new_rows import read_new_rows
 
-    inputs = [*read, *files_among(asked.data, *asked.samples or ())]
+    inputs = [*read, *files_among(asked.data, *asked.other_sources)]
     if out is not None:
         check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
     rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)
-    run = Run(title_of(asked.data), sha256_of(asked.data, asked.samples), caller.command, caller.wording, 1, inputs)
+    run = Run(
+        title_of(asked.data), sha256_of(asked.data, asked.other_sources), caller.command, caller.wording, 1, inputs
+    )
     return validated(predictor, rows, asked), run

@@ -31,11 +31,12 @@ _DECLARED = {
 }
 # Files come by upload alone, and the app decides how the work is done.
 OPTIONS = {
-    task: {one.name: one for one in options if Path not in one.kinds and one.name not in declared(Running)}
+    task: {one.name: one for one in options if not one.names_files and one.name not in declared(Running)}
     for task, options in _DECLARED.items()
 }
 FILE_OPTIONS = {name: one for name, one in declared(Plan).items() if Path in one.kinds}
-_LABELS = {name: one.label for options in (FILE_OPTIONS, *OPTIONS.values()) for name, one in options.items()}
+ASSAY = "assay="  # with its name, what a file of measurements is for
+_LABELS = {name: one.label for options in (declared(Plan), *OPTIONS.values()) for name, one in options.items()}
 _MOST_UNFINISHED = 3
 
 
@@ -56,6 +57,11 @@ class Draft:
         return next((path for path, use in self.files.items() if use == "data"), None)
 
     @property
+    def assays(self) -> list[tuple[str, str]]:
+        """Each one's name and path."""
+        return sorted((use.removeprefix(ASSAY), path) for path, use in self.files.items() if use.startswith(ASSAY))
+
+    @property
     def title(self) -> str:
         return Path(self.data or "").name
 
@@ -70,11 +76,15 @@ class Draft:
         for name, found in paths.items():
             if found:
                 given[name] = tuple(found) if FILE_OPTIONS[name].is_repeated else found[0]
+        if self.assays:
+            given["assay"] = declared(Plan)["assay"].plain(
+                [(name, workspace.inside(path)) for name, path in self.assays]
+            )
         for name, texts in self.values.items():
             one = self.options[name]
             parsed = [_parsed(one, text) for text in texts]
             try:
-                given[name] = one.plain(parsed if one.n_values != 1 else parsed[0])
+                given[name] = one.plain(parsed if one.n_values != 1 or one.is_by_assay else parsed[0])
             except InputError as error:
                 errors.append(error)
         return given, errors
@@ -100,6 +110,7 @@ class Draft:
         """The draft of a study that the command made."""
         paths = ((path, name) for name in FILE_OPTIONS for path in several(options.get(name)))
         files = {workspace.relative(path): name for path, name in paths}
+        files |= {workspace.relative(one.source): ASSAY + one.name for one in options.get("assay", ())}
         values = {name: list(map(typed, several(value))) for name, value in options.items() if name in OPTIONS[STUDY]}
         # The form shows these as guesses.
         return cls(STUDY, files, values).with_values(
@@ -125,6 +136,8 @@ def typed(value: object) -> str:
 
 
 def label_of(name: str) -> str:
+    if name.startswith(ASSAY):
+        return f"Assay “{name.removeprefix(ASSAY)}”"
     return _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 

@@ -1,13 +1,15 @@
 """From a posted form to the next draft. A control counts only if it differs from what the page showed."""
 
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 from starlette.datastructures import FormData, UploadFile
 
 from lvqkit.api import InputError
-from lvqkit.api.preview import rivals_of
-from lvqkit.app.drafts import FILE_OPTIONS, NO, STUDY, Draft
+from lvqkit.api.preview import assays_of_model, rivals_of
+from lvqkit.app.drafts import ASSAY, FILE_OPTIONS, NO, STUDY, Draft
 from lvqkit.app.workspace import Workspace
 
 ROLES = {
@@ -33,9 +35,16 @@ def aim_of(draft: Draft) -> str:
     return "all" if draft.values.get("select") == [NO] else "panel" if "panel" in draft.values else "features"
 
 
-def uses_of(draft: Draft) -> list[str]:
-    """What a file can be for."""
-    return list(FILE_OPTIONS) if draft.task == STUDY else ["data", "samples"]
+def uses_of(draft: Draft, path: str, workspace: Workspace) -> list[str]:
+    """What a file can be for. A study names an assay after its file, and a model has names already."""
+    if draft.task != STUDY:
+        return ["data", "samples", *(ASSAY + name for name in assays_of_model(workspace.inside(str(draft.model))))]
+    use = draft.files.get(path, "")
+    return [*FILE_OPTIONS, use if use.startswith(ASSAY) else ASSAY + _stem(path)]
+
+
+def _stem(path: str) -> str:
+    return re.sub("[:=]", " ", Path(path).name.lstrip(".").partition(".")[0]).strip() or "assay"
 
 
 def edited(shown: Draft, form: FormData, workspace: Workspace) -> Draft:
@@ -51,7 +60,7 @@ def edited(shown: Draft, form: FormData, workspace: Workspace) -> Draft:
         draft = _with_aim(draft, str(form["aim"]))
     for path, use in zip(shown.files, map(str, form.getlist("use")), strict=False):
         if use != shown.files[path]:
-            draft = _with_use(draft, path, use)
+            draft = _with_use(draft, path, use if use in uses_of(shown, path, workspace) else "")
     if "answer" in form:
         draft = _answered(draft, str(form["answer"]))
     if "against" in form:
@@ -84,6 +93,8 @@ def _with_role(draft: Draft, column: str, role: str) -> Draft:
 
 def _with_added(draft: Draft, name: str, texts: list[str]) -> Draft:
     earlier = draft.values.get(name, []) if draft.options[name].is_repeated else []
+    if draft.options[name].is_by_assay:
+        earlier = [text for text in draft.values.get(name, []) if _assay_in(text) not in map(_assay_in, texts)]
     return _with_option(draft, name, list(dict.fromkeys([*earlier, *texts])))
 
 
@@ -96,7 +107,19 @@ def _with_use(draft: Draft, path: str, use: str) -> Draft:
     """A new table makes the old one a sample sheet. No use removes the file."""
     is_single = use in FILE_OPTIONS and not FILE_OPTIONS[use].is_repeated
     files = {other: "samples" if is_single and own == use else own for other, own in draft.files.items()} | {path: use}
-    return replace(draft, files={other: own for other, own in files.items() if own in uses_of(draft)})
+    sheets = [other for other, own in files.items() if own == "samples"]
+    if use.startswith(ASSAY) and "data" not in files.values() and sheets:  # the sheet is then the table
+        files[sheets[0]] = "data"
+    draft = replace(draft, files={other: own for other, own in files.items() if own})
+    names = {"", *(name for name, _ in draft.assays)}
+    by_assay = {name: texts for name, texts in draft.values.items() if draft.options[name].is_by_assay}
+    return draft.with_values(
+        **{name: [text for text in texts if _assay_in(text) in names] for name, texts in by_assay.items()}
+    )
+
+
+def _assay_in(text: str) -> str:
+    return text.rpartition("=")[0]
 
 
 def _answered(draft: Draft, answer: str) -> Draft:
@@ -110,9 +133,22 @@ def _answered(draft: Draft, answer: str) -> Draft:
 def _with_uploads(draft: Draft, uploads: list[UploadFile], workspace: Workspace) -> Draft:
     """The largest is taken for the table, unless there is one. SAS looks for its labels beside the table."""
     catalogs = [one for one in uploads if str(one.filename).lower().endswith(".sas7bcat")]
-    for upload in sorted((one for one in uploads if one not in catalogs), key=lambda one: -(one.size or 0)):
-        path = workspace.store(str(upload.filename), upload.file)
-        draft = replace(draft, files=draft.files | {path: draft.files.get(path, "samples" if draft.data else "data")})
+    by_size = sorted((one for one in uploads if one not in catalogs), key=lambda one: -(one.size or 0))
+    paths = [workspace.store(str(upload.filename), upload.file) for upload in by_size]
+    for path in paths:
+        use = _guessed_use(draft, path, paths, workspace)
+        draft = replace(draft, files=draft.files | {path: draft.files.get(path, use)})
     for catalog in catalogs if draft.data else ():
         workspace.store("formats.sas7bcat", catalog.file, beside=draft.data)
     return draft
+
+
+def _guessed_use(draft: Draft, path: str, paths: list[str], workspace: Workspace) -> str:
+    """`paths` came together, the largest first. Three or more are assays, and the smallest is their sheet."""
+    offered = [use for use in uses_of(draft, path, workspace) if use.startswith(ASSAY)]
+    named = [use for use in offered if use.removeprefix(ASSAY).casefold() in _stem(path).casefold()]
+    are_assays = draft.assays or (len(paths) >= 3 and not draft.data) or draft.task != STUDY
+    is_sheet = not draft.data and path == paths[-1]
+    if are_assays and named and (draft.task != STUDY or not is_sheet):
+        return max(named, key=len)
+    return "samples" if draft.data or (offered and draft.task != STUDY and not is_sheet and len(paths) > 2) else "data"

@@ -12,7 +12,7 @@ from lvqkit.api import Declaration, Option, several
 from lvqkit.api.messages import Message, refusals_of
 from lvqkit.api.preview import Preview, preview_rows, preview_study
 from lvqkit.app.drafts import NO, STUDY, YES, Draft, as_label, label_of, typed
-from lvqkit.app.editing import ROLES, role_of
+from lvqkit.app.editing import ROLES, role_of, uses_of
 from lvqkit.app.workspace import Workspace
 
 FILES, COLUMNS = "files", "columns"  # places for messages, beside the options' names
@@ -34,6 +34,7 @@ class Control:
 class Form:
     def __init__(self, draft: Draft, workspace: Workspace, refusals: list[Message]) -> None:
         self.draft = draft
+        self.uses = {path: uses_of(draft, path, workspace) for path in draft.files}
         self.given, errors = draft.given(workspace)
         if draft.data is None:
             self.preview = Preview([Message("Add a table, or say which file is the table.")] * bool(draft.files))
@@ -85,6 +86,8 @@ class Form:
         blank = "" if default in (None, ()) else typed(default)
         if one.default is False:
             kind = "checkbox"
+        elif one.is_by_assay:
+            kind = "select"
         elif (
             one.n_values == 1
             and choices

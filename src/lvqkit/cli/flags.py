@@ -12,7 +12,7 @@ from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
-from lvqkit.api import Caller, Declaration, Option, Plan, Running, declared, extend_signature, quoted, several
+from lvqkit.api import Caller, Declaration, Named, Option, Plan, Running, declared, extend_signature, quoted, several
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _TITLES = list(dict.fromkeys(one.group for one in declared(Plan, Running).values()))
@@ -57,7 +57,7 @@ def _parameter(one: Declaration) -> inspect.Parameter:
     parameter = Parameter(
         name=[f"--{name.replace('_', '-')}" for name in (one.name, *one.aliases)],
         group=_group(one.group),
-        help=one.help + " Repeatable." * one.is_repeated,
+        help=one.help + " Repeatable." * one.is_repeated + f" [choices: {', '.join(one.choices)}]" * one.is_by_assay,
         negative_bool="no-" if one.default is not False else (),
         show_default=one.default not in (None, ()),
     )
@@ -67,6 +67,8 @@ def _parameter(one: Declaration) -> inspect.Parameter:
 
 def _typed(one: Declaration) -> Any:
     """What may be a name or a position is parsed as text, since a column may be named 3."""
+    if one.is_by_assay or Named in one.kinds:
+        return tuple[str, ...]
     if not {str, int} <= set(one.kinds):
         return one.annotation
     if one.is_repeated:

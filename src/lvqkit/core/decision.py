@@ -33,6 +33,10 @@ class Link(Protocol):
     def sharpened(self, factor: float) -> Self:
         """With the logits multiplied."""
 
+    @abstractmethod
+    def stretched(self, factor: float) -> Self:
+        """With the same logits, for distances that have been multiplied."""
+
 
 @dataclass(frozen=True)
 class PowerLink(Link):
@@ -52,6 +56,9 @@ class PowerLink(Link):
     def sharpened(self, factor: float) -> Self:
         return replace(self, sharpness=factor * self.sharpness)
 
+    def stretched(self, factor: float) -> Self:
+        return replace(self, offset=factor * self.offset)
+
 
 @dataclass(frozen=True)
 class LinearLink(Link):
@@ -70,6 +77,9 @@ class LinearLink(Link):
     def sharpened(self, factor: float) -> Self:
         return replace(self, sharpness=factor * self.sharpness)
 
+    def stretched(self, factor: float) -> Self:
+        return self.sharpened(1 / factor)
+
 
 @dataclass(frozen=True)
 class MixtureLink(Link):
@@ -85,6 +95,9 @@ class MixtureLink(Link):
 
     def logits(self, distances: Array, prototype_classes: Array) -> Array:
         return self.sharpness * mixture_logits(self.scales * distances - self.offsets, prototype_classes)
+
+    def stretched(self, factor: float) -> Self:
+        return replace(self, scales=self.scales / factor)
 
     def sharpened(self, factor: float) -> Self:
         return replace(self, sharpness=factor * self.sharpness)

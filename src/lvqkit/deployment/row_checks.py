@@ -30,6 +30,8 @@ def unreadable(predictor: Predictor, rows: NewRows) -> Array:
         reasons[is_blank | np.isnan(step.levels(rows.X[:, step.columns]))] = (
             "too little of the assay is there to normalise it"
         )
+    for name, own in predictor.schema.by_assay.items():
+        reasons[np.isnan(rows.X[:, own]).all(axis=1)] = f"it lacks the assay {quoted(name)}"
     for name, cells in rows.unseen.items():
         for row in np.flatnonzero(cells != "") if name in predictor.used_columns else ():
             reasons[row] = f"{quoted(name)} has the level {quoted(cells[row])}, which the model does not know"

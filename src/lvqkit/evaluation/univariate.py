@@ -28,7 +28,7 @@ class Markers:
         return ((aucs - 0.5) * (self.auc - 0.5) > 0).sum(axis=0), (~np.isnan(aucs)).sum(axis=0)
 
 
-def markers_of(X: Array, truth: Truth, q_values: Array, are_logarithms: bool = False) -> Markers:
+def markers_of(X: Array, truth: Truth, q_values: Array, are_logarithms: Array | bool = False) -> Markers:
     """With centres, an AUC counts only the pairs of rows from one centre."""
     member, each = truth.y == np.arange(truth.y.max() + 1)[:, None], np.arange(X.shape[1])
     names = [] if truth.centres is None else np.unique(truth.centres).tolist()
@@ -40,7 +40,7 @@ def markers_of(X: Array, truth: Truth, q_values: Array, are_logarithms: bool = F
         compared = np.nan_to_num(aucs).argmax(axis=0) if truth.positive is None else truth.positive
         by_centre = dict(zip(names, (wins / pairs)[:, compared, each], strict=False))
         above, below = medians[compared, each], others[compared, each]
-        fold_change = np.where((above >= 0) & (below > 0) & (not are_logarithms), above / below, np.nan)
+        fold_change = np.where((above >= 0) & (below > 0) & np.logical_not(are_logarithms), above / below, np.nan)
     return Markers(X, aucs[compared, each], medians, fold_change, q_values, by_centre)
 
 

@@ -1,15 +1,20 @@
 """The options of a study, and the plan that holds them all. Each is a keyword of `analyze`, a flag and a key."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Final, Literal
+from typing import Any, Final, Literal, Self
 
 from lvqkit._base.checks import check_count, check_number, check_share, refusal
-from lvqkit._base.options import Options, option
+from lvqkit._base.options import Options, declared, option, several
 from lvqkit.tables.options import TableOptions
 
 MULTICENTRE: Final = "multicentre"
+
+
+def by_assay(value: str | tuple[str, ...]) -> dict[str, str]:
+    """An option's choice for each assay that it names, and under no name for the others."""
+    return dict(text.rpartition("=")[::2] for text in several(value))
 
 
 def _check_seed(name: str, seed: int) -> None:
@@ -31,7 +36,8 @@ class Preparing(Options):
     normalize: Literal["none", "total", "pqn", "clr"] = option(
         "none",
         "Take each row's depth or dilution out of the assay: by its total, by its median quotient, or as centred "
-        "log-ratios.",
+        "log-ratios. NAME=METHOD is for one of several assays, here and for the scale and the gaps.",
+        is_by_assay=True,
         label="Normalisation",
     )
     logged: bool | None = option(
@@ -40,11 +46,14 @@ class Preparing(Options):
         label="Values are logarithms",
     )
     scale: Literal["auto", "linear", "log", "rank"] = option(
-        "auto", "The scale of each column. auto tames skewed columns and wild values; linear leaves all as they are."
+        "auto",
+        "The scale of each column. auto tames skewed columns and wild values; linear leaves all as they are.",
+        is_by_assay=True,
     )
     impute: Literal["mean", "median", "low", "knn"] = option(
         "mean",
         "What a gap in the assay gets. low is half of the column's least value, and knn follows similar rows.",
+        is_by_assay=True,
         label="Gaps",
     )
 
@@ -167,6 +176,14 @@ class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
     @property
     def moves_cutoff(self) -> bool:
         return self.sensitivity is not None or self.specificity is not None
+
+    def of_assay(self, name: str = "") -> Self:
+        """With the one choice of each option that holds for this assay or, without a name, for all other columns."""
+        changes: dict[str, Any] = {}
+        for one in (one for one in declared(Preparing).values() if one.is_by_assay):
+            chosen = by_assay(getattr(self, one.name))
+            changes[one.name] = chosen.get(name, chosen.get("", one.default))
+        return replace(self, **changes)
 
     @property
     def column_scale(self) -> str:

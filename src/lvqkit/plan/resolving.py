@@ -10,13 +10,13 @@ import numpy as np
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Exclusion, Guess, Note, Question, listed
-from lvqkit._base.options import several
+from lvqkit._base.options import several, with_sources
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.plan.checks import classes, design, model, near_copies, positive
-from lvqkit.plan.options import Plan
+from lvqkit.plan.options import Plan, by_assay
 from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, Places, roles_of
 from lvqkit.plan.rules import check_rules
-from lvqkit.plan.steps import steps_of
+from lvqkit.plan.steps import check_steps, steps_of
 from lvqkit.plan.toml_file import PlanFile
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.checks.copies import copies_of
@@ -77,7 +77,7 @@ def resolve(
         raise InputError(Note("no_data", "No table is given.", "Give one, or a {@plan} that names one."))
     notes: list[str] = []
     layout = read(asked.data, asked, notes)
-    data_sha256 = sha256_of(asked.data, asked.samples)
+    data_sha256 = sha256_of(asked.data, asked.other_sources)
     if stored is not None and stored.data_sha256 not in (None, data_sha256):
         text = "The data have changed since {name} was written, so the result may differ from the one that it gave."
         notes.append(Note("data_changed", text, warning=True, name=stored.path.name))
@@ -99,13 +99,15 @@ def resolve(
             if isinstance(finding, Guess):
                 changes: dict[str, Any] = {finding.code: finding.facts["value"]}
                 plan = replace(plan, **changes)
-    unfit_values = list(_findings(_check_steps, plan, table))
+    unfit_values = list(_findings(check_steps, plan, table))
     table = replace(table, notes=[*table.notes, *findings, *unfit_values])
     table, overview = _looked_at(plan, table, can_level=not unfit_values)
-    if plan.impute == "low":
+    if "low" in by_assay(plan.impute).values():
         table = replace(table, notes=[_without_advice(note, IF_LOW) for note in table.notes])
     if "normalize" in named:
-        table = replace(table, notes=[_as_warning(note, "totals_follow_class") for note in table.notes])
+        table = replace(
+            table, notes=[_as_warning(note, "totals_follow_class", by_assay(plan.normalize)) for note in table.notes]
+        )
     # A layout names its block or its rank also where the user chose it.
     chosen = {name for name in named if isinstance(getattr(asked, name, None), str)}
     guesses = [note for note in table.notes if isinstance(note, Guess) and note.code not in chosen]
@@ -131,8 +133,8 @@ def _without_advice(note: str, advice: str) -> str:
     return Note(note.code, note.text, remedy, columns=note.columns, warning=note.is_warning, **note.facts)
 
 
-def _as_warning(note: str, code: str) -> str:
-    if not isinstance(note, Question) or note.code != code:
+def _as_warning(note: str, code: str, answered: dict[str, str]) -> str:
+    if not isinstance(note, Question) or note.code != code or answered.keys().isdisjoint(["", note.facts["assay"]]):
         return note
     return Note(
         code,
@@ -155,19 +157,13 @@ def _findings(check: Check, plan: Plan, table: Table) -> Iterator[Note]:
             yield Question("refused", "{cause}", cause=cause)
 
 
-def _check_steps(plan: Plan, table: Table) -> list[Note]:
-    for step in steps_of(plan, Places.of(table, plan)):
-        step.check(table)
-    return []
-
-
 def _looked_at(plan: Plan, table: Table, can_level: bool) -> tuple[Table, Overview]:
     levelling = [step for step in steps_of(plan, Places.of(table, plan)) if step.is_levelling]
     rows = None
     if levelling:
         steps = [one for step in levelling for one in step.fitted(table._with_covariates)] if can_level else []
         rows = levelled(steps, table._with_covariates)[:, : table.X.shape[1]]
-    overview = overview_of(table, rows)
+    overview = overview_of(table, rows, {step.assay for step in levelling})
     return with_look(table, overview, bool(levelling)), overview
 
 
@@ -188,6 +184,7 @@ def _completed(plan: Plan, table: Table) -> Plan:
         data=_lasting_path(plan.data),
         samples=tuple(filter(None, map(_lasting_path, plan.samples or ()))) or None,
         names=_lasting_path(plan.names),
+        assay=with_sources(plan.assay, lambda source: _lasting_path(source) or Path("(a data frame)")),
         clinical=tuple(dict.fromkeys([*roles[CLINICAL], *plan.clinical])),
         identifier=tuple(name for name in roles[IDENTIFIER] if name not in named),
         left_out=tuple(name for name in roles[LEFT_OUT] if name not in named and name not in implied),

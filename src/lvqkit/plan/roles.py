@@ -6,11 +6,13 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.options import declared
+from lvqkit.core.preprocessing.normalize import may_be_logarithms
 from lvqkit.plan.options import Plan
 from lvqkit.tables.cells import kinds
+from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
 
-FEATURE, IDENTIFIER, LEFT_OUT, CENTRE = "feature", "identifier", "left_out", "centre"
+FEATURE, IDENTIFIER, LEFT_OUT, CENTRE, DIVISOR = "feature", "identifier", "left_out", "centre", "divisor"
 _GIVEN = [one.role for one in declared(Plan).values() if one.role not in (None, FEATURE, LEFT_OUT)]
 
 
@@ -32,6 +34,9 @@ class Places:
     assay: Array
     included: tuple[int, ...]
     roles: Array  # of each column
+    assays: dict[str, Array]  # the features of each, if there are several files
+    logarithms: frozenset[str]  # those among them that `logged` is about
+    divided: str | None  # and the one that `divide_by` is about
 
     @classmethod
     def of(cls, table: Table, plan: Plan) -> "Places":
@@ -42,10 +47,40 @@ class Places:
         # A category stands for all its indicators.
         named = zip(table._schema.features, table.feature_names, strict=True)
         included = [i for i, ((column, _), name) in enumerate(named) if column in plan.include or name in plan.include]
-        return cls(slice(table.X.shape[1]), table._assay, tuple(included), np.array(roles))
+        assays = table._schema.by_assay
+        divisors = (schema.assays.get(column) for column, role in schema.roles.items() if role == DIVISOR)
+        return cls(
+            features=slice(table.X.shape[1]),
+            assay=table._assay,
+            included=tuple(included),
+            roles=np.array(roles),
+            assays=assays,
+            logarithms=_logarithms(table.X, assays) if plan.logged else frozenset(),
+            divided=next(iter(assays)) if plan.divide_by and len(assays) == 1 else next(divisors, None),
+        )
+
+    @property
+    def blocks(self) -> Array | None:
+        """For each feature a code of its assay, with the clinical features as one more. None if all have the same."""
+        codes = (self.roles[self.features] == CLINICAL).astype(int)
+        for code, own in enumerate(self.assays.values(), 2):
+            codes[own] = code
+        return codes if np.ptp(codes) else None
+
+    @property
+    def are_logarithms(self) -> Array:
+        """For each feature of a study that is `logged`."""
+        named = [self.assays[name] for name in self.logarithms] or [self.assay]
+        return np.isin(np.arange(self.features.stop), np.concatenate(named))
 
     def having(self, *roles: str) -> Array:
         return np.flatnonzero(np.isin(self.roles, roles))
+
+
+def _logarithms(X: Array, assays: dict[str, Array]) -> frozenset[str]:
+    """Counts beside them are none. If no assay looks the part, the user's word holds for all."""
+    likely = [name for name, own in assays.items() if (X[:, own] < 0).any() or may_be_logarithms(X[:, own])]
+    return frozenset(likely or assays)
 
 
 def rows_of(table: Table) -> Array:

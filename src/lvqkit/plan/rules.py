@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option
+from lvqkit._base.notes import Note, Option, listed, quoted
 from lvqkit._base.options import declared
-from lvqkit.plan.options import MULTICENTRE, Plan, Selecting
+from lvqkit.plan.options import MULTICENTRE, Plan, Selecting, by_assay
 
 _NOT_OF_MODEL = {
     "auto": ("prototypes", "rank", "regularization", "beta", "sparsity", "loss"),
@@ -42,6 +42,14 @@ def conflicts(plan: Plan) -> dict[str, Note]:
 
 
 def check_rules(plan: Plan) -> None:
+    assays = [one.name for one in plan.assay]
+    for option in (one.name for one in declared(Plan).values() if one.is_by_assay):
+        for name in by_assay(getattr(plan, option)).keys() - {"", *assays}:
+            text = "{option} names the assay {name}, and no {@assay} has that name."
+            remedy = "The assays are {assays}." if assays else "With one table, give the method alone."
+            raise InputError(
+                Note("no_such_assay", text, remedy, option=Option(option), name=quoted(name), assays=listed(assays))
+            )
     for reason in conflicts(plan).values():
         raise InputError(reason)
 

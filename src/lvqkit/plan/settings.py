@@ -1,6 +1,5 @@
 """A plan as the `settings` of a result: what runs, with None for what does not apply."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +18,13 @@ def settings_of(
     """The fitted models, where there are any, know what the plan left to a search."""
     idle = inapplicable(plan)
     settings: dict[str, Any] = {"select": plan.select}
-    for one in (one for one in flags_of(Plan) if Path not in one.kinds):
+    for one in (one for one in flags_of(Plan) if not one.names_files):
         value = None if one.name in idle else getattr(plan, one.name)
         settings[one.name] = list(value) if isinstance(value, tuple) else value
     n_units = len(table.X) if table.groups is None else len(np.unique(table.groups))
-    settings |= {"scale": plan.column_scale, "paired": plan.paired}
+    settings |= {"paired": plan.paired, "assay": [one.name for one in plan.assay]}
+    if isinstance(plan.scale, str):
+        settings["scale"] = plan.column_scale
     settings |= model_settings(final or final_classifier(plan, n_units))
     if plan.select and plan.panel is None:
         settings["selection_model"] = model_settings(selecting or selecting_classifier(plan))

@@ -6,7 +6,7 @@ import re
 import textwrap
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from lvqkit import __version__
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Note, Option, listed, quoted, refusals_in, worded
-from lvqkit._base.options import Declaration, declared, several
+from lvqkit._base.options import Declaration, Named, declared, several, with_sources
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import check_rules, inapplicable, is_default
 
@@ -64,9 +64,9 @@ def plan_bytes(
         _comment(document, f"==== {title} ====")
         for one in options:
             value = getattr(plan, one.name)
-            if Path in one.kinds and value is not None:
-                paths = tuple(_relative(path, folder) for path in several(value))
-                value = paths[0] if len(paths) == 1 else paths
+            if one.names_files and value is not None:
+                paths = tuple(map(str, several(with_sources(value, lambda path: _relative(path, folder)))))
+                value = paths[0] if len(paths) == 1 and Named not in one.kinds else paths
             _add_key(document, one, None if one.name in unset else value, guesses.get(one.name))
     return tomlkit.dumps(document).encode(errors="replace")
 
@@ -123,17 +123,15 @@ def read_plan(path: Path) -> PlanFile:
             )
         if one.name in values:
             raise InputError(Note("bad_plan", "{path} sets {key} twice.", "Remove one.", path=path, key=one.name))
-        values[one.name] = _from_folder(value, path.parent) if Path in one.kinds else value
+        values[one.name] = value
     with refusals_in(lambda option: f"{as_key(option)} in {path}"):
         plan = Plan(**values)
         check_rules(plan)
+    files = {name: getattr(plan, name) for name in values if declared(Plan)[name].names_files}
+    plan = replace(
+        plan, **{name: with_sources(own, lambda file: file and path.parent / file) for name, own in files.items()}
+    )
     return PlanFile(path, plan, None if data_sha256 is None else str(data_sha256), frozenset(values))
-
-
-def _from_folder(value: Any, folder: Path) -> Any:
-    if isinstance(value, list):
-        return [_from_folder(one, folder) for one in value]
-    return folder / value if isinstance(value, str) else value
 
 
 def _keys(path: Path) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from lvqkit.plan.folds import MOST_LEFT_OUT_ALONE, splits_of
 from lvqkit.plan.models import has_short_list
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
-from lvqkit.plan.roles import Places, roles_of
-from lvqkit.plan.steps import steps_of
+from lvqkit.plan.roles import roles_of
+from lvqkit.plan.steps import in_words
 from lvqkit.tables.table import Table
 
 _MOST_CLASSES = 12
@@ -18,7 +18,7 @@ _MOST_CLASSES = 12
 
 def intentions(resolved: Resolved) -> list[str]:
     plan, table = resolved.plan, resolved.table
-    steps = [step.intention(table) for step in steps_of(plan, Places.of(table, plan))]
+    steps = list(in_words(plan, table, lambda step: step.intention(table)))
     sentences = [*_comparison(plan, table), *_columns(table), *steps, *_selection(plan), *_scoring(resolved)]
     return [sentence for sentence in sentences if sentence]
 

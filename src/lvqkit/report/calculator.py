@@ -41,6 +41,7 @@ def calculator_page(predictor: Predictor) -> bytes:
             "levels": schema.levels.get(name),
             "range": _rounded_outwards(schema.ranges.get(name)),
             "unit": schema.units.get(name),
+            "assay": schema.assays.get(name),
             "needed": name in schema.companions,
             "used": bool(model.span.active[own].any()),
             "anchor": own[0] in anchors,

@@ -8,6 +8,7 @@ from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.evaluation.scores import baseline_rule
 from lvqkit.plan.resolving import Resolved
 from lvqkit.report import charts, paper_tables, verdict, words
+from lvqkit.report.assays import assay_table, gains
 from lvqkit.report.centres import centre_charts
 from lvqkit.report.features import feature_table, leading_features
 from lvqkit.report.markers import marker_charts
@@ -31,6 +32,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
     figures = {"look": [*look_charts(table, analysis.resolved.overview)]}
     tables = [
         _comparison(analysis, name),
+        *assay_table(analysis),
         paper_tables.participant_table(table, held_out.truth),
         paper_tables.flow_table(table.notes, held_out.truth),
         *paper_tables.subgroup_table(analysis.subgroups, held_out.truth),
@@ -59,6 +61,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "tentative": shown_names(result, "tentative") if analysis.plan.select else [],
         "others": _selected_but_unused(analysis),
         "certainty": [*verdict.certainty(analysis)],
+        "gains": [*gains(analysis)],
         "caveat": verdict.caveat(analysis, warnings),
         "next_step": verdict.next_step(analysis, warnings),
         "comparisons": words.comparisons(analysis),

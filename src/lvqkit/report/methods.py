@@ -17,8 +17,9 @@ from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
 from lvqkit.plan.models import classifier_of
 from lvqkit.plan.options import MULTICENTRE, Plan
-from lvqkit.plan.roles import Places, roles_of
-from lvqkit.plan.steps import steps_of
+from lvqkit.plan.roles import roles_of
+from lvqkit.plan.steps import in_words
+from lvqkit.report.assays import assay_methods
 from lvqkit.report.numbers import percent
 from lvqkit.report.words import METRICS
 from lvqkit.study.description import class_sizes
@@ -94,6 +95,7 @@ def methods(analysis: Analysis) -> dict[str, object]:
             f"The {counted(analysis.n_empty_folds, 'fold')} that selected nothing used the five leading features."
         )
     sentences += _diagnosis(analysis)
+    sentences += assay_methods(analysis)
     if plan.centre is not None:
         sentences.append(
             "Samples were weighted so that every centre had the same mix of classes. The AUC was computed within each "
@@ -187,7 +189,7 @@ def _steps(table: Table, plan: Plan, fitted: Sequence[Step]) -> Iterator[str]:
         yield "The features were chosen in advance."
     if clinical := roles_of(table)["clinical"]:
         yield f"The clinical features were {', '.join(clinical)}."
-    yield from filter(None, (step.account(table, fitted) for step in steps_of(plan, Places.of(table, plan))))
+    yield from in_words(plan, table, lambda step: step.account(table, fitted))
     if names := table._covariate_names:
         yield (
             f"Each feature was regressed on the class and on {', '.join(names)}, and the covariates' part was "

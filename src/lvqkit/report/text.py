@@ -7,7 +7,11 @@ from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.evaluation.scores import baseline_rule
 
 _MOST_NAMES = 20
-COMPARATORS = {"logistic": "logistic regression", "against": "the other model"}
+COMPARATORS = {
+    "logistic": "logistic regression",
+    "against": "the other model",
+    "clinical": "the clinical columns alone",
+}
 _SCORES = {"selected": "features selected in each fold", "all": "all features", "covariates": "the covariates alone"}
 
 
@@ -40,6 +44,14 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
     yield f"  {score['baseline']:.3f}{'':19}{baseline_rule(score['metric'])} (baseline)"
     yield from figure_lines(result)
+    if clinical := result["comparators"].get("clinical"):
+        gain = "{:.3f} ({:.3f} to {:.3f})".format(clinical["auc_difference"], *clinical["auc_difference_interval"])
+        yield f"  {gain}  added to that, on the {counted(clinical['n'], 'row')} that have them all"
+    if "assays" in result:
+        yield "The AUC of each assay alone:"
+        for name, own in result["assays"].items():
+            auc = "{:.3f} ({:.3f} to {:.3f})".format(own["auc"], *own["auc_interval"])
+            yield f"  {auc}  {name}, which has {own['relevance_share']:.0%} of the relevance"
     if "centres" in result:
         yield "The AUC is taken within each centre, and pooled:"
         yield from _part_lines(result["centres"])

@@ -125,7 +125,8 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
     def _fit_prepared(self, sample: Sample, final: Sample) -> Self:
         """Select in a sample that may have covariates and centres, and fit the classifier to the `final` one."""
         checked = self._begin(sample.X, sample.y, sample.groups, sample.weight)
-        return self._select(replace(checked, covariates=sample.covariates, centres=sample.centres), final)
+        checked = replace(checked, covariates=sample.covariates, centres=sample.centres, blocks=sample.blocks)
+        return self._select(checked, final)
 
     def _with_classifier(self, fitted: BaseEstimator) -> Self:
         """A copy with another model of the selected features."""

@@ -1,5 +1,7 @@
 """How sure a classifier of selected features should be."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -19,10 +21,10 @@ _NARROW = 30  # features, among which a selection hardly flatters a model
 
 def fit_selected(estimator: BaseEstimator, sample: Sample, support: Array, seed: int) -> BaseEstimator:
     """A clone for the features in a mask. A classifier's own calibration cannot know that they won among many."""
-    features = np.flatnonzero(support)
+    features, unweighted = np.flatnonzero(support), replace(sample, blocks=None)
     if getattr(lvq_of(estimator), "calibration", None) != "auto" or not _are_many(support, sample):
-        return fit_on(estimator, sample, features)
-    fitted = fit_on(uncalibrated(estimator), sample, features)
+        return fit_on(estimator, unweighted, features)
+    fitted = fit_on(uncalibrated(estimator), unweighted, features)
     factor = tempering(held_out_logits(fitted, support, sample, seed, estimator))
     return with_model(fitted, sharpened(lvq_of(fitted).model_, factor))
 
@@ -39,15 +41,17 @@ def held_out_logits(
     lvq = lvq_of(fitted)
     model = lvq.model_
     classes = sample.classes
+    blocks = sample.blocks if support.all() else None
     support = Span(support).expand(model.span.active) > 0  # a sparse model has selected once more
     reselects = model.n_matrices == 1 and len(model.prototypes) == len(classes.labels) and _are_many(support, sample)
-    places = support[_by_strength(sample)] if reselects else support
+    places = support[by_strength(sample)] if reselects else support
     estimator = with_settings(unfitted or fitted, calibration=lvq.calibration, sparsity=0)
 
     def refit_logits(rows: Array, held: Array) -> Array:
         train = sample.take(rows)
-        features = np.sort(_by_strength(train)[places]) if reselects else np.flatnonzero(support)
-        refit = fit_on(fitting_counts(estimator, train), train, features)
+        features = np.sort(by_strength(train)[places]) if reselects else np.flatnonzero(support)
+        # Features that were selected have had their hearing, and are not weighted by block.
+        refit = fit_on(fitting_counts(estimator, train), replace(train, blocks=blocks), features)
         return model_of(refit, len(features)).logits(sample.X[np.ix_(held, features)])
 
     unanswered = np.full((len(sample.y), len(classes.labels)), np.nan)
@@ -60,8 +64,8 @@ def _are_many(support: Array, sample: Sample) -> bool:
     return not support.all() and len(support) > max(_NARROW, len(sample.y) / 2)
 
 
-def _by_strength(sample: Sample) -> Array:
-    """The features, by the falling share of their variance that lies between the classes."""
+def by_strength(sample: Sample) -> Array:
+    """The features of each block, by the falling share of their variance that lies between the classes."""
     X, member = np.nan_to_num(sample.X - observed_mean(sample.X)), sample.y == np.unique(sample.y)[:, None]
     between = ((member @ X) ** 2 / member.sum(axis=1, keepdims=True)).sum(axis=0)
-    return np.argsort(-between / np.maximum(np.vecdot(X.T, X.T), 1e-300), kind="stable")
+    return np.lexsort((-between / np.maximum(np.vecdot(X.T, X.T), 1e-300), np.argmax(sample.by_block, axis=0)))

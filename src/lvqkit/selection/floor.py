@@ -20,12 +20,13 @@ class NoiseTest:
     n_rounds: int
 
     @classmethod
-    def from_rounds(cls, real: Array, best_copy: Array) -> "NoiseTest":
-        """From arrays of shape (rounds, statistics, matrices, features) and (rounds, statistics, matrices)."""
-        typical = best_copy.mean(axis=0)[..., None]
-        deviation = best_copy.std(axis=0, ddof=1)[..., None] + 1e-6 * typical + 1e-12
+    def from_rounds(cls, real: Array, best_copy: Array, block_of: Array) -> "NoiseTest":
+        """From arrays with the axes (round, statistic, matrix), and then the feature or the block."""
+        typical = best_copy.mean(axis=0)[..., block_of]
+        deviation = best_copy.std(axis=0, ddof=1)[..., block_of] + 1e-6 * typical + 1e-12
+        _, n_statistics, n_matrices, n_blocks = best_copy.shape
         # A maximum over many columns has a Gumbel distribution, which puts a far quantile within a few rounds' reach.
-        chance = min(_FALSE_ALARMS, _FALSE_ALARMS_IN_ALL / typical.size)
+        chance = min(_FALSE_ALARMS, _FALSE_ALARMS_IN_ALL / (n_statistics * n_matrices)) / n_blocks
         quantile = (-np.log(-np.log1p(-chance)) - np.euler_gamma) * np.sqrt(6) / np.pi
         return cls(((real.mean(axis=0) - typical) / deviation).max(axis=0), float(quantile), len(real))
 

@@ -32,13 +32,15 @@ def compare_with_noise(
     `settled` is clear of the floor."""
     estimator = _for_rounds(fitted, *sample.X.shape)
     flip = must_flip(model_of(fitted, sample.X.shape[1]), spread_differs)
-    estimator, sample, span = _in_the_span(estimator, fitted, sample, flip)
+    blocks = sample.by_block
+    estimator, sample, span = _in_the_span(estimator, fitted, replace(sample, blocks=None), flip)
     seeds = [draw_seed(rng) for _ in range(max_rounds)]
     rounds: list[tuple[Array, Array]] = []
     for first in range(0, max_rounds, _BATCH):
-        tasks = [(estimator, sample, span, flip, seed) for seed in seeds[first : first + _BATCH]]
+        tasks = [(estimator, sample, span, blocks, flip, seed) for seed in seeds[first : first + _BATCH]]
         rounds += run_tasks(_round, tasks, n_jobs)
-        test = NoiseTest.from_rounds(*(np.array(part) for part in zip(*rounds, strict=True)))
+        real, best_copy = (np.array(part) for part in zip(*rounds, strict=True))
+        test = NoiseTest.from_rounds(real, best_copy, np.argmax(blocks, axis=0))
         if (test.is_decided | settled).all():
             break
     return test
@@ -75,13 +77,15 @@ def _in_the_span(
     return with_settings(estimator, standardize=False, n_components=rank), narrow, coordinates.span
 
 
-def _round(estimator: BaseEstimator, sample: Sample, span: Span, flip: bool, seed: int) -> tuple[Array, Array]:
-    """The statistics of the real features, and those of the best copy. `span` leads from the sample to the features."""
+def _round(
+    estimator: BaseEstimator, sample: Sample, span: Span, blocks: list[Array], flip: bool, seed: int
+) -> tuple[Array, Array]:
+    """The statistics of the real features, and each block's best copy's. `span` leads from the sample to features."""
     doubled = replace(beside_copies(sample, flip, np.random.default_rng(seed)), groups=None)
     fitted = doubled.fit(estimator)
     with row_threads():
         real, copies = np.split(_statistics(model_of(fitted, doubled.X.shape[1]), doubled, span), 2, axis=-1)
-    return real, copies.max(axis=-1)
+    return real, np.stack([copies[..., own].max(axis=-1) for own in blocks], axis=-1)
 
 
 def _centres(model: Model, sample: Sample) -> Array:

@@ -32,24 +32,27 @@ class ShiftTest:
     """A statistic for each class and feature, and the best in each shuffle of the labels: Westfall and Young's test."""
 
     real: Array
-    best_shuffled: Array
+    best_shuffled: Array  # of each block, along the first axis if there are several
     is_wide: bool
     widest: int | None = None  # a class that spreads more than another
+    block_of: Array | int = 0  # for each feature
 
     @property
     def _level(self) -> float:
         """Many features make the test so strict that it eases to the usual 5% once the table shows some signal."""
-        return 0.05 if self.is_wide and self.real.max() > self._floor(_LEVEL) else _LEVEL
+        return 0.05 if self.is_wide and (self.real > self._floor(_LEVEL)).any() else _LEVEL
 
-    def _floor(self, level: float) -> float:
-        return float(np.quantile(self.best_shuffled, 1 - level, method="higher")) + 1e-9
+    def _floor(self, level: float) -> Array:
+        """The blocks have equal shares of the level."""
+        best = np.atleast_2d(self.best_shuffled)
+        return np.quantile(best, 1 - level / len(best), axis=1, method="higher")[self.block_of] + 1e-9
 
     @property
     def evidence(self) -> Array:
         """0 at the typical best feature of a shuffle and 1 at the floor. A tie with the floor stays below it."""
         floor = self._floor(self._level)
         # In a tiny table, most shuffles can reach the floor.
-        typical = min(np.median(self.best_shuffled), 0.99 * floor)
+        typical = np.minimum(np.median(np.atleast_2d(self.best_shuffled), axis=1)[self.block_of], 0.99 * floor)
         return (self.real - typical) / (floor - typical)
 
 
@@ -60,19 +63,21 @@ def compare_shifts(sample: Sample, rng: np.random.Generator, n_jobs: int | None)
     ranked, seeds = of_unit_variance(isolated(units, for_shuffles=True)[0]), [draw_seed(rng) for _ in range(_TASKS)]
     widest = None if is_paired(sample) else widest_class(ranked)
     # Flipping keeps a class's spread but not a column's skew, so then the higher of the two floors holds.
-    tasks = [(ranked, flip, seed) for flip in {False, widest is not None} for seed in seeds]
-    best = np.sort(np.reshape(run_tasks(_best_by_chance, tasks, n_jobs), (-1, _TASKS * _SHUFFLES_A_TASK))).max(axis=0)
+    blocks = [ranked] if sample.blocks is None else [ranked.columns(own) for own in sample.by_block]
+    tasks = [(own, flip, seed) for own in blocks for flip in {False, widest is not None} for seed in seeds]
+    best = np.reshape(run_tasks(_best_by_chance, tasks, n_jobs), (len(blocks), -1, _TASKS * _SHUFFLES_A_TASK))
+    best = np.sort(best).max(axis=1)
     with row_threads():
         (real,) = _shifts(ranked, [(np.arange(len(ranked.y))[None], None)])
     by_class = np.broadcast_to(real[0], (ranked.y.max() + 1, real.shape[-1]))
-    return ShiftTest(by_class, best, ranked.X.shape[1] > ranked.X.shape[0], widest)
+    return ShiftTest(by_class, best, ranked.X.shape[1] > ranked.X.shape[0], widest, np.argmax(sample.by_block, axis=0))
 
 
 def q_values(sample: Sample) -> Array:
     """Benjamini and Hochberg's, for t-tests of each class's normal scores against the rest's.
 
     A feature's p is the larger of Student's and Welch's, for the class in which it stands out most, times the number
-    of classes if there are more than two.
+    of classes if there are more than two. Each block has an equal share of the rate, which then holds over all.
     """
     units, lost = isolated(ranked_units(sample, normal=True))
     scores = of_unit_variance(units)
@@ -89,7 +94,10 @@ def q_values(sample: Sample) -> Array:
     p = np.nan_to_num(np.maximum(pooled, unpooled)[0], nan=1.0)
     # Two constant sides have no variance to test by, yet a few rows part perfectly by chance.
     p = np.maximum(p, 1 / special.comb(np.maximum(sum(counts), 1), np.minimum(*counts))[0])
-    return stats.false_discovery_control(np.minimum(p.min(axis=0) * len(p), 1.0))
+    q, blocks = np.minimum(p.min(axis=0) * len(p), 1.0), sample.by_block
+    for block in blocks:
+        q[block] = len(blocks) * stats.false_discovery_control(q[block])
+    return np.minimum(q, 1.0)
 
 
 def _best_by_chance(ranked: Sample, flip: bool, seed: int) -> Array:

@@ -20,6 +20,7 @@ from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
 from lvqkit.selection.shifts import q_values
 from lvqkit.selection.summary import REJECTED, Selection
+from lvqkit.study.assays import added_value, assays_of
 from lvqkit.study.calibration import assumed_shares, positive_index
 from lvqkit.study.cross_validation import cross_validate, with_mixed_folds
 from lvqkit.study.preparation import sample_of
@@ -51,7 +52,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
     with collecting() as caught:
         fit, divisions = cross_validate(plan, table, sample, truth, n_jobs, progress)
         mixed = None if table.centres is None else with_mixed_folds(plan, table, sample, truth, n_jobs, progress)
-    folds = divisions[0]
+    folds, places = divisions[0], fit.preparation.places
     prepared = fit.preparation.apply(sample)
     with collecting():  # they would be about halves of the table, not the user's result
         stability = on_halves(fit, sample, prepared, plan, n_jobs, progress)
@@ -72,7 +73,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         on_all=fit.on_all,
         choice=getattr(getattr(fit.fitted, "estimator_", fit.fitted), "choice_", None),
         stability=stability,
-        markers=markers_of(values, truth, q_values(prepared.for_selection), bool(plan.logged)),
+        markers=markers_of(values, truth, q_values(prepared.for_selection), places.are_logarithms & bool(plan.logged)),
         steps=fit.preparation.steps,
         fold_uses=folds.uses,
         fold_of=folds.fold_of,
@@ -83,6 +84,8 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         with_selected=result if plan.select else None,
         with_covariates=held_out.get("covariates"),
         logistic=held_out["logistic"],
+        assays=assays_of(places, held_out),
+        added_value=added_value(table, places, held_out),
         with_mixed_folds=mixed,
         paired=paired_score(y, result.answers.probabilities, sample.units) if plan.paired else None,
         warnings=[message for message, _ in caught],
@@ -123,7 +126,7 @@ def _for_the_table(
         fields["path_"] = classifier.path_ | {"relevances": among.expand(classifier.path_["relevances"])}
     fields |= {"feature_names_in_": np.array(schema.feature_names, dtype=object), "n_features_in_": len(inputs)}
     classifier = classifier._with(model_=model, schema_=schema, without=("column_names_",), **fields)
-    classifier.set_params(scale=plan.column_scale, calibration="auto")  # the study did both on its behalf
+    classifier.set_params(scale=plan.of_assay().column_scale, calibration="auto")  # the study did both on its behalf
     predictor, column_of = predictor_of(classifier, schema), dict(zip(schema.features, inputs, strict=True))
     rows = table._with_covariates[:, [column_of[feature] for feature in predictor.schema.features]]
     values = levelled(predictor.model.coordinates.steps, rows)

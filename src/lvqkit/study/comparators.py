@@ -16,6 +16,8 @@ from lvqkit.study.calibration import assumed_shares, decision_of, finished
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.sample import Sample
 
+_ENOUGH = 8  # rows of each class
+
 
 def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
     probabilities, held_out = logistic_probabilities(train, X, plan.balance, plan.seed, plan.moves_cutoff)
@@ -27,6 +29,17 @@ def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
         return Answers(probabilities, probabilities.argmax(axis=1))
     return Answers(
         softmax(decision.tilted(logits, decision.shift)), decision.tilted(logits, -decision.cutoff).argmax(axis=1)
+    )
+
+
+def by_chart(train: Sample, is_measured: Array, X: Array, plan: Plan) -> Answers:
+    """From the rows that have every clinical column, if those are enough: filled gaps would weaken the comparator."""
+    if min(np.sum(is_measured & (train.y == label)) for label in train.classes.labels) >= _ENOUGH:
+        train = train.take(np.flatnonzero(is_measured))
+    return (
+        by_logistic(train, X, plan)
+        if (np.fmin.reduce(train.X) < np.fmax.reduce(train.X)).any()
+        else by_shares(train, X, plan)
     )
 
 

@@ -12,7 +12,8 @@ from lvqkit.plan.folds import mixed_splits, splits_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.plan.rules import is_default
-from lvqkit.study.procedure import Fit, Fold, run_fold
+from lvqkit.study.fold import Fold, run_fold
+from lvqkit.study.procedure import Fit
 from lvqkit.tables.table import Table
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
@@ -25,6 +26,7 @@ _REPEATS, _REPEATS_IF_WIDE, _WIDE = 7, 3, 100_000  # cells
 class Folds:
     """One division of the rows."""
 
+    splits: list[Split]
     fold_of: Array  # for each row
     selections: Array  # folds x features
     uses: Array  # likewise, what each fold's model used
@@ -39,7 +41,7 @@ class Folds:
             held_out[name] = HeldOut(truth, Answers(*pooled))
         fold_of = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])[by_row]
         uses = np.array([part.used for part in parts])
-        return cls(fold_of, np.array([part.support for part in parts]), uses, held_out)
+        return cls(splits, fold_of, np.array([part.support for part in parts]), uses, held_out)
 
 
 def cross_validate(
@@ -48,7 +50,7 @@ def cross_validate(
     """The fit to all rows, and each division, with the most typical first."""
     places = Places.of(table, plan)
     splits = splits_of(plan, table)
-    tasks = [(plan, places, sample, split) for split in [None, *splits]]
+    tasks: list[tuple[object, ...]] = [(plan, places, sample, split) for split in [None, *splits]]
     stage = f"{'Selecting' if plan.select else 'Training'}, on all rows and in each fold"
     fit, *parts = run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
     first = Folds.of(splits, parts, truth)
@@ -59,9 +61,15 @@ def cross_validate(
         2**32, size=(_REPEATS if table.X.size < _WIDE else _REPEATS_IF_WIDE) - 1
     )
     others = [splits_of(replace(plan, seed=seed), table) for seed in seeds]
-    tasks = [(plan, places, sample, split) for own in others for split in own]
+    tasks = [(plan, places, sample, split, False) for own in others for split in own]
     outcomes = iter(run_tasks(run_fold, tasks, n_jobs, progress("Repeating with other folds", len(tasks))))
-    return fit, _by_typicality([first, *(Folds.of(own, [next(outcomes) for _ in own], truth) for own in others)])
+    divisions = _by_typicality([first, *(Folds.of(own, [next(outcomes) for _ in own], truth) for own in others)])
+    if divisions[0] is not first:  # only the division that is reported needs the models beside the result
+        splits = divisions[0].splits
+        tasks = [(plan, places, sample, split) for split in splits]
+        parts = run_tasks(run_fold, tasks, n_jobs, progress("Comparing with other models", len(tasks)))
+        divisions[0] = Folds.of(splits, parts, truth)
+    return fit, divisions
 
 
 def with_mixed_folds(

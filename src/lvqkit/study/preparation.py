@@ -30,6 +30,9 @@ class Prepared:
     for_selection: Sample  # not yet adjusted, with the covariates and centres that a selection allows for
     for_model: Sample
 
+    def columns(self, features: Array) -> "Prepared":
+        return Prepared(self.for_selection.columns(features), self.for_model.columns(features))
+
 
 @dataclass(frozen=True)
 class Preparation:
@@ -54,7 +57,7 @@ class Preparation:
         return self._split(raw, applied(self.steps, raw.X))
 
     def _split(self, raw: Sample, X: Array) -> Prepared:
-        features = self.places.features
+        features, raw = self.places.features, replace(raw, blocks=self.places.blocks)
         allowed_for = self.places.having(COVARIATE, CENTRE)
         for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
         weight = None if raw.centres is None else balancing_weights(raw.y, raw.centres)

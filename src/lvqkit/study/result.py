@@ -16,9 +16,8 @@ from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
 from lvqkit.selection.stability import Stability, stability_index
 from lvqkit.selection.summary import BY_MODEL, BY_TEST, NoiseFindings, PanelFindings, Selection
+from lvqkit.study.assays import NOTICEABLE, Assay, Gain
 from lvqkit.tables.table import Table
-
-_NOTICEABLE = 0.02  # of an AUC
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,8 @@ class Analysis:
     with_selected: HeldOut | None
     with_covariates: HeldOut | None  # with them alone
     logistic: HeldOut
+    assays: dict[str, Assay]  # of a study with several files
+    added_value: Gain | None  # over the clinical columns alone
     with_mixed_folds: HeldOut | None  # of a study with centres
     paired: Score | None
     warnings: list[str]
@@ -74,7 +75,7 @@ class Analysis:
     @property
     def selection_loses_signal(self) -> bool:
         lead = self.with_all.auc_beyond(self.held_out)
-        return self.with_all.beats_chance and lead.low > 0 and lead.value > _NOTICEABLE
+        return self.with_all.beats_chance and lead.low > 0 and lead.value > NOTICEABLE
 
     @property
     def noise(self) -> NoiseFindings | None:

@@ -21,6 +21,7 @@ from lvqkit.selection.summary import BY_MODEL, REJECTED, SELECTED, TENTATIVE, Pa
 from lvqkit.study.description import class_sizes, table_facts
 from lvqkit.study.result import Analysis
 from lvqkit.tables.options import TableOptions
+from lvqkit.tables.schema import CLINICAL
 
 _UNSTABLE, _RARE = 0.5, 0.25
 _DOUBTFUL = {
@@ -64,6 +65,10 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
     columns = {"rank": ranking, "feature": np.array(names, dtype=object)}
     if analysis.table._schema.names:
         columns["name"] = np.array(analysis.table._shown_names, dtype=object)
+    if assays := analysis.table._schema.assays:
+        columns["assay"] = np.array(
+            [assays.get(column, CLINICAL) for column, _ in analysis.table._schema.features], dtype=object
+        )
     if selection:
         columns["status"] = selection.status
     low, high = stability.interval
@@ -156,10 +161,33 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         result["score"] |= as_plain({"auc_mixed_folds": mixed.overall["auc"]})
         result["centres"] = {name: _centre_facts(own) for name, own in analysis.held_out.by_centre.items()}
     result |= subgroup_facts(analysis.subgroups)
+    if analysis.assays:
+        result["assays"] = {name: _assay_facts(analysis, name) for name in analysis.assays}
     logistic, truth = analysis.logistic, analysis.held_out.truth
     figures = logistic.overall | {"score": logistic.score, "auc_difference": analysis.auc_lead}
     model = analysis.classifier and analysis.classifier.model_
-    return result | {"comparators": {"logistic": as_plain(figures)}, **decision_facts(truth, model)}
+    comparators = {"logistic": as_plain(figures)}
+    if gain := analysis.added_value:
+        figures = gain.part.overall | {
+            "score": gain.part.score,
+            "model_auc": gain.whole.auc,
+            "auc_difference": gain.auc,
+        }
+        comparators[CLINICAL] = as_plain(figures) | {"n": len(gain.part.truth.y), "adds_value": gain.is_clear}
+    return result | {"comparators": comparators, **decision_facts(truth, model)}
+
+
+def _assay_facts(analysis: Analysis, name: str) -> dict[str, Any]:
+    assay, names = analysis.assays[name], analysis.table.feature_names
+    counts = analysis.table._assay_counts
+    ranked = np.argsort(analysis.selection.ranking) if analysis.selection else np.arange(0)
+    selected = ranked[np.isin(ranked, np.intersect1d(assay.features, analysis.features))]
+    share = float(analysis.model_relevances[assay.features].sum())
+    return assay.plain() | {
+        "n_samples": counts[name],
+        "selected": [names[i] for i in selected],
+        "relevance_share": share,
+    }
 
 
 def _centre_facts(held_out: HeldOut) -> dict[str, Any]:

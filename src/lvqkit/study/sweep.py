@@ -62,7 +62,7 @@ def analyse_sweep(
         raise InputError(Note("unused_option", "A sweep studies one model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."))
     with collecting() as caught:
         result = sweep_regularization(
-            classifier_of(plan).set_params(scale=plan.column_scale),
+            classifier_of(plan).set_params(scale=plan.of_assay().column_scale),
             table.X,
             table.y,
             etas,

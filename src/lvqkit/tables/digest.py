@@ -1,6 +1,7 @@
 """A hash of a study's data: the table with its labels, and the sample sheet."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,9 @@ import numpy as np
 UNKNOWN = "none, since the data came through a pipe"
 
 
-def sha256_of(data: Any, samples: tuple[Any, ...] | None = None) -> str:
-    """For one file, what `sha256sum` gives. With sample sheets, the hash of all the hashes written side by side."""
-    hashes = [_of_one(source) for source in (data, *(samples or ()))]
+def sha256_of(data: Any, others: Iterable[Any] = ()) -> str:
+    """For one file, what `sha256sum` gives. With sheets or assays, the hash of all the hashes written side by side."""
+    hashes = [_of_one(source) for source in (data, *others)]
     if UNKNOWN in hashes:
         return UNKNOWN
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()

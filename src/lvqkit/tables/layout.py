@@ -22,6 +22,7 @@ class Layout:
     has_header: bool
     repeated: frozenset[str]  # names that the header had more than once
     kind: str = "a row for each sample"
+    is_matrix: bool = False  # the file had features in rows
     sample: str | None = None  # the column that names the samples, if the layout or a sheet has shown it
     sheet_key: str | None = None  # the column that names them as a sample sheet does
     measured: range = range(0)  # the grid's columns that are known to be measurements
@@ -30,6 +31,7 @@ class Layout:
     bookkeeping: Mapping[int, str] = field(default_factory=dict)  # the kinds of attributes that an instrument wrote
     choices: Mapping[str, list[str]] = field(default_factory=dict)  # options that picked these values from the file
     names: Mapping[str, str] = field(default_factory=dict)  # to show in place of a column's own
+    assays: Mapping[str, str] = field(default_factory=dict)  # of each measured column, if there are several files
     varying: frozenset[str] = frozenset()  # a long table's columns that have no one value for a sample
 
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,8 @@ from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import joined
 from lvqkit.tables.samples.sheet import Sheet
 
+_FOR_ALL_FILES = {"hidden", "missing", "detection_limits", "sample_key", "block", "taxon_rank", "long"}
+
 
 def read_layout(
     source: Source,
@@ -40,12 +43,34 @@ def read_layout(
 ) -> Layout:
     """`wanted` are names that the table should have, and `known` the features of a model, which was `trained_with` some
     `Layout.choices`. With `keep_all`, samples stay although the sheet lacks them."""
-    sheets = _read_sheets(reading, [target] if target else [], notes)
+    sheets = read_sample_sheets(reading, [target] if target else [], notes)
+    layout, reading = read_one_file(
+        source, reading, wanted, notes, known, next(iter(sheets), None), keep_all, trained_with
+    )
+    for name, applies in (("block", layout.is_matrix), ("taxon_rank", layout.kind == "MetaPhlAn")):
+        if getattr(reading, name) is not None and not applies:
+            text = "{option} does not apply to this table's layout: {kind}."
+            raise InputError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=layout.kind))
+    for one in sheets:
+        layout = joined(layout, one, reading, keep_all, notes)
+    return renamed(layout, reading.rename, notes)
+
+
+def read_one_file(
+    source: Source,
+    reading: Reading,
+    wanted: Sequence[str],
+    notes: list[str],
+    known: Sequence[str],
+    sheet: Sheet | None,
+    keep_all: bool,
+    trained_with: Mapping[str, list[str]] | None,
+) -> tuple[Layout, Reading]:
+    """The `sheet` shows where the samples are, and is not yet joined. Also gives the reading with its choices."""
     links = _links(source, reading, trained_with or {}, notes)
     if links is not None:
         reading = replace(reading, sheet=links.data)
-        sheets.insert(0, Sheet(_read_sheet(source, reading, [], notes, links.samples), None))
-    sheet = next(iter(sheets), None)
+        sheet = Sheet(_read_sheet(source, reading, [], notes, links.samples), None)
     if sheet is None and reading.sample_key is not None:
         raise InputError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
     source = _with_index(source, known) if sheet is not None or known else source
@@ -56,19 +81,13 @@ def read_layout(
         found = reader.read(grid, reading, wanted, notes)
     else:
         found = general.read(grid, reading, wanted, sheet, known, notes)
-    for name, applies in (("block", isinstance(found, Matrix)), ("taxon_rank", found.kind == "MetaPhlAn")):
-        if getattr(reading, name) is not None and not applies:
-            text = "{option} does not apply to this table's layout: {kind}."
-            raise InputError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=found.kind))
     layout = turned(found, sheet, reading.block, known, notes) if isinstance(found, Matrix) else found
-    if links is not None:
-        layout = joined(annotated(layout, links, known), sheets.pop(0), reading, keep_all, notes)
+    if links is not None and sheet is not None:
+        layout = joined(annotated(layout, links, known), sheet, reading, keep_all, notes)
         layout = with_bookkeeping(layout, layout.attributes)
-    for one in sheets:
-        layout = joined(layout, one, reading, keep_all, notes)
-    choices = {"sheet": links and links.data, "long": reading.long, "block": reading.block}
-    layout = replace(layout, choices={name: [*map(str, several(one))] for name, one in choices.items() if one})
-    return renamed(layout, reading.rename, notes)
+    given = {"sheet": links and links.data, "long": reading.long, "block": reading.block}
+    choices = {name: [*map(str, several(one))] for name, one in given.items() if one}
+    return replace(layout, choices=choices, is_matrix=isinstance(found, Matrix)), reading
 
 
 def _links(source: Source, reading: Reading, trained_with: Mapping[str, list[str]], notes: list[str]) -> Linked | None:
@@ -106,7 +125,7 @@ def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
     return source.reset_index(allow_duplicates=True)
 
 
-def _read_sheets(reading: Reading, wanted: Sequence[str], notes: list[str]) -> list[Sheet]:
+def read_sample_sheets(reading: Reading, wanted: Sequence[str], notes: list[str]) -> list[Sheet]:
     """Of several, the key is that of those that have it."""
     layouts = [_read_sheet(source, reading, wanted, notes) for source in reading.samples or ()]
     if reading.sample_key is None:
@@ -120,34 +139,41 @@ def _read_sheet(
     source: Source, reading: Reading, wanted: Sequence[str], notes: list[str], name: str | None = None
 ) -> Layout:
     """The options for how a file is written are the table's, so the sheet's are all worked out."""
-    said: list[str] = []
     own = Reading(sheet=name, hidden=reading.hidden if isinstance(source, os.PathLike) else None)
+    with said_of("the sample sheet", notes) as said:
+        return as_sheet(source, own, wanted, said)
+
+
+def as_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+    grid = read_grid(_with_index(source), reading, wanted, notes, is_sheet=True)
+    return _sheet_layout(trimmed(grid, reading.last_row), reading, wanted, notes)
+
+
+@contextmanager
+def said_of(file: str, notes: list[str]) -> Iterator[list[str]]:
+    """Gives a list for notes. They, and a refusal, then name the file, which is not the table."""
+    said: list[str] = []
     try:
-        layout = _sheet_layout(
-            trimmed(read_grid(_with_index(source), own, wanted, said, is_sheet=True), None), wanted, said
-        )
+        yield said
     except InputError as error:
         problem = _without_remedy(error.args[0]) if error.args and isinstance(error.args[0], Note) else str(error)
-        raise InputError(Note("bad_sheet", "The sample sheet cannot be read. {problem}", problem=problem)) from None
+        text = "{file} cannot be read. {problem}"
+        raise InputError(Note("bad_sheet", text, file=file[0].upper() + file[1:], problem=problem)) from None
     for note in (note for note in said if isinstance(note, Note) and note.code != "separator"):
-        text = "In the sample sheet: {note}"
         kind = Question if isinstance(note, Question) else Note
         notes.append(
-            kind(
-                note.code, text, warning=note.is_warning, note=note if note.code == "hidden" else _without_remedy(note)
-            )
+            kind(note.code, "In {file}: {note}", warning=note.is_warning, file=file, note=_without_remedy(note))
         )
-    return layout
 
 
 def _without_remedy(note: Note) -> Note:
-    """An option would act on the table, and not on the sheet."""
-    remedy = "Mend the sheet if need be." if "{@" in note.remedy else note.remedy
+    """Most options would act on the table, and not on the other file."""
+    is_of_table = set(re.findall(r"\{@(\w+)", note.remedy)) - _FOR_ALL_FILES
+    remedy = "Mend the file if need be." if is_of_table else note.remedy
     return Note(note.code, re.sub(r" \(\{@\w+\}\)", "", note.text), remedy, columns=(), warning=False, **note.facts)
 
 
-def _sheet_layout(grid: Grid, wanted: Sequence[str], notes: list[str]) -> Layout:
-    reading = Reading()
+def _sheet_layout(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
     if geo.fits(grid, reading) and (about := geo.attributes(grid)):
         return named(Grid.of_columns([pl.Series(texts) for texts in about.values()]), list(about), notes)
     names = set(map(loose, wanted))

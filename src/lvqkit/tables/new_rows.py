@@ -13,11 +13,12 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Question, listed, quoted, refuse_if_open
-from lvqkit._base.options import several
+from lvqkit._base.options import Named, several
+from lvqkit.tables.assays import read_assays
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.numbers import OPEN_POINT, TWO_MARKS, Numbers, cell_refusal
-from lvqkit.tables.cells.spellings import UNTICKED, for_column
+from lvqkit.tables.cells.spellings import UNTICKED, for_column, loose
 from lvqkit.tables.checks.rows import without_summaries
 from lvqkit.tables.columns.covariates import check_complete
 from lvqkit.tables.columns.features import column_kind, column_roles, numbers_of
@@ -70,8 +71,23 @@ def new_layout(
     needed = list(dict.fromkeys(column for column, _ in schema.features))
     known = needed if schema.unnamed_columns is None else []
     class_name = target if isinstance(target, str) else schema.target
-    layout = read_layout(source, reading, needed[:50], notes, known, class_name, keep_all, schema.choices)
+    reading = _with_used_assays(reading, schema, notes)
+    read = read_assays if reading.assay else read_layout
+    layout = read(source, reading, needed[:50], notes, known, class_name, keep_all, schema.choices)
     return with_model_names(layout, known, notes)
+
+
+def _with_used_assays(reading: Reading, schema: Schema, notes: list[str]) -> Reading:
+    """Under the model's spelling of their names."""
+    used = {loose(column.partition(":")[0]): column.partition(":")[0] for column, _ in schema.features if ":" in column}
+    if unused := [one.name for one in reading.assay if loose(one.name) not in used]:
+        notes.append(
+            Note("unused_assays", "The model uses nothing of {names}, so that was not read.", names=listed(unused))
+        )
+    return replace(
+        reading,
+        assay=tuple(Named(used[loose(one.name)], one.source) for one in reading.assay if loose(one.name) in used),
+    )
 
 
 def read_new_rows(
@@ -190,6 +206,15 @@ def _check_absent(
     notes: list[str],
 ) -> None:
     """Only measurements can count as zero, and not all of them: that is another table."""
+    given = {loose(one.name) for one in reading.assay}
+    if lacking := [
+        name
+        for name, own in schema.by_assay.items()
+        if loose(name) not in given and schema.features[own[0]][0] in absent
+    ]:
+        text = "The model needs the assay {names}."
+        remedy = "Give it as {@assay=example}. If these samples lack it, run the study again without that {@assay}."
+        raise InputError(Note("absent_assay", text, remedy, names=listed(lacking), example=f"{lacking[0]}=FILE"))
     if reading.absent_as_zero and has_others:
         if not (others := [name for name in absent if name in schema.levels or name in schema.roles]):
             spare = spare_columns(layout, schema)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from lvqkit._base.checks import check_count
-from lvqkit._base.options import Column, Options, option
+from lvqkit._base.options import Column, Named, Options, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +114,9 @@ class Reading(Options):
 
     title = "How the file is written"
 
+    assay: tuple[Named, ...] = option(
+        (), "NAME=FILE, for one of several tables of measurements. The table itself is then the sample sheet."
+    )
     samples: tuple[Path, ...] | None = option(
         None,
         "A sample sheet, which is joined by the samples' names. Its columns can have any role, and are features only "
@@ -159,6 +162,11 @@ class Reading(Options):
         "Count as zero a model's features that new rows lack, and the cells that a long table has no row for.",
         label="Absent means zero",
     )
+
+    @property
+    def other_sources(self) -> list[Any]:
+        """What is read beside the table."""
+        return [*(self.samples or ()), *(one.source for one in self.assay)]
 
 
 @dataclass(frozen=True, kw_only=True)

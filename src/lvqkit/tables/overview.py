@@ -1,6 +1,6 @@
 """A first look at a table: what it mainly varies by, and what follows the class that should not."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,20 +51,21 @@ class Overview:
         }
 
 
-def overview_of(table: Table, levelled: Array | None = None) -> Overview:
-    """`levelled` are the features without the rows' depth or dilution, if that is to be taken out."""
+def overview_of(table: Table, levelled: Array | None = None, of_assays: Collection[str] = ("",)) -> Overview:
+    """`levelled` are the features without the rows' depth or dilution, if that is to be taken out of some assays."""
     rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
     X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
-    measured = table._assay
-    amounts, gaps = X[:, measured], np.isnan(X).sum(axis=1)
-    totals = np.nansum(amounts, axis=1) if len(measured) >= _ASSAY and not (amounts < 0).any() else None
+    assays = table._schema.by_assay or {"": table._assay}
+    amounts = {name: X[:, own] for name, own in assays.items() if len(own) >= _ASSAY and not (X[:, own] < 0).any()}
+    totals, gaps = np.nansum(amounts[""], axis=1) if "" in amounts else None, np.isnan(X).sum(axis=1)
     components, shares = _components(X if levelled is None else levelled[rows])
     terms = {name: own[rows] for name, own in table.covariates.by_column().items()} if table.covariates else {}
     warnings: list[Note] = []
     if y is not None:
         terms = {(table.schema and table.schema.target) or "class": y[:, None] == np.unique(y), **terms}
-        if totals is not None and levelled is None:
-            warnings += _totals_follow(amounts, totals, y)
+        for name, own in amounts.items():
+            if levelled is None or name not in of_assays:
+                warnings += _totals_follow(own, y, name)
         warnings += _gaps_follow(gaps, y)
     explained = {name: _explained(components, own) for name, own in terms.items()}
     return Overview(rows, components, shares, explained, y, totals, gaps, warnings)
@@ -111,7 +112,8 @@ def _ends(values: Array, y: Array, middle: Any) -> tuple[Any, Any] | None:
     return labels[np.argmin(middles)], labels[np.argmax(middles)]
 
 
-def _totals_follow(amounts: Array, totals: Array, y: Array) -> Iterator[Note]:
+def _totals_follow(amounts: Array, y: Array, assay: str) -> Iterator[Note]:
+    totals = np.nansum(amounts, axis=1)
     if (ends := _ends(totals, y, np.median)) is None:
         return
     low, high = (float(np.median(totals[y == end])) for end in ends)
@@ -123,18 +125,24 @@ def _totals_follow(amounts: Array, totals: Array, y: Array) -> Iterator[Note]:
     are_counts = not (amounts % 1 > 0).any()
     is_assay = amounts.shape[1] >= _WIDE_ASSAY or (len(both) >= _ALIKE and middle > last - first)
     least, most = (quoted(str(end)) for end in ends)
-    text = "Row totals follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
+    facts: dict[str, Any] = {"low": low, "high": high, "least": least, "most": most, "assay": assay}
+    facts |= {name: f"{assay}={method}" if assay else method for name, method in {"yes": "pqn", "no": "none"}.items()}
+    text = (
+        "Row totals"
+        + " of the assay '{assay}'" * bool(assay)
+        + " follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
+    )
     if (
         middle > np.log(_LEAST_RATIO)
         and (tenth > 0 or (first > 0 and both.sum() >= _WIDE_ASSAY))
         and (is_assay or are_counts)
     ):
         text += " Is that depth or dilution, by which every feature would seem to differ?"
-        remedy = "If so, pass {@normalize=pqn}; if the amounts really differ, {@normalize=none}."
-        yield Question("totals_follow_class", text, remedy, low=low, high=high, least=least, most=most)
+        remedy = "If so, pass {@normalize=yes}; if the amounts really differ, {@normalize=no}."
+        yield Question("totals_follow_class", text, remedy, **facts)
     elif is_assay:
-        remedy = "If that is depth or dilution, pass {@normalize=pqn}."
-        yield Note("totals_follow_class", text, remedy, low=low, high=high, least=least, most=most)
+        remedy = "If that is depth or dilution, pass {@normalize=yes}."
+        yield Note("totals_follow_class", text, remedy, **facts)
 
 
 def _gaps_follow(gaps: Array, y: Array) -> Iterator[Note]:

@@ -12,6 +12,7 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.notes import Guess, Note, counted, listed
 from lvqkit._base.options import flags_of
+from lvqkit.tables.assays import read_assays
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.spellings import column_codes
 from lvqkit.tables.checks import rows as row_checks
@@ -101,7 +102,10 @@ def read_table(path: Source, **options: Any) -> Table:
 
 def layout_of(source: Source, options: TableOptions, notes: list[str]) -> Layout:
     wanted = [options.target] if isinstance(options.target, str) else []
-    layout = read_layout(source, options, wanted, notes, target=next(iter(wanted), None))
+    read = read_assays if options.assay else read_layout
+    layout = read(source, options, wanted, notes, target=next(iter(wanted), None))
+    if options.assay and options.names is None:
+        return layout
     return replace(layout, names=names_to_show(layout, source, options.names, notes))
 
 
@@ -144,6 +148,8 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
     schema = replace(schema, beside=places_of_namesakes(layout), choices=dict(layout.choices))
     schema = replace(schema, names={key: layout.names[key] for key, _ in schema.features if key in layout.names})
+    of_assays = (key for key, _ in schema.features if key in layout.assays and key not in clinical)
+    schema = replace(schema, assays={key: layout.assays[key] for key in of_assays})
     if rows.y is not None:
         notes += batch_notes(layout, roles, asked, rows.y)
     notes += _dates_as_names(schema)

@@ -41,6 +41,12 @@ class Schema:
         return {column: role for column, role in self.roles.items() if role != CLINICAL}
 
     @property
+    def by_assay(self) -> dict[str, Array]:
+        """The indices of each assay's features."""
+        own = np.array([self.assays.get(column, "") for column, _ in self.features] if self.assays else [])
+        return {name: np.flatnonzero(own == name) for name in sorted(set(self.assays.values()))}
+
+    @property
     def feature_names(self) -> list[str]:
         return [column if level is None else f"{column}={level}" for column, level in self.features]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -86,6 +86,12 @@ class Table:
     def _whole_schema(self) -> Schema:
         """Of the columns of `_with_covariates`."""
         return self._schema.followed_by(self.covariates.schema) if self.covariates else self._schema
+
+    @property
+    def _assay_counts(self) -> dict[str, int]:
+        """How many samples of the sheet have each assay."""
+        notes = (note for note in self.notes if isinstance(note, Note) and note.code == "assay_counts")
+        return next((cast("dict[str, int]", note.facts["counts"]) for note in notes), {})
 
     @property
     def _assay(self) -> Array:

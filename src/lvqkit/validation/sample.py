@@ -18,6 +18,7 @@ from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.protocols import Scoring
 from lvqkit.estimators.pipelines import final_step
 from lvqkit.estimators.state import Stateful
+from lvqkit.estimators.weighted import block_factors, can_weigh, fit_weighted
 from lvqkit.parallel.tasks import WithTable
 from lvqkit.training.containers import is_frame, plain_labels, plain_rows
 from lvqkit.training.inputs import Classes, check_in_memory, check_training_data, check_weights, group_codes
@@ -30,6 +31,7 @@ class Sample(WithTable):
     groups: Array | None = None  # integer codes
     covariates: Array | None = None  # what a selection is to allow for
     centres: Array | None = None  # integer codes. Rows are shuffled only within them
+    blocks: Array | None = None  # for each column a code of its assay. Each is judged against its own noise
     kept: Array | None = None  # a mask of the rows as they were given, if some had weight 0
 
     @classmethod
@@ -72,10 +74,16 @@ class Sample(WithTable):
         parts = (
             None if part is None else part[rows] for part in (self.weight, self.groups, self.covariates, self.centres)
         )
-        return Sample(X, self.y[rows], *parts)
+        return replace(Sample(X, self.y[rows], *parts), blocks=self.blocks)
 
     def columns(self, features: Array) -> "Sample":
-        return replace(self, X=self.X[:, features])
+        return replace(self, X=self.X[:, features], blocks=None if self.blocks is None else self.blocks[features])
+
+    @property
+    def by_block(self) -> list[Array]:
+        """A mask of the columns for each block."""
+        codes = np.zeros(self.X.shape[1]) if self.blocks is None else self.blocks
+        return [codes == code for code in np.unique(codes)]
 
     def averaged(self) -> "Sample":
         """One row for each group and class: the mean of its observed cells, with its rows' mean weight."""
@@ -89,10 +97,13 @@ class Sample(WithTable):
             means = (member @ np.nan_to_num(X)) / (member @ ~np.isnan(X))
         covariates = None if self.covariates is None else member @ self.covariates / member.sum(axis=1)[:, None]
         centres = None if self.centres is None else self.centres[first]
-        return Sample(means, self.y[first], member.sum(axis=1) / sizes, self.groups[first], covariates, centres)
+        weight = member.sum(axis=1) / sizes
+        return Sample(means, self.y[first], weight, self.groups[first], covariates, centres, self.blocks)
 
     def fit(self, estimator: BaseEstimator) -> Any:
         """A clone of the estimator, fitted to these rows with the weights, groups and centres that it accepts."""
+        if self.blocks is not None and can_weigh(estimator) and np.ptp(factors := block_factors(self.blocks)):
+            return fit_weighted(estimator, factors, self.X, self.y, self.weight_or_ones, self.groups)
         prefix, last = final_step(estimator)
         extras = {"sample_weight": self.weight, "groups": self.groups, "centres": self.centres}
         passed = {

@@ -13,6 +13,7 @@ from lvqkit.core.preprocessing.base import AcrossColumns, OnColumns, observed_me
 
 _USUAL = (0.95, 0.8)  # shares of the rows that have a column, for it to be an anchor
 _FEWEST_ANCHORS = 5
+_LARGEST_LOG, _STEADY = 45, 0.22  # and a coefficient of variation
 _RARE = 0.1  # of the rows: "clr" leaves out a column that fewer have
 
 
@@ -166,6 +167,16 @@ class Divide(OnColumns):
     def on(self, kept: Array) -> Self:
         narrowed = super().on(kept)
         return replace(narrowed, divisor=int(np.searchsorted(kept, self.divisor)) if len(narrowed.columns) else 0)
+
+
+def may_be_logarithms(X: Array) -> bool:
+    """Logarithms of intensities are small, seldom whole, and vary little beside their size."""
+    seen = np.where(X == 0, np.nan, X)
+    if np.isnan(seen).all() or not (X % 1 > 0).any() or np.nanmax(seen) > _LARGEST_LOG:
+        return False
+    means = observed_mean(seen)
+    variation = np.sqrt(observed_mean((seen - means) ** 2))[means > 0] / means[means > 0]
+    return bool(len(variation) and np.median(variation) < _STEADY and np.nanmedian(seen) > 2)
 
 
 def check_not_negative(X: Array, names: Sequence[str]) -> None:

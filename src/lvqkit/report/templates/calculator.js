@@ -81,6 +81,8 @@ function answerFor(readings) {
   }
   const x = [], used = model.inputs.filter((input) => input.used);
   model.inputs.forEach((input, i) => input.places.forEach((place, k) => (x[place] = readings[i].values[k])));
+  const blank = used.find(({ assay }) => assay && !used.some((other) => other.assay === assay && !Number.isNaN(x[other.places[0]])));
+  if (blank && !blank.low) throw new RangeError(`No answer without the assay ${blank.assay}`);
   if (2 * used.filter((input) => !input.low && Number.isNaN(x[input.places[0]])).length > used.length) {
     throw new RangeError("Too few values for an answer");
   }

@@ -168,11 +168,13 @@ class NafesSelector(BaseSelector):
     def _select(self, sample: Sample, final: Sample) -> Self:
         self._check_settings()
         rng, seen, included = generator(self.random_state), residuals(sample), self._included()
-        estimator = inner_estimator(self.estimator, seen, seed := draw_seed(rng))
+        # Blocks get floors of their own, and so need no weights.
+        unweighted = replace(seen, blocks=None)
+        estimator = inner_estimator(self.estimator, unweighted, seed := draw_seed(rng))
         scheme = resolve_scheme(self.validation)
         self.full_estimator_, self.search_results_ = search_prototypes(
             estimator,
-            seen,
+            unweighted,
             scheme,
             self.scoring,
             self.termination,
@@ -189,7 +191,7 @@ class NafesSelector(BaseSelector):
         if self.support_.any():
             self.estimator_ = fit_selected(self._final(estimator, final, seed), final, self.support_, seed)
         if lvq_of(self.full_estimator_).calibration != lvq_of(estimator).calibration:  # the search has skipped it
-            self.full_estimator_ = seen.fit(with_settings(self.full_estimator_, calibration="auto"))
+            self.full_estimator_ = unweighted.fit(with_settings(self.full_estimator_, calibration="auto"))
         self.__dict__.update(self._inner_models())
         return self
 

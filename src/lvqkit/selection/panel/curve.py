@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -10,12 +11,18 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit._base.simplest import simplest_within
+from lvqkit.estimators.weighted import block_factors
+from lvqkit.selection.calibration import by_strength
 from lvqkit.selection.panel.elimination import NARROW, eliminate, for_elimination
 from lvqkit.selection.panel.forward import forward_order
 from lvqkit.selection.panel.path import path_order
+from lvqkit.selection.shifts import q_values
 from lvqkit.validation.inner import fit_on
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
+
+_Ranker = Callable[[Sample, Array], Array]  # given a mask of the included features
+_LENIENT_FDR = 0.25
 
 
 @dataclass(frozen=True)
@@ -48,25 +55,35 @@ def by_elimination(search: Search, sample: Sample, split: Split | None) -> Array
 
 def along_path(search: Search, sample: Sample, split: Split | None) -> Array:
     """As `by_elimination`, with the order of the sparse path."""
-    return _in_order(lambda rows: path_order(search.estimator, rows, search.included), search, sample, split)
+    return _in_order(partial(path_order, search.estimator), search, sample, split)
 
 
 def going_forward(search: Search, sample: Sample, split: Split | None) -> Array:
     straight = replace(search, most_prototypes=1)
-    return _in_order(
-        lambda rows: forward_order(search.estimator, rows, search.included, search.n_steps), straight, sample, split
-    )
+    return _in_order(partial(forward_order, search.estimator, n_steps=search.n_steps), straight, sample, split)
 
 
-def _in_order(order_of: Callable[[Sample], Array], search: Search, sample: Sample, split: Split | None) -> Array:
+def _in_order(order_of: _Ranker, search: Search, sample: Sample, split: Split | None) -> Array:
     if split is None:
-        return order_of(sample)
+        return _after_screening(order_of, search, sample)
     train, test = (sample.take(rows) for rows in split)
-    order, scores = order_of(train), []
+    order, scores = _after_screening(order_of, search, train), []
     for kept in (np.sort(order[:size]) for size in search.sizes):
         fitted = fit_on(for_elimination(search.estimator, train, len(kept), search.most_prototypes), train, kept)
         scores.append(test.columns(kept).score(fitted, search.scoring))
     return np.array(scores)
+
+
+def _after_screening(order_of: _Ranker, search: Search, sample: Sample) -> Array:
+    """The luckiest of a wide block's many columns would beat a narrow block's true ones, so they need a q-value."""
+    if sample.blocks is None:
+        return order_of(sample, search.included)
+    q = q_values(sample)
+    passes = (block_factors(sample.blocks) == 1) | (q <= _LENIENT_FDR) | search.included
+    order = np.lexsort((np.argsort(by_strength(replace(sample, blocks=None))), ~passes))
+    kept, rest = np.split(order, [max(passes.sum(), search.wanted or 1)])
+    kept = np.sort(kept)
+    return np.r_[kept[order_of(replace(sample.columns(kept), blocks=None), search.included[kept])], rest]
 
 
 def score_panel(estimator: BaseEstimator, sample: Sample, split: Split, features: Array, scoring: Scoring) -> float:

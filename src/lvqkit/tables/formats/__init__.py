@@ -40,7 +40,7 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(data, reading, names, notes)
     # `hidden` serves both the table and its sample sheet, of which one may be no workbook.
-    if reading.sheet is not None or (reading.hidden is not None and reading.samples is None and not is_sheet):
+    if reading.sheet is not None or (reading.hidden is not None and not reading.other_sources and not is_sheet):
         text = "{path} is not a workbook, so it has no sheets."
         option = Option("hidden" if reading.sheet is None else "sheet")
         raise InputError(Note("no_sheets", text, "Leave out {option}.", path=str(path), option=option))

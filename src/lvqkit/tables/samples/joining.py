@@ -46,6 +46,16 @@ def find_join(layout: Layout, sheet: Sheet) -> tuple[str, Join] | None:
     return name_of[id(best)], best
 
 
+def checked_join(layout: Layout, sheet: Sheet, notes: list[str]) -> tuple[str, Join]:
+    """As `find_join`, where there has to be one."""
+    if (found := find_join(layout, sheet)) is None:
+        column = layout.sample or next(iter(layout.columns))
+        raise sheet.no_match(listed(layout.body.column(layout.columns[column])[:3]))
+    found[1].check()
+    notes += _how_joined(found[1], sheet)
+    return found
+
+
 def joined(layout: Layout, sheet: Sheet, reading: Reading, keep_all: bool, notes: list[str]) -> Layout:
     """With `keep_all`, a sample that the sheet lacks stays, without attributes."""
     if proof := proof_of_order(layout, sheet):
@@ -57,14 +67,10 @@ def joined(layout: Layout, sheet: Sheet, reading: Reading, keep_all: bool, notes
         return with_attributes(
             layout, sheet.cells(names, rows, reading), names, list(map(str, layout.body.row_names()))
         )
-    if (found := find_join(layout, sheet)) is None:
-        column = layout.sample or next(iter(layout.columns))
-        raise sheet.no_match(listed(layout.body.column(layout.columns[column])[:3]))
-    sample, join = found
-    join.check()
+    sample, join = checked_join(layout, sheet, notes)
     rows = np.full(len(layout.body), -1)
     rows[[name for name, _ in join.match.pairs]] = [key for _, key in join.match.pairs]
-    notes += _account(join, keep_all, sheet.key is not None)
+    notes += unmatched(join, keep_all)
     kept = np.flatnonzero((rows >= 0) | keep_all)
     layout, rows = replace(layout, body=layout.body.take(kept), sample=sample), rows[kept]
     names = [name for name in sheet.layout.columns if not _is_in_table(name, layout, sheet, rows)]
@@ -84,7 +90,7 @@ def _is_in_table(name: str, layout: Layout, sheet: Sheet, rows: Array) -> bool:
     return layout.body.column(layout.columns[name]).filter(rows >= 0).equals(theirs)
 
 
-def _account(join: Join, keep_all: bool, is_given: bool) -> Iterator[Note]:
+def _how_joined(join: Join, sheet: Sheet) -> Iterator[Note]:
     pairs, names, keys = join.match.pairs, join.names.written, join.keys.written
     name, key = next(((names[i], keys[j]) for i, j in pairs if names[i] != keys[j]), ("", ""))
     yield Guess(
@@ -97,10 +103,14 @@ def _account(join: Join, keep_all: bool, is_given: bool) -> Iterator[Note]:
         name=quoted(name),
         key=quoted(key),
     )
-    if join.is_by_numbers and join.match.is_partial and not is_given:
+    if join.is_by_numbers and join.match.is_partial and sheet.key is None:
         text = "Is {name} in the table the sample {key} of the sheet? They match only by a number."
         remedy = "If so, pass {@sample_key=column}."
         yield Question("weak_join", text, remedy, name=quoted(name), key=quoted(key), column=join.key)
+
+
+def unmatched(join: Join, keep_all: bool) -> Iterator[Note]:
+    pairs, names, keys = join.match.pairs, join.names.written, join.keys.written
     sides = (
         ("not_in_sheet", "Not in the sheet" + ", and so left out" * (not keep_all), names, {i for i, _ in pairs}),
         ("not_in_table", "In the sheet, but not in the table", keys, {j for _, j in pairs}),
