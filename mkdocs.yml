@@ -57,6 +57,7 @@ nav:
       - omics.md
       - subjects.md
       - centres.md
+      - assays.md
       - questions.md
       - plan.md
   - Reference:

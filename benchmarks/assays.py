@@ -5,7 +5,9 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,27 +29,27 @@ STUDIES = {
 PEAK = "import resource, sys; from lvqkit.cli import main; main(sys.argv[1:]); print(resource.getrusage(0).ru_maxrss)"
 
 
-def frame(values, prefix):
+def frame(values: Any, prefix: str) -> Any:
     names = pd.Index([f"S{i:03}" for i in range(len(values))], name="sample")
     return pd.DataFrame(values.round(4), names).add_prefix(prefix).reset_index()
 
 
-def sheet_of(y, **columns):
+def sheet_of(y: Any, **columns: Any) -> Any:
     return pd.DataFrame(
         {"sample": [f"S{i:03}" for i in range(len(y))], "class": np.where(y, "case", "control"), **columns}
     )
 
 
-def hearing(data):
+def hearing(data: Path) -> None:
     """120 rows; three true columns among 20, beside 5,000 of noise."""
 
-    def once(seed, shift):
+    def once(seed: int, shift: float) -> Any:
         rng, y = np.random.default_rng(seed), np.arange(120) % 2
         narrow = rng.normal(size=(120, 20))
         narrow[:, :3] += shift * y[:, None]
         assays = {"narrow": frame(narrow, "n"), "wide": frame(rng.normal(size=(120, 5000)), "w")}
         both, alone = (
-            analyze(sheet_of(y), target="class", assay=own, n_jobs=1).to_dict()
+            analyze(sheet_of(y), target="class", assay=own, jobs=1).to_dict()
             for own in (assays, {"narrow": assays["narrow"]})
         )
         found = len({"narrow:n0", "narrow:n1", "narrow:n2"} & set(both["selected"]))
@@ -56,7 +58,7 @@ def hearing(data):
         is_clean = found == 3 and len(both["selected"]) <= 4
         return is_clean, adds_nothing, both["score"]["auc"], alone["score"]["auc"]
 
-    def rows():
+    def rows() -> Iterator[Any]:
         for shift in (1.0, 0.0):
             runs = in_runs(lambda seed, shift=shift: once(seed, shift), 10)
             worst = float(np.abs(runs[:, 2] - runs[:, 3]).max())
@@ -65,25 +67,25 @@ def hearing(data):
     print_table(["shift", "found, of 10", "wide adds nothing", "AUC", "narrow alone", "largest gap"], rows())
 
 
-def added_value(data):
+def added_value(data: Path) -> None:
     """150 rows, an established marker and age; an assay of 20 columns, of which three repeat the marker."""
 
-    def once(seed, missing, own_signal):
+    def once(seed: int, missing: float, own_signal: float) -> Any:
         rng, y = np.random.default_rng(seed), np.arange(150) % 2
-        marker, assay = rng.normal(size=150) + 1.5 * y, rng.normal(size=(150, 20))
+        marker, assay = rng.normal(size=150) + 2 * y, rng.normal(size=(150, 20))
         assay[:, :3] = marker[:, None] + 0.3 * assay[:, :3]
         assay[:, 3:6] += own_signal * y[:, None]
         marker[rng.random(150) < missing] = np.nan
         sheet = sheet_of(y, marker=marker.round(3), age=rng.normal(60, 8, 150).round())
-        options = {"assay": {"assay": frame(assay, "a")}, "clinical": ["marker", "age"], "n_jobs": 1}
+        options = {"assay": {"assay": frame(assay, "a")}, "clinical": ["marker", "age"], "jobs": 1}
         return analyze(sheet, target="class", **options).to_dict()["comparators"]["clinical"]["adds_value"]
 
-    cases = [(0.0, 0.0), (0.25, 0.0), (0.0, 1.2)]
+    cases = [(0.0, 0.0), (0.25, 0.0), (0.0, 1.5)]
     rows = ((*case, in_runs(lambda seed, case=case: once(seed, *case), 100).sum()) for case in cases)
     print_table(["marker missing", "own shift", "declared, of 100"], rows)
 
 
-def lasso(X, y, new):
+def lasso(X: Any, y: Any, new: Any) -> Any:
     scaler = StandardScaler().fit(X)
     Z, new = (np.nan_to_num(scaler.transform(part)) for part in (X, new))
     solver = "liblinear" if len(np.unique(y)) == 2 else "saga"
@@ -100,13 +102,13 @@ def lasso(X, y, new):
     return model.predict_proba(new), (model.coef_ != 0).any(axis=0).sum()
 
 
-def against_lassos(folder, assays, options, seed):
+def against_lassos(folder: Path, assays: list[str], options: dict[str, Any], seed: int) -> Any:
     files = {name: folder / f"{name}.csv.gz" for name in assays}
     options = options | {"target": "class", "assay": files, "seed": seed, "folds": 5}
-    study = analyze(folder / "samples.csv", n_jobs=1, **options)
+    study = analyze(folder / "samples.csv", jobs=1, **options)
     resolved = resolve(Plan(data=folder / "samples.csv", **options), None, options.keys())
     places, sample = Places.of(resolved.table, resolved.plan), sample_of(resolved.table)
-    fold_of = np.array(study.held_out["fold"])
+    fold_of = np.array(study._held_out_columns()["fold"])
     probabilities, counts = np.zeros((2, len(fold_of), len(np.unique(sample.y)))), np.zeros(2)
     for fold in np.unique(fold_of):
         held = fold_of == fold
@@ -123,10 +125,10 @@ def against_lassos(folder, assays, options, seed):
     return result["score"]["auc"], *aucs, len(result["short_list"]), *counts
 
 
-def lassos(data):
+def lassos(data: Path) -> None:
     """Means of six divisions into folds."""
 
-    def rows():
+    def rows() -> Iterator[Any]:
         for name, own in STUDIES.items():
             folder = next(data.rglob(name))
             means = in_runs(lambda seed, folder=folder, own=own: against_lassos(folder, *own, seed), 6).mean(axis=0)
@@ -135,7 +137,7 @@ def lassos(data):
     print_table(["study", "lvqkit", "lasso", "mean of lassos", "features", "lasso's", "lassos'"], rows())
 
 
-def cost(data):
+def cost(data: Path) -> None:
     """Three assays of 20,000 columns and 200 rows, and the same columns as one table."""
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     with tempfile.TemporaryDirectory() as name, warnings.catch_warnings(action="ignore"):
@@ -150,7 +152,7 @@ def cost(data):
             "three assays": ["sheet.csv", *(f"--assay={one}={one}.csv" for one in tables)],
         }
 
-        def rows():
+        def rows() -> Iterator[Any]:
             for title, files in inputs.items():
                 start = time.perf_counter()
                 command = [sys.executable, "-c", PEAK, "select", *files, "--target=class", "--jobs=1", f"--out={title}"]

@@ -109,3 +109,20 @@ def test_the_shown_command_gives_the_options_back(command, monkeypatch):
     monkeypatch.setattr("lvqkit.cli.studies._show", lambda *_: None)
     command(*shlex.split(command_line("select", [], options))[1:])
     assert given == [options | {"select": True}]
+
+
+def test_several_files_are_assays_for_a_study_and_for_its_model(app):
+    def files(seed):
+        table = clinic(seed=seed)
+        table["sample_id"] += f"_{seed}"
+        parts = {"sheet": ["label"], "serum": ["m0", "m2", "m3"], "urine": ["m1", "m4", "m5"]}
+        return {f"{name}.csv": table[["sample_id", *own]].to_csv(index=False) for name, own in parts.items()}
+
+    page = app.post(app.open(files(0)), target="label", scale=["", "", "urine=rank"], folds="3", assay="a=other.csv")
+    assert "For urine: replace each value by its rank" in page.text and "assay" not in values(app, page)
+    study = app.finish(app.post(page, run="1"))
+    name = study.url.path.rpartition("/")[2]
+    assert set(json.loads((app.folder / name / "result.json").read_text())["short_list"]) == {"serum:m0", "urine:m1"}
+    page = app.open(files(1), app.client.post(f"/studies/{name}/next?task=validate"))
+    cohort = app.finish(app.post(page, run="1")).url.path.rpartition("/")[2]
+    assert json.loads((app.folder / cohort / "result.json").read_text())["score"]["auc"] > 0.8

@@ -22,8 +22,16 @@ SHARED = [
     "--normalize=pqn --logged --loss=soft --sparsity=0.05",
     "long.csv --long sample_id name value --absent-as-zero --balance --plan=plan.toml",
     "taxa.tsv --taxon-rank=genus --samples=sheet.csv --centre=hospital",
+    "sheet.csv --assay=taxa=taxa.tsv --assay=matrix=turned.csv --scale=taxa=rank --drop=hospital --folds=2",
 ]
-SELECTING = ["--panel=2 --include=m0", "--reject=none --fdr=0.1 --validation=cv", "--threshold=0 --resamples=2", "", ""]
+SELECTING = [
+    "--panel=2 --include=m0",
+    "--reject=none --fdr=0.1 --validation=cv",
+    "--threshold=0 --resamples=2",
+    "",
+    "",
+    "",
+]
 RUNS = [f"train {flags}" for flags in SHARED] + [f"select {a} {b}" for a, b in zip(SHARED, SELECTING, strict=True)]
 
 
@@ -34,6 +42,7 @@ def write_tables():
     table[["sample_id", "hospital", "label"]].to_csv("sheet.csv", index=False)
     assay = table.set_index("sample_id").filter(regex="^m").div(table["creatinine"].to_numpy(), axis=0).round(4)
     assay.T.add_prefix("area ").rename_axis("name", axis=0).to_csv("matrix.csv")
+    assay.T.rename_axis("name", axis=0).to_csv("turned.csv")
     long = assay.assign(label=table["label"].to_numpy()).reset_index().melt(["sample_id", "label"], var_name="name")
     long[1:].to_csv("long.csv", index=False)
     taxa = assay.T.set_axis([f"k__Bacteria|p__P|c__C|o__O|f__F|g__G{i}" for i in range(10)])

@@ -58,6 +58,7 @@ VALUES = {
     "names": [Path("names.csv")],
     "min_class_size": [3],
     "samples": [Path("sheet.csv")],
+    "assay": ["extra=sheet.csv"],
     "sample_key": ["sample_id"],
     "transpose": [True],
     "sheet": ["Sheet1"],

@@ -85,7 +85,7 @@ def test_new_rows_need_only_the_assays_that_the_model_uses(done, tmp_path, capsy
     assert (calls["prediction"] == sheet["class"]).mean() > 0.75
     capsys.readouterr()
     with pytest.raises(SystemExit):
-        main(["validate", model, *flags(tmp_path, sheet, {"wide": assays["wide"]})])
+        main(["validate", model, *flags(tmp_path, sheet, {"wide": assays["wide"]}), "--out", str(tmp_path / "v")])
     message = capsys.readouterr().err
     assert "'narrow'" in message and "without" in message
 

@@ -78,7 +78,7 @@ def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Previe
 
 def assays_of_model(model: Path) -> list[str]:
     with suppress(InputError):  # the preview says why
-        return list(open_model(model)[0].schema.by_assay)
+        return open_model(model)[0].schema.assay_names
     return []
 
 

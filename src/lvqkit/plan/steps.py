@@ -180,7 +180,7 @@ class Scaling(PlannedStep):
         tamed = " ".join(texts) if counts else "Skewed features were transformed towards a normal distribution."
         return (
             f"{tamed} In near-normal features, outliers beyond 30 median absolute deviations were masked in training."
-        )
+        ).lstrip()
 
 
 def _check_logged(plan: Plan, assay: Array, name: str) -> None:

@@ -21,13 +21,13 @@ def gains(analysis: Analysis) -> Iterator[str]:
 
 
 def _over_the_chart(gain: Gain, n_rows: int) -> str:
-    verdict = "add to" if gain.is_clear else "add nothing clear to"
+    verdict = "add to" if gain.is_clear else "add nothing clear to" if gain.is_negligible else "may add to"
     count = len(gain.part.truth.y)
     among = f", on the {counted(count, 'sample')} that have them all" * (count < n_rows)
     whole, part = (rounded(one.auc.value, "auc") for one in (gain.whole, gain.part))
     return (
         f"The measurements {verdict} the clinical columns: the AUC is {whole}, and {part} with those alone{among}. "
-        f"The gain is {difference(gain.auc)}."
+        f"The gain is {difference(gain.auc)}{', which chance could explain' * (verdict == 'may add to')}."
     )
 
 

@@ -80,6 +80,10 @@ def new_layout(
 def _with_used_assays(reading: Reading, schema: Schema, notes: list[str]) -> Reading:
     """Under the model's spelling of their names."""
     used = {loose(column.partition(":")[0]): column.partition(":")[0] for column, _ in schema.features if ":" in column}
+    if unknown := [one.name for one in reading.assay if loose(one.name) not in map(loose, schema.assay_names)]:
+        remedy = "Its assays are {known}." if schema.assay_names else "It was made from one table: leave out {@assay}."
+        text = "The model knows no {@assay} {names}."
+        raise InputError(Note("no_such_assay", text, remedy, names=listed(unknown), known=listed(schema.assay_names)))
     if unused := [one.name for one in reading.assay if loose(one.name) not in used]:
         notes.append(
             Note("unused_assays", "The model uses nothing of {names}, so that was not read.", names=listed(unused))

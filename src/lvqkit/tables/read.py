@@ -149,7 +149,9 @@ def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) ->
     schema = replace(schema, beside=places_of_namesakes(layout), choices=dict(layout.choices))
     schema = replace(schema, names={key: layout.names[key] for key, _ in schema.features if key in layout.names})
     of_assays = (key for key, _ in schema.features if key in layout.assays and key not in clinical)
-    schema = replace(schema, assays={key: layout.assays[key] for key in of_assays})
+    schema = replace(
+        schema, assays={key: layout.assays[key] for key in of_assays}, assay_names=sorted(set(layout.assays.values()))
+    )
     if rows.y is not None:
         notes += batch_notes(layout, roles, asked, rows.y)
     notes += _dates_as_names(schema)

@@ -31,6 +31,7 @@ class Schema:
     centre: str | None = None
     roles: dict[str, str] = field(default_factory=dict)  # of the columns that are no plain features
     assays: dict[str, str] = field(default_factory=dict)  # the assay of each column, if there are several
+    assay_names: list[str] = field(default_factory=list)  # all of the study's, used or not
     names: dict[str, str] = field(default_factory=dict)  # to show in place of a column's own
     beside: dict[str, list[str]] = field(default_factory=dict)  # the neighbours of each column that shares its name
     choices: dict[str, list[str]] = field(default_factory=dict)  # the sheet, block or long columns that held the values
