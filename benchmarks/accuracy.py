@@ -18,6 +18,7 @@ from joblib import Parallel, delayed
 from scipy import stats
 from sets import (
     FURTHER_NARROW,
+    FURTHER_OMICS,
     FURTHER_WIDE,
     NARROW_FOR_PANELS,
     NON_LINEAR,
@@ -73,8 +74,8 @@ def lead(gaps: Any) -> str:
     return f"{gaps.mean():+.3f} ± {stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps):.3f}"
 
 
-def classifiers(names: list[str], n_rivals: int | None = None) -> Callable[[Path], None]:
-    chosen = dict(list(rivals.classifiers().items())[:n_rivals])
+def classifiers(names: list[str], only: list[str] | None = None) -> Callable[[Path], None]:
+    chosen = {name: one for name, one in rivals.classifiers().items() if only is None or name in only}
     return lambda folder: compare(folder, names, lambda _: {"AutoLVQ": AutoLVQ(random_state=0), **chosen})
 
 
@@ -100,9 +101,11 @@ def brier(folder: Path) -> None:
 
 if __name__ == "__main__":
     parts = {
+        "omics": classifiers([*OMICS, *FURTHER_OMICS], ["SVM", "Logistic", "Forest"]),
+        "omics-panels": panels([*OMICS, *FURTHER_OMICS]),
         "studies": classifiers([*OMICS, *OTHERS]),
-        "further": classifiers([*FURTHER_WIDE, *FURTHER_NARROW], n_rivals=5),
-        "nonlinear": classifiers(NON_LINEAR, n_rivals=2),
+        "further": classifiers([*FURTHER_WIDE, *FURTHER_NARROW], ["SVM", "SVM, auto", "Logistic", "PLS-DA", "Forest"]),
+        "nonlinear": classifiers(NON_LINEAR, ["SVM", "SVM, auto"]),
         "wide-panels": panels([*OMICS, *FURTHER_WIDE]),
         "narrow-panels": panels(NARROW_FOR_PANELS),
     }

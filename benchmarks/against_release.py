@@ -2,7 +2,7 @@
 
 python benchmarks/against_release.py --data FOLDER
 
-The commit is c91eb08, or the one in the environment variable RELEASE. Both run on this environment's dependencies.
+The commit is f54ca30, or the one in the environment variable RELEASE. Both run on this environment's dependencies.
 """
 
 import os
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from common import path_of, print_table, run
 
-ROOT, RELEASE = Path(__file__).parents[1], os.environ.get("RELEASE", "c91eb08")
+ROOT, RELEASE = Path(__file__).parents[1], os.environ.get("RELEASE", "f54ca30")
 FITS = {
     "GMLVQ, wdbc": ("GMLVQ()", "load(None, 'wdbc')[:2]", 60),
     "LGMLVQ, wdbc": ("LGMLVQ()", "load(None, 'wdbc')[:2]", 60),

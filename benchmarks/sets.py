@@ -7,11 +7,12 @@ from common import load
 from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 
 OMICS = ["cachexia", "urine_sex", "lung_serum", "crc_microbiome", "breast_lipids", "alzheimer_csf"]
+FURTHER_OMICS = ["breast_lipids_external", "diabetes_microbiome", "stem_cells"]
 OTHERS = ["ilpd", "heart_failure", "vertebral", "new_thyroid", "qsar_biodeg", "phoneme"]
 NON_LINEAR = ["ionosphere", "letterrecognition", "satellite", "sonar", "vehicle", "vowel"]
 FURTHER_WIDE = ["tcga_protein", "west_breast", "nutrimouse", "mdrr", "cox2"]
 FURTHER_NARROW = ["cells", "olitos", "appendicitis", "mammographic", "australian", "chemical_diabetes"]
-SET_ASIDE = [*OMICS[2::3], *OTHERS[2::3], *NON_LINEAR[2::3], *FURTHER_WIDE, *FURTHER_NARROW]
+SET_ASIDE = ["lung_serum", *FURTHER_OMICS, *OTHERS[2::3], *NON_LINEAR[2::3], *FURTHER_WIDE, *FURTHER_NARROW]
 NARROW_FOR_PANELS = ["vertebral", "satellite", "vowel", "cells", "olitos", "appendicitis", "australian"]  # of those
 _MOST_ROWS = 800
 

@@ -19,7 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from lvqkit import GMLVQ, LGMLVQ, NafesSelector, PanelSelector
 
-PADDED = ["wdbc", "pima", "heart_failure", "qsar_biodeg", "cachexia"]
+# The rule was not developed on these.
+PADDED = ["ilpd", "vertebral", "new_thyroid", "dermatology", "spambase", "lung_serum", "breast_lipids"]
 
 
 def tuned_lasso() -> LogisticRegressionCV:

@@ -38,7 +38,7 @@ def command(capsys, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
     if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
-        monkeypatch.setattr("lvqkit.report.figure._files", lambda *_: {"svg": b"<svg/>"})
+        monkeypatch.setattr("lvqkit.report.figure._files", lambda charts: [{"svg": b"<svg/>"}] * len(charts))
 
     def run(*arguments):
         capsys.readouterr()

@@ -6,7 +6,7 @@ from lvqkit._base.limits import check_limit, limit
 from lvqkit._base.notes import WARNING, Option, counted, quoted
 from lvqkit._base.options import Declaration, Named, declared, flags_of, several
 from lvqkit.api.analyze import run_study
-from lvqkit.api.caller import Caller, Running
+from lvqkit.api.caller import Caller, Running, warm_up
 from lvqkit.api.demo import run_demo
 from lvqkit.api.example import run_example
 from lvqkit.api.export import run_export
@@ -52,4 +52,5 @@ __all__ = [
     "run_sweep",
     "run_validation",
     "several",
+    "warm_up",
 ]

@@ -79,7 +79,7 @@ def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, c
     from lvqkit.report.fonts import undrawable
     from lvqkit.study.analysis import analyse
 
-    with caller.workers(), planning(given, plan_path, out, [PLAN, FEATURES, HELD_OUT, MODEL], caller) as planned:
+    with caller.workers(given), planning(given, plan_path, out, [PLAN, FEATURES, HELD_OUT, MODEL], caller) as planned:
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse(planned.resolved, planned.running.jobs, progress)
         lacking = undrawable([*analysis.table._shown_names, *map(str, analysis.held_out.truth.labels)])

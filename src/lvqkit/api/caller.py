@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,12 +47,15 @@ class Caller:
     tell: Callable[[list[str]], object] = lambda notes: None  # gets the notes that should not wait for the result
     progress: Callable[[], "AbstractContextManager[Progress]"] = _unseen_progress
     owns_process: bool = False  # and so may set up its workers
+    may_fork: bool = False  # no threads are running yet
     studies: Path | None = None  # a folder of earlier results, whose plans count as tried
 
-    def workers(self) -> AbstractContextManager[None]:
+    def workers(self, given: dict[str, Any]) -> AbstractContextManager[None]:
         from lvqkit.parallel.workers import own_workers
 
-        return own_workers() if self.owns_process else nullcontext()
+        running = split_running(given)[0]
+        n_forks = running.jobs if self.may_fork and running.scheduler is None else 1
+        return own_workers(n_forks) if self.owns_process else nullcontext()
 
     @contextmanager
     def fitting(self, running: Running) -> Iterator["Progress"]:
@@ -69,3 +73,20 @@ def files_among(*sources: object) -> list[Path]:
 
 def title_of(source: object) -> str:
     return Path(source).name if isinstance(source, str | os.PathLike) else "A data frame"
+
+
+def warm_up() -> None:
+    """Do the imports of a study, here and in the workers, before one is asked for."""
+    from joblib import cpu_count
+
+    from lvqkit.parallel.tasks import run_tasks
+    from lvqkit.parallel.workers import own_workers
+
+    _import_study()
+    with own_workers():
+        run_tasks(_import_study, [()] * cpu_count(), -1)
+
+
+def _import_study() -> None:
+    for module in ("lvqkit.api.study", "lvqkit.api.validation", "lvqkit.study.analysis"):
+        import_module(module)

@@ -22,8 +22,9 @@ def run_demo(given: dict[str, Any], out: Path, caller: Caller) -> "Study":
     from sklearn.datasets import load_breast_cancer
 
     from lvqkit.api.planning import plan_file
+    from lvqkit.api.study import Study
 
-    with refusals_in(caller.wording), caller.workers():
+    with refusals_in(caller.wording), caller.workers(given):
         running, _ = split_running(given)
         check_folder(out, [RESULT, REPORT, PLAN, _TABLE], [], running.force)
         data = load_breast_cancer()
@@ -32,7 +33,7 @@ def run_demo(given: dict[str, Any], out: Path, caller: Caller) -> "Study":
         with TemporaryDirectory() as scratch:
             path = Path(scratch, _TABLE)
             path.write_bytes(table)
-            study = run_study(
+            study: Study = run_study(
                 given | {"data": path, "target": "diagnosis"}, None, None, replace(caller, owns_process=False)
             )
         resolved = study._analysis.resolved

@@ -28,7 +28,7 @@ def run_sweep(
     from lvqkit.report.contents import sweep_page
     from lvqkit.study.sweep import analyse_sweep
 
-    with caller.workers(), planning(given | {"select": False}, None, out, [SWEEP], caller) as planned:
+    with caller.workers(given), planning(given | {"select": False}, None, out, [SWEEP], caller) as planned:
         run = planned.run
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse_sweep(planned.resolved, etas, splits, run.n_jobs, progress)

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from importlib import import_module
 from multiprocessing import parent_process
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -36,8 +35,7 @@ def work(pipe: Connection) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # joblib would list what it clears up after a kill
     outs: list[Path] = []
     threading.Thread(target=_follow_server, args=(outs,), daemon=True).start()
-    for module in ("lvqkit.api.study", "lvqkit.api.validation"):  # while the user fills in the form
-        import_module(module)
+    api.warm_up()  # while the user fills in the form
     try:
         while job := pipe.recv():
             outs[:] = [job.out]
@@ -87,7 +85,7 @@ def _do(job: Job, caller: api.Caller, send: Callable[[str, object], None]) -> li
         result = api.run_validation(job.model, job.given, None, caller, job.against)
     lines: list[str] = result.summary()
     send("headline", [*lines, *(api.WARNING + warning for warning in result.to_dict()["warnings"])])
-    with caller.workers():
+    with caller.workers(job.given):
         result.save(job.out)
     return lines
 

@@ -1,5 +1,6 @@
 """The `lvqkit` command. It imports only what the chosen command needs, so that it starts quickly."""
 
+import atexit
 import errno
 import gc
 import io
@@ -110,6 +111,7 @@ def _collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+        atexit.register(gc.freeze)  # nor need it look through every module as Python ends
 
 
 def _cause(error: Exception) -> str:
@@ -128,6 +130,7 @@ def _drop_output() -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    is_fresh = "polars" not in sys.modules  # once its threads run, a fork could hang
     from cyclopts import App, CycloptsError, Parameter
 
     from lvqkit.api import Caller
@@ -162,7 +165,9 @@ def _run(arguments: list[str]) -> None:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise InputError(_repeat_advice(arguments) or str(error)) from None
-    caller = Caller(shlex.join(["lvqkit", *arguments]), as_flag, show_notes, progress_bars, owns_process=True)
+    caller = Caller(
+        shlex.join(["lvqkit", *arguments]), as_flag, show_notes, progress_bars, owns_process=True, may_fork=is_fresh
+    )
     command(*given.args, **given.kwargs, **dict.fromkeys(unparsed, caller))
 
 

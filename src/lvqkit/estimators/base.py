@@ -15,7 +15,7 @@ from lvqkit._base.errors import InputError, checking_input
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.preprocessing.base import Step
-from lvqkit.core.preprocessing.scale import with_scale
+from lvqkit.core.preprocessing.scale import unstandardised, with_scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
 from lvqkit.core.rows import Block, LocalRows, Rows
@@ -24,7 +24,7 @@ from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
 from lvqkit.estimators.partial_fit import train_on_piece
 from lvqkit.estimators.shrinkage import check_shrinkage, shrunk
 from lvqkit.parallel.threads import row_threads
-from lvqkit.solvers.lbfgs import LBFGS
+from lvqkit.solvers.lbfgs import LBFGS, ROUGH_TOL
 from lvqkit.training.calibration import recalibrated
 from lvqkit.training.containers import plain_labels
 from lvqkit.training.history import LEVELS, Recorder, with_progress_bar
@@ -98,7 +98,8 @@ class BaseLVQ(ConfiguredLVQ):
                 classes, indices = Classes.encode(y, weight)
                 rows = LocalRows.split(Block(X, indices, weight), pool)
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
-            single |= self._solver()._is_rough and X.size >= _ROUGH_FLOAT32_FROM
+            if isinstance(solver := self._solver(), LBFGS) and check_number("tol", solver.tol) >= ROUGH_TOL:
+                single = X.size >= _ROUGH_FLOAT32_FROM
             validation = self._validation(X_val, y_val, classes)
             if check_number("shrinkage", self.shrinkage):
                 self._fit_shrunk(rows, classes, groups, validation)
@@ -130,7 +131,8 @@ class BaseLVQ(ConfiguredLVQ):
     def _fit_shrunk(self, raw: Rows, classes: Classes, groups: Array | None, validation: Rows | None) -> None:
         check_shrinkage(self, validation)
         steps, scaled = self._scaled(raw)
-        unshrunk, model = shrunk(self, scaled.gather(), classes, groups)
+        inner = self._with().set_params(standardize=self._standardizes(steps))
+        unshrunk, model = shrunk(inner, scaled.gather(), classes, groups)
         self._keep(model.after(*steps), classes, unshrunk.history_, None)
         self.regularization_ = unshrunk.regularization_
 
@@ -148,7 +150,7 @@ class BaseLVQ(ConfiguredLVQ):
         moments = Moments.of(raw)
         if not moments.varies.any():
             raise NoVariationError("Every column is constant or empty, so nothing can tell the classes apart.")
-        coordinates = Coordinates.from_moments(moments, self.standardize, self._centres)
+        coordinates = Coordinates.from_moments(moments, self._standardizes(steps), self._centres)
         sparse = self._sparse(raw, coordinates, classes, counts, groups) if self._is_sparse() else None
         if sparse is not None:
             self.sparsity_, self.path_ = (
@@ -185,6 +187,9 @@ class BaseLVQ(ConfiguredLVQ):
         self._keep(model, classes, recorder.arrays(), None)
         if solution.advice:
             alert(solution.advice, ConvergenceWarning, stacklevel=3)
+
+    def _standardizes(self, steps: tuple[Step, ...]) -> bool:
+        return self.standardize and not len(unstandardised(steps))
 
     def _scaled(self, raw: Rows) -> tuple[tuple[Step, ...], Rows]:
         if not self._is_scaled():

@@ -1,7 +1,7 @@
 """The one bootstrap behind every interval: Bayesian, over rows or groups. The same rows and seed give paired draws."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -33,6 +33,7 @@ class Bootstrap:
     groups: Array | None
     are_folds: bool
     seed: int
+    _drawn: dict[int, list[tuple[Array, Array, Array]]] = field(default_factory=dict, init=False, repr=False)
 
     def draws(self, answers: Answers, metric: str) -> Draws:
         n_classes = answers.probabilities.shape[1]
@@ -92,7 +93,13 @@ class Bootstrap:
         size = max(self._class_size, 2.0)
         return float(special.stdtrit(2 * (size - 1), 0.975) * np.sqrt(size / (size - 1)))
 
-    def weights(self, n_classes: int) -> Iterator[tuple[Array, Array, Array]]:
+    def weights(self, n_classes: int) -> list[tuple[Array, Array, Array]]:
+        """Drawn once, for all the models that are scored on these rows."""
+        if n_classes not in self._drawn:
+            self._drawn[n_classes] = list(self._weights(n_classes))
+        return self._drawn[n_classes]
+
+    def _weights(self, n_classes: int) -> Iterator[tuple[Array, Array, Array]]:
         """Columns of the rows' weights, and the weights of imagined rows, which keep a perfect figure from looking
         certain: half a subject of each side that is answered rightly, and half that is not. The estimate is first."""
         units, rng = self._units, np.random.default_rng(self.seed)

@@ -1,18 +1,20 @@
 """The one parallel loop. It runs on whichever joblib backend is active."""
 
+import operator
 import os
 import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
 from sklearn.utils.parallel import Parallel, delayed
 
 from lvqkit._base.alerts import Alert, alert, collecting
-from lvqkit.parallel.workers import starting_workers
+from lvqkit.parallel.workers import forked_pool, starting_workers
 
 Result = TypeVar("Result")
 # Told the name of a stage and its number of steps; returns what to call after each step.
@@ -56,6 +58,10 @@ def _outcomes(
         distinct = {id(X): X for _, tables in calls for X in tables}
         sent = {key: _send(client, X) for key, X in distinct.items()}
         calls = [(task, [sent[id(X)] for X in tables]) for task, tables in calls]
+    elif (pool := forked_pool.get()) is not None:
+        # Unlike joblib's workers, these cannot be sent a lambda as it is.
+        sent_calls = [joblib.wrap_non_picklable_objects(partial(_run, task, *tables), False) for task, tables in calls]
+        return pool.map(operator.call, sent_calls)
     # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
     parallel = Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list", max_nbytes="8M")
     # Only a generator returns as soon as the workers are started.

@@ -12,8 +12,8 @@ from lvqkit._base.notes import Note, counted, quoted
 from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
 from lvqkit.core.preprocessing.normalize import Divide, Level, check_amounts, may_be_logarithms, varying
-from lvqkit.core.preprocessing.scale import Logarithm, Ranks, check_scale, with_scale
-from lvqkit.plan.options import Plan
+from lvqkit.core.preprocessing.scale import Logarithm, Ranks, check_scale, unstandardised, with_scale
+from lvqkit.plan.options import MULTICENTRE, Plan
 from lvqkit.plan.roles import DIVISOR, Places
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
@@ -33,6 +33,10 @@ _TAMED: dict[type, str] = {
     Logarithm: "Logarithms were taken of {} with a very long tail.",
     Ranks: "Skewness was reduced in {} by averaging the winsorised values with the normal scores of their ranks.",
 }
+_AS_PERCENTILES = (
+    "Since most features were often at their least value, all were replaced by their percentiles, and those "
+    "were weighted by their spread."
+)
 _TO_SCALE = {
     "log": "Take logarithms.",
     "rank": "Replace each value by its rank.",
@@ -161,7 +165,8 @@ class Scaling(PlannedStep):
         check_scale(table.X[:, self.columns], self.plan.column_scale, [table.feature_names[i] for i in self.columns])
 
     def fit(self, X: Array) -> tuple[tuple[Step, ...], Array]:
-        steps, part = with_scale(X.take(self.columns, axis=1), np.ones(len(X)), self.plan.column_scale)
+        for_all = not self.plan.select and self.plan.model != MULTICENTRE  # which takes percentiles by itself
+        steps, part = with_scale(X.take(self.columns, axis=1), np.ones(len(X)), self.plan.column_scale, for_all=for_all)
         scaled = np.array(X, dtype=float)
         scaled[:, self.columns] = part
         return tuple(step.among(self.columns) for step in steps), scaled
@@ -172,6 +177,8 @@ class Scaling(PlannedStep):
     def account(self, table: Table, fitted: Sequence[Step]) -> str:
         if self.plan.column_scale != "auto":
             return _SCALED.get(self.plan.column_scale, "")
+        if np.isin(unstandardised(fitted), self.columns).any():
+            return _AS_PERCENTILES
         counts: Counter[type] = Counter()
         for step in fitted:
             if isinstance(step, Logarithm | Ranks):

@@ -11,7 +11,9 @@ from typing import Any
 import matplotlib
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from pypdf import PageObject, PdfReader, PdfWriter
 
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.plots.base import Display, keep_literal
@@ -27,6 +29,7 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "lvqkit",
     "text.parse_math": False,
 }
+_BATCHES = 2  # however many workers there are, so that the files are the same
 _DRAWING = threading.RLock()  # matplotlib's settings are the process's
 
 
@@ -56,7 +59,8 @@ def legend_below(ax: Axes, handles: list[Any], labels: list[str], n_columns: int
 
 def render(charts: list[Chart], n_jobs: int | None) -> list[dict[str, bytes]]:
     """Each chart's files, by their endings."""
-    return run_tasks(_files, [(chart,) for chart in charts], n_jobs)
+    batches = run_tasks(_files, [(charts[first::_BATCHES],) for first in range(_BATCHES)], n_jobs)
+    return [batches[i % _BATCHES][i // _BATCHES] for i in range(len(charts))]
 
 
 def drawn(chart: Chart, new_figure: Callable[..., Figure] = Figure) -> Figure:
@@ -69,14 +73,35 @@ def drawn(chart: Chart, new_figure: Callable[..., Figure] = Figure) -> Figure:
     return figure
 
 
-def _files(chart: Chart) -> dict[str, bytes]:
-    svg, pdf = io.BytesIO(), io.BytesIO()
-    with _styled(chart):
-        figure = drawn(chart)
-        figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
-        figure.set_layout_engine(None)  # the layout stands, and takes longer than the drawing
-        figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
-    return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}
+def _files(charts: list[Chart]) -> list[dict[str, bytes]]:
+    """To embed a font takes longer than to draw a figure, so they share one PDF, which is then cut into its pages."""
+    if not charts:
+        return []
+    book, svgs = io.BytesIO(), []
+    with _styled(charts[0]), PdfPages(book, metadata={"CreationDate": None}) as pages:
+        for chart in charts:
+            with _styled(chart):
+                figure = _laid_out(drawn(chart))
+                figure.savefig(svg := io.BytesIO(), format="svg", dpi=200, metadata={"Date": None})
+                pages.savefig(figure, dpi=200)
+            svgs.append(svg.getvalue())
+    return [{"svg": svg, "pdf": _alone(page)} for svg, page in zip(svgs, PdfReader(book).pages, strict=True)]
+
+
+def _laid_out(figure: Figure) -> Figure:
+    """For good. Saving would otherwise draw the figure once more for each format, only to measure it."""
+    engine = figure.get_layout_engine()
+    if engine is not None:
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure
+
+
+def _alone(page: PageObject) -> bytes:
+    writer, pdf = PdfWriter(), io.BytesIO()
+    writer.add_page(page)
+    writer.write(pdf)
+    return pdf.getvalue()
 
 
 @contextmanager

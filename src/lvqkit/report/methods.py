@@ -210,7 +210,8 @@ def _model(lvq: FittedLVQ) -> str:
         text += f", on its {MOST_MIXED} most relevant features" * (lvq.model_.span.n_dimensions == MOST_MIXED)
     if not lvq.sparsity:
         return text
-    chosen = ", the sparsest within one standard error of the best cross-validated log-loss" * (lvq.sparsity == "auto")
+    chosen = ", the sparsest within one standard error of the best cross-validated log-loss, and then pruned"
+    chosen *= lvq.sparsity == "auto"
     return (
         f"{text}, fitted to the {counted(int((lvq.feature_importances_ > 0).sum()), 'feature')} left by a squared "
         f"group-lasso penalty on the columns of its matrix (strength {lvq.sparsity_:.2g}{chosen})"

@@ -1,7 +1,5 @@
 """How sure a classifier of selected features should be."""
 
-from dataclasses import replace
-
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -21,7 +19,7 @@ _NARROW = 30  # features, among which a selection hardly flatters a model
 
 def fit_selected(estimator: BaseEstimator, sample: Sample, support: Array, seed: int) -> BaseEstimator:
     """A clone for the features in a mask. A classifier's own calibration cannot know that they won among many."""
-    features, unweighted = np.flatnonzero(support), replace(sample, blocks=None)
+    features, unweighted = np.flatnonzero(support), sample.unweighted
     if getattr(lvq_of(estimator), "calibration", None) != "auto" or not _are_many(support, sample):
         return fit_on(estimator, unweighted, features)
     fitted = fit_on(uncalibrated(estimator), unweighted, features)
@@ -41,7 +39,7 @@ def held_out_logits(
     lvq = lvq_of(fitted)
     model = lvq.model_
     classes = sample.classes
-    blocks = sample.blocks if support.all() else None
+    is_whole = support.all()
     support = Span(support).expand(model.span.active) > 0  # a sparse model has selected once more
     reselects = model.n_matrices == 1 and len(model.prototypes) == len(classes.labels) and _are_many(support, sample)
     places = support[by_strength(sample)] if reselects else support
@@ -50,8 +48,8 @@ def held_out_logits(
     def refit_logits(rows: Array, held: Array) -> Array:
         train = sample.take(rows)
         features = np.sort(by_strength(train)[places]) if reselects else np.flatnonzero(support)
-        # Features that were selected have had their hearing, and are not weighted by block.
-        refit = fit_on(fitting_counts(estimator, train), replace(train, blocks=blocks), features)
+        # Features that were selected have had their hearing, and are not weighted.
+        refit = fit_on(fitting_counts(estimator, train), train if is_whole else train.unweighted, features)
         return model_of(refit, len(features)).logits(sample.X[np.ix_(held, features)])
 
     unanswered = np.full((len(sample.y), len(classes.labels)), np.nan)

@@ -75,4 +75,4 @@ def beside_copies(sample: Sample, flip: bool, rng: np.random.Generator) -> Sampl
         copies = sample.X[permutation(sample, rng)]
     if sample.covariates is not None:  # as the real columns have been (Freedman and Lane)
         copies = residuals(replace(sample, X=copies)).X
-    return replace(sample, X=np.hstack((sample.X, copies)), blocks=None)
+    return replace(sample, X=np.hstack((sample.X, copies))).unweighted

@@ -16,6 +16,7 @@ from lvqkit.training.seeds import draw_seed
 from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_settings
 from lvqkit.validation.sample import Sample
 
+_MOST_RANK, _LIMITED_RANK = 300, 16  # a full matrix costs the square of its rank for each row
 _BATCH = 8  # rounds between looks; fixed, so that the result does not depend on n_jobs
 
 
@@ -33,7 +34,7 @@ def compare_with_noise(
     estimator = _for_rounds(fitted, *sample.X.shape)
     flip = must_flip(model_of(fitted, sample.X.shape[1]), spread_differs)
     blocks = sample.by_block
-    estimator, sample, span = _in_the_span(estimator, fitted, replace(sample, blocks=None), flip)
+    estimator, sample, span = _in_the_span(estimator, fitted, sample.unweighted, flip)
     seeds = [draw_seed(rng) for _ in range(max_rounds)]
     rounds: list[tuple[Array, Array]] = []
     for first in range(0, max_rounds, _BATCH):
@@ -57,6 +58,8 @@ def _for_rounds(fitted: BaseEstimator, n_rows: int, n_features: int) -> BaseEsti
         rank = 2 * (n_features if lvq.sparsity else model.span.n_dimensions)
         if model.metric.mixes_features:
             rank = lvq.n_components or min(rank, n_rows - 1)
+            if rank > _MOST_RANK and model.n_matrices == 1 and not lvq.n_components:
+                rank = settings["n_components"] = _LIMITED_RANK
         settings |= {"beta": min(lvq.beta, 2.0), "regularization": 0.25 / rank}
     return with_settings(fitted, **settings)
 
@@ -109,12 +112,14 @@ def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
 
+    def halves(vectors: Array) -> list[Array]:
+        return np.split(model.span.expand(vectors), 2, axis=1)
+
     def expand(vectors: Array) -> Array:
-        halves = model.span.expand(vectors).reshape(2 * len(vectors), -1)
-        return span.expand(halves).reshape(len(vectors), -1)
+        return np.hstack([span.expand(half) for half in halves(vectors)])
 
     def squares(matrices: Array) -> Array:
-        return np.array([np.einsum("ij,ij->j", wide, wide) for wide in map(expand, matrices)])
+        return np.array([np.concatenate([_column_squares(half, span) for half in halves(one)]) for one in matrices])
 
     centred = _centres(model, sample)
     offsets = expand(centred)
@@ -128,3 +133,10 @@ def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     values = np.array([spread, from_matrix])
     shares = values / np.maximum(values.sum(axis=-1, keepdims=True), 1e-300)
     return np.sqrt(np.maximum(shares, 0.0))
+
+
+def _column_squares(matrix: Array, span: Span) -> Array:
+    if span.basis is not None:  # the triangular factor has the same, and fewer rows to expand
+        matrix = np.asarray(np.linalg.qr(matrix, mode="r"))
+    wide = span.expand(matrix)
+    return np.einsum("ij,ij->j", wide, wide)

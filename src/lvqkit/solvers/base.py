@@ -21,8 +21,6 @@ class Solution:
 class Solver(BaseEstimator):
     """Settings and one method. `BaseEstimator` makes the settings reachable as `solver__name`."""
 
-    _is_rough = False  # so that single precision will do
-
     def max_steps(self) -> int:
         """The most iterations or epochs that `solve` takes.
 

@@ -15,6 +15,7 @@ from lvqkit._base.checks import check_count, check_number
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.solvers.base import Observer, Solution, Solver
 
+ROUGH_TOL = 1e-2  # from which single precision will do
 _MEMORY = 8
 _WINDOW = 5
 _Pair = tuple[Array, Array, float]  # a step, the change in gradient over it, and their product
@@ -28,7 +29,8 @@ class LBFGS(Solver):
     max_iter : int, default=1000
         The most iterations. Reaching it gives a `ConvergenceWarning`.
     tol : float, default=3e-3
-        Stop when five iterations together gain less than this share of all that was gained so far.
+        Stop when five iterations together gain less than this share of all that was gained so far. From 0.01 up, all
+        but small tables are trained in single precision.
 
     Examples
     --------
@@ -78,12 +80,6 @@ class LBFGS(Solver):
                 return Solution(start.shaped(point))
         advice = f"L-BFGS stopped at max_iter={self.max_iter}. Raise it with solver=LBFGS(max_iter=...), or raise tol."
         return Solution(start.shaped(point), advice)
-
-
-class RoughLBFGS(LBFGS):
-    """For the many fits that only compare features."""
-
-    _is_rough = True
 
 
 def _direction(gradient: Array, pairs: deque[_Pair], scales: Array) -> Array:

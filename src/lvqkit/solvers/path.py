@@ -8,6 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.metrics.base import column_lengths, normalized
 from lvqkit.core.objective import Parameters
 from lvqkit.core.penalties.columns import ColumnLasso
+from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.core.starts import cluster_means
 from lvqkit.solvers.proximal import Descent, on_columns
@@ -49,3 +50,19 @@ def relaxed(objective: SoftObjective, parameters: Parameters) -> tuple[Array, Pa
     return used, Descent(objective.on_columns(used), on_columns(parameters, used)).solve(
         ColumnLasso(0.0), _REFIT_TOLERANCE
     )
+
+
+def pruned(
+    objective: SoftObjective, used: Array, refit: Parameters, shares: Iterable[float]
+) -> Iterator[tuple[Array, Parameters]]:
+    """From what `relaxed` gives: the same for falling shares of its columns, each time without the shortest."""
+    count = used.sum()
+    for share in shares:
+        order = np.argsort(-column_lengths(refit.omega), kind="stable")
+        stays = np.argsort(order) < np.ceil(share * count)
+        if not stays.all():
+            used = Span(used).expand(stays) > 0
+            refit = Descent(objective.on_columns(used), on_columns(refit, stays)).solve(
+                ColumnLasso(0.0), _REFIT_TOLERANCE
+            )
+        yield used, refit

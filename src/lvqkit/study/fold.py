@@ -50,7 +50,7 @@ def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, co
     answers["logistic"] = by_logistic(train, X, plan)
     if plan.select:
         saw_other_rows = prepared.for_selection.covariates is not None or is_paired(raw) or plan.model == MULTICENTRE
-        is_other = saw_other_rows or train.blocks is not None
+        is_other = saw_other_rows or train.is_weighted
         on_all = train.fit(classifier_of(plan)) if fit.on_all is None or is_other else fit.on_all
         answers["all"] = by_classifier(on_all, train, X, plan)
     if len(covariates := places.having(COVARIATE)):
@@ -77,7 +77,7 @@ def _by_leading(fit: Fit, among: Array, train: Sample, X: Array, plan: Plan) -> 
 
 def _by_features(classifier: BaseEstimator, support: Array, train: Sample, X: Array, plan: Plan) -> Answers:
     try:
-        fitted = fit_on(classifier, replace(train, blocks=None), np.flatnonzero(support))
+        fitted = fit_on(classifier, train.unweighted, np.flatnonzero(support))
     except NoVariationError:
         return by_shares(train, X, plan)
     model = finished(getattr(fitted, "best_estimator_", fitted), support, train, plan)

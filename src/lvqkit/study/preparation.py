@@ -8,6 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.adjust import Adjust
 from lvqkit.core.preprocessing.base import Step, applied
+from lvqkit.core.preprocessing.scale import unstandardised
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import CENTRE, Places, rows_of
 from lvqkit.plan.steps import steps_of
@@ -39,6 +40,7 @@ class Preparation:
     places: Places
     steps: tuple[Step, ...]
     adjustment: tuple[Step, ...]  # empty without covariates
+    spreads: Array | None
 
     @classmethod
     def fit(cls, raw: Sample, plan: Plan, places: Places) -> tuple["Preparation", Prepared]:
@@ -50,7 +52,11 @@ class Preparation:
             steps += fitted
         covariates = places.having(COVARIATE)
         adjustment = (Adjust.fit(X, places.features, covariates, raw.y),) if len(covariates) else ()
-        preparation = cls(places, tuple(steps), adjustment)
+        spreads = None
+        if len(columns := unstandardised(steps)):
+            spreads = np.ones(places.features.stop)
+            spreads[columns] = np.nanstd(X[:, columns], axis=0)
+        preparation = cls(places, tuple(steps), adjustment, spreads)
         return preparation, preparation._split(raw, X)
 
     def apply(self, raw: Sample) -> Prepared:
@@ -61,7 +67,9 @@ class Preparation:
         allowed_for = self.places.having(COVARIATE, CENTRE)
         for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
         weight = None if raw.centres is None else balancing_weights(raw.y, raw.centres)
-        return Prepared(for_selection, replace(raw, X=applied(self.adjustment, X)[:, features], weight=weight))
+        return Prepared(
+            for_selection, replace(raw, X=applied(self.adjustment, X)[:, features], weight=weight, spreads=self.spreads)
+        )
 
     def in_front_of(self, model: Model, support: Array) -> tuple[Model, Array]:
         """The model of the features in a mask, for raw rows; and the columns that such a row holds."""

@@ -31,7 +31,7 @@ def on_halves(
     elif fit.classifier is not None:
         model, rows, columns = fit.classifier, prepared.for_model, np.flatnonzero(fit.support)
     if fit.on_all is not None or fit.classifier is not None:
-        rows = replace(rows, blocks=None) if plan.select else rows  # as that model was fitted
+        rows = rows.unweighted if plan.select else rows  # as that model was fitted
         step = progress("Refitting on halves of the rows", _HALVES)
         refits = refit_on_halves(as_chosen(model), rows.columns(columns), _HALVES, n_jobs, plan.seed, step)
         relevances[:, columns] = [own for own, _, _ in refits]

@@ -1,5 +1,6 @@
 """Which features a sparse model keeps: the path on all rows, and in folds to choose a point on it."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,15 @@ from lvqkit._base.simplest import simplest_within
 from lvqkit.core.calibration import tempering
 from lvqkit.core.decision import softmax
 from lvqkit.core.metrics.base import column_lengths
+from lvqkit.core.objective import Parameters
 from lvqkit.core.rows import Block
 from lvqkit.core.soft_objective import SoftObjective
-from lvqkit.solvers.path import STRENGTHS, relaxed, sparse_path
+from lvqkit.solvers.path import STRENGTHS, pruned, relaxed, sparse_path
 from lvqkit.training.folds import dealt_folds, splits_of
 
+_PRUNING_ERRORS = 0.5  # the choice of a strength has already given away a whole one
+_Refit = tuple[Array, Parameters]  # a mask of the features, and the solution on them
+_SHARES = 0.8 ** np.arange(8)  # of the features, that pruning leaves
 _FOLDS = 5
 _WORST_LOSS = 3.0  # of one held-out row, so that a wild value in it does not choose the features
 _UNTESTED = 0.05  # the strength if no class can spare a row
@@ -30,6 +35,7 @@ class Sparse:
 def choose_features(
     objective: SoftObjective, rank: int, sparsity: float | str, sizes: Array, groups: Array | None, calibrates: bool
 ) -> Sparse:
+    is_auto = isinstance(sparsity, str)
     strengths = STRENGTHS if isinstance(sparsity, str) else np.append(STRENGTHS[sparsity > STRENGTHS], sparsity)
     squares = np.array([column_lengths(point.omega) ** 2 for point in sparse_path(objective, rank, strengths)])
     path = {
@@ -37,37 +43,61 @@ def choose_features(
         "n_features": (squares > 0).sum(axis=1),
         "relevances": squares / squares.sum(axis=1, keepdims=True),
     }
-    chosen, factor = len(strengths) - 1, 1.0
-    if isinstance(sparsity, str) or calibrates:
-        data = objective.rows.gather()
-        folds = dealt_folds(data, groups, np.bincount(objective.prototype_classes), _FOLDS)
-        if (scored := folds >= 0).any():
-            logits = _held_out_logits(objective, rank, strengths, folds, isinstance(sparsity, str))
-            blocks = [Block(one[scored], data.y[scored], data.weight[scored]) for one in logits]
-            factors = [tempering(block, sizes) for block in blocks]
-            if isinstance(sparsity, str):
-                path |= _curve(blocks, factors, sizes, None if groups is None else groups[scored])
-                chosen -= simplest_within(-path["log_loss"][::-1], path["log_loss_se"][::-1])
-            factor = factors[chosen - len(strengths)]
-        elif isinstance(sparsity, str):
-            chosen = int(np.searchsorted(strengths, _UNTESTED))
-    return Sparse(squares[chosen] > 0, float(strengths[chosen]), path, factor)
+    if not (is_auto or calibrates):
+        return Sparse(squares[-1] > 0, float(strengths[-1]), path, 1.0)
+    folds = dealt_folds(objective.rows.gather(), groups, np.bincount(objective.prototype_classes), _FOLDS)
+    if not (folds >= 0).any():
+        chosen = int(np.searchsorted(strengths, _UNTESTED)) if is_auto else -1
+        return Sparse(squares[chosen] > 0, float(strengths[chosen]), path, 1.0)
+    parts = [rows for rows, _ in splits_of(folds)]
+    refits = [_refits(objective.on_rows(rows), rank, strengths, is_auto) for rows in parts]
+    curve, factors = _scored(objective, folds, refits, sizes, groups)
+    if not is_auto:
+        return Sparse(squares[-1] > 0, float(strengths[-1]), path, factors[-1])
+
+    # A penalty that is weak enough to keep the differences of correlated features also lets noise in. Without the
+    # penalty those differences grow and the noise does not, so it can then be pruned.
+    chosen = _sparsest(curve)
+    smaller = [
+        list(pruned(objective.on_rows(rows), *own[chosen], _SHARES)) for rows, own in zip(parts, refits, strict=True)
+    ]
+    by_share, factors = _scored(objective, folds, smaller, sizes, groups)
+    step = _sparsest(by_share, _PRUNING_ERRORS)
+    *_, point = sparse_path(objective, rank, strengths[: chosen + 1])
+    *_, (support, _) = pruned(objective, *relaxed(objective, point), _SHARES[: step + 1])
+    return Sparse(support, float(strengths[chosen]), path | curve, factors[step])
 
 
-def _held_out_logits(objective: SoftObjective, rank: int, strengths: Array, folds: Array, at_all: bool) -> Array:
-    """For each strength, or the last alone: each row's logits from a refit to the features that its fold kept."""
-    data, owner = objective.rows.gather(), objective.prototype_classes
-    logits = np.zeros((len(strengths) if at_all else 1, len(folds), owner[-1] + 1))
-    for rows, held in splits_of(folds):
-        inner, unseen, last = objective.on_rows(rows), data.X[held], None
-        for step, point in enumerate(sparse_path(inner, rank, strengths), len(logits) - len(strengths)):
-            if step < 0:
-                continue
-            if last is None or not np.array_equal(last, column_lengths(point.omega) > 0):
-                last, refit = relaxed(inner, point)
-                answers = inner.logits(unseen.compress(last, axis=1), refit)
-            logits[step, held] = answers
-    return logits
+def _sparsest(curve: dict[str, Array], n_errors: float = 1.0) -> int:
+    """The last that is within so many standard errors of the best."""
+    return len(curve["log_loss"]) - 1 - simplest_within(-curve["log_loss"][::-1], n_errors * curve["log_loss_se"][::-1])
+
+
+def _refits(objective: SoftObjective, rank: int, strengths: Array, at_all: bool) -> list[_Refit]:
+    """To the features that each strength keeps, or the last alone."""
+    refits: list[_Refit] = []
+    for point in (
+        deque(sparse_path(objective, rank, strengths), maxlen=1)
+        if not at_all
+        else sparse_path(objective, rank, strengths)
+    ):
+        is_same = refits and np.array_equal(refits[-1][0], column_lengths(point.omega) > 0)
+        refits.append(refits[-1] if is_same else relaxed(objective, point))
+    return refits
+
+
+def _scored(
+    objective: SoftObjective, folds: Array, refits: list[list[_Refit]], sizes: Array, groups: Array | None
+) -> tuple[dict[str, Array], list[float]]:
+    """From each fold's sequence of refits: the held-out curve, and the best sharpness at each step."""
+    data, scored = objective.rows.gather(), folds >= 0
+    logits = np.zeros((len(refits[0]), len(folds), len(sizes)))
+    for (_, held), own in zip(splits_of(folds), refits, strict=True):
+        unseen = data.X[held]
+        logits[:, held] = [objective.logits(unseen.compress(used, axis=1), refit) for used, refit in own]
+    blocks = [Block(one[scored], data.y[scored], data.weight[scored]) for one in logits]
+    factors = [tempering(block, sizes) for block in blocks]
+    return _curve(blocks, factors, sizes, None if groups is None else groups[scored]), factors
 
 
 def _curve(blocks: list[Block], factors: list[float], sizes: Array, groups: Array | None) -> dict[str, Array]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
 from lvqkit.core.calibration import sharpened
-from lvqkit.core.preprocessing.scale import with_scale
+from lvqkit.core.preprocessing.scale import unstandardised, with_scale
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.training.inputs import feature_names_of
 from lvqkit.training.seeds import draw_seed, generator
@@ -105,12 +105,13 @@ class AutoLVQ(FittedLVQ):
         arguments = {"class_weight": weights, "monotone": self.monotone, "random_state": seed}
         # A scale sees no labels, so the candidates can share one.
         steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale, feature_names_of(self))
+        arguments["standardize"] = not len(unstandardised(steps))
         race = self._race(replace(sample, X=scaled), arguments, seed)
         self.choice_, self.cv_results_ = _reason(race), _results(race)
         best = race.sample.fit(race.setting.estimator(race.leader))
         calibrates = race.splits and not reads_probabilities(self.scoring)
         model = sharpened(best.model_, race.sharpening(race.leader, len(race.splits))) if calibrates else best.model_
-        best = best._with(model_=model.after(*steps)).set_params(scale=self.scale, calibration="auto")
+        best = best._with(model_=model.after(*steps)).set_params(scale=self.scale, standardize=True, calibration="auto")
         names = {"feature_names_in_": self.feature_names_in_} if hasattr(self, "feature_names_in_") else {}
         self.best_estimator_ = best._with(**names)
         self.__dict__.update(best._state())

@@ -10,7 +10,7 @@ from lvqkit._base.protocols import Scoring
 from lvqkit.core.model import Model
 from lvqkit.estimators.base import BaseLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step, for_columns
-from lvqkit.solvers.lbfgs import RoughLBFGS
+from lvqkit.solvers.lbfgs import LBFGS, ROUGH_TOL
 from lvqkit.validation.sample import Sample, reads_probabilities
 
 
@@ -46,7 +46,7 @@ def rough_settings(estimator: BaseEstimator) -> dict[str, Any]:
     dense: dict[str, Any] = {"loss": "margin", "sparsity": 0} if lvq_of(estimator).loss == "soft" else {}
     dense |= {"monotone": False} if getattr(lvq_of(estimator), "monotone", False) else {}
     dense |= {"shrinkage": 0} if lvq_of(estimator).shrinkage else {}
-    solver = {"solver": RoughLBFGS(tol=1e-2)} if lvq_of(estimator).solver == "lbfgs" else {}
+    solver = {"solver": LBFGS(tol=ROUGH_TOL)} if lvq_of(estimator).solver == "lbfgs" else {}
     return {"history": "cost", "verbose": False, "calibration": "training", **solver, **dense}
 
 

@@ -32,6 +32,7 @@ class Sample(WithTable):
     covariates: Array | None = None  # what a selection is to allow for
     centres: Array | None = None  # integer codes. Rows are shuffled only within them
     blocks: Array | None = None  # for each column a code of its assay. Each is judged against its own noise
+    spreads: Array | None = None  # what a model is to see of each column, if not a standard deviation of 1
     kept: Array | None = None  # a mask of the rows as they were given, if some had weight 0
 
     @classmethod
@@ -74,10 +75,20 @@ class Sample(WithTable):
         parts = (
             None if part is None else part[rows] for part in (self.weight, self.groups, self.covariates, self.centres)
         )
-        return replace(Sample(X, self.y[rows], *parts), blocks=self.blocks)
+        return replace(Sample(X, self.y[rows], *parts), blocks=self.blocks, spreads=self.spreads)
 
     def columns(self, features: Array) -> "Sample":
-        return replace(self, X=self.X[:, features], blocks=None if self.blocks is None else self.blocks[features])
+        blocks, spreads = (None if part is None else part[features] for part in (self.blocks, self.spreads))
+        return replace(self, X=self.X[:, features], blocks=blocks, spreads=spreads)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether some columns are to start with less say than others."""
+        return self.blocks is not None or self.spreads is not None
+
+    @property
+    def unweighted(self) -> "Sample":
+        return replace(self, blocks=None, spreads=None)
 
     @property
     def by_block(self) -> list[Array]:
@@ -102,7 +113,7 @@ class Sample(WithTable):
 
     def fit(self, estimator: BaseEstimator) -> Any:
         """A clone of the estimator, fitted to these rows with the weights, groups and centres that it accepts."""
-        if self.blocks is not None and can_weigh(estimator) and np.ptp(factors := block_factors(self.blocks)):
+        if self.is_weighted and can_weigh(estimator) and np.ptp(factors := self._factors):
             return fit_weighted(estimator, factors, self.X, self.y, self.weight_or_ones, self.groups)
         prefix, last = final_step(estimator)
         extras = {"sample_weight": self.weight, "groups": self.groups, "centres": self.centres}
@@ -111,6 +122,11 @@ class Sample(WithTable):
         }
         with config_context(enable_metadata_routing=False):
             return clone(estimator).fit(self.X, self.y, **passed)
+
+    @property
+    def _factors(self) -> Array:
+        spreads = np.ones(self.X.shape[1]) if self.spreads is None else self.spreads
+        return spreads if self.blocks is None else spreads * block_factors(self.blocks)
 
     def score(self, fitted: BaseEstimator, scoring: Scoring) -> float:
         if self.weight is None and scoring in ("accuracy", "balanced_accuracy"):

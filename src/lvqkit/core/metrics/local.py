@@ -11,7 +11,6 @@ from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
 
 _SMALL = 2**16  # cells times matrices, up to which a loop over the matrices costs more than its arithmetic
-_MANY_MATRICES = 16  # from here on, the products that all matrices share are worth forming
 _ALL_DIRECTIONS, _SOME_DIRECTIONS = 24, 12  # for a sparse start, whose cost grows with its rank
 
 
@@ -22,22 +21,19 @@ class LocalMatrices(Matrix):
     bounds: tuple[int, ...]
 
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
-        if len(omega) == len(prototypes) >= _MANY_MATRICES and 2 * omega.shape[1] > omega.shape[2]:
-            return _quadratic_forms(Z, prototypes, omega.mT @ omega)
-        if len(omega) == len(prototypes) and len(omega) * Z.size <= _SMALL:
-            projected = (omega.reshape(-1, Z.shape[1]) @ Z.T).reshape(*omega.shape[:2], -1)
-            projected -= omega @ prototypes[..., None]
-            return np.einsum("kri,kri->ik", projected, projected, order="C")
+        if _is_small(Z, prototypes, omega):
+            return np.ascontiguousarray(matrix_distances(Z, prototypes[:, None], omega)[..., 0].T)
         distances = np.empty((len(Z), len(prototypes)), dtype=Z.dtype)
         for matrix, own in zip(omega, self._served(), strict=True):
             distances[:, own] = matrix_distances(Z, prototypes[own], matrix)
         return distances
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
-        if len(omega) == len(prototypes) and len(omega) * Z.size <= _SMALL:
-            offsets = np.ascontiguousarray(Z.T) - prototypes[..., None]
-            pulls = offsets * (2 * np.ascontiguousarray(slopes.T))[:, None]
-            return -(omega.mT @ (omega @ pulls.sum(axis=2, keepdims=True)))[..., 0], omega @ (pulls @ offsets.mT)
+        if _is_small(Z, prototypes, omega):
+            by_prototype, by_omega = matrix_gradients(
+                Z, prototypes[:, None], omega, np.ascontiguousarray(slopes.T)[..., None]
+            )
+            return by_prototype[:, 0], by_omega
         by_prototype, by_omega = np.empty_like(prototypes), np.empty_like(omega)
         is_winner = np.ascontiguousarray(slopes.T) != 0
         for m, own in enumerate(self._served()):
@@ -79,14 +75,6 @@ class LocalMatrices(Matrix):
         return [slice(a, b) for a, b in zip(self.bounds, self.bounds[1:], strict=False)]
 
 
-def _quadratic_forms(Z: Array, prototypes: Array, matrices: Array) -> Array:
-    """zᵀΛz is linear in the products z_i z_j, which all matrices share: half the work of projecting by each Ω."""
-    first, second = np.triu_indices(Z.shape[1])
-    coefficients = (matrices[:, first, second] * np.where(first == second, 1, 2).astype(Z.dtype)).T
-    weighed = (matrices @ prototypes[..., None])[..., 0]
-    distances, step = Z @ (-2 * weighed.T), max(64, 2**16 // len(first))
-    for start in range(0, len(Z), step):
-        columns = np.ascontiguousarray(Z[start : start + step].T)
-        distances[start : start + step] += (columns[first] * columns[second]).T @ coefficients
-    distances += np.vecdot(weighed, prototypes)
-    return np.maximum(distances, 0.0, out=distances)
+def _is_small(Z: Array, prototypes: Array, omega: Array) -> bool:
+    """So that all matrices are taken in one call."""
+    return len(omega) == len(prototypes) and len(omega) * Z.size <= _SMALL

@@ -68,24 +68,28 @@ class Matrix(Quadratic):
 
 
 def matrix_distances(Z: Array, prototypes: Array, omega: Array) -> Array:
-    """In one product with the rows, since a second, thin one would take nearly as long."""
-    centres = prototypes @ omega.T
-    both = np.concatenate((omega, -2 * centres @ omega)) @ Z.T
-    projected, crossed = both[: len(omega)], both[len(omega) :]
-    crossed += np.einsum("ij,ij->j", projected, projected)
-    crossed += np.vecdot(centres, centres)[:, None]
-    return np.maximum(crossed.T, 0.0, order="C")
+    """In one product with the rows, since a second, thin one would take nearly as long.
+
+    Here and in `matrix_gradients`, all but Z may have a first axis that runs along several matrices.
+    """
+    centres, rank = prototypes @ omega.mT, omega.shape[-2]
+    both = np.concatenate((omega, -2 * centres @ omega), axis=-2) @ Z.T
+    projected, crossed = both[..., :rank, :], both[..., rank:, :]
+    crossed += np.einsum("...ij,...ij->...j", projected, projected)[..., None, :]
+    crossed += np.vecdot(centres, centres)[..., None]
+    return np.maximum(crossed.mT, 0.0, order="C")
 
 
 def matrix_gradients(Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
     """2Λ Σ s(w − z) and 2Ω Σ s(z − w)(z − w)ᵀ, expanded so that no differences are formed."""
     row_slopes, pulled, offsets = slope_sums(Z, prototypes, slopes)
-    rank, width = omega.shape
+    rank, width = omega.shape[-2:]
     if 2 * rank * len(Z) < width * (len(Z) + rank):
-        by_omega = ((omega @ Z.T) * row_slopes) @ Z
+        by_omega = ((omega @ Z.T) * row_slopes[..., None, :]) @ Z
     else:
-        by_omega = omega @ ((Z.T * row_slopes) @ Z)
-    projected_offsets = offsets @ omega.T
-    by_omega += np.concatenate((projected_offsets, -prototypes @ omega.T)).T @ np.concatenate((prototypes, pulled))
+        by_omega = omega @ ((Z.T * row_slopes[..., None, :]) @ Z)
+    projected_offsets = offsets @ omega.mT
+    projected = np.concatenate((projected_offsets, -prototypes @ omega.mT), axis=-2)
+    by_omega += projected.mT @ np.concatenate((prototypes, pulled), axis=-2)
     by_omega *= 2
     return 2 * projected_offsets @ omega, by_omega

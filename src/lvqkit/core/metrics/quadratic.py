@@ -47,8 +47,8 @@ def combined(of_points: Array, crossed: Array, of_centres: Array) -> Array:
 
 def slope_sums(Z: Array, prototypes: Array, slopes: Array) -> tuple[Array, Array, Array]:
     """Σ_k s_ik for each row, and Σ_i s_ik z_i and Σ_i s_ik (w_k − z_i) for each prototype."""
-    pulled = slopes.T @ Z
+    pulled = slopes.mT @ Z
     # Products with ones are several times faster than sums along a short axis.
-    row_slopes = slopes @ np.ones(slopes.shape[1], dtype=slopes.dtype)
-    prototype_slopes = np.ones(len(slopes), dtype=slopes.dtype) @ slopes
-    return row_slopes, pulled, prototype_slopes[:, None] * prototypes - pulled
+    row_slopes = slopes @ np.ones(slopes.shape[-1], dtype=slopes.dtype)
+    prototype_slopes = np.ones(len(Z), dtype=slopes.dtype) @ slopes
+    return row_slopes, pulled, prototype_slopes[..., None] * prototypes - pulled

@@ -1,7 +1,7 @@
 """Monotone scales for skewed columns. They are fitted without labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _SHARE, _SHARE_IF_LONG, _LONG = 0.5, 0.25, 10
 _WILD = 30  # times the median distance from the median
 _VERY, _TAMED = 4, 6  # times those two: a long table's column beyond the first gets a logarithm, if that tames it
 _FENCE = 2.0  # in that average, values end this many times the range of the middle 77% beyond it
+# "auto" takes percentiles where at least half of so many columns have their least value in this share of the rows.
+_MANY_COLUMNS, _OFTEN = 50, 0.3
 _LONG_COLUMN = 500  # rows, from which a loop over the columns costs less than one over the knots
 
 
@@ -73,7 +75,7 @@ class Ranks(OnColumns):
 
 @dataclass(frozen=True)
 class Percentiles(OnColumns):
-    """Straight lines between `knots` and their `scores`, which run from 0 to 1 and go no further."""
+    """Straight lines between `knots` and their `scores`, which go no further than the last knots."""
 
     knots: Array
     scores: Array
@@ -121,8 +123,11 @@ def check_scale(X: Array, scale: str, names: Sequence[str]) -> None:
         raise InputError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
 
 
-def fit_scale(X: Array, weight: Array, scale: str) -> tuple[Step, ...]:
-    """Indicators, and other columns of two values, stay as they are."""
+def fit_scale(X: Array, weight: Array, scale: str, for_all: bool = True) -> tuple[Step, ...]:
+    """Indicators, and other columns of two values, stay as they are.
+
+    Percentiles help only a model of all columns. A few that were selected do better with how much there is of each.
+    """
     if scale == "linear":
         return ()
     low, high = np.fmin.reduce(X, dtype=float), np.fmax.reduce(X, dtype=float)
@@ -132,6 +137,9 @@ def fit_scale(X: Array, weight: Array, scale: str) -> tuple[Step, ...]:
         return bounds, _logarithm(X, varied, low)
     if scale == "rank":
         return bounds, _ranks(X, weight, varied, 1.0)
+    if for_all and _is_zero_heavy(X, weight, low, varied):
+        percentiles = Percentiles.fit(X, weight)
+        return bounds, replace(percentiles, scores=percentiles.scores * np.sqrt(12))  # an even spread has variance 1
     share = _SHARE_IF_LONG if weight.sum() > _LONG * X.shape[1] else _SHARE
     varied = varied[~_near_normal(X[:, varied], weight)]
     # Such as an enzyme that disease raises tenfold: winsorising would lump all of that together.
@@ -141,11 +149,23 @@ def fit_scale(X: Array, weight: Array, scale: str) -> tuple[Step, ...]:
     return bounds, _logarithm(X, logged, low), _ranks(X, weight, np.setdiff1d(varied, logged), share)
 
 
-def with_scale(X: Array, weight: Array, scale: str, names: Sequence[str] = ()) -> tuple[tuple[Step, ...], Array]:
+def _is_zero_heavy(X: Array, weight: Array, low: Array, varied: Array) -> bool:
+    at_least = weight @ (low == X) >= _OFTEN * (weight @ ~np.isnan(X))
+    return len(varied) >= _MANY_COLUMNS and at_least[varied].mean() >= 0.5
+
+
+def unstandardised(steps: Iterable[Step]) -> Array:
+    """The columns that are now percentiles. To standardise one that is mostly zero would make its other values huge."""
+    return np.concatenate([np.arange(0), *(step.columns for step in steps if isinstance(step, Percentiles))])
+
+
+def with_scale(
+    X: Array, weight: Array, scale: str, names: Sequence[str] = (), for_all: bool = True
+) -> tuple[tuple[Step, ...], Array]:
     """The fitted steps, and the rows to train on. With `names`, values that the scale cannot take are refused."""
     if names:
         check_scale(X, scale, names)
-    scaled = applied(steps := fit_scale(X, weight, scale), X)
+    scaled = applied(steps := fit_scale(X, weight, scale, for_all), X)
     return steps, without_slips(X, scaled, weight) if scale == "auto" else scaled
 
 

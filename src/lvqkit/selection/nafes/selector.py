@@ -169,7 +169,7 @@ class NafesSelector(BaseSelector):
         self._check_settings()
         rng, seen, included = generator(self.random_state), residuals(sample), self._included()
         # Blocks get floors of their own, and so need no weights.
-        unweighted = replace(seen, blocks=None)
+        unweighted = seen.unweighted
         estimator = inner_estimator(self.estimator, unweighted, seed := draw_seed(rng))
         scheme = resolve_scheme(self.validation)
         self.full_estimator_, self.search_results_ = search_prototypes(

@@ -1,7 +1,5 @@
 """Which features an automatic panel may hold."""
 
-from dataclasses import replace
-
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -53,6 +51,6 @@ def _above_the_floor(
     """For features that act only together, with the prototypes that a panel would give them."""
     dense = with_settings(estimator, **rough_settings(estimator))
     fitted = search_prototypes(
-        dense, replace(sample, blocks=None), Mutation(), "balanced_accuracy", "score", 3, 0.01, draw_seed(rng), n_jobs
+        dense, sample.unweighted, Mutation(), "balanced_accuracy", "score", 3, 0.01, draw_seed(rng), n_jobs
     )[0]
     return compare_with_noise(fitted, sample, settled, spread_differs, _ROUNDS, rng, n_jobs).evidence.max(axis=0) > 1

@@ -80,10 +80,10 @@ def _after_screening(order_of: _Ranker, search: Search, sample: Sample) -> Array
         return order_of(sample, search.included)
     q = q_values(sample)
     passes = (block_factors(sample.blocks) == 1) | (q <= _LENIENT_FDR) | search.included
-    order = np.lexsort((np.argsort(by_strength(replace(sample, blocks=None))), ~passes))
+    order = np.lexsort((np.argsort(by_strength(sample.unweighted)), ~passes))
     kept, rest = np.split(order, [max(passes.sum(), search.wanted or 1)])
     kept = np.sort(kept)
-    return np.r_[kept[order_of(replace(sample.columns(kept), blocks=None), search.included[kept])], rest]
+    return np.r_[kept[order_of(sample.columns(kept).unweighted, search.included[kept])], rest]
 
 
 def score_panel(estimator: BaseEstimator, sample: Sample, split: Split, features: Array, scoring: Scoring) -> float:

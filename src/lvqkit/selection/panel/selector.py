@@ -15,6 +15,7 @@ from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.core.preprocessing.span import Span
+from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.base import BaseSelector, inner_estimator
 from lvqkit.selection.calibration import fit_selected
@@ -40,6 +41,7 @@ from lvqkit.validation.inner import lvq_of, seeded, with_settings
 from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.splits import resolve_folds, units_per_class
 
+_ROWS_A_CANDIDATE = 3  # with more, a choice among the features hardly flatters them
 _RANKERS = {"forward": going_forward, "path": along_path, "elimination": by_elimination}
 
 
@@ -152,7 +154,7 @@ class PanelSelector(BaseSelector):
     def _select(self, given: Sample, final: Sample) -> Self:
         wanted, included = self._check_settings(), self._included()
         if self.estimator is None:  # a scale sees no labels, so all the fits that compare features can share one
-            given = replace(given, X=with_scale(given.X, given.weight_or_ones, "auto")[1])
+            given = replace(given, X=with_scale(given.X, given.weight_or_ones, "auto", for_all=False)[1])
         rng, sample = generator(self.random_state), residuals(given)
         estimator, fold_seed, search_seed = (
             inner_estimator(self.estimator, sample, draw_seed(rng)),
@@ -186,6 +188,7 @@ class PanelSelector(BaseSelector):
             last = seeded(self.estimator, seed)
         else:  # without sparsity, since it is to use the whole panel
             last = with_best_count(with_settings(estimator, sparsity=0), search, sample, kept, seed, self.n_jobs)
+            last = _steadied(last, sample, len(kept))
         self.estimator_ = fit_selected(last, sample, self.support_, seed)
         self.__dict__.update(self._inner_models())
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_
@@ -223,3 +226,12 @@ class PanelSelector(BaseSelector):
             text = "{@include} names {least} features, more than {@n_features=size}."
             raise InputError(Note("small_panel", text, "Ask for a larger panel.", least=least, size=self.n_features))
         return int(self.n_features)
+
+
+def _steadied(estimator: BaseEstimator, sample: Sample, size: int) -> BaseEstimator:
+    """Features that won among many look better on these rows than they are, and a sharp fit would trust that."""
+    lvq, n_units = lvq_of(estimator), sample.units.max() + 1
+    is_default = (lvq.regularization, lvq.beta, lvq.loss) == ("auto", GMLVQ().beta, "margin") and type(lvq) is GMLVQ
+    if not is_default or lvq.prototypes_per_class != 1 or n_units > _ROWS_A_CANDIDATE * sample.X.shape[1]:
+        return estimator
+    return with_settings(estimator, beta=2.0, regularization=0.25 / size)
