@@ -27,16 +27,18 @@ def _no_luck(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _few_halves(monkeypatch, request):
+def _less_work(monkeypatch, request):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
     if request.path.parent.name != "released":
         monkeypatch.setattr("lvqkit.study.stability._HALVES", 4)
+        if not request.node.get_closest_marker("repeats"):
+            monkeypatch.setattr("lvqkit.study.cross_validation._REPEATS", 1)
 
 
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch, request):
     """Run `lvqkit ...` in a scratch folder. What the command calls its own fault fails the test."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
     if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
         monkeypatch.setattr("lvqkit.report.figure._files", lambda charts: [{"svg": b"<svg/>"}] * len(charts))
 

@@ -15,6 +15,7 @@ from support import alive_in, blobs, framed
 
 LVQKIT = (sys.executable, "-m", "lvqkit")
 SPAWNING = """
+import polars  # which rules out a fork
 from joblib.externals.loky.backend.context import set_start_method
 from lvqkit.cli import main
 set_start_method("spawn")
@@ -26,7 +27,12 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or w
 @on_linux
 @pytest.mark.parametrize(
     ("victim", "number", "code", "said"),
-    [("command", "SIGTERM", 143, "Interrupted"), ("command", "SIGKILL", -9, ""), ("worker", "SIGKILL", 1, "memory")],
+    [
+        ("command", "SIGTERM", 143, "Interrupted"),
+        ("all", "SIGINT", 130, "Interrupted"),
+        ("command", "SIGKILL", -9, ""),
+        ("worker", "SIGKILL", 1, "memory"),
+    ],
 )
 def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, said, tmp_path):
     X, y = blobs(3000, 200, shift=0.3)
@@ -41,7 +47,7 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, sai
             time.sleep(0.1)
         time.sleep(1)  # for them to begin
         worker = max(int(one.name) for one in alive_in(run.pid) if int(one.name) != run.pid)
-        os.kill(run.pid if victim == "command" else worker, getattr(signal, number))
+        os.kill({"command": run.pid, "all": -run.pid, "worker": worker}[victim], getattr(signal, number))
         _, printed = run.communicate(timeout=60)  # the pipe closes only when every process has let go of it
         assert run.returncode == code and said in printed and "Traceback" not in printed
         assert os.listdir(tmp_path) == ["data.csv"]

@@ -14,8 +14,8 @@ from lvqkit import InputError, NafesSelector, PanelSelector, analyze, read_table
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.selection.shifts import compare_shifts, q_values
+from lvqkit.study.fold import run_fold
 from lvqkit.study.preparation import Preparation, sample_of
-from lvqkit.study.procedure import run_fold
 from lvqkit.validation.design import isolated
 from lvqkit.validation.sample import Sample
 from support import blobs, framed, public_file

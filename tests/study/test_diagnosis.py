@@ -15,8 +15,8 @@ from lvqkit.core.calibration import cutoff_for
 from lvqkit.core.reference import Reference
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
+from lvqkit.study.fold import run_fold
 from lvqkit.study.preparation import sample_of
-from lvqkit.study.procedure import run_fold
 from lvqkit.tables.table import Table
 from support import blobs, framed, held_out, public_file, ring
 

@@ -60,6 +60,7 @@ def test_predictive_values_have_intervals():
     assert score["ppv_interval"] == pytest.approx(odds / (1 + odds), abs=0.025)
 
 
+@pytest.mark.repeats
 def test_folds_that_select_nothing_still_predict_and_are_repeated(command):
     cohort(60, seed=1, shift=0.25).to_csv("data.csv", index=False)
     done = command("select", "data.csv", "--target=label", "--out=out", "--jobs=1", "--resamples=2")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Wording, as_keyword
+from lvqkit._base.notes import Note, Wording, as_keyword, refusals_in
 from lvqkit._base.options import Options, declared, option
 
 if TYPE_CHECKING:
@@ -53,7 +53,8 @@ class Caller:
     def workers(self, given: dict[str, Any]) -> AbstractContextManager[None]:
         from lvqkit.parallel.workers import own_workers
 
-        running = split_running(given)[0]
+        with refusals_in(self.wording):
+            running, _ = split_running(given)
         n_forks = running.jobs if self.may_fork and running.scheduler is None else 1
         return own_workers(n_forks) if self.owns_process else nullcontext()
 

@@ -38,6 +38,10 @@ document.addEventListener("drop", (event) => {
 
 // An answer that is on its way would overwrite what is being typed.
 draft?.addEventListener("input", () => htmx.trigger(draft, "htmx:abort"));
+// Pressing Run leaves the box that was typed in. To read the form then would move the button from under the pointer.
+draft?.addEventListener("htmx:beforeRequest", (event) => {
+  if (draft.querySelector("button.main:active")) event.preventDefault();
+});
 if (draft?.hasAttribute("data-refused")) draft.querySelector(".message.error, .message.question")?.focus();
 
 let unfolded = [];
