@@ -61,7 +61,9 @@ def seen_names(spellings: list[set[str]], prints: Array) -> Array:
 
 
 def _hash(content: bytes | Array) -> int:
-    return int.from_bytes(hashlib.blake2b(content, digest_size=5).digest())  # type: ignore[arg-type]
+    return int.from_bytes(
+        hashlib.blake2b(content if isinstance(content, bytes) else content.data, digest_size=5).digest()
+    )
 
 
 def _name_print(name: str, n_subjects: int) -> int:

@@ -25,7 +25,7 @@ def pooled(estimates: Array, variances: Array) -> Pooled:
     weights = 1 / (variances + between)
     mean = float(np.average(estimates, weights=weights))
     freedom = len(estimates) - 1
-    scatter = weights @ (estimates - mean) ** 2 / freedom
+    scatter = float(weights @ (estimates - mean) ** 2) / freedom
     squared_error = max(scatter, 1.0) / weights.sum()
 
     def around_mean(variance: float) -> tuple[float, float]:

@@ -134,7 +134,9 @@ def _without_advice(note: str, advice: str) -> str:
 
 
 def _as_warning(note: str, code: str, answered: dict[str, str]) -> str:
-    if not isinstance(note, Question) or note.code != code or answered.keys().isdisjoint(["", note.facts["assay"]]):
+    if not isinstance(note, Question) or note.code != code:
+        return note
+    if "" not in answered and note.facts["assay"] not in answered:
         return note
     return Note(
         code,

@@ -84,7 +84,7 @@ def _stands_out(code: float, column: Array) -> bool:
         return bool(code < -1 or (count > 2 and len(levels) > 10 and (levels[0] > 0 or (levels % 1 > 0).any())))
     # Within the range of a skewed column, a code is still far commoner than its neighbours.
     nearest = sizes[np.argsort(np.abs(levels - code))[:10]]
-    return bool(abs(code) > 100 and len(levels) > 10 and count >= max(4, 0.02 * len(column), 4 * nearest.max()))
+    return bool(abs(code) > 100 and len(levels) > 10 and count >= max(4, 0.02 * len(column), 4 * int(nearest.max())))
 
 
 def coded_labels(labels: Sequence[str], target: str, reading: Reading) -> Iterator[Question]:
