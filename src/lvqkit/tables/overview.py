@@ -126,7 +126,8 @@ def _totals_follow(amounts: Array, y: Array, assay: str) -> Iterator[Note]:
     is_assay = amounts.shape[1] >= _WIDE_ASSAY or (len(both) >= _ALIKE and middle > last - first)
     least, most = (quoted(str(end)) for end in ends)
     facts: dict[str, Any] = {"low": low, "high": high, "least": least, "most": most, "assay": assay}
-    facts |= {name: f"{assay}={method}" if assay else method for name, method in {"yes": "pqn", "no": "none"}.items()}
+    if assay:
+        facts |= {"pqn": f"{assay}=pqn", "none": f"{assay}=none"}
     text = (
         "Row totals"
         + " of the assay '{assay}'" * bool(assay)
@@ -138,10 +139,10 @@ def _totals_follow(amounts: Array, y: Array, assay: str) -> Iterator[Note]:
         and (is_assay or are_counts)
     ):
         text += " Is that depth or dilution, by which every feature would seem to differ?"
-        remedy = "If so, pass {@normalize=yes}; if the amounts really differ, {@normalize=no}."
+        remedy = "If so, pass {@normalize=pqn}; if the amounts really differ, {@normalize=none}."
         yield Question("totals_follow_class", text, remedy, **facts)
     elif is_assay:
-        remedy = "If that is depth or dilution, pass {@normalize=yes}."
+        remedy = "If that is depth or dilution, pass {@normalize=pqn}."
         yield Note("totals_follow_class", text, remedy, **facts)
 
 
