@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from app import headline_seconds
 from common import path_of, print_table, run
 
 ROOT, RELEASE = Path(__file__).parents[1], os.environ.get("RELEASE", "f54ca30")
@@ -69,7 +70,11 @@ def commands(folder: Path) -> None:
         yield ["`--help`", *compared(scratch, ["-m", "lvqkit", "--help"], 9, False)]
         for name in ("wdbc", "ozone", "prostate"):
             select = ["select", path_of(folder, name), "--target", "class", "--out"]
-            yield [f"`select`, {name}", *compared(scratch, ["-c", FRESH, *select], 2, False)]
+            times = compared(scratch, ["-c", FRESH, *select], 2, False)
+            yield [f"`select --out`, {name}", *times]
+            if name == "wdbc":
+                now = headline_seconds(path_of(folder, name), 2)
+                yield ["Its headline in the warm app", times[0], f"{now:.3g}", f"{now / float(times[0]):.2f}"]
         model = ["--target", "class", "--out", scratch / "model"]
         trainer = [sys.executable, "-m", "lvqkit", "train", path_of(folder, "wdbc"), *model]
         subprocess.run(trainer, env=os.environ | {"PYTHONPATH": str(scratch / "src")}, check=True, capture_output=True)

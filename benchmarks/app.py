@@ -37,6 +37,25 @@ def edit(client: httpx.Client, page: httpx.Response, /, **fields: Any) -> httpx.
     return client.post("/drafts", data={"draft": page.url.path.rpartition("/")[2], **fields})
 
 
+def headline_seconds(table: Path, turns: int) -> float:
+    """From the press of Run, for a user who took ten seconds over the form. The best of the turns."""
+    times = []
+    with client_of_app() as client:
+        for _ in range(turns):
+            page = client.post("/drafts", files={"files": (table.name, table.read_bytes())})
+            page = edit(client, page, target="class")
+            time.sleep(10)
+            start = time.perf_counter()
+            page = edit(client, page, run="1")
+            while page.url.path.startswith("/runs/") and 'id="headline"' not in page.text:
+                time.sleep(0.15)  # as the page does
+                page = client.get(page.url)
+            times.append(time.perf_counter() - start)
+            if page.url.path.startswith("/drafts"):
+                raise SystemExit(f"The app did not run {table.name}.")
+    return min(times)
+
+
 def pages(data: Path) -> None:
     table = path_of(data, "prostate")
     steps = {

@@ -187,6 +187,21 @@ def commands(_: Path) -> None:
         print_table(["From a cold start, on all cores", "Seconds"], rows(Path(scratch)))
 
 
+def longer_study(_: Path) -> None:
+    def select(n_rows: int, scratch: Path) -> float:
+        X, y = np.random.default_rng(0).normal(size=(n_rows, 500)), np.arange(n_rows) % 2
+        X[:, :10] += 0.9 * y[:, None]
+        header = ",".join(["class", *(f"x{i}" for i in range(500))])
+        np.savetxt(scratch / "table.csv", np.c_[y, X], "%.5g", ",", header=header, comments="")
+        command = [sys.executable, "-m", "lvqkit", "select", "table.csv", "--target=class", f"--out={n_rows}"]
+        return seconds(partial(subprocess.run, command, cwd=scratch, check=True, capture_output=True), 1)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        short, long = select(200, Path(scratch)), select(2000, Path(scratch))
+    row = ["Seconds", f"{short:.1f}", f"{long:.1f}", f"{long / short:.1f}x"]
+    print_table(["`select --out`, ten true columns", "200 x 500", "2,000 x 500", "Ratio"], [row])
+
+
 if __name__ == "__main__":
     parts = {"fits": fits, "steps": steps, "selection": selection, "long-fit": long_fit, "scale": scale}
-    run(__doc__, parts | {"commands": commands})
+    run(__doc__, parts | {"commands": commands, "longer-study": longer_study})
