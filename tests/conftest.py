@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import shutil
@@ -17,6 +18,12 @@ def _one_thread():
     # The tests themselves run side by side.
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _collecting_seldom():
+    gc.freeze()  # or each collection would look through all the modules and tests
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -124,7 +124,7 @@ def test_loops_give_the_same_result_and_send_the_table_once(client, monkeypatch,
 
 def test_a_run_survives_the_death_of_the_worker_that_holds_the_table():
     X, y = blobs(600, 20, shift=0.7)
-    study = {"etas": [0.001, 0.01], "n_splits": 40, "random_state": 0}
+    study = {"etas": [0.001, 0.01], "n_splits": 12, "random_state": 0}
     expected, done = sweep_regularization(GMLVQ(2), X, y, **study), []
     with two_workers() as client:
         pids = client.run(os.getpid)

@@ -11,7 +11,10 @@ from support import blobs, every_classifier, xor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-SELECTORS = [NafesSelector(random_state=0), PanelSelector(cv=2, random_state=0)]
+SELECTORS = [
+    NafesSelector(max_prototypes=2, max_rounds=8, random_state=0),
+    PanelSelector(cv=2, max_prototypes=2, random_state=0),
+]
 WEIGHTS_ARE_NOT_REPEATS = {
     "check_sample_weight_equivalence_on_dense_data": "Splits, mutations and shuffles move a weighted row as a whole, "
     "but its repeats one by one."

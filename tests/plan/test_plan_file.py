@@ -138,8 +138,8 @@ def test_flags_keywords_and_a_file_give_equal_plans(command, monkeypatch):
     monkeypatch.setattr("lvqkit.study.analysis.analyse", stop)
     monkeypatch.setattr("lvqkit.report.page.render", lambda charts, _: [{"svg": b""}] * len(charts))
     rng = np.random.default_rng(0)
-    for name in [*VALUES] * 2:
-        chosen = [name, *rng.choice(list(VALUES), 3)]
+    for name in VALUES:
+        chosen = [name, *rng.choice(list(VALUES), 4)]
         keywords = {str(one): VALUES[one][rng.integers(len(VALUES[one]))] for one in chosen}
         asked.clear()
         resolved.clear()

@@ -14,7 +14,7 @@ from lvqkit.estimators.weighted import fit_weighted
 from lvqkit.selection.shifts import compare_shifts, q_values
 from lvqkit.validation.sample import Sample
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.xdist_group("assays")]
 N = 90
 TRUE = {"narrow:n0", "narrow:n1", "narrow:n2"}
 

@@ -10,7 +10,7 @@ from lvqkit.core.preprocessing.normalize import Level
 from support import framed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-QUICK = {"folds": 2, "jobs": 1, "resamples": 2}
+QUICK = {"folds": 2, "jobs": 1}
 Y = np.arange(120) % 2
 
 
