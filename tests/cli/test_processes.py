@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -24,6 +25,13 @@ main()
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or writes to /dev/full")
 
 
+def started(command, folder):
+    """As from a terminal. Where the tests run as a background job, the command would inherit a deaf ear for Ctrl-C."""
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"start_new_session": True, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=folder, preexec_fn=listen, **options)
+
+
 @on_linux
 @pytest.mark.parametrize(
     ("victim", "number", "code", "said"),
@@ -38,9 +46,7 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, sai
     X, y = blobs(3000, 200, shift=0.3)
     np.savetxt(tmp_path / "data.csv", np.c_[X, y], "%.3f", ",")
     arguments = ("select", "data.csv", "--target=-1", "--out=out", "--jobs=2")
-    run = subprocess.Popen(
-        [*LVQKIT, *arguments], cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE, text=True
-    )
+    run = started([*LVQKIT, *arguments], tmp_path)
     try:
         while len(alive_in(run.pid)) < 3:
             assert run.poll() is None
@@ -61,13 +67,8 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, sai
 def test_ctrl_c_is_quiet_with_spawned_workers_also_while_they_start(wait, tmp_path):
     X, y = blobs(3000, 200, shift=0.3)
     np.savetxt(tmp_path / "data.csv", np.c_[X, y], "%.3f", ",")
-    run = subprocess.Popen(
-        [sys.executable, "-c", SPAWNING, "select", "data.csv", "--target=-1", "--out=out", "--jobs=2"],
-        cwd=tmp_path,
-        start_new_session=True,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
+    arguments = ("select", "data.csv", "--target=-1", "--out=out", "--jobs=2")
+    run = started([sys.executable, "-c", SPAWNING, *arguments], tmp_path)
     try:
         while not any(b"spawn_main" in (one / "cmdline").read_bytes() for one in alive_in(run.pid)):
             assert run.poll() is None
