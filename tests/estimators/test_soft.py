@@ -76,6 +76,17 @@ def test_noise_gets_a_relevance_of_exactly_zero(cls, tmp_path):
     assert_array_equal(load(tmp_path / "model.lvq").predict_proba(X * (np.arange(12) < 2)), model.predict_proba(X))
 
 
+def test_noise_is_pruned_where_the_signal_lies_in_differences_of_correlated_columns():
+    def kept(seed):
+        rng, y = np.random.default_rng(seed), np.arange(300) % 2
+        X = rng.normal(size=(300, 36))
+        X[:, :6] += 3 * rng.normal(size=(300, 1)) + np.outer(y, [1.2, 1.2, 1.2, -0.3, -0.3, -0.3])
+        return GMLVQ(loss="soft", sparsity="auto").fit(X, y).feature_importances_ > 0
+
+    masks = np.array([kept(seed) for seed in range(4)])
+    assert masks[:, :6].sum(axis=1).min() >= 4 and masks[:, 6:].sum() <= 2
+
+
 def test_a_ring_is_found_by_local_matrices():
     kept = np.flatnonzero(LGMLVQ(loss="soft", sparsity="auto").fit(*ring(400, 10)).feature_importances_)
     assert kept.tolist() == [0, 1]
