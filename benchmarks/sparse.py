@@ -32,10 +32,13 @@ def tuned_lasso() -> LogisticRegressionCV:
 
 
 def kept_by(model: Any) -> Callable[[Any, Any], Any]:
-    """The strongest column stands in for none, so that there is a model to score."""
+    """For any class against the rest. The strongest column stands in for none, so that there is a model to score."""
 
     def kept(Z: Any, y: Any) -> Any:
-        found = np.flatnonzero(clone(model).fit(Z, y).coef_)
+        classes = np.unique(y)
+        cases = classes[1:] if len(classes) == 2 else classes
+        coefficients = [clone(model).fit(Z, y == one).coef_.ravel() for one in cases]
+        found = np.flatnonzero(np.any(coefficients, axis=0))
         return found if len(found) else np.abs(stats.ttest_ind(Z[y == 0], Z[y == 1]).statistic).argmax(keepdims=True)
 
     return kept
