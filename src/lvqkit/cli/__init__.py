@@ -14,7 +14,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from lvqkit import __version__
-from lvqkit.api import OUR_FAULT, InputError
 
 _INTERNAL_ERROR = 70  # the exit code, as in sysexits.h
 _COMMANDS = {
@@ -52,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_HELP.format(commands="\n".join(f"  {name:13}{text}" for name, text in _COMMANDS.items())))
         return
+    from lvqkit.api import OUR_FAULT, InputError
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
@@ -133,7 +134,7 @@ def _run(arguments: list[str]) -> None:
     is_fresh = "polars" not in sys.modules  # once its threads run, a fork could hang
     from cyclopts import App, CycloptsError, Parameter
 
-    from lvqkit.api import Caller
+    from lvqkit.api import Caller, InputError
     from lvqkit.cli import export, inspect, predict, studies, sweep, validate
     from lvqkit.cli.app import app as in_browser
     from lvqkit.cli.flags import as_flag
