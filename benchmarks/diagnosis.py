@@ -37,7 +37,7 @@ def trained(table: Table, seed: int, is_saved: bool = False, **options: Any) -> 
 
     def model_of(rows: Any) -> Any:
         fit, prepared = fit_procedure(plan, Places.of(table, plan), sample.take(rows), False)
-        return finished(fit.classifier, fit.support, prepared, plan)
+        return finished(fit.classifier, fit.support, prepared.for_model, plan)
 
     answers = Answers(np.zeros((len(table.y), 2)), np.zeros(len(table.y)))
     for train, test in folds(sample, 5, seed):
