@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import special, stats
+from scipy.special import expit
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 
 from lvqkit.evaluation.scores import baseline_score
@@ -40,6 +41,21 @@ def test_a_paired_difference_is_clear_although_the_intervals_overlap():
     assert held_out(y[:40], y[:40]).auc_beyond(held_out(y[:40], np.r_[1, 0, y[2:40]])).low < 0
     other_rows = np.where(np.arange(200) >= 154, 1 - y, y)
     assert first.auc_beyond(held_out(y, other_rows)).low < 0
+
+
+def test_a_gain_near_a_perfect_auc_is_seen_and_a_perfect_tie_is_not_certain():
+    y = np.arange(150) % 2
+
+    def by(values):
+        return held_out(y, expit(values))
+
+    def is_seen(seed):
+        marker, other = np.random.default_rng(seed).normal(size=(2, 150)) + np.outer([2, 2.6], y - 0.5)
+        return by(2 * marker + 2.6 * other).auc_beyond(by(marker)).low > 0  # an AUC of 0.99 against 0.92
+
+    assert sum(map(is_seen, range(30))) >= 24
+    tie = by(y).auc_beyond(by(2 * y))
+    assert tie.low < 0 == tie.value < tie.high
 
 
 @pytest.mark.parametrize("n_groups", [6, 12])

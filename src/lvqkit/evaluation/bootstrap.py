@@ -15,7 +15,8 @@ FIGURES = ("auc", "sensitivity", "specificity")
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")  # a tie counts as half
 _DRAWS, _FEWEST_DRAWS, _CELLS = 2000, 200, 10**7
 # Two procedures that are refitted to few rows differ by chance, beyond what their held-out rows show (Bates, Hastie
-# and Tibshirani 2024). This, divided by the subjects of a class, is added to the standard error of their difference.
+# and Tibshirani 2024). This, divided by the subjects of a class, is added to the standard error of their difference
+# near one half. Towards 0 or 1 it shrinks as the spread of a proportion does.
 _REFIT_ERROR = 1.2
 
 
@@ -65,7 +66,8 @@ class Bootstrap:
         value = float(gaps[0])
         if np.isnan(value):
             return None
-        refitting = _REFIT_ERROR / self._class_size * self.are_folds
+        level = np.clip(np.nanmean([first, second]), 0, 1)  # of the draws, which never make a figure certain
+        refitting = _REFIT_ERROR / self._class_size * 2 * np.sqrt(level * (1 - level)) * self.are_folds
         margin = self._reach * float(np.hypot(np.nanstd(gaps[1:]), refitting))
         return Score(value, max(value - margin, -1.0), min(value + margin, 1.0))
 
