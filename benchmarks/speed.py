@@ -51,14 +51,13 @@ def fits(folder: Path) -> None:
     peers = ["sklvq", "sklearn_lvq", "prototorch", "prosemble"]
 
     def rows() -> Iterator[list[Any]]:
-        for name in ("new_thyroid", "pima", "dermatology", "wdbc", "vehicle", "digits"):
+        for name in ("new_thyroid", "pima", "dermatology", "wdbc"):
             X, y, _ = load(folder, name)
             splits = five_folds(y)[:3]
             for model in (GMLVQ(), LGMLVQ()):
                 others, times = [], []
                 for peer in peers:  # taking turns, so that a drift in the machine's speed falls on both sides
-                    is_slow = name == "digits" and peer.startswith("skl")  # minutes, where the others take seconds
-                    others.append(None if is_slow else theirs(peer, type(model).__name__, X, y, splits))
+                    others.append(theirs(peer, type(model).__name__, X, y, splits))
                     times += [seconds(partial(model.fit, X[a], y[a]), 5, time.process_time) for a, _ in splits]
                 ours = np.median(times)
                 accuracy = np.mean([model.fit(X[a], y[a]).score(X[b], y[b]) for a, b in splits])
