@@ -60,6 +60,14 @@ def test_every_figure_can_be_recomputed(labels, command):
         assert_allclose(found.astype(float), expected)
 
 
+def test_a_centred_column_has_no_fold_change(command):
+    frame = cohort(60)
+    frame.assign(f3=frame["f3"] - frame["f3"].quantile(0.1)).to_csv("data.csv", index=False)
+    command(*TRAIN)
+    found = pd.read_csv("out/features.csv", index_col="feature")
+    assert found.loc["f3", "median_healthy"] > 0 and found.index[found["fold_change"].isna()].tolist() == ["f3"]
+
+
 @pytest.mark.parametrize("repeats", [1, 4])
 def test_the_interval_of_the_auc_is_as_wide_as_its_spread(repeats):
     rng, y = np.random.default_rng(0), (np.arange(200) % 2).repeat(repeats)

@@ -17,7 +17,7 @@ class Markers:
     values: Array  # in the data's units
     auc: Array
     medians: Array  # classes x features
-    fold_change: Array  # of the medians; NaN unless both are amounts
+    fold_change: Array  # of the medians; NaN unless the values are amounts
     q_values: Array
     auc_by_centre: dict[str, Array]  # NaN where a class is lacking
 
@@ -40,7 +40,8 @@ def markers_of(X: Array, truth: Truth, q_values: Array, are_logarithms: Array | 
         compared = np.nan_to_num(aucs).argmax(axis=0) if truth.positive is None else truth.positive
         by_centre = dict(zip(names, (wins / pairs)[:, compared, each], strict=False))
         above, below = medians[compared, each], others[compared, each]
-        fold_change = np.where((above >= 0) & (below > 0) & np.logical_not(are_logarithms), above / below, np.nan)
+        are_amounts = ~(X < 0).any(axis=0) & np.logical_not(are_logarithms)
+        fold_change = np.where(are_amounts & (below > 0), above / below, np.nan)
     return Markers(X, aucs[compared, each], medians, fold_change, q_values, by_centre)
 
 
