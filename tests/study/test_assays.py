@@ -188,3 +188,11 @@ def test_the_error_rates_hold_over_all_blocks():
     assert stats.binomtest(int(discoveries), 300, 0.05, "greater").pvalue > 0.01
     floors = compare_shifts(samples[0], rng, 1)._floor(0.01)
     assert floors[0] == pytest.approx(stats.norm.isf(0.01 / 5 / 2), abs=0.4) and floors[0] < floors[-1]
+
+
+def test_the_calculator_takes_a_row_from_an_assays_own_file(done, command, browse):
+    assert command("export", done, "--out=page.html").code == 0
+    row, tab = study()[1]["narrow"][:1], browse("page.html")
+    tab.fill("#pasted", row.to_csv(sep="\t", index=False))
+    assert float(tab.input_value("[name='narrow:n1']")) == row["n1"][0]
+    assert tab.inner_text("#prediction").startswith("Class: ")

@@ -115,6 +115,12 @@ function update() {
   }
 }
 
+// An assay's own file has its columns without the assay's name. That will do unless two fields share one.
+function isNamed(input, name) {
+  const hasBare = (one) => (one.assay ? one.name.slice(one.assay.length + 1) : one.name).toLowerCase() === name;
+  return input.name.toLowerCase() === name || (hasBare(input) && model.inputs.filter(hasBare).length === 1);
+}
+
 // A row of names above a row of values, as a spreadsheet copies them; or the values alone, in the order of the fields.
 function paste() {
   const lines = byId("pasted").value.split(/\r?\n/).filter((line) => line.trim());
@@ -123,7 +129,7 @@ function paste() {
   const names = (second ? first : model.inputs.map((input) => input.name)).map((name) => name.toLowerCase());
   const cells = second ?? first ?? [];
   const fits = lines.length <= 2 && cells.length === names.length;
-  const found = model.inputs.map((input) => names.indexOf(input.name.toLowerCase()));
+  const found = model.inputs.map((input) => names.findIndex((name) => isNamed(input, name)));
   byId("pasted-note").textContent = !lines.length ? ""
     : !fits || found.every((at) => at < 0) ? `Paste a row of names above one row of values, or ${model.inputs.length} values.` : "";
   model.inputs.forEach((input, i) => {
@@ -139,5 +145,8 @@ function paste() {
 byId("pasted").addEventListener("input", paste);
 form.addEventListener("input", update);
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("reset", () => setTimeout(update));
+form.addEventListener("reset", () => {
+  byId("pasted-note").textContent = "";
+  setTimeout(update);
+});
 update();
