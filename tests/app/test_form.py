@@ -123,6 +123,10 @@ def test_several_files_are_assays_for_a_study_and_for_its_model(app):
     study = app.finish(app.post(page, run="1"))
     name = study.url.path.rpartition("/")[2]
     assert set(json.loads((app.folder / name / "result.json").read_text())["short_list"]) == {"serum:m0", "urine:m1"}
+    new_rows = app.client.post(f"/studies/{name}/next?task=predict")
+    assert "Add the sample sheet" in app.open({"serum.csv": files(1)["serum.csv"]}, new_rows).text
+    lacking = app.open({file: files(1)[file] for file in ("serum.csv", "sheet.csv")}, new_rows)
+    assert "Give its file as Assay “urine”" in lacking.text and "Ready to run" not in lacking.text
     page = app.open(files(1), app.client.post(f"/studies/{name}/next?task=validate"))
     cohort = app.finish(app.post(page, run="1")).url.path.rpartition("/")[2]
     assert json.loads((app.folder / cohort / "result.json").read_text())["score"]["auc"] > 0.8

@@ -145,6 +145,8 @@ def as_label(option: Option) -> str:
     """The app's wording: an option by the name of its control."""
     if option.name == "select":
         return "“Which features matter”" if option.value else "“A classifier on all features”"
+    if option.name == "assay" and str(option.value).endswith("=FILE"):
+        return label_of(ASSAY + str(option.value).removesuffix("=FILE"))
     if option.value is None or option.value is True:
         return f"“{label_of(option.name)}”"
     return f"“{label_of(option.name)}: {', '.join(map(typed, several(option.value)))}”"

@@ -18,6 +18,8 @@ from lvqkit.app.workspace import Workspace
 FILES, COLUMNS = "files", "columns"  # places for messages, beside the options' names
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "divide_by", "categorical")
 _PAGE = 12
+_NO_TABLE = "Add a table, or say which file is the table."
+_NO_SHEET = "Add the sample sheet too. One column with the samples' names is enough for new rows."
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Form:
         self.uses = {path: uses_of(draft, path, workspace) for path in draft.files}
         self.given, errors = draft.given(workspace)
         if draft.data is None:
-            self.preview = Preview([Message("Add a table, or say which file is the table.")] * bool(draft.files))
+            self.preview = Preview([Message(_NO_SHEET if draft.assays else _NO_TABLE)] * bool(draft.files))
         elif draft.task == STUDY:
             self.preview = preview_study(self.given, as_label)
         else:

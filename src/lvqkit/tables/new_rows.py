@@ -74,7 +74,23 @@ def new_layout(
     reading = _with_used_assays(reading, schema, notes)
     read = read_assays if reading.assay else read_layout
     layout = read(source, reading, needed[:50], notes, known, class_name, keep_all, schema.choices)
-    return with_model_names(layout, known, notes)
+    layout = with_model_names(layout, known, notes)
+    _check_assays(layout, schema, reading)
+    return layout
+
+
+def _check_assays(layout: Layout, schema: Schema, reading: Reading) -> None:
+    """One table can also hold an assay, in columns named ASSAY:COLUMN."""
+    given = {loose(one.name) for one in reading.assay}
+    first_columns = {name: schema.features[own[0]][0] for name, own in schema.by_assay.items()}
+    others = [name for name in first_columns if loose(name) not in given]
+    if lacking := [name for name in others if Finder(layout).get(first_columns[name]) is None]:
+        text = "The model needs the assay {names}."
+        remedy = (
+            "Give its file as {@assay=example}, and a list of the samples as the table. "
+            "If these samples lack it, run the study again without that {@assay}."
+        )
+        raise InputError(Note("absent_assay", text, remedy, names=listed(lacking), example=f"{lacking[0]}=FILE"))
 
 
 def _with_used_assays(reading: Reading, schema: Schema, notes: list[str]) -> Reading:
@@ -210,15 +226,6 @@ def _check_absent(
     notes: list[str],
 ) -> None:
     """Only measurements can count as zero, and not all of them: that is another table."""
-    given = {loose(one.name) for one in reading.assay}
-    if lacking := [
-        name
-        for name, own in schema.by_assay.items()
-        if loose(name) not in given and schema.features[own[0]][0] in absent
-    ]:
-        text = "The model needs the assay {names}."
-        remedy = "Give it as {@assay=example}. If these samples lack it, run the study again without that {@assay}."
-        raise InputError(Note("absent_assay", text, remedy, names=listed(lacking), example=f"{lacking[0]}=FILE"))
     if reading.absent_as_zero and has_others:
         if not (others := [name for name in absent if name in schema.levels or name in schema.roles]):
             spare = spare_columns(layout, schema)
