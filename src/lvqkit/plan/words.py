@@ -36,8 +36,9 @@ def _comparison(plan: Plan, table: Table) -> Iterator[str]:
 
 def _columns(table: Table) -> Iterator[str]:
     roles = roles_of(table)
-    clinical = f" No part of the assay: {listed(roles['clinical'], 12)}." * bool(roles["clinical"])
-    yield f"Learn from {counted(len(table.feature_names), 'feature')}.{clinical}"
+    yield f"Learn from {counted(len(table.feature_names), 'feature')}."
+    if roles["clinical"] and len(table._assay):
+        yield f"Say what the measurements add to the clinical features: {listed(roles['clinical'], 12)}."
     if unused := [*roles["identifier"], *roles["left_out"]]:
         yield f"Make no use of {listed(unused, 12)}."
     if roles["covariate"]:

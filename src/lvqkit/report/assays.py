@@ -42,7 +42,7 @@ def _between_assays(analysis: Analysis) -> str:
     sentences = [f"The assay “{name}” adds to the rest." for name, gain in added.items() if gain.is_clear]
     if enough:
         auc = rounded(assays[enough[0]].alone.auc.value, "auc")
-        sentences.append(f"“{enough[0]}” alone does as well as all together (AUC {auc}), and is the cheaper test.")
+        sentences.append(f"“{enough[0]}” alone does as well as all together (AUC {auc}), which would save tests.")
     sentences += [f"“{name}” adds nothing to the rest that this study can show." for name in idle]
     if len(idle) > 1 and not enough:
         sentences.append("That holds for leaving out one of them, not for several.")
@@ -74,6 +74,7 @@ def assay_table(analysis: Analysis) -> Iterator[PaperTable]:
         "columns are gains in AUC, with 95% intervals. A large share says that the model leans on an assay, not that "
         "it needs it."
     )
+    caption += " The rest includes the clinical columns." * (CLINICAL in analysis.table._schema.roles.values())
     yield PaperTable("assays", "What each assay adds", caption, header, rows, [len(rows) - 1])
 
 

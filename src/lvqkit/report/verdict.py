@@ -21,7 +21,7 @@ _CAVEATS = {
     "unbalanced_covariates": "the classes also differ in the covariates, which may flatter the score.",
     "totals_follow_class": "values tend to be higher in one class, which may be dilution and not biology.",
     "gaps_follow_class": "values are missing more often in one class, which may flatter the score.",
-    "doubtful_marker": "a marker's values may be partly made up, or copied. See below.",
+    "doubtful_marker": "a marker may have filled-in gaps, or repeat another column. See below.",
     "few_for_cutoff": "there are too few samples to show that the cut-off meets its target.",
 }
 

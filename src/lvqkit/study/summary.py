@@ -26,7 +26,7 @@ from lvqkit.tables.schema import CLINICAL
 _UNSTABLE, _RARE = 0.5, 0.25
 _DOUBTFUL = {
     "identical_columns": "The model uses {names}, but another column has the same values. Find out which it is.",
-    "fill_values": "The model uses {names}, where one value occurs again and again. It may stand for a gap.",
+    "fill_values": "The model uses {names}, where one value occurs again and again. It may be a limit or a gap.",
 }
 
 
@@ -281,4 +281,4 @@ def _doubtful_markers(analysis: Analysis) -> Iterator[Note]:
         if not isinstance(note, Note) or note.code not in _DOUBTFUL:
             continue
         if names := [shown[column] for column in note.columns if column in shown]:
-            yield Note("doubtful_marker", _DOUBTFUL[note.code], columns=names, names=listed(names))
+            yield Note("doubtful_marker", _DOUBTFUL[note.code], note.remedy, columns=names, names=listed(names))
