@@ -161,7 +161,8 @@ def _run(arguments: list[str]) -> None:
         export.export,
         sweep.sweep,
     ):
-        app.command(command)
+        if arguments[0] == command.__name__ or arguments[0] not in _COMMANDS:  # each takes a while to declare
+            app.command(command)
     try:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
