@@ -10,7 +10,9 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from lvqkit.cli import main
-from support import blobs, framed
+from support import blobs, framed, skip_figures
+
+NOT_ABOUT_SCORES = ("api", "cli", "persistence", "plan", "report", "tables", "tests")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -36,6 +38,12 @@ def _no_luck(monkeypatch):
 @pytest.fixture(autouse=True)
 def _less_work(monkeypatch, request):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
+    if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
+        skip_figures(monkeypatch)
+    if request.path.parent.name in NOT_ABOUT_SCORES:
+        monkeypatch.setattr("lvqkit.evaluation.bootstrap._DRAWS", 200)
+        monkeypatch.setattr("lvqkit.evaluation.logistic._INVERSE_STRENGTHS", np.ones(1))
+        monkeypatch.setattr("lvqkit.evaluation.logistic._TUNING_FOLDS", 0)
     if request.path.parent.name != "released":
         monkeypatch.setattr("lvqkit.study.stability._HALVES", 4)
         if not request.node.get_closest_marker("repeats"):
@@ -43,11 +51,9 @@ def _less_work(monkeypatch, request):
 
 
 @pytest.fixture
-def command(capsys, tmp_path, monkeypatch, request):
+def command(capsys, tmp_path, monkeypatch):
     """Run `lvqkit ...` in a scratch folder. What the command calls its own fault fails the test."""
     monkeypatch.chdir(tmp_path)
-    if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
-        monkeypatch.setattr("lvqkit.report.figure._files", lambda charts: [{"svg": b"<svg/>"}] * len(charts))
 
     def run(*arguments):
         capsys.readouterr()

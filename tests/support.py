@@ -85,6 +85,10 @@ def held_out(y, probabilities, groups=None, metric="balanced_accuracy", are_fold
     return HeldOut(truth, Answers(probabilities, probabilities.argmax(axis=1)))
 
 
+def skip_figures(monkeypatch):
+    monkeypatch.setattr("lvqkit.report.figure._files", lambda charts: [{"svg": b"<svg/>"}] * len(charts))
+
+
 def alive_in(session):
     found = []
     for path in Path("/proc").glob("[0-9]*/stat"):

@@ -104,6 +104,7 @@ def test_accents_get_the_mark_that_excel_needs(command, frame):
         )
 
 
+@pytest.mark.figures
 def test_pdfs_have_truetype_fonts_and_missing_letters_are_named(monkeypatch):
     (files,) = render([Chart("one", "", "", lambda ax: ax.set_title("µg"))], 1)
     assert b"/FontFile2" in files["pdf"] and b"/Type3" not in files["pdf"]

@@ -13,6 +13,7 @@ from lvqkit.cli import main
 from lvqkit.estimators.weighted import fit_weighted
 from lvqkit.selection.shifts import compare_shifts, q_values
 from lvqkit.validation.sample import Sample
+from support import skip_figures
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.xdist_group("assays")]
 N = 90
@@ -45,7 +46,9 @@ def flags(folder, sheet, assays):
 def done(tmp_path_factory):
     folder = tmp_path_factory.mktemp("assays")
     arguments = [*flags(folder, *study()), "--target=class", "--clinical=age", "--normalize=wide=clr"]
-    main(["select", *arguments, "--out", str(folder / "out")])
+    with pytest.MonkeyPatch.context() as patch:
+        skip_figures(patch)
+        main(["select", *arguments, "--jobs=1", "--out", str(folder / "out")])
     return folder / "out"
 
 

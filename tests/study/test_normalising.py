@@ -7,6 +7,11 @@ from numpy.testing import assert_allclose
 
 from lvqkit import InputError, analyze
 from lvqkit.core.preprocessing.normalize import Level
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import resolve
+from lvqkit.plan.roles import Places
+from lvqkit.study.preparation import sample_of
+from lvqkit.study.procedure import fit_procedure
 from support import framed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -19,6 +24,14 @@ def selected(X, **keywords):
     return {int(name[1:]) for name in analyze(table, "label", **QUICK, **keywords).to_dict()["selected"]}
 
 
+def selected_without_folds(X, **keywords):
+    frame = framed(X).assign(label=np.array(["control", "case"])[Y])
+    resolved = resolve(Plan(data=frame, target="label", **keywords), None, keywords.keys())
+    plan, table = resolved.plan, resolved.table
+    fit, _ = fit_procedure(plan, Places.of(table, plan), sample_of(table), in_full=False)
+    return {int(table.feature_names[i][1:]) for i in np.flatnonzero(fit.support)}
+
+
 @pytest.mark.parametrize("method", ["clr", "pqn"])
 def test_gaps_that_follow_the_class_move_no_complete_column(method):
     def has_false_marker(seed):
@@ -26,7 +39,7 @@ def test_gaps_that_follow_the_class_move_no_complete_column(method):
         X = rng.lognormal(np.r_[np.zeros(30), np.full(9, 3)], size=(120, 39))
         is_lost = (X[:, :30] < 1.3) & (rng.random((120, 30)) < np.where(Y, 0.9, 0.1)[:, None])
         X[:, :30][is_lost] = np.nan
-        return max(selected(X, normalize=method, seed=seed), default=0) >= 30
+        return max(selected_without_folds(X, normalize=method, seed=seed), default=0) >= 30
 
     assert sum(map(has_false_marker, range(10))) <= 1
 
@@ -38,7 +51,7 @@ def test_a_constant_column_is_never_selected(method, seed):
     depth = np.exp(rng.uniform(0.5, 2) * Y + 0.2 * rng.normal(size=120))[:, None]
     X = rng.poisson(depth * rng.lognormal(1, 2, size=20) * rng.lognormal(size=(120, 20))).astype(float)
     constants = np.tile([0, 0, 1, rng.uniform(1, 500)], (120, 1))
-    assert not selected(np.c_[constants, X], normalize=method) & {0, 1, 2, 3}
+    assert not selected_without_folds(np.c_[constants, X], normalize=method) & {0, 1, 2, 3}
 
 
 def test_filled_zeros_are_no_evidence_and_detection_is_listed(command):

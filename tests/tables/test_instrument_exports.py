@@ -45,7 +45,7 @@ def assert_is_the_study(table, features=NAMES):
 def assert_runs_through(command, name, twin):
     flags = [f"--target={twin.target}", *[f"--samples={write(SHEET, 'sheet.tsv')}"] * twin.has_sheet]
     assert command("inspect", name, *flags).code == 0
-    done = command("select", name, *flags, "--out=out", "--jobs=1", "--folds=2", "--resamples=2", "--json")
+    done = command("select", name, *flags, "--out=out", "--jobs=1", "--folds=2", "--json")
     assert done.code == 0, done.err
     result = json.loads(done.out)
     assert set(twin.features[:2]) <= set(result["selected"]) <= set(twin.features)
