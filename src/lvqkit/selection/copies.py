@@ -52,9 +52,10 @@ def widest_class(units: Sample) -> int | None:
     return int(np.nanargmax(typical)) if stats.kruskal(*compared).pvalue < _CHANCE else None
 
 
-def signs(sample: Sample, rng: np.random.Generator) -> Array:
-    """+1 or −1 for each row, and the same for all rows of a group."""
-    return rng.choice([-1.0, 1.0], sample.units.max() + 1)[sample.units]
+def signs(sample: Sample, count: int, rng: np.random.Generator) -> Array:
+    """So many draws of +1 or −1 for each row, the same for all rows of a group."""
+    units = sample.units
+    return rng.choice([-1.0, 1.0], (count, units.max() + 1)).take(units, axis=1)
 
 
 def must_flip(model: Model, spread_differs: bool) -> bool:
@@ -70,7 +71,7 @@ def beside_copies(sample: Sample, flip: bool, rng: np.random.Generator) -> Sampl
     """
     if flip:
         mean = observed_mean(sample.X)
-        copies = mean + signs(sample, rng)[:, None] * (sample.X - mean)
+        copies = mean + signs(sample, 1, rng).T * (sample.X - mean)
     else:
         copies = sample.X[permutation(sample, rng)]
     if sample.covariates is not None:  # as the real columns have been (Freedman and Lane)

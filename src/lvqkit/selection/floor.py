@@ -1,6 +1,6 @@
 """Where the noise floor lies, from what the best copy got in each round."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from lvqkit._base.arrays import Array
 
 # The nominal chance that some useless feature passes: one test, and all of a local model's together.
 _FALSE_ALARMS, _FALSE_ALARMS_IN_ALL = 0.01, 0.04
-_OUT_OF_REACH = 0.8  # of the quantile. From below that, further rounds all but never lift a feature over the floor
+# How far, in standard errors of what the remaining rounds could change, a feature must be from the last floor for its
+# verdict to stand. A false finding costs more than a missed one.
+_SURELY_ABOVE, _SURELY_BELOW = 2.5, 1.25
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class NoiseTest:
         """0 at the typical best copy and 1 at the floor."""
         return self.excess / self.floor
 
-    @property
-    def is_decided(self) -> Array:
-        above = self.excess > self.quantile + 4 * self._error(self.quantile)
-        return above | (self.excess < _OUT_OF_REACH * self.quantile)
+    def is_decided(self, max_rounds: int) -> Array:
+        """For each matrix and feature, whether going on to so many rounds would hardly change the verdict."""
+        last = replace(self, n_rounds=max_rounds)
+        change = np.sqrt(self._error(self.quantile) ** 2 - last._error(self.quantile) ** 2)
+        gap = self.excess - last.floor
+        return (gap > _SURELY_ABOVE * change) | (gap < -_SURELY_BELOW * change)

@@ -17,7 +17,7 @@ from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_setti
 from lvqkit.validation.sample import Sample
 
 _MOST_RANK, _LIMITED_RANK = 300, 16  # a full matrix costs the square of its rank for each row
-_BATCH = 8  # rounds between looks; fixed, so that the result does not depend on n_jobs
+_FEWEST_ROUNDS, _BATCH = 8, 4  # the looks are fixed, so that the result does not depend on n_jobs
 
 
 def compare_with_noise(
@@ -37,12 +37,12 @@ def compare_with_noise(
     estimator, sample, span = _in_the_span(estimator, fitted, sample.unweighted, flip)
     seeds = [draw_seed(rng) for _ in range(max_rounds)]
     rounds: list[tuple[Array, Array]] = []
-    for first in range(0, max_rounds, _BATCH):
-        tasks = [(estimator, sample, span, blocks, flip, seed) for seed in seeds[first : first + _BATCH]]
+    for end in range(_FEWEST_ROUNDS, max_rounds + _BATCH, _BATCH):
+        tasks = [(estimator, sample, span, blocks, flip, seed) for seed in seeds[len(rounds) : end]]
         rounds += run_tasks(_round, tasks, n_jobs)
         real, best_copy = (np.array(part) for part in zip(*rounds, strict=True))
         test = NoiseTest.from_rounds(real, best_copy, np.argmax(blocks, axis=0))
-        if (test.is_decided | settled).all():
+        if (test.is_decided(max_rounds) | settled).all():
             break
     return test
 
@@ -77,7 +77,9 @@ def _in_the_span(
         return estimator, sample, Span(np.ones(n_features, dtype=bool))
     rank = lvq.n_components and min(lvq.n_components, coordinates.span.n_dimensions)
     narrow = replace(sample, X=coordinates.encode(sample.X))
-    return with_settings(estimator, standardize=False, n_components=rank), narrow, coordinates.span
+    assert coordinates.span.basis is not None
+    span = replace(coordinates.span, basis=coordinates.span.basis.astype(np.float32))  # as precise as the rounds' fits
+    return with_settings(estimator, standardize=False, n_components=rank), narrow, span
 
 
 def _round(
@@ -111,32 +113,36 @@ def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     The first is the feature's share of the spread between the classes, which finds shifted means even among
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
-
-    def halves(vectors: Array) -> list[Array]:
-        return np.split(model.span.expand(vectors), 2, axis=1)
-
-    def expand(vectors: Array) -> Array:
-        return np.hstack([span.expand(half) for half in halves(vectors)])
-
-    def squares(matrices: Array) -> Array:
-        return np.array([np.concatenate([_column_squares(half, span) for half in halves(one)]) for one in matrices])
-
     centred = _centres(model, sample)
-    offsets = expand(centred)
-    spread = [(offsets * expand(model.metric.weigh(centred, matrix))).sum(axis=0) for matrix in model.omega]
+    offsets = _on_features(centred, model, span)
+    weighed = (_on_features(model.metric.weigh(centred, matrix), model, span) for matrix in model.omega)
+    spread = [np.vecdot(offsets, own, axis=0) for own in weighed]
     if model.n_matrices > 1:
         # An interaction shows off the diagonal, and as a difference between the local matrices.
         matrices = model.metric.squared(model.omega)
-        from_matrix = squares(matrices - matrices.mean(axis=0))
+        from_matrix = [_column_squares(matrix, model, span) for matrix in matrices - matrices.mean(axis=0)]
+    elif span.basis is None:
+        from_matrix = list(model.relevances)
     else:
-        from_matrix = model.relevances if span.basis is None else squares(model.omega)
-    values = np.array([spread, from_matrix])
+        from_matrix = [_column_squares(model.omega[0], model, span)]
+    values = np.array([spread, from_matrix], dtype=float)
     shares = values / np.maximum(values.sum(axis=-1, keepdims=True), 1e-300)
     return np.sqrt(np.maximum(shares, 0.0))
 
 
-def _column_squares(matrix: Array, span: Span) -> Array:
+def _halves(vectors: Array, model: Model, span: Span) -> Array:
+    """From training coordinates to the sample's columns, with a first axis for the real ones and the copies."""
+    halves = np.stack(np.split(model.span.expand(vectors), 2, axis=1))
+    return halves if span.basis is None else halves.astype(span.basis.dtype)
+
+
+def _on_features(vectors: Array, model: Model, span: Span) -> Array:
+    halves = _halves(vectors, model, span)
+    return np.hstack(np.split(span.expand(np.vstack(halves)), 2))
+
+
+def _column_squares(matrix: Array, model: Model, span: Span) -> Array:
+    halves = _halves(matrix, model, span)
     if span.basis is not None:  # the triangular factor has the same, and fewer rows to expand
-        matrix = np.asarray(np.linalg.qr(matrix, mode="r"))
-    wide = span.expand(matrix)
-    return np.einsum("ij,ij->j", wide, wide)
+        halves = np.asarray(np.linalg.qr(halves, mode="r"))
+    return np.concatenate([np.einsum("ij,ij->j", wide, wide) for wide in map(span.expand, halves)])

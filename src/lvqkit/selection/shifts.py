@@ -22,7 +22,7 @@ from lvqkit.validation.splits import permutation
 
 _TASKS, _SHUFFLES_A_TASK = 4, 250
 _LEVEL = 0.01  # the chance that some useless feature passes
-_Batch = tuple[Array, Array | None]  # orders of the labels, and perhaps a sign for each row
+_Batch = tuple[Array, Array | None]  # orders of the labels; or their one order, and draws of a sign for each row
 _CELLS = 2**19  # in the result of the shuffles that share one product
 _WORTH_SIFTING = 500  # features
 
@@ -108,7 +108,7 @@ def _best_by_chance(ranked: Sample, flip: bool, seed: int) -> Array:
 
     def batch(size: int) -> _Batch:
         if flip:
-            return np.tile(np.arange(n_rows), (size, 1)), np.array([signs(ranked, rng) for _ in range(size)])
+            return np.arange(n_rows)[None], signs(ranked, size, rng)
         return np.array([permutation(ranked, rng) for _ in range(size)]), None
 
     with row_threads():
@@ -121,20 +121,27 @@ def _best_by_sifting(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[Arra
     """The same, sooner. Wilcoxon's deviate is quick and bounds the statistic, which rules out nearly every feature."""
     present, ranks = _cells(ranked.X, np.float32)
     for batch in batches:
-        weights, signed = (part.astype(np.float32) for part in _memberships(ranked, batch))
-        sides = [_and_rest(part) for part in (weights, weights**2, signed)]
-        with np.errstate(all="ignore"):
-            means, errors = [], []
-            for weight, squared, sign in zip(*sides, strict=True):
-                inverse = 1 / (weight.reshape(-1, len(ranks)) @ present)
-                means.append((sign.reshape(-1, len(ranks)) @ ranks) * inverse)
-                errors.append((squared.reshape(-1, len(ranks)) @ present) * inverse**2)
-            bounds = np.fmax((means[0] - means[1]) ** 2 / sum(errors), 0).reshape(len(weights), -1, ranks.shape[1])
-        bounds = bounds.max(axis=1)
+        bounds = _squared_deviates(present, ranks, *_memberships(ranked, batch))
         (reached,) = _shifts(ranked.columns(np.unique(bounds.argmax(axis=1))), [batch])
         may_lead = (bounds >= 0.99 * reached.max(axis=(1, 2))[:, None] ** 2).any(axis=0)
         (shifts,) = _shifts(ranked.columns(np.flatnonzero(may_lead)), [batch])
         yield shifts.max(axis=(1, 2))
+
+
+def _squared_deviates(present: Array, ranks: Array, weights: Array, signed: Array) -> Array:
+    """Wilcoxon's, for each order and feature: that of the class in which it is greatest."""
+
+    def on(cells: Array, by_row: Array) -> Array:
+        return _sums(by_row.astype(cells.dtype), cells)
+
+    (own, rest), (signed_own, signed_rest) = _and_rest(weights), _and_rest(signed)
+    with np.errstate(all="ignore"):
+        to_own, to_rest = 1 / on(present, own), 1 / on(present, rest)
+        errors = on(present, own**2) * to_own**2 + on(present, rest**2) * to_rest**2
+        if present.shape[1] == 1:  # without gaps, all features have the same contrast
+            return np.square(on(ranks, (signed_own * to_own - signed_rest * to_rest) / np.sqrt(errors))).max(axis=1)
+        gaps = on(ranks, signed_own) * to_own - on(ranks, signed_rest) * to_rest
+        return np.fmax(gaps**2 / errors, 0).max(axis=1)
 
 
 def _shifts(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[Array]:
@@ -165,10 +172,16 @@ def _sides(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[tuple[_Moments
     squares = ranks**2
     for batch in batches:
         weights, signed = _memberships(ranked, batch)
-        factors = (weights, present), (weights**2, present), (signed, ranks), (weights, squares)
-        sums = [_and_rest((a.reshape(-1, len(b)) @ b).reshape(*a.shape[:2], -1)) for a, b in factors]
+        totals = _sums(weights, present)
+        squared_totals = totals if ranked.weight is None else _sums(weights**2, present)
+        sums = [_and_rest(own) for own in (totals, squared_totals, _sums(signed, ranks), _sums(weights, squares))]
         inside, outside = zip(*sums, strict=True)
         yield _moments(*inside), _moments(*outside)
+
+
+def _sums(by_row: Array, cells: Array) -> Array:
+    """In one product for all orders and classes."""
+    return (by_row.reshape(-1, len(cells)) @ cells).reshape(*by_row.shape[:2], -1)
 
 
 def _cells(X: Array, dtype: type) -> tuple[Array, Array]:
@@ -180,9 +193,8 @@ def _cells(X: Array, dtype: type) -> tuple[Array, Array]:
 def _memberships(ranked: Sample, batch: _Batch) -> tuple[Array, Array]:
     """The rows' weights, with the axes (order, class, row); and the same with their signs."""
     orders, flips = batch
-    weights = (ranked.y[orders][:, None] == np.arange(ranked.y.max() + 1)[:, None]) * ranked.weight_or_ones[orders][
-        :, None
-    ]
+    by_class = (ranked.y == np.arange(ranked.y.max() + 1)[:, None]) * ranked.weight_or_ones
+    weights = np.stack([own.take(orders) for own in by_class], axis=1)
     return weights, weights if flips is None else weights * flips[:, None]
 
 
