@@ -15,6 +15,7 @@ from lvqkit.core.penalties.log_det import LogDet
 from lvqkit.core.rows import Block, LocalRows
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.solvers.path import penalty_at, sparse_path
+from lvqkit.training.false_features import false_share
 from support import blobs
 
 
@@ -76,3 +77,19 @@ def test_sparse_solutions_meet_their_optimality_conditions(metric, rank):
         assert np.abs(balance).max() < 1e-4 and np.abs(gradient.offsets).max() < 1e-4
         assert (np.linalg.norm(slope[:, ~used], axis=0) <= pull + 1e-6).all()
     assert used[0] and not used.all()
+
+
+def test_the_false_share_is_near_that_of_the_columns_known_to_be_noise():
+    strengths, y = np.array([0.03, 0.08]), np.arange(200) % 2
+    expected, counted = np.zeros(2), np.zeros(2)
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(200, 100))
+        X[:, :5] += y[:, None]
+        rows = LocalRows.split(Block((X - X.mean(axis=0)) / X.std(axis=0), y, np.full(200, 1 / 200)))
+        objective = SoftObjective(rows, Matrix(), SoftLoss(), LogDet(0), np.arange(2), np.ones(100), ridge=0.1)
+        for i, point in enumerate(sparse_path(objective, 1, strengths)):
+            used = point.omega[0, 0] != 0
+            expected[i] += false_share(objective, point, strengths[i], None) * used.sum()
+            counted[i] += used[5:].sum()
+    assert counted[0] > 3 * counted[1] > 0
+    assert expected == pytest.approx(counted, rel=0.3, abs=4)

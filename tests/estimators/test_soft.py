@@ -87,6 +87,25 @@ def test_noise_is_pruned_where_the_signal_lies_in_differences_of_correlated_colu
     assert masks[:, :6].sum(axis=1).min() >= 4 and masks[:, 6:].sum() <= 2
 
 
+def test_weak_signal_among_many_columns_does_not_let_noise_in():
+    def kept(seed):
+        rng, y = np.random.default_rng(seed), np.arange(100) % 2
+        X = rng.normal(size=(100, 200))
+        X[:, :20] += 0.55 * y[:, None]
+        return GMLVQ(loss="soft", sparsity="auto").fit(X, y).feature_importances_ > 0
+
+    masks = np.array([kept(seed) for seed in range(4)])
+    assert masks[:, :20].sum() >= 12 and masks[:, 20:].sum() <= 0.25 * masks.sum()
+
+
+def test_a_sparse_model_without_its_path_is_the_same():
+    X, y = blobs(150, 20, shift=0.8)
+    whole, quick = (GMLVQ(loss="soft", sparsity=0.07, history=level).fit(X, y) for level in ("cost", "least"))
+    assert len(whole.path_["sparsity"]) > 5 and quick.path_["sparsity"].tolist() == [0.07]
+    assert not whole.feature_importances_.all()
+    assert_allclose(quick.feature_importances_, whole.feature_importances_)
+
+
 def test_a_ring_is_found_by_local_matrices():
     kept = np.flatnonzero(LGMLVQ(loss="soft", sparsity="auto").fit(*ring(400, 10)).feature_importances_)
     assert kept.tolist() == [0, 1]

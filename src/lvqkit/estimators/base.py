@@ -27,7 +27,7 @@ from lvqkit.parallel.threads import row_threads
 from lvqkit.solvers.lbfgs import LBFGS, ROUGH_TOL
 from lvqkit.training.calibration import recalibrated
 from lvqkit.training.containers import plain_labels
-from lvqkit.training.history import LEVELS, Recorder, with_progress_bar
+from lvqkit.training.history import BRIEF, LEVELS, Recorder, with_progress_bar
 from lvqkit.training.inputs import (
     Classes,
     NoVariationError,
@@ -39,7 +39,7 @@ from lvqkit.training.inputs import (
     is_dask,
 )
 from lvqkit.training.seeds import generator
-from lvqkit.training.sparsity import Sparse, choose_features
+from lvqkit.training.sparsity import Sparse, choose_features, strengths_for
 from lvqkit.training.starts import second_start
 
 _KEEP_FLOAT32_FROM = 2**20  # cells; on less, single precision saves nothing worth its rounding
@@ -170,7 +170,7 @@ class BaseLVQ(ConfiguredLVQ):
         watched = {"train": rows}
         if validation is not None:
             watched["validation"] = validation.map(encode, coordinates, dtype)
-        level = "full" if validation is not None and self.history == "cost" else self.history
+        level = "full" if validation is not None and self.history in BRIEF else self.history
         recorder = Recorder(level, objective, coordinates, watched)
         solver, shares = self._solver(), classes.weight * classes.class_weights(self.class_weight)
         solver.check(objective)
@@ -212,7 +212,9 @@ class BaseLVQ(ConfiguredLVQ):
         assert isinstance(objective, SoftObjective)
         self._solver().check(objective)
         calibrates = self.calibration == "auto" and classes.sizes.sum() < _ROWS_A_FEATURE * width
-        return choose_features(objective, self._rank(width), self.sparsity, classes.sizes, groups, calibrates)
+        strengths = strengths_for(self.sparsity, objective, keeps_path=self.history != "least")
+        is_auto = self.sparsity == "auto"
+        return choose_features(objective, self._rank(width), strengths, is_auto, classes.sizes, groups, calibrates)
 
     @checking_input()
     def _validation(self, X_val: ArrayLike | None, y_val: ArrayLike | None, classes: Classes) -> Rows | None:

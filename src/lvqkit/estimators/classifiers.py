@@ -80,8 +80,9 @@ class GMLVQ(ClassNamePrefixFeaturesOutMixin, Projecting):
     monotone : bool, default=False
         Make the log-odds linear in the difference of the distances, so that a probability keeps rising with a marker.
         By default it falls back towards even odds far from all prototypes. The soft loss needs no such setting.
-    history : {"cost", "full", "paths"}, default="cost"
-        What `history_` keeps for each iteration: the cost; also errors and eigenvalues; also the prototypes.
+    history : {"cost", "full", "paths", "least"}, default="cost"
+        What `history_` keeps for each iteration: the cost; also errors and eigenvalues; also the prototypes. "least"
+        is "cost" without the weaker strengths of `path_`, which makes a GMLVQ of a given `sparsity` much quicker.
     random_state : int, optional
         For random starts and the stochastic solvers. The default fit draws no random numbers.
     verbose : bool, default=False

@@ -16,6 +16,7 @@ from lvqkit.core.rows import Block, Rows
 from lvqkit.estimators.configured import ConfiguredLVQ
 from lvqkit.training.calibration import cross_fitted
 from lvqkit.training.folds import dealt_folds, splits_of
+from lvqkit.training.history import BRIEF
 from lvqkit.training.inputs import Classes
 
 MOST_MIXED = 150  # features. The sum has full rank, so the span of a wide table could not hold it
@@ -63,7 +64,7 @@ def check_shrinkage(estimator: ConfiguredLVQ, validation: Rows | None) -> None:
     if estimator.shrinkage >= 1:
         raise InputError("shrinkage must be below 1. At 1 the model would be GRLVQ.")
     has_start = not (isinstance(estimator.prototype_init, str) and isinstance(estimator.omega_init, str))
-    if estimator.sparsity or has_start or validation is not None or estimator.history != "cost":
+    if estimator.sparsity or has_start or validation is not None or estimator.history not in BRIEF:
         raise InputError(
             "shrinkage joins two fits, so it takes no sparsity, no array as a start, no X_val and no history "
             "beyond the cost. Leave them out, or set shrinkage=0."

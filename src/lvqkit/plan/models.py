@@ -104,6 +104,8 @@ def final_classifier(plan: Plan, n_units: int) -> BaseEstimator:
 def procedure_of(plan: Plan, included: tuple[int, ...], n_units: int, in_full: bool) -> BaseEstimator:
     """What is fitted to the rows. Repeats skip the extras that change no selection and no prediction."""
     last = final_classifier(plan, n_units)
+    if not in_full and last.get_params().get("sparsity"):
+        last.set_params(history="least")
     if not plan.select:
         return last
     if plan.model == MULTICENTRE:  # which is fitted once the selection stands

@@ -116,7 +116,7 @@ def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     centred = _centres(model, sample)
     offsets = _on_features(centred, model, span)
     weighed = (_on_features(model.metric.weigh(centred, matrix), model, span) for matrix in model.omega)
-    spread = [np.vecdot(offsets, own, axis=0) for own in weighed]
+    spread = [np.einsum("ij,ij->j", offsets, own) for own in weighed]
     if model.n_matrices > 1:
         # An interaction shows off the diagonal, and as a difference between the local matrices.
         matrices = model.metric.squared(model.omega)
@@ -137,8 +137,8 @@ def _halves(vectors: Array, model: Model, span: Span) -> Array:
 
 
 def _on_features(vectors: Array, model: Model, span: Span) -> Array:
-    halves = _halves(vectors, model, span)
-    return np.hstack(np.split(span.expand(np.vstack(halves)), 2))
+    stacked = np.concatenate(_halves(vectors, model, span))  # so that a wide basis is read once
+    return np.hstack(np.split(span.expand(stacked), 2))
 
 
 def _column_squares(matrix: Array, model: Model, span: Span) -> Array:

@@ -19,11 +19,12 @@ _RIDGE, _RIDGE_A_STRENGTH = 0.15, 2.0
 # Without mixing the odds are linear in the squares of Ω: the penalty bites far sooner, and a ridge is one more lasso.
 _WITHOUT_MIXING = 0.1
 _TOLERANCE = 0.05  # of the strength
+_WITHOUT_PATH = 0.4  # of that, where no weaker strengths have led up to it
 _REFIT_TOLERANCE = 5e-3
 
 
 def sparse_path(
-    objective: SoftObjective, rank: int, strengths: Iterable[float], tolerance: float = _TOLERANCE
+    objective: SoftObjective, rank: int, strengths: Array, tolerance: float = _TOLERANCE
 ) -> Iterator[Parameters]:
     """For rising strengths. The objective's columns must be features, not rotated ones.
 
@@ -33,6 +34,8 @@ def sparse_path(
     prototypes = cluster_means(objective.rows, np.bincount(objective.prototype_classes), len(objective.variances))
     omega = objective.metric.sparse_start(objective.rows.gather(), prototypes, rank)
     descent = Descent(*objective.started(prototypes, normalized(omega)))
+    if len(strengths) == 1:
+        tolerance *= _WITHOUT_PATH
     for strength in strengths:
         penalty = penalty_at(objective, strength)
         yield descent.solve(penalty, tolerance * min(penalty.strength / objective.unit, 1.0))

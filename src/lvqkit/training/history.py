@@ -15,7 +15,8 @@ from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.rows import Block, LocalRows, Rows, Sums
 from lvqkit.solvers.base import Observer
 
-LEVELS = ("cost", "full", "paths")
+BRIEF = ("least", "cost")
+LEVELS = (*BRIEF, "full", "paths")
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Recorder:
 
     def __call__(self, cost: float, parameters: Parameters) -> None:
         self.records["cost"].append(cost)
-        if self.level == "cost":
+        if self.level in BRIEF:
             return
         spectra = self.objective.metric.eigenvalues(normalized(parameters.omega))
         self.records["eigenvalues"].append(spectra if len(spectra) > 1 else spectra[0])

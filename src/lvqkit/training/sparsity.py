@@ -14,12 +14,15 @@ from lvqkit.core.objective import Parameters
 from lvqkit.core.rows import Block
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.solvers.path import STRENGTHS, pruned, relaxed, sparse_path
+from lvqkit.training.false_features import false_share
 from lvqkit.training.folds import dealt_folds, splits_of
 
 _PRUNING_ERRORS = 0.5  # the choice of a strength has already given away a whole one
 _Refit = tuple[Array, Parameters]  # a mask of the features, and the solution on them
 _SHARES = 0.8 ** np.arange(8)  # of the features, that pruning leaves
 _FOLDS = 5
+_FALSE_SHARE = 0.2  # of the features at a strength, that chance may account for
+_SURE_ERRORS = 4.0  # the most log-loss that is given away to get there
 _WORST_LOSS = 3.0  # of one held-out row, so that a wild value in it does not choose the features
 _UNTESTED = 0.05  # the strength if no class can spare a row
 
@@ -32,12 +35,29 @@ class Sparse:
     sharpening: float  # from held-out rows, which had no part in choosing the features either
 
 
+def strengths_for(sparsity: float | str, objective: SoftObjective, keeps_path: bool) -> Array:
+    """Under one full matrix and straight borders a column can return, so the way to a strength does not matter."""
+    if isinstance(sparsity, str):
+        return STRENGTHS
+    classes = objective.prototype_classes
+    is_straight = objective.metric.matrix_of(len(classes))[-1] == 0 and len(classes) == classes[-1] + 1
+    if objective.metric.mixes_features and is_straight and not keeps_path:
+        return np.array([sparsity])
+    return np.append(STRENGTHS[sparsity > STRENGTHS], sparsity)
+
+
 def choose_features(
-    objective: SoftObjective, rank: int, sparsity: float | str, sizes: Array, groups: Array | None, calibrates: bool
+    objective: SoftObjective,
+    rank: int,
+    strengths: Array,
+    is_auto: bool,
+    sizes: Array,
+    groups: Array | None,
+    calibrates: bool,
 ) -> Sparse:
-    is_auto = isinstance(sparsity, str)
-    strengths = STRENGTHS if isinstance(sparsity, str) else np.append(STRENGTHS[sparsity > STRENGTHS], sparsity)
-    squares = np.array([column_lengths(point.omega) ** 2 for point in sparse_path(objective, rank, strengths)])
+    """At the last of the strengths or, if `is_auto`, at the best."""
+    points = list(sparse_path(objective, rank, strengths))
+    squares = np.array([column_lengths(point.omega) ** 2 for point in points])
     path = {
         "sparsity": strengths,
         "n_features": (squares > 0).sum(axis=1),
@@ -55,16 +75,21 @@ def choose_features(
     if not is_auto:
         return Sparse(squares[-1] > 0, float(strengths[-1]), path, factors[-1])
 
+    # The folds share their rows, so with weak signal they can favour a model that is half noise. They have to be sure.
+    chosen = _sparsest(curve)
+    while chosen < _sparsest(curve, _SURE_ERRORS):
+        if false_share(objective, points[chosen], strengths[chosen], groups) <= _FALSE_SHARE:
+            break
+        chosen += 1
+
     # A penalty that is weak enough to keep the differences of correlated features also lets noise in. Without the
     # penalty those differences grow and the noise does not, so it can then be pruned.
-    chosen = _sparsest(curve)
     smaller = [
         list(pruned(objective.on_rows(rows), *own[chosen], _SHARES)) for rows, own in zip(parts, refits, strict=True)
     ]
     by_share, factors = _scored(objective, folds, smaller, sizes, groups)
     step = _sparsest(by_share, _PRUNING_ERRORS)
-    *_, point = sparse_path(objective, rank, strengths[: chosen + 1])
-    *_, (support, _) = pruned(objective, *relaxed(objective, point), _SHARES[: step + 1])
+    *_, (support, _) = pruned(objective, *relaxed(objective, points[chosen]), _SHARES[: step + 1])
     return Sparse(support, float(strengths[chosen]), path | curve, factors[step])
 
 
