@@ -1,6 +1,7 @@
 """Draw a figure once, for the page and as files."""
 
 import io
+import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from pypdf import PageObject, PdfReader, PdfWriter
+from pypdf.generic import DictionaryObject, NameObject
 
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.plots.base import Display, keep_literal
@@ -23,6 +25,7 @@ COLUMN = 3.5  # inches
 _SETTINGS: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titley": 1.0,  # or each drawing would measure the axes anew to place the title
     "legend.frameon": False,
     "svg.fonttype": "none",  # text stays text, which can be edited and which the browser has every letter for
     "pdf.fonttype": 42,  # TrueType, since journals refuse Type 3
@@ -98,6 +101,12 @@ def _laid_out(figure: Figure) -> Figure:
 
 
 def _alone(page: PageObject) -> bytes:
+    """Without the images and marks of the other pages, which all share one list."""
+    resources: Any = page["/Resources"]
+    drawing: Any = page.get_contents()
+    placed = set(re.findall(rb"(/\S+)\s+Do\b", drawing.get_data()))
+    own = DictionaryObject({name: one for name, one in resources["/XObject"].items() if name.encode() in placed})
+    page[NameObject("/Resources")] = DictionaryObject({**resources, NameObject("/XObject"): own})
     writer, pdf = PdfWriter(), io.BytesIO()
     writer.add_page(page)
     writer.write(pdf)
