@@ -194,7 +194,7 @@ def freeze(objective: Objective, coordinates: Coordinates, found: Parameters, cl
 
 
 def _distances(block: Block, metric: Metric, prototypes: Array, omega: Array) -> Block:
-    return block._replace(X=metric.distances(block.X, prototypes, omega))
+    return block._replace(X=metric.distances(block.X, prototypes.astype(block.X.dtype), omega.astype(block.X.dtype)))
 
 
 def encode(block: Block, coordinates: Coordinates, dtype: type) -> Block:

@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.calibration import sharpened, tempering
-from lvqkit.core.preprocessing.base import observed_mean
+from lvqkit.core.preprocessing.base import centred
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Block
 from lvqkit.estimators.pipelines import with_model
@@ -64,6 +64,6 @@ def _are_many(support: Array, sample: Sample) -> bool:
 
 def by_strength(sample: Sample) -> Array:
     """The features of each block, by the falling share of their variance that lies between the classes."""
-    X, member = np.nan_to_num(sample.X - observed_mean(sample.X)), sample.y == np.unique(sample.y)[:, None]
+    X, member = centred(sample.X), sample.y == np.unique(sample.y)[:, None]
     between = ((member @ X) ** 2 / member.sum(axis=1, keepdims=True)).sum(axis=0)
-    return np.lexsort((-between / np.maximum(np.vecdot(X.T, X.T), 1e-300), np.argmax(sample.by_block, axis=0)))
+    return np.lexsort((-between / np.maximum(np.einsum("ij,ij->j", X, X), 1e-300), np.argmax(sample.by_block, axis=0)))

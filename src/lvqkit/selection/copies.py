@@ -22,10 +22,7 @@ def ranked_units(sample: Sample, normal: bool = False) -> Sample:
     Raw values would let one outlier decide. Rows are ranked before they are averaged, or else the skew of a subject's
     mean would depend on its number of rows. `normal` gives the ranks' normal scores, which lose less power.
     """
-    missing = np.isnan(sample.X)
-    shares = np.where(missing, np.nan, stats.rankdata(np.where(missing, np.inf, sample.X), axis=0))
-    shares /= (~missing).sum(axis=0) + 1
-    units = replace(sample, X=special.ndtri(shares, out=shares) if normal else shares).averaged()
+    units = replace(sample, X=special.ndtri(sample.rank_shares) if normal else sample.rank_shares).averaged()
     return replace(units, y=sample.classes.indices_of(units.y, "y"))
 
 

@@ -1,7 +1,5 @@
 """Which way each feature differs between the classes."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import stats
 
@@ -22,7 +20,6 @@ def directions(sample: Sample) -> tuple[list[list[object]], list[list[object]]]:
     subjects and beside covariates, at 5%; for the two ends, that is divided among the pairs of classes.
     """
     labels = sample.classes.labels
-    sample = replace(sample, X=np.asarray(plain_rows(sample.X), dtype=float))
     units, lost = isolated(ranked_units(sample, normal=True))
     by_class = [
         _mean_and_variance(units.X[own], units.weight_or_ones[own])
@@ -48,7 +45,8 @@ def directions(sample: Sample) -> tuple[list[list[object]], list[list[object]]]:
 
     clear = differs_from(high, 0.1 / (len(labels) * (len(labels) - 1)))[low, features]
     if not lost:  # where nothing is allowed for, the medians that stand beside them must not say otherwise
-        medians = np.array([observed_median(sample.X[sample.y == label]) for label in labels])
+        X = np.asarray(plain_rows(sample.X), dtype=float)
+        medians = np.array([observed_median(X[sample.y == label]) for label in labels])
         clear &= ~(medians[high, features] < medians[low, features])
     return level_with(high, 1), level_with(low, -1)
 

@@ -10,7 +10,7 @@ from lvqkit._base.arrays import Array
 _FALSE_ALARMS, _FALSE_ALARMS_IN_ALL = 0.01, 0.04
 # How far, in standard errors of what the remaining rounds could change, a feature must be from the last floor for its
 # verdict to stand. A false finding costs more than a missed one.
-_SURELY_ABOVE, _SURELY_BELOW = 2.5, 1.25
+_SURELY_ABOVE, _SURELY_BELOW = 4.0, 1.25
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from lvqkit.validation.splits import permutation
 _TASKS, _SHUFFLES_A_TASK = 4, 250
 _LEVEL = 0.01  # the chance that some useless feature passes
 _Batch = tuple[Array, Array | None]  # orders of the labels; or their one order, and draws of a sign for each row
-_CELLS = 2**19  # in the result of the shuffles that share one product
+_CELLS = 2**21  # in the result of the shuffles that share one product
 _WORTH_SIFTING = 500  # features
 
 
@@ -111,10 +111,13 @@ def _best_by_chance(ranked: Sample, flip: bool, seed: int) -> Array:
             return np.arange(n_rows)[None], signs(ranked, size, rng)
         return np.array([permutation(ranked, rng) for _ in range(size)]), None
 
+    batches, has_gaps = [batch(size) for size in sizes], np.isnan(ranked.X).any(axis=0)
     with row_threads():
         if n_features < _WORTH_SIFTING:
-            return np.concatenate([shifts.max(axis=(1, 2)) for shifts in _shifts(ranked, map(batch, sizes))])
-        return np.concatenate(list(_best_by_sifting(ranked, map(batch, sizes))))
+            return np.concatenate([shifts.max(axis=(1, 2)) for shifts in _shifts(ranked, batches)])
+        # Features without gaps take a sixth of the products.
+        parts = (ranked.columns(np.flatnonzero(own)) for own in (has_gaps, ~has_gaps) if own.any())
+        return np.max([np.concatenate(list(_best_by_sifting(part, batches))) for part in parts], axis=0)
 
 
 def _best_by_sifting(ranked: Sample, batches: Iterable[_Batch]) -> Iterator[Array]:

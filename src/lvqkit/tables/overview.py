@@ -10,7 +10,7 @@ from scipy import stats
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Note, Question, quoted
 from lvqkit.core.preprocessing.adjust import regression
-from lvqkit.core.preprocessing.base import applied, observed_mean
+from lvqkit.core.preprocessing.base import applied, centred, observed_mean
 from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import fit_scale
 from lvqkit.tables.checks.gaps import IF_LOW, WHY_MISSING
@@ -88,7 +88,7 @@ def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
 
 def _components(X: Array) -> tuple[Array, Array]:
     Z = applied(fit_scale(X, np.ones(len(X)), "auto"), X)
-    Z = np.nan_to_num(Z - observed_mean(Z))
+    Z = centred(Z)
     Z /= np.where((spread := Z.std(axis=0)) > 0, spread, 1.0)
     is_wide = Z.shape[1] > len(Z)
     values, vectors = np.linalg.eigh(Z @ Z.T if is_wide else Z.T @ Z)

@@ -87,9 +87,13 @@ def score_by_mutation(
     # Classes and groups hold whole rows, so the share that was changed differs a little from the rate.
     changed = np.average(mutant.y != sample.y, weights=sample.weight)
     fitted, misled = sample.fit(estimator) if fitted is None else fitted, mutant.fit(estimator)
-    on_truth = sample.score(misled, scoring)
+    if scoring == "accuracy":
+        predicted = misled.predict(sample.X)
+        on_truth, on_mutant = sample.accuracy(predicted), mutant.accuracy(predicted)
+    else:
+        on_truth, on_mutant = sample.score(misled, scoring), mutant.score(misled, scoring)
     if_noise_ignored = (1 - changed) * on_truth + changed * (1 - on_truth) / (len(classes.labels) - 1)
-    return float(sample.score(fitted, scoring) - mutant.score(misled, scoring) + if_noise_ignored)
+    return float(sample.score(fitted, scoring) - on_mutant + if_noise_ignored)
 
 
 def mutate(sample: Sample, rate: float, rng: np.random.Generator) -> Array:

@@ -2,11 +2,12 @@
 
 import inspect
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import get_scorer, get_scorer_names
@@ -70,6 +71,14 @@ class Sample(WithTable):
         """For each row, the index of what must stay together: its group, or else the row itself."""
         return np.arange(len(self.y)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
 
+    @cached_property
+    def rank_shares(self) -> Array:
+        """Each cell's rank in its column, as a share between 0 and 1. Several tests read them."""
+        X = np.asarray(plain_rows(self.X), dtype=float)
+        missing = np.isnan(X)
+        ranks = np.where(missing, np.nan, stats.rankdata(np.where(missing, np.inf, X), axis=0))
+        return ranks / ((~missing).sum(axis=0) + 1)
+
     def take(self, rows: Array) -> "Sample":
         X = self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
         parts = (
@@ -128,14 +137,15 @@ class Sample(WithTable):
         spreads = np.ones(self.X.shape[1]) if self.spreads is None else self.spreads
         return spreads if self.blocks is None else spreads * block_factors(self.blocks)
 
+    def accuracy(self, predicted: Array, balanced: bool = False) -> float:
+        right, weight = predicted == self.y, self.weight_or_ones
+        indices = np.unique(self.y, return_inverse=True)[1] if balanced else np.zeros(len(right), dtype=int)
+        return float(np.mean(np.bincount(indices, weight * right) / np.bincount(indices, weight)))
+
     def score(self, fitted: BaseEstimator, scoring: Scoring) -> float:
-        if self.weight is None and scoring in ("accuracy", "balanced_accuracy"):
+        if scoring in ("accuracy", "balanced_accuracy"):
             # The usual case; scikit-learn's scorers spend longer on checks than a small model takes to predict.
-            right = fitted.predict(self.X) == self.y
-            _, indices = np.unique(self.y, return_inverse=True)
-            return float(
-                np.mean(right if scoring == "accuracy" else np.bincount(indices, right) / np.bincount(indices))
-            )
+            return self.accuracy(fitted.predict(self.X), scoring == "balanced_accuracy")
         scorer = check_scoring(scoring)
         takes = inspect.signature(scorer).parameters.values()
         weighs = self.weight is not None and any(

@@ -80,7 +80,15 @@ class AcrossColumns(OnColumns):
 
 def observed_mean(X: Array) -> Array:
     """Of each column; 0 for an empty one."""
-    return np.nansum(X, axis=0) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
+    observed = ~np.isnan(X)
+    return X.sum(axis=0, where=observed) / np.maximum(np.count_nonzero(observed, axis=0), 1)
+
+
+def centred(X: Array) -> Array:
+    """About each column's mean, which a missing cell is given."""
+    offsets = X - observed_mean(X)
+    offsets[np.isnan(offsets)] = 0.0
+    return offsets
 
 
 def observed_median(X: Array) -> Array:

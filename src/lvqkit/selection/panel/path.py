@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
-from lvqkit.core.preprocessing.base import observed_mean
+from lvqkit.core.preprocessing.base import centred
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.copies import beside_copies
 from lvqkit.selection.panel.elimination import NARROW
@@ -44,7 +44,7 @@ def path_order(estimator: BaseEstimator, sample: Sample, included: Array) -> Arr
     if included.all():
         return np.arange(len(included))
     if included.any():  # the others compete with what they add
-        known = np.nan_to_num(sample.X[:, included] - observed_mean(sample.X[:, included]))
+        known = centred(sample.X[:, included])
         sample = replace(sample, X=residuals(replace(sample, covariates=known)).X * ~included)
     fitted = _sparse_fit(estimator, sample, STRENGTHS[-1])
     Z = model_of(fitted, sample.X.shape[1]).coordinates.standardize(sample.X)
