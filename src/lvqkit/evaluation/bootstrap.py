@@ -13,7 +13,8 @@ from lvqkit.evaluation.scores import WORTH, Answers, Score, from_confusion
 
 FIGURES = ("auc", "sensitivity", "specificity")
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")  # a tie counts as half
-_DRAWS, _FEWEST_DRAWS, _CELLS = 2000, 200, 10**7
+# A long table has narrow intervals, whose ends fewer draws place as precisely.
+_DRAWS, _FEWEST_DRAWS, _CELLS = 2000, 200, 4 * 10**6
 # Two procedures that are refitted to few rows differ by chance, beyond what their held-out rows show (Bates, Hastie
 # and Tibshirani 2024). This, divided by the subjects of a class, is added to the standard error of their difference
 # near one half. Towards 0 or 1 it shrinks as the spread of a proportion does.
