@@ -102,6 +102,8 @@ def column_roles(
         yield name, role
     for kind, names in left_out.items():
         text = "Left out as {kind}: {names} ({@keep})."
+        if kind == kinds.ATTRIBUTE:
+            text = "Left out, since they describe the samples: {names}. To let one predict too, give it as {@clinical}."
         if kind == kinds.UNREADABLE:
             text = "Left out, since their cells are not single numbers or texts: {names}."
         option = "identifier" if kind in kinds.IDENTIFYING else "left_out"
