@@ -12,9 +12,11 @@ from lvqkit._base.protocols import Scoring
 from lvqkit._base.simplest import simplest_within
 from lvqkit.core.model import Model
 from lvqkit.parallel.tasks import run_tasks
-from lvqkit.validation.inner import as_chosen, lvq_of, uncalibrated, unshrunk, with_settings
+from lvqkit.validation.inner import as_chosen, lvq_of, rough_solver, uncalibrated, unshrunk, with_settings
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.schemes import Scheme
+
+_ROUGH_FROM = 2**16  # cells, from which the refits that score a candidate would take much of a selection's time
 
 
 def search_prototypes(
@@ -72,7 +74,10 @@ def _steps(
 
 def _step(estimator: BaseEstimator, sample: Sample, scheme: Scheme, scoring: Scoring, seed: int) -> tuple[float, Any]:
     fitted = sample.fit(estimator)
-    judged = uncalibrated(as_chosen(fitted), scoring), sample, scoring, seed
+    refit = uncalibrated(as_chosen(fitted), scoring)
+    if len(sample.y) * lvq_of(fitted).model_.span.n_dimensions >= _ROUGH_FROM:
+        refit = with_settings(refit, **rough_solver(refit))
+    judged = refit, sample, scoring, seed
     # Mutation weighs the classes equally for this scoring, and then needs a fit that did so.
     serves = scoring != "balanced_accuracy" or lvq_of(fitted).class_weight == "balanced"
     return scheme._score_fit(fitted, *judged) if serves else scheme._score(*judged), fitted

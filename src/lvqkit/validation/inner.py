@@ -46,8 +46,12 @@ def rough_settings(estimator: BaseEstimator) -> dict[str, Any]:
     dense: dict[str, Any] = {"loss": "margin", "sparsity": 0} if lvq_of(estimator).loss == "soft" else {}
     dense |= {"monotone": False} if getattr(lvq_of(estimator), "monotone", False) else {}
     dense |= {"shrinkage": 0} if lvq_of(estimator).shrinkage else {}
-    solver = {"solver": LBFGS(tol=ROUGH_TOL)} if lvq_of(estimator).solver == "lbfgs" else {}
-    return {"history": "cost", "verbose": False, "calibration": "training", **solver, **dense}
+    return {"history": "cost", "verbose": False, "calibration": "training", **rough_solver(estimator), **dense}
+
+
+def rough_solver(estimator: BaseEstimator) -> dict[str, Any]:
+    """Unless the user has chosen one."""
+    return {"solver": LBFGS(tol=ROUGH_TOL)} if lvq_of(estimator).solver == "lbfgs" else {}
 
 
 def unshrunk(estimator: BaseEstimator) -> BaseEstimator:

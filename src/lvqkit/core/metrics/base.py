@@ -430,6 +430,8 @@ def column_lengths(omega: Array) -> Array:
 
 def _leading_axes(prototypes: Array, variances: Array, rank: int) -> Array:
     """A limited-rank start: the axes along which the prototypes spread, then those of the data."""
-    centred = prototypes - prototypes.mean(axis=0)
+    from scipy import linalg
+
+    centred, width = prototypes - prototypes.mean(axis=0), len(variances)
     scatter = centred.T @ centred / len(centred) + 1e-3 * np.diag(variances)
-    return np.linalg.eigh(scatter)[1][:, ::-1][:, :rank].T
+    return linalg.eigh(scatter, subset_by_index=(width - rank, width - 1))[1][:, ::-1].T
