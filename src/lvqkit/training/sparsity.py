@@ -23,6 +23,7 @@ _SHARES = 0.8 ** np.arange(8)  # of the features, that pruning leaves
 _FOLDS = 5
 _FALSE_SHARE = 0.2  # of the features at a strength, that chance may account for
 _SURE_ERRORS = 4.0  # the most log-loss that is given away to get there
+_ENOUGH_ROWS = 10  # for each feature, from which the folds alone keep noise out
 _WORST_LOSS = 3.0  # of one held-out row, so that a wild value in it does not choose the features
 _UNTESTED = 0.05  # the strength if no class can spare a row
 
@@ -75,9 +76,9 @@ def choose_features(
     if not is_auto:
         return Sparse(squares[-1] > 0, float(strengths[-1]), path, factors[-1])
 
-    # The folds share their rows, so with weak signal they can favour a model that is half noise. They have to be sure.
-    chosen = _sparsest(curve)
-    while chosen < _sparsest(curve, _SURE_ERRORS):
+    # The folds share their rows, so with few of them they can favour a model that is half noise.
+    chosen, has_few_rows = _sparsest(curve), sizes.sum() < _ENOUGH_ROWS * len(objective.variances)
+    while has_few_rows and chosen < _sparsest(curve, _SURE_ERRORS):
         if false_share(objective, points[chosen], strengths[chosen], groups) <= _FALSE_SHARE:
             break
         chosen += 1
