@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from lvqkit import GMLVQ, LGMLVQ, NafesSelector, PanelSelector
 
-# The rule was not developed on these.
+# The rule was developed on other sets, and these were looked at before its last changes.
 PADDED = ["ilpd", "vertebral", "new_thyroid", "dermatology", "spambase", "lung_serum", "breast_lipids"]
 
 
