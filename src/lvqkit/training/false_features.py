@@ -31,7 +31,7 @@ def false_share(objective: SoftObjective, point: Parameters, strength: float, gr
     counts = []
     for signs in fixed_signs(data, groups, min(-(-_COPIES // width), _MOST_DRAWS)):
         rows = LocalRows.split(data._replace(X=np.hstack((data.X[:, used], signs[:, None] * data.X))))
-        means = cluster_means(rows, one_each, used.sum() + width)[objective.prototype_classes, -width:]
+        means = cluster_means(rows, one_each, int(used.sum()) + width)[objective.prototype_classes, -width:]
         widened = Parameters(np.hstack((prototypes, means)), omega, offsets)
         _, gradient = replace(objective, rows=rows).with_free_omega(widened)
         counts.append(np.count_nonzero(column_lengths(gradient.omega)[-width:] > pull))
