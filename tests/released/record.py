@@ -30,6 +30,7 @@ from lvqkit.solvers import MiniBatch, Online
 HERE = Path(__file__).parent
 MODULES = ["lvqkit", *(f"lvqkit.{name}" for name in ("solvers", "validation", "plots", "parts"))]
 COMMANDS = ["demo", "inspect", "select", "train", "predict", "validate", "export", "sweep"]
+COMMANDS += ["recalibrate", "app", "example"]
 PRIVATE = ("model_", "schema_", "reference_", "provenance_")
 SOLVERS = {"lbfgs": "lbfgs", "online": Online(epochs=10), "minibatch": MiniBatch(epochs=5)}
 ESTIMATORS = {
@@ -63,6 +64,11 @@ SAVED_STUDIES = {
     "level": {"normalize": "pqn", "impute": "low", "panel": 3, "sensitivity": 0.9},
     "centres": {"centre": "site", "select": False},
     "divided": {"divide_by": "age", "clinical": "m8", "specificity": 0.9},
+    "default": {},
+    "panel-cutoff": {"panel": 3, "specificity": 0.9, "prevalence": 0.2},
+    "select-centres": {"centre": "site"},
+    "assays": {"clinical": "age", "normalize": {"second": "clr"}},
+    "recalibrated": {"sensitivity": 0.9},
 }
 RUNS = {
     "train": "train --model grlvq",
@@ -93,6 +99,24 @@ def urine():
     frame = pd.DataFrame(amounts.round(3), columns=[f"m{i}" for i in range(9)])
     others = {"age": rng.randint(30, 80, 70), "site": rng.choice(["north", "south"], 70)}
     return frame.assign(**others, label=np.array(["control", "case"])[y])
+
+
+def assays():
+    """The urine table as a sheet of samples and two assays."""
+    frame = urine().assign(sample=[f"s{i}" for i in range(70)])
+    columns = {"first": ["m0", "m3", "m4", "m5"], "second": ["m1", "m2", "m6", "m7", "m8"]}
+    return frame[["sample", "age", "label"]], {name: frame[["sample", *own]] for name, own in columns.items()}
+
+
+def saved_study(name):
+    options = {"jobs": 1} | ({} if name == "default" else {"folds": 2}) | SAVED_STUDIES[name]
+    if name == "assays":
+        sheet, tables = assays()
+        return lvqkit.analyze(sheet, "label", assay=tables, **options)
+    study = lvqkit.analyze(urine(), "label", **options)
+    if name == "recalibrated":  # for a site that reads one marker higher
+        return lvqkit.recalibrate(study, urine().assign(m0=lambda rows: 1.5 * rows["m0"]), prevalence=0.2)
+    return study
 
 
 def studies():
@@ -166,6 +190,11 @@ def stored_behaviour(path):
     if path.name.startswith("format-1"):
         rows = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))["X"]
         return behaviour(model, pd.DataFrame(rows, columns=model.feature_names_in_, dtype=float))
+    if path.stem.endswith("-assays"):
+        sheet, tables = assays()
+        answers = lvqkit.predict(path, sheet[:10], assay=tables, explain=True).to_dict("list")
+        rows = urine()[:10].rename(columns={key: f"{name}:{key}" for name, table in tables.items() for key in table})
+        return behaviour(model, rows[model.feature_names_in_]) | {"lvqkit.predict": plain(answers)}
     rows = wine()[0][::9] if "alcohol" in getattr(model, "feature_names_in_", ()) else urine()[:10]
     answers = lvqkit.predict(path, rows, explain=True).to_dict("list")
     indicators = rows.assign(**{"site=south": 1.0 * (rows["site"] == "south")}) if "site" in rows else rows
@@ -177,8 +206,7 @@ def save_models():
     paths = {name: HERE / "models" / f"format-{VERSION}-{name}.lvq" for name in (*SAVED, *SAVED_STUDIES)}
     paths = {name: path for name, path in paths.items() if not path.exists()}
     for name, path in paths.items():
-        study = name in SAVED_STUDIES and lvqkit.analyze(urine(), "label", folds=2, jobs=1, **SAVED_STUDIES[name])
-        lvqkit.save(study.model if study else fitted(name), path)
+        lvqkit.save(saved_study(name).model if name in SAVED_STUDIES else fitted(name), path)
     return paths.values()
 
 
@@ -232,6 +260,7 @@ def surface():
             for flag in flags.split():
                 defaults = re.findall(r"\[default: .*?\]", text)
                 found[f"{command} {flag}"] = [*(choices[1].split(", ") if choices else []), *defaults]
+    found["example FOLDER"] = re.findall(r"FOLDER +(\[default: .*?\])", printed("example", "--help"))  # it has no flag
     return found
 
 
