@@ -150,6 +150,14 @@ def test_the_command_gives_the_same_result_anywhere(command, frame, shared_clien
     assert json.loads(command(*SELECT, "--scheduler", "local", "--jobs", 2).out) == here
 
 
+def test_a_bad_address_does_not_become_the_default_of_dask(command, frame):
+    frame.to_csv("data.csv", index=False)
+    with dask.config.set(scheduler="threads"):
+        assert "No Dask scheduler answers" in command(*SELECT, "--scheduler", "nope://x").err
+        assert dask.config.get("scheduler") == "threads"
+        assert da.ones(4).sum().compute() == 4
+
+
 def test_a_closed_port_and_a_missing_extra_are_explained(command, frame, monkeypatch):
     frame.to_csv("data.csv", index=False)
     with socket.socket() as reserved:

@@ -62,8 +62,7 @@ def test_partial_fit_learns_the_odds_and_keeps_the_zeros():
 def test_a_dask_array_gives_the_same_model():
     da, (X, y) = pytest.importorskip("dask.array"), blobs(600)
     tables = (da.from_array(X, 250), X)
-    with pytest.importorskip("dask").config.set(scheduler="threads"):  # an earlier test's client may have left its own
-        chunked, whole = (GMLVQ(loss="soft", calibration="training").fit(rows, y) for rows in tables)
+    chunked, whole = (GMLVQ(loss="soft", calibration="training").fit(rows, y) for rows in tables)
     assert_allclose(chunked.predict_proba(X), whole.predict_proba(X), atol=1e-6)
 
 

@@ -33,7 +33,7 @@ def on_cluster(address: str, jobs: int) -> Iterator[None]:
             )
             address = stack.enter_context(cluster).scheduler_address
         try:
-            client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS))
+            client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError):
             remedy = "Check the address (tcp://HOST:PORT) and that it is running, or use {@scheduler=local}."
             raise InputError(Note("no_cluster", "No Dask scheduler answers at {at}.", remedy, at=address)) from None
