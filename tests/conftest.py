@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
+from effort import set_effort
 from lvqkit.cli import main
-from support import blobs, framed, skip_figures
-
-NOT_ABOUT_SCORES = ("api", "cli", "persistence", "plan", "report", "tables", "tests")
+from support import blobs, framed
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -35,19 +34,22 @@ def _no_luck(monkeypatch):
     monkeypatch.setattr(np.random, "default_rng", lambda seed=None: make(next(seeds) if seed is None else seed))
 
 
+def _follow_markers(node, patch):
+    patch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
+    set_effort({marker.name for marker in node.iter_markers()}, patch.setattr)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _less_work_in_shared_studies(request):
+    """A fixture that a module's tests share follows the module's markers, whichever test asks for it first."""
+    with pytest.MonkeyPatch.context() as patch:
+        _follow_markers(request.node, patch)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _less_work(monkeypatch, request):
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these tables do
-    if not request.node.get_closest_marker("figures"):  # drawing takes seconds, so only the tests of it do it
-        skip_figures(monkeypatch)
-    if request.path.parent.name in NOT_ABOUT_SCORES:
-        monkeypatch.setattr("lvqkit.evaluation.bootstrap._DRAWS", 200)
-        monkeypatch.setattr("lvqkit.evaluation.logistic._INVERSE_STRENGTHS", np.ones(1))
-        monkeypatch.setattr("lvqkit.evaluation.logistic._TUNING_FOLDS", 0)
-    if request.path.parent.name != "released":
-        monkeypatch.setattr("lvqkit.study.stability._HALVES", 4)
-        if not request.node.get_closest_marker("repeats"):
-            monkeypatch.setattr("lvqkit.study.cross_validation._REPEATS", 1)
+    _follow_markers(request.node, monkeypatch)
 
 
 @pytest.fixture

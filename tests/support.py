@@ -44,6 +44,15 @@ def framed(X):
     return pd.DataFrame(X, columns=[f"f{i}" for i in range(X.shape[1])])
 
 
+def expression(seed=0):
+    """As Golub's leukaemia table: 47 and 25 rows of 7129 skewed, correlated intensities, some of them below zero."""
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1], [47, 25])
+    logs = rng.normal(size=(72, 5)) @ rng.normal(scale=0.15, size=(5, 7129)) + rng.normal(scale=0.4, size=(72, 7129))
+    logs[:, :300] += np.outer(y, rng.normal(size=300))
+    X = np.exp(rng.normal(5, 1.5, 7129) + logs) + rng.normal(scale=80, size=(72, 7129))
+    return framed(X.round().astype(int)), np.array(["ALL", "AML"])[y]
+
+
 def public_file(name):
     """A public data set that is not part of the repository; the test is skipped without it."""
     if not (SHARED_DATA / name).exists():
@@ -83,10 +92,6 @@ def held_out(y, probabilities, groups=None, metric="balanced_accuracy", are_fold
     positive, shares = 1 if n_classes == 2 else None, np.full(n_classes, 1 / n_classes)
     truth = Truth(list(range(n_classes)), y, groups, positive, shares, None, metric, 0, are_folds)
     return HeldOut(truth, Answers(probabilities, probabilities.argmax(axis=1)))
-
-
-def skip_figures(monkeypatch):
-    monkeypatch.setattr("lvqkit.report.figure._files", lambda charts: [{"svg": b"<svg/>"}] * len(charts))
 
 
 def alive_in(session):

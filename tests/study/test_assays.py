@@ -13,7 +13,6 @@ from lvqkit.cli import main
 from lvqkit.estimators.weighted import fit_weighted
 from lvqkit.selection.shifts import compare_shifts, q_values
 from lvqkit.validation.sample import Sample
-from support import skip_figures
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.xdist_group("assays")]
 N = 90
@@ -46,9 +45,7 @@ def flags(folder, sheet, assays):
 def done(tmp_path_factory):
     folder = tmp_path_factory.mktemp("assays")
     arguments = [*flags(folder, *study()), "--target=class", "--clinical=age", "--normalize=wide=clr"]
-    with pytest.MonkeyPatch.context() as patch:
-        skip_figures(patch)
-        main(["select", *arguments, "--jobs=1", "--out", str(folder / "out")])
+    main(["select", *arguments, "--jobs=1", "--out", str(folder / "out")])
     return folder / "out"
 
 
@@ -93,6 +90,7 @@ def test_new_rows_need_only_the_assays_that_the_model_uses(done, tmp_path, capsy
     assert "'narrow'" in message and "without" in message
 
 
+@pytest.mark.full_statistics
 def test_lacking_an_assay_is_no_marker():
     sheet, assays = study(width=40)
     is_there = (sheet["class"] == "control") | (np.arange(N) % 4 == 1)
@@ -111,6 +109,7 @@ def test_a_wide_assay_drowns_neither_a_classifier_nor_a_panel(options):
     assert set(result["short_list"][:3]) == TRUE
 
 
+@pytest.mark.full_statistics
 def test_an_assay_that_repeats_a_gappy_clinical_column_adds_nothing():
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     marker = rng.normal(size=200) + 2 * y

@@ -68,6 +68,7 @@ def test_what_only_marks_a_centre_is_not_selected():
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "gmlvq"}, {"select": True}])
+@pytest.mark.full_statistics
 def test_knowing_the_prevalence_earns_nothing(options):
     result, _ = run(hospitals(effect=0.0), **options)
     low, high = result["score"]["auc_interval"]

@@ -10,6 +10,8 @@ from lvqkit.evaluation.scores import Score
 from lvqkit.report.numbers import difference, percent
 from support import held_out
 
+pytestmark = pytest.mark.full_statistics
+
 
 def binormal(seed, size=300, shift=1.5):
     """True risks at a prevalence of one half."""

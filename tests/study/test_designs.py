@@ -18,7 +18,7 @@ from lvqkit.study.fold import run_fold
 from lvqkit.study.preparation import Preparation, sample_of
 from lvqkit.validation.design import isolated
 from lvqkit.validation.sample import Sample
-from support import blobs, framed, public_file
+from support import blobs, expression, framed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = {"jobs": 1, "folds": 2}
@@ -132,11 +132,12 @@ def test_a_saved_model_takes_raw_rows(steps, raw, command):
                 study.predict(spoiled)
 
 
+@pytest.mark.full_statistics
 def test_shuffled_labels_score_at_chance_with_every_step():
-    frame, rng = pd.read_csv(public_file("clean/golub.csv.gz")), np.random.default_rng(0)
-    X = frame.iloc[:, :-1].clip(lower=1).mask(rng.random((72, 7129)) < 0.02)
+    (X, y), rng = expression(), np.random.default_rng(0)
+    X = framed(np.where(rng.random(X.shape) < 0.02, np.nan, X.to_numpy().clip(1)))
     frame = pd.concat([X, pd.DataFrame({"site": rng.choice(["a", "b"], 72), "age": rng.uniform(2, 70, 72)})], axis=1)
-    frame["y"] = rng.permutation(pd.read_csv(public_file("clean/golub.csv.gz"), usecols=["class"])["class"])
+    frame["y"] = rng.permutation(y)
     score = analyze(frame, "y", panel=5, jobs=1, folds=3, **EVERY_STEP).to_dict()["score"]
     assert score["selected_interval"][0] < 0.5 and score["selected"] < 0.62
 

@@ -20,7 +20,7 @@ from lvqkit.study.preparation import sample_of
 from lvqkit.tables.table import Table
 from support import blobs, framed, held_out, public_file, ring
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.full_statistics]
 QUICK = {"select": False, "folds": 3, "jobs": 1}
 TRAIN = ("train", "data.csv", "--target", "label", "--out", "out", "--jobs", 1, "--folds", 3)
 VALIDATE = ("validate", "out", "new.csv", "--out", "checked")

@@ -7,6 +7,8 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 from lvqkit.evaluation.scores import baseline_score
 from support import held_out
 
+pytestmark = pytest.mark.full_statistics
+
 METRICS = {
     "accuracy": accuracy_score,
     "balanced_accuracy": balanced_accuracy_score,

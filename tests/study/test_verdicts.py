@@ -11,7 +11,7 @@ from sklearn.metrics import recall_score
 from lvqkit import InputError, analyze, load, validate
 from support import blobs, framed
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.full_statistics]
 QUICK = {"folds": 3, "jobs": 1, "resamples": 2}
 
 

@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_validate
@@ -11,7 +10,7 @@ from lvqkit import GMLVQ, InputError, NafesSelector, PanelSelector
 from lvqkit.validation.mutation import mutate
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import permutation
-from support import blobs, public_file
+from support import blobs, expression, framed
 
 
 def subjects(n_subjects=40, n_features=30, shift=0):
@@ -21,13 +20,25 @@ def subjects(n_subjects=40, n_features=30, shift=0):
     return X.repeat(10, axis=0) + jitter, y.repeat(10), np.arange(n_subjects).repeat(10)
 
 
-@pytest.mark.parametrize("name", ["parkinsons.csv", "mice_protein.csv"])
+def repeated_measures(subjects_per_class, rows_per_subject, gaps):
+    """Six columns, in which classes differ and so do subjects."""
+    rng, y = np.random.default_rng(0), np.arange(len(subjects_per_class)).repeat(subjects_per_class)
+    own = rng.normal(scale=1.5, size=(len(subjects_per_class), 6))[y] + rng.normal(size=(len(y), 6))
+    subject = np.arange(len(y)).repeat(np.resize(rows_per_subject, len(y)))
+    X = own[subject] + rng.normal(scale=0.5, size=(len(subject), 6))
+    X[rng.choice(len(X), gaps, replace=False), 1:] = np.nan
+    return framed(X.round(4)).assign(subject=[f"s{one}" for one in subject], **{"class": y[subject]})
+
+
+# As in the public tables of voices in Parkinson's disease, and of proteins in mice.
+@pytest.mark.parametrize(
+    "shape", [([8, 24], [6] * 9 + [7], 0), ([10, 10, 9, 9, 9, 9, 9, 7], 15, 3)], ids=["voices", "mice"]
+)
 @pytest.mark.parametrize(
     "flags", [("--validation", "holdout", "--resamples", 2), ("--validation", "cv"), ("--panel", 3)], ids=str
 )
-def test_no_subject_is_on_both_sides_of_any_split(command, monkeypatch, name, flags):
-    table = pd.read_csv(public_file(f"clean/{name}"))
-    table[[*table.columns.drop(["subject", "class"])[:6], "subject", "class"]].to_csv("data.csv", index=False)
+def test_no_subject_is_on_both_sides_of_any_split(command, monkeypatch, shape, flags):
+    repeated_measures(*shape).to_csv("data.csv", index=False)
     take, cuts = Sample.take, []
 
     def watched(sample, rows):
@@ -70,9 +81,10 @@ def test_a_splitter_that_cuts_a_subject_is_refused():
         PanelSelector(cv=StratifiedKFold(3, shuffle=True)).fit(X, y, groups=groups)
 
 
-def test_golub_with_shuffled_labels_scores_at_chance(command):
-    table = pd.read_csv(public_file("clean/golub.csv.gz"))
-    table["class"] = np.random.default_rng(0).permutation(table["class"])
+@pytest.mark.full_statistics
+def test_a_wide_table_with_shuffled_labels_scores_at_chance(command):
+    table, y = expression()
+    table["class"] = np.random.default_rng(0).permutation(y)
     table.to_csv("data.csv", index=False)
     done = command("select", "data.csv", "--target", "class", "--out", "out", "--json", "--jobs", 1, "--folds", 3)
     result = json.loads(done.out)
