@@ -1,6 +1,8 @@
 """Commit f54ca30 is released: its names stay and its results hold. What any release stored opens."""
 
 import json
+from fnmatch import fnmatchcase
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -11,16 +13,29 @@ from released import record
 # Between the oldest and the newest dependencies, rounding moves a fit by less than this.
 TOLERANCE = {"rel": 1e-4, "abs": 1e-5}
 PROSE = ("notes", "warnings", "lvqkit")
+# What a release changes on purpose, each with its reason. The records themselves are never rewritten.
+# A place is named as a failure names it, FILE/RECORD/KEY/..., and * stands for anything. The key may change or go.
+# For example: "commands.json/*/json/score/auc_interval": "Intervals now allow for ties."
+CHANGED: dict[str, str] = {}
+
+pytestmark = [pytest.mark.full_statistics, pytest.mark.halves, pytest.mark.repeats]
 
 
+@cache
 def released(name):
     return json.loads((record.HERE / name).read_text(encoding="utf-8"))
+
+
+def is_changed(where):
+    return any(fnmatchcase(where, place) for place in CHANGED)
 
 
 def assert_holds(now, then, where="", free=PROSE):
     """Keys may be added, and none may leave."""
     if isinstance(then, dict):
         for key, value in then.items():
+            if is_changed(f"{where}/{key}"):
+                continue
             assert key in now, f"{where}/{key} is gone"
             if key not in free:
                 assert_holds(now[key], value, f"{where}/{key}", free)
@@ -33,10 +48,24 @@ def assert_holds(now, then, where="", free=PROSE):
         assert now == (pytest.approx(then, **TOLERANCE) if isinstance(then, float) else then), where
 
 
+def assert_as_recorded(now, file, name):
+    assert_holds(now, released(file)[name], f"{file}/{name}")
+
+
+def test_an_exemption_frees_only_the_key_that_it_names(monkeypatch):
+    monkeypatch.setitem(CHANGED, "made-up/*/score/auc", "To try it.")
+    then = {"score": {"auc": 0.5, "n": 1}}
+    assert_holds({"score": {"auc": 0.9, "n": 1}}, then, "made-up/run")
+    with pytest.raises(AssertionError, match="made-up/run/score/n"):
+        assert_holds({"score": {"auc": 0.9, "n": 2}}, then, "made-up/run")
+
+
 def test_no_name_argument_default_or_flag_has_left(monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     now = record.surface()
     for name, then in released("surface.json").items():
+        if is_changed(f"surface.json/{name}"):
+            continue
         if " " in name:  # a flag
             assert set(then) <= set(now[name]), name
             continue
@@ -50,24 +79,24 @@ def test_no_name_argument_default_or_flag_has_left(monkeypatch):
 @pytest.mark.parametrize("name", record.ESTIMATORS)
 def test_estimators_fit_as_they_did(name):
     now = record.behaviour(record.fitted(name), record.wine()[0][::9])
-    assert_holds(now, released("estimators.json")[name])
+    assert_as_recorded(now, "estimators.json", name)
 
 
 @pytest.mark.usefixtures("command")
 @pytest.mark.parametrize("name", record.RUNS)
 def test_commands_answer_as_they_did(name):
-    assert_holds(record.outcome(name), released("commands.json")[name])
+    assert_as_recorded(record.outcome(name), "commands.json", name)
 
 
 @pytest.mark.usefixtures("command")
 @pytest.mark.parametrize("run", record.STUDIES)
 def test_studies_select_and_predict_as_they_did(run):
-    assert_holds(record.held_out(run), released("studies.json")[run])
+    assert_as_recorded(record.held_out(run), "studies.json", run)
 
 
 @pytest.mark.parametrize("name", released("stored.json"))
 def test_model_files_open_whole(name):
-    assert_holds(record.stored_behaviour(record.HERE / "models" / name), released("stored.json")[name])
+    assert_as_recorded(record.stored_behaviour(record.HERE / "models" / name), "stored.json", name)
 
 
 def test_a_study_of_format_2_opens_with_all_its_steps():
