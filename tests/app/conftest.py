@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -44,8 +45,9 @@ class App:
 
 
 @contextmanager
-def running(folder, **environment):
-    command = [sys.executable, "-m", "lvqkit", "app", str(folder), "--no-browser"]
+def running(folder, quick=True, **environment):
+    program = [str(Path(__file__).with_name("quick_app.py"))] if quick else ["-m", "lvqkit"]
+    command = [sys.executable, *program, "app", str(folder), "--no-browser"]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen(command, env=os.environ | environment, **options) as process:
         try:

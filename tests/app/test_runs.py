@@ -23,7 +23,7 @@ def wait_for(condition):
 @on_linux
 def test_a_cancelled_run_and_a_killed_server_leave_nothing(start, tmp_path):
     X, y = blobs(1500, 200, shift=0.3)
-    with start(tmp_path) as app:
+    with start(tmp_path, quick=False) as app:
         form = app.post(app.open({"slow.csv": framed(X.round(3)).assign(label=y).to_csv(index=False)}), target="label")
 
         def under_way():

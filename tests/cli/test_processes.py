@@ -1,18 +1,19 @@
 """Signals, closed pipes, full disks and inputs past a limit."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
 from lvqkit import GLVQ, LGMLVQ, InputError
-from support import alive_in, blobs, framed
+from support import ROOT, alive_in, blobs, framed
 
 LVQKIT = (sys.executable, "-m", "lvqkit")
 SPAWNING = """
@@ -23,6 +24,13 @@ set_start_method("spawn")
 main()
 """
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or writes to /dev/full")
+
+
+@cache
+def slow_table():
+    X, y = blobs(3000, 200, shift=0.3)
+    np.savetxt(text := io.StringIO(), np.c_[X, y], "%.3f", ",")
+    return text.getvalue()
 
 
 def started(command, folder):
@@ -43,8 +51,7 @@ def started(command, folder):
     ],
 )
 def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, said, tmp_path):
-    X, y = blobs(3000, 200, shift=0.3)
-    np.savetxt(tmp_path / "data.csv", np.c_[X, y], "%.3f", ",")
+    (tmp_path / "data.csv").write_text(slow_table())
     arguments = ("select", "data.csv", "--target=-1", "--out=out", "--jobs=2")
     run = started([*LVQKIT, *arguments], tmp_path)
     try:
@@ -65,8 +72,7 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(victim, number, code, sai
 @on_linux
 @pytest.mark.parametrize("wait", [0.2, 4])
 def test_ctrl_c_is_quiet_with_spawned_workers_also_while_they_start(wait, tmp_path):
-    X, y = blobs(3000, 200, shift=0.3)
-    np.savetxt(tmp_path / "data.csv", np.c_[X, y], "%.3f", ",")
+    (tmp_path / "data.csv").write_text(slow_table())
     arguments = ("select", "data.csv", "--target=-1", "--out=out", "--jobs=2")
     run = started([sys.executable, "-c", SPAWNING, *arguments], tmp_path)
     try:
@@ -83,9 +89,13 @@ def test_ctrl_c_is_quiet_with_spawned_workers_also_while_they_start(wait, tmp_pa
 
 
 def test_without_numba_the_demo_runs_and_the_online_solver_says_what_to_install(tmp_path):
-    script = """
+    script = f"""
 import sys
 sys.modules["numba"] = None
+sys.path.append({str(ROOT / "tests")!r})
+import effort
+effort.set_effort()
+effort.draw_only("roc")
 from lvqkit import GLVQ, cli
 try:
     GLVQ(solver="online").fit([[0], [1], [2], [3]], [0, 0, 1, 1])

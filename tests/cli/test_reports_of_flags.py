@@ -1,10 +1,12 @@
 """Every flag of `select` and `train` runs through to a report whose figures are really drawn."""
 
+import io
 import re
 from pathlib import Path
 
 import pytest
 
+from lvqkit.report import figure
 from support import clinic
 
 SHARED = [
@@ -51,7 +53,35 @@ def write_tables():
     Path("plan.toml").write_text("folds = 2\n")
 
 
+@pytest.fixture(scope="module")
+def printed():
+    return set()
+
+
+@pytest.fixture
+def _printing_each_chart_once(monkeypatch, printed):
+    """Every run draws all its charts as SVG. The layout and the PDF take most of the time, and come once a chart."""
+    in_full = figure._files
+
+    def sketch(chart):
+        with figure._styled(chart):
+            drawn = figure.drawn(chart)
+            drawn.set_layout_engine(None)
+            drawn.savefig(svg := io.BytesIO(), format="svg")
+        return {"svg": svg.getvalue(), "pdf": b""}
+
+    def files(charts):
+        new = [chart for chart in charts if chart.name not in printed]
+        done = dict(zip([chart.name for chart in new], in_full(new), strict=True))
+        printed.update(done)
+        return [done.get(chart.name) or sketch(chart) for chart in charts]
+
+    monkeypatch.setattr(figure, "_files", files)
+
+
 @pytest.mark.figures
+@pytest.mark.xdist_group("flags")
+@pytest.mark.usefixtures("_printing_each_chart_once")
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: "-".join(run.split()[:2]))
 def test_flags_run_through_to_a_report(run, command):
     write_tables()

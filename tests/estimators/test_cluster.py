@@ -122,25 +122,7 @@ def test_loops_give_the_same_result_and_send_the_table_once(client, monkeypatch,
     assert sum(carried) == 1 and len(carried) > 5
 
 
-def test_a_run_survives_the_death_of_the_worker_that_holds_the_table():
-    X, y = blobs(600, 20, shift=0.7)
-    study = {"etas": [0.001, 0.01], "n_splits": 12, "random_state": 0}
-    expected, done = sweep_regularization(GMLVQ(2), X, y, **study), []
-    with two_workers() as client:
-        pids = client.run(os.getpid)
-
-        def kill_one():
-            done.append(True)
-            if len(done) == 3:
-                holder = next(workers[0] for key, workers in client.who_has().items() if "_table" in str(key))
-                os.kill(pids[holder], signal.SIGKILL)
-
-        with joblib.parallel_config(backend="dask", client=client):
-            result = sweep_regularization(GMLVQ(2), X, y, on_split=kill_one, **study)
-        assert not set(pids.values()) <= set(client.run(os.getpid, on_error="ignore").values())
-    assert_allclose(result.relevances, expected.relevances, atol=1e-9)
-
-
+@pytest.mark.full_statistics  # as the workers have
 def test_the_command_gives_the_same_result_anywhere(command, frame, shared_client):
     frame.to_csv("data.csv", index=False)
     here = json.loads(command(*SELECT, "--jobs", 1).out)
@@ -166,3 +148,25 @@ def test_a_closed_port_and_a_missing_extra_are_explained(command, frame, monkeyp
     assert done.code == 1 and "No Dask scheduler answers" in done.err
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "[dask]" in command(*SELECT, "--scheduler", "local").err and not os.path.exists("out")
+
+
+# It comes last, since the worker that takes the dead one's place has to import everything anew.
+def test_a_run_survives_the_death_of_the_worker_that_holds_the_table(shared_client):
+    X, y = blobs(600, 20, shift=0.7)
+    study = {"etas": [0.001, 0.01], "n_splits": 12, "random_state": 0}
+    expected, done = sweep_regularization(GMLVQ(2), X, y, **study), []
+    client = shared_client
+    pids, earlier = client.run(os.getpid), set(client.who_has())
+
+    def kill_one():
+        done.append(True)
+        if len(done) == 3:
+            new = {key: workers for key, workers in client.who_has().items() if key not in earlier}
+            holder = next(workers[0] for key, workers in new.items() if "_table" in str(key))
+            os.kill(pids[holder], signal.SIGKILL)
+
+    with joblib.parallel_config(backend="dask", client=client):
+        result = sweep_regularization(GMLVQ(2), X, y, on_split=kill_one, **study)
+    assert not set(pids.values()) <= set(client.run(os.getpid, on_error="ignore").values())
+    assert_allclose(result.relevances, expected.relevances, atol=1e-9)
+    client.wait_for_workers(2, timeout=60)

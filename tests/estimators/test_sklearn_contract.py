@@ -15,6 +15,11 @@ SELECTORS = [
     NafesSelector(max_prototypes=2, max_rounds=8, random_state=0),
     PanelSelector(cv=2, max_prototypes=2, random_state=0),
 ]
+# For the checks of names and containers, which fit many times and do not ask how the selection came about.
+QUICK_SELECTORS = [
+    NafesSelector(max_prototypes=1, max_rounds=8, random_state=0),
+    PanelSelector(n_features=2, cv=None, max_prototypes=1, random_state=0),
+]
 WEIGHTS_ARE_NOT_REPEATS = {
     "check_sample_weight_equivalence_on_dense_data": "Splits, mutations and shuffles move a weighted row as a whole, "
     "but its repeats one by one."
@@ -33,7 +38,7 @@ def test_selector_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", [GLVQ(), GRLVQ(), GMLVQ(), AngleLVQ(), *SELECTORS], ids=str)
+@pytest.mark.parametrize("estimator", [GLVQ(), GRLVQ(), GMLVQ(), AngleLVQ(), *QUICK_SELECTORS], ids=str)
 @pytest.mark.parametrize(
     "check",
     [
@@ -48,6 +53,11 @@ def test_selector_checks(estimator, check):
 )
 def test_checks_outside_the_default_suite(estimator, check):
     check(type(estimator).__name__, estimator)
+
+
+@pytest.mark.parametrize("selector", SELECTORS, ids=str)
+def test_searching_selectors_check_column_names(selector):
+    checks.check_dataframe_column_names_consistency(type(selector).__name__, selector)
 
 
 def test_local_model_checks_column_names():

@@ -1,9 +1,12 @@
+import contextlib
 import hashlib
 import html
+import io
 import itertools
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,7 +18,9 @@ from matplotlib.text import Text
 from pypdf import PdfReader
 
 import lvqkit
-from support import clinic
+from effort import draw_only
+from lvqkit.cli import main
+from support import blobs, clinic, framed
 
 pytestmark = pytest.mark.figures
 
@@ -27,15 +32,26 @@ def page():
     return " ".join(html.unescape(Path("out/report.html").read_text(encoding="utf-8")).split())
 
 
-@pytest.fixture
-def awkward(command, frame):
+@pytest.fixture(scope="module")
+def awkward_study(tmp_path_factory):
+    folder, (X, y) = tmp_path_factory.mktemp("awkward"), blobs(90)
+    frame = framed(X).assign(label=np.array(["[/red]<i>", NAMES[1]])[y])
     frame["f2"] += frame["f0"]
     frame["f3"] -= frame["f1"]
     frame.columns = [*NAMES, "<script>alert(1)</script>", "label"]
-    frame.replace({"label": {"ill": NAMES[1], "healthy": "[/red]<i>"}}).to_csv("data.csv", index=False)
-    return command(*SELECT, "--panel", 5)
+    frame.to_csv(folder / "data.csv", index=False)
+    with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as out:
+        main([*map(str, SELECT), "--panel=5"])
+    return SimpleNamespace(folder=folder, out=out.getvalue())
 
 
+@pytest.fixture
+def awkward(awkward_study, monkeypatch):
+    monkeypatch.chdir(awkward_study.folder)
+    return awkward_study
+
+
+@pytest.mark.xdist_group("awkward")
 def test_names_appear_literally_everywhere(awkward):
     in_figure = "".join(ElementTree.parse("out/figures/prototypes.svg").getroot().itertext())
     for name in [*NAMES, "[/red]<i>"]:
@@ -45,6 +61,7 @@ def test_names_appear_literally_everywhere(awkward):
     assert "'=1+[red]" in cells and not [cell for cell in cells if str(cell).lstrip().startswith("=")]
 
 
+@pytest.mark.xdist_group("awkward")
 def test_chromium_shows_it_without_errors_or_requests(awkward, browse):
     tab = browse("out/report.html")
     widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
@@ -99,7 +116,10 @@ def test_it_has_what_a_paper_needs(command, frame, flags):
 )
 def test_noise_gets_no_ranking_and_no_figure_of_an_earlier_run(command, frame, name, verdict):
     frame.to_csv("data.csv", index=False)
-    command(name, *SELECT[1:])
+    with pytest.MonkeyPatch.context() as patch:
+        draw_only(assign=patch.setattr)  # the earlier run need only leave its files
+        command(name, *SELECT[1:])
+    assert Path("out/figures/roc.pdf").exists()
     Path("out/figures/mine.svg").touch()
     frame.drop(columns=["f0", "f1"]).to_csv("data.csv", index=False)
     shown = command(name, *SELECT[1:], "--force").out

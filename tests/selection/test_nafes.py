@@ -120,6 +120,7 @@ def test_weight_zero_leaves_the_row_out():
     assert_allclose(weighted.evidence_, NafesSelector(random_state=0).fit(X[keep], y[keep]).evidence_)
 
 
+@pytest.mark.xdist_group("workers")  # which are then started once
 def test_any_number_of_jobs_gives_the_same_result():
     one, two = (NafesSelector(n_jobs=n, random_state=0).fit(*blobs(shift=0.6)) for n in (1, 2))
     assert_array_equal(one.evidence_, two.evidence_)

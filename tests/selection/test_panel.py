@@ -77,6 +77,7 @@ def test_constant_columns_go_first():
     assert PanelSelector(n_features=5, cv=None).fit(X, y).ranking_[3] == 5
 
 
+@pytest.mark.xdist_group("workers")  # which are then started once
 def test_pipeline_missing_cells_weight_zero_and_jobs():
     X, y = blobs(120, 6, shift=1)
     X[::7, 0] = np.nan
