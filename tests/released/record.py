@@ -193,6 +193,8 @@ def stored_behaviour(path):
     if path.stem.endswith("-assays"):
         sheet, tables = assays()
         answers = lvqkit.predict(path, sheet[:10], assay=tables, explain=True).to_dict("list")
+        # A row that lacks an assay has no prediction, which is None before pandas 3.
+        answers["prediction"] = [np.nan if one is None else one for one in answers["prediction"]]
         rows = urine()[:10].rename(columns={key: f"{name}:{key}" for name, table in tables.items() for key in table})
         return behaviour(model, rows[model.feature_names_in_]) | {"lvqkit.predict": plain(answers)}
     rows = wine()[0][::9] if "alcohol" in getattr(model, "feature_names_in_", ()) else urine()[:10]
