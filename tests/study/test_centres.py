@@ -81,7 +81,7 @@ def test_a_centre_has_no_part_in_the_model_that_scores_it(options):
     changed = frame.copy()
     changed.iloc[10:50, :10] = 5 * np.random.default_rng(1).normal(size=(40, 10))
     changed.iloc[10:50, -1] = np.resize(["case", "control"], 40)
-    first, second = (run(one, **options)[1][:10] for one in (frame, changed))
+    first, second = (run(one, folds=2, **options)[1][:10] for one in (frame, changed))
     assert first.probability_case.tolist() == second.probability_case.tolist()
     assert first.prediction.tolist() == second.prediction.tolist()
 
