@@ -10,8 +10,11 @@ import pandas as pd
 import pytest
 
 from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ
+from lvqkit._base.wording import PYTHON
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Answers
+from lvqkit.plan.options import Plan
+from lvqkit.plan.resolving import resolve
 
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -101,3 +104,33 @@ def alive_in(session):
             state, _, _, own = path.read_text().rpartition(")")[2].split()[:4]
             found += [path.parent] * (int(own) == session and state != "Z")
     return found
+
+
+def said(table, codes):
+    """A table's messages that have one of these codes."""
+    return [message for message in table.messages if message.code in codes.split()]
+
+
+def doubts(table):
+    """Its questions and warnings, as data."""
+    return [message for message in table.messages if message.is_question or message.is_warning]
+
+
+def sentence(message):
+    return PYTHON.sentence(message)
+
+
+def resolved(data, target="label", **options):
+    """A study's plan, guesses and questions. Nothing is fitted."""
+    return resolve(Plan(data=data, target=target, **options), named=options)
+
+
+def asked(data, target="label", **options):
+    """The codes of the open questions."""
+    return [question.code for question in resolved(data, target, **options).questions]
+
+
+def noise(n=120, n_features=6, seed=0, labels=("control", "case")):
+    """Positive random columns, and labels that alternate."""
+    values = np.random.default_rng(seed).normal(10, 1, (n, n_features)).round(3)
+    return framed(values).assign(label=np.resize(labels, n))

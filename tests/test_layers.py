@@ -4,7 +4,7 @@ import inspect
 import re
 
 from lvqkit import analyze
-from lvqkit.plan.models import OPTION_FOR
+from lvqkit.plan.options import OPTION_FOR
 from support import ROOT, run_python
 
 LAYERS = [

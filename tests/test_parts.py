@@ -6,7 +6,10 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from lvqkit import GMLVQ, InputError, NafesSelector, PanelSelector, save
-from lvqkit.parts import CustomLVQ, Loss, Metric, Penalty
+from lvqkit.core.losses.base import Loss
+from lvqkit.core.metrics.base import Metric
+from lvqkit.core.penalties.base import Penalty
+from lvqkit.estimators.custom import CustomLVQ
 from support import blobs
 
 

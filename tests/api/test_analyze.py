@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from lvqkit import InputError, analyze
 
@@ -64,7 +64,7 @@ def test_predictions_go_by_name_and_keep_the_rows(command, table):
     answers = study.predict(new)
     pd.testing.assert_frame_equal(study.predict(new[new.columns[::-1]]), answers)
     assert answers.index.equals(new.index) and (answers["prediction"].to_numpy() == table["label"]).mean() > 0.85
-    assert study.predict(as_polars(new))["probability_ill"].to_list() == answers["probability_ill"].tolist()
+    assert_array_equal(study.predict(as_polars(new))["probability_ill"], answers["probability_ill"])
     assert pickle.loads(pickle.dumps(study)).predict(new).equals(answers)
     new.to_csv("new.csv", index=False)
     command("predict", "out", "new.csv", "--out", "p.csv")
@@ -77,11 +77,11 @@ def test_predictions_go_by_name_and_keep_the_rows(command, table):
 
 
 def test_it_prints_and_shows_itself(table):
-    with pytest.warns(UserWarning, match="kept as a marker"):
+    with pytest.warns(UserWarning, match="without error"):
         study = analyze(table.assign(**{"<b>": table["label"] == "ill"}), "label", keep="<b>", **QUICK)
-    assert "stand above noise" in repr(study) and "'f1'" in repr(study) and "Warning: '<b>' gives" in repr(study)
+    assert "stand above noise" in repr(study) and "'f1'" in repr(study) and "Warning: '<b>' alone" in repr(study)
     page = html.unescape(re.fullmatch('<iframe [^>]*srcdoc="([^"<]*)"></iframe>', study._repr_html_())[1])
-    assert "lvqkit.analyze(data, target=" in page and "&#39;&lt;b&gt;&#39; gives" in page and "--drop" not in page
+    assert "lvqkit.analyze(data, target=" in page and "&#39;&lt;b&gt;&#39; alone" in page and "--drop" not in page
 
 
 def test_noise_gives_no_model(table):

@@ -25,6 +25,7 @@ BASES = {
 }
 # A value other than the default. Many are wrong on purpose: a refusal shows that the flag was read.
 GIVEN = """target=nope out=data.csv/x groups=nope drop=nope keep=nope categorical=nope min-class-size=99
+    allow-confounder=nope
     adjust=nope classes=nope merge=a=nope where=nope=1 include=nope positive=nope sensitivity=2 specificity=2
     prevalence=2 transpose sheet=nope separator=; decimal=, encoding=nope header=99 last-row=9 missing=ill
     not-missing=NA detection-limits=half samples=nope.csv rename=nope=a absent-as-zero

@@ -24,7 +24,7 @@ SHARED = [
     "--normalize=pqn --logged --loss=soft --sparsity=0.05",
     "long.csv --long sample_id name value --absent-as-zero --balance --plan=plan.toml",
     "taxa.tsv --taxon-rank=genus --samples=sheet.csv --centre=hospital",
-    "sheet.csv --assay=taxa=taxa.tsv --assay=matrix=turned.csv --scale=taxa=rank --drop=hospital --folds=2",
+    "sheet.csv --assay=taxa=taxa.tsv --assay=matrix=turned.csv --scale=taxa=rank --allow-confounder=hospital --folds=2",
 ]
 SELECTING = [
     "--panel=2 --include=m0",

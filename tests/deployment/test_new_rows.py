@@ -55,7 +55,7 @@ def test_another_unit_is_a_question(name, factor, study):
 
 
 def test_batches_of_one_class_or_of_three_rows_are_ordinary(study):
-    for batch in (NEW[::2], NEW[1::2], NEW[:3], NEW[:1].assign(ldh=np.nan)):
+    for batch in (NEW[::2], NEW[1::2], NEW[:3], NEW[:1].assign(glucose=30, ca125=22, er="Negative", ldh=np.nan)):
         assert study.predict(batch)["prediction"].notna().all()
 
 
@@ -92,7 +92,7 @@ def test_a_second_visit_is_a_question(study):
 
 
 def test_a_cohort_is_asked_about_codes_and_empty_rows_are_counted_apart(study):
-    with pytest.raises(InputError, match="missing='-999'"):
+    with pytest.raises(InputError, match="missing=-999"):
         validate(study, NEW.assign(ldh=NEW["ldh"].mask(NEW.index < 9, -999)))
     cohort = NEW.copy()
     cohort.loc[:4, ["glucose", "ca125", "ldh", "er"]] = np.nan

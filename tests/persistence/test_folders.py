@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from lvqkit import GMLVQ, save
@@ -75,3 +76,17 @@ def test_a_folder_without_its_report_is_refused(train):
     Path("out/report.html").unlink()
     before = files()
     assert train("--force").code == 1 and files() == before
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda rows: rows.assign(seen_by="me"), lambda rows: rows.set_index(rows["reason"].rename("ward")).reset_index()],
+)
+def test_predictions_with_a_column_of_the_users_are_not_replaced(edit, command, frame):
+    frame.to_csv("data.csv", index=False)
+    assert command("train", "data.csv", "--target=label", "--folds=2", "--jobs=1", "--out=out").code == 0
+    predict = ("predict", "out", "data.csv", "--out=p.csv", "--force")
+    assert command(*predict, "--explain").code == command(*predict).code == 0
+    edit(pd.read_csv("p.csv")).to_csv("p.csv", index=False)
+    mine = Path("p.csv").read_bytes()
+    assert "will not replace" in command(*predict).err and Path("p.csv").read_bytes() == mine

@@ -79,7 +79,7 @@ def test_damaged_files_never_load_wrongly(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace('"version": 3', '"version": 99'), "newer lvqkit"),
+        (lambda text: text.replace('"version": 4', '"version": 99'), "newer lvqkit"),
         (lambda text: text.replace("lvqkit-model", "other"), "not an lvqkit model"),
         (lambda text: text.replace('"GMLVQ"', '"os.system"'), "damaged"),
         (lambda text: text.replace('"omega": {"array": ', '"omega": {"array": -'), "damaged"),

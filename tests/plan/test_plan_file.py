@@ -44,6 +44,7 @@ VALUES = {
     "hidden": ["drop"],
     "centre": ["hospital"],
     "clinical": ["age", ["Age", "m9"]],
+    "allow_confounder": ["hospital"],
     "adjust": ["sex", ["age", "sex"]],
     "divide_by": ["creatinine"],
     "logged": [True, False],
@@ -188,7 +189,7 @@ def test_flags_win_and_change_no_more_than_they_must(command):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("normalize =", "normalise =", r"unknown key 'normalise'. The nearest is 'normalize'"),
+        ("# normalize =", "normalise =", r"unknown key 'normalise'. The nearest is 'normalize'"),
         ('adjust = ["age"]', 'adjust = ["aeg"]', r"no column 'aeg' for adjust in look.plan.toml.*nearest.*'age'"),
         ('left_out = ["drawn"]', 'left_out = ["drwn"]', r"no column 'drwn' for left_out.*'drawn'"),
         ("# drop = []", 'drop = "age"', r"'age' is given as both adjust in .* and drop in"),
@@ -196,7 +197,7 @@ def test_flags_win_and_change_no_more_than_they_must(command):
         ("seed = 0", 'seed = "0', r"not valid TOML.*line \d+"),
         ("folds = 2", 'folds = "two"', r"folds in look.plan.toml must be a whole number"),
         ('scale = "auto"', 'scale = "logg"', r"scale in .* must be one of .*'log'"),
-        ('version = "0.2', 'version = "10.2', r"later version 10.2.0.*Upgrade"),
+        ('version = "0.', 'version = "10.', r"later version 10.*Upgrade"),
         ('"../data.csv"', '"gone.csv"', r"no file .*gone.csv"),
         ('positive = "case"', 'positive = "cases"', r"positive = .cases. in .* is not one of the classes"),
     ],

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from lvqkit import InputError, analyze, validate
-from lvqkit._base.notes import Guess
 from lvqkit.plan.checks.positive import which_is_positive
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -29,7 +28,7 @@ def pairs(text):
 
 def guessed(names, target="group"):
     finding = which_is_positive(names, target, None)
-    return finding.facts["value"] if isinstance(finding, Guess) else None
+    return finding.values["value"] if finding.is_guess else None
 
 
 @pytest.mark.parametrize(("negative", "positive"), pairs(EVIDENT))

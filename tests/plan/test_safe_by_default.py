@@ -15,7 +15,7 @@ from sklearn.impute import KNNImputer
 from lvqkit import GMLVQ, InputError, analyze, read_table, save
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import resolve
-from support import blobs, framed, xor
+from support import blobs, framed, sentence, xor
 
 pytestmark = [pytest.mark.usefixtures("command"), pytest.mark.filterwarnings("ignore::UserWarning")]
 SUBJECTS = np.arange(90) // 3
@@ -28,7 +28,7 @@ def resolved(data, **options):
 
 def question(data, **options):
     (only,) = resolved(data, **options).questions
-    return only
+    return sentence(only)
 
 
 def settled(data, **options):
@@ -143,7 +143,7 @@ def test_a_column_that_follows_from_the_class_is_a_question(leak, plain):
     table = plain.assign(other=leak((plain["label"] == "cancer").to_numpy(), np.random.default_rng(0)))
     assert "drop='other'" in question(table) and "keep='other'" in question(table)
     assert "other" not in settled(table, drop="other").table._schema.ranges
-    assert any("kept as a marker" in warning for warning in settled(table, keep="other").table.warnings)
+    assert settled(table, keep="other").table.roles["other"] in ("number", "category")
 
 
 def test_a_counter_with_gaps_and_an_earlier_score_are_questions(plain):

@@ -1,5 +1,6 @@
 """Commit f54ca30 is released: its names stay and its results hold. What any release stored opens."""
 
+import copy
 import json
 from fnmatch import fnmatchcase
 from functools import cache
@@ -16,7 +17,18 @@ PROSE = ("notes", "warnings", "lvqkit")
 # What a release changes on purpose, each with its reason. The records themselves are never rewritten.
 # A place is named as a failure names it, FILE/RECORD/KEY/..., and * stands for anything. The key may change or go.
 # For example: "commands.json/*/json/score/auc_interval": "Intervals now allow for ties."
-CHANGED: dict[str, str] = {}
+_OWN_MIX = "Probabilities are for the table's own mix. The studies below hold them to the earlier ones by Bayes's rule."
+CHANGED = {
+    "commands.json/*/json/score/*auc*": _OWN_MIX,
+    "commands.json/*/json/score/brier": _OWN_MIX,
+    "commands.json/*/json/comparators/*/auc*": _OWN_MIX,
+    "commands.json/*.csv/probability_*": _OWN_MIX,
+    "commands.json/*.csv/logistic_*": _OWN_MIX,
+    **dict.fromkeys(
+        (f"commands.json/*/predict/{key}" for key in ("predicted", "undecided", "score")),
+        "A row gets no call while a marker that could change it is missing.",
+    ),
+}
 
 pytestmark = [pytest.mark.full_statistics, pytest.mark.halves, pytest.mark.repeats]
 
@@ -91,12 +103,24 @@ def test_commands_answer_as_they_did(name):
 @pytest.mark.usefixtures("command")
 @pytest.mark.parametrize("run", record.STUDIES)
 def test_studies_select_and_predict_as_they_did(run):
-    assert_as_recorded(record.held_out(run), "studies.json", run)
+    now = record.held_out(run)
+    shares = record.studies()[run.split()[1]][0]["label"].value_counts(normalize=True)
+    for prefix in ("probability_", "logistic_"):  # the record has them for equally common classes
+        odds = pd.DataFrame({label: now[prefix + label] for label in shares.index}) / shares
+        now |= odds.div(odds.sum(axis=1), axis=0).add_prefix(prefix).to_dict("list")
+    assert_as_recorded(now, "studies.json", run)
 
 
 @pytest.mark.parametrize("name", released("stored.json"))
 def test_model_files_open_whole(name):
-    assert_as_recorded(record.stored_behaviour(record.HERE / "models" / name), "stored.json", name)
+    """The model answers every row as it did. `predict` withholds a call that a missing marker could change."""
+    now, then = record.stored_behaviour(record.HERE / "models" / name), copy.deepcopy(released("stored.json")[name])
+    answers = now.get("lvqkit.predict", {})
+    for row in (row for row, reason in enumerate(answers.get("reason", [])) if "could change the call" in reason):
+        assert answers["imputed_cells"][row] > 0
+        for key in (key for key in then["lvqkit.predict"] if key.startswith(("prediction", "probability_", "reason"))):
+            then["lvqkit.predict"][key][row] = answers[key][row]
+    assert_holds(now, then, f"stored.json/{name}")
 
 
 def test_a_study_of_format_2_opens_with_all_its_steps():
@@ -105,6 +129,8 @@ def test_a_study_of_format_2_opens_with_all_its_steps():
         record.HERE / "models" / "format-2-study.lvq",
     )
     answers = lvqkit.predict(path, rows)
-    assert answers["prediction"].tolist() == rows["named"].tolist()
-    assert answers["probability_ill"].tolist() == pytest.approx(rows["risk"].tolist(), **TOLERANCE)
+    called = answers["prediction"].notna()
+    assert called.mean() > 0.7 and answers["reason"][~called].str.contains("is missing").all()
+    assert answers["prediction"][called].tolist() == rows["named"][called].tolist()
+    assert answers["probability_ill"][called].tolist() == pytest.approx(rows["risk"][called].tolist(), **TOLERANCE)
     assert lvqkit.load(path).feature_importances_.nonzero()[0].tolist() == [0, 1, 4]

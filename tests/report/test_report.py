@@ -98,7 +98,8 @@ def test_it_has_what_a_paper_needs(command, frame, flags):
         "Schneider",
         "largest class scores 50.0%",
         digest,
-        f"lvqkit {flags[0]} data.csv --target",
+        f"lvqkit {flags[0]} data.csv --",
+        "--target label",
     ):
         assert part in page()
     if "score" in result:

@@ -197,4 +197,4 @@ def test_the_calculator_takes_a_row_from_an_assays_own_file(done, command, brows
     row, tab = study()[1]["narrow"][:1], browse("page.html")
     tab.fill("#pasted", row.to_csv(sep="\t", index=False))
     assert float(tab.input_value("[name='narrow:n1']")) == row["n1"][0]
-    assert tab.inner_text("#prediction").startswith("Class: ")
+    assert tab.inner_text("#prediction").startswith("Test ")

@@ -128,7 +128,7 @@ def test_a_column_that_may_be_the_centre_is_asked_about():
     for table in (frame.rename(columns={"hospital": "Site"}), pd.get_dummies(frame, columns=["hospital"], dtype=int)):
         with pytest.raises(InputError, match=r"at which (hospital|centre)"):
             run(table)
-    assert "centres" not in run(frame, drop="hospital")[0]
+    assert "centres" not in run(frame, allow_confounder="hospital")[0]
     assert "Site=a" in run(frame.rename(columns={"hospital": "Site"}), keep="Site")[0]["short_list"]
 
 

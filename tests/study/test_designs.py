@@ -203,7 +203,7 @@ def test_an_included_feature_stays_and_makes_its_twin_needless(width):
         (lambda X, y, rng: np.where(rng.random(X.shape) < 0.03 + 0.2 * y[:, None], np.nan, X), "Gaps follow the class"),
         (
             lambda X, y, rng: X + 900 * np.outer(np.isin(np.arange(60), [4, 35]), np.arange(20) == 1),
-            "Row 6, column 'f1'",
+            "In 'f1', 909.367 (row 6)",
         ),
     ],
 )

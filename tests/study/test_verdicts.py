@@ -108,9 +108,9 @@ def test_validate_scores_only_what_predict_calls(screening):
     assert validate(screening, new).to_dict()["score"]["auc"] == expected["auc"]
 
 
-@pytest.mark.parametrize("impute", ["mean", "low"])
-def test_gaps_that_follow_the_class_get_a_question_and_no_advice_that_was_taken(impute):
+@pytest.mark.parametrize("answer", [{"keep": "f4"}, {"impute": "low"}])
+def test_gaps_that_follow_the_class_get_a_warning_and_no_advice_that_was_taken(answer):
     frame = cohort(120)
     frame["f4"] = np.exp(frame["f4"]).mask((frame["label"] == "healthy") & (frame.index > 20))
-    text = said(analyze(frame, "label", select=False, impute=impute, folds=2, jobs=1).to_dict())
-    assert "Why are they missing?" in text and ("If they are too low" in text) == (impute != "low")
+    text = said(analyze(frame, "label", select=False, folds=2, jobs=1, **answer).to_dict())
+    assert "Gaps follow the class" in text and ("too low to measure" in text) == ("keep" in answer)

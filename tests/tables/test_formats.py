@@ -16,6 +16,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lvqkit import InputError, read_table
+from support import doubts, said
 
 N = 24
 X = np.random.default_rng(0).normal(10, 1, N).round(2)
@@ -38,14 +39,14 @@ def read(path):
 
 
 def codes(table):
-    return [note.code for note in table.warnings]
+    return [note.code for note in doubts(table)]
 
 
 def test_spss_labels_and_declared_missing_codes(path, read):
     columns = {
         "x": np.r_[-99, 950, X[2:]],
         "smoker": np.resize([1.0, 2, 9], N),
-        "pain": np.arange(N) * 7 % 11.0,
+        "pain": np.minimum(np.arange(N) * 7 % 13.0, 10),
         "month": 1.39e10 + 86400 * X.round(),
         "label": np.r_[np.resize([1.0, 2], N - 1), 8],
     }
@@ -132,9 +133,7 @@ def test_arff(read, rows):
     assert table.feature_names == ["dose, %", "region=-", "region=NA", "region=it's 5%, or so"]
     assert_array_equal(table.X, [[1.5, 0, 1, 0], [np.nan, 0, 0, 1], [0, 1, 0, 0]] * 2)
     assert table.y.tolist() == list("aba") * 2
-    assert [note.facts["rows"] for note in table.warnings if note.code == "row_weights"] == ["4 rows"] * (
-        "{2}" in rows[0]
-    )
+    assert [note.values["rows"] for note in said(table, "row_weights")] == ["4 rows"] * ("{2}" in rows[0])
 
 
 def test_arff_slips(read):

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 from lvqkit import InputError, read_table
 from lvqkit.tables.new_rows import read_new_rows
 from lvqkit.tables.options import Reading
-from support import public_file, run_python
+from support import doubts, public_file, run_python
 
 N = 12
 X = np.random.default_rng(0).normal(size=N)
@@ -65,7 +65,7 @@ def test_a_frame_reads_as_its_file(name, target, library):
         assert list(table.roles.values()) == list(expected.roles.values())
         assert_array_equal(table.X, expected.X, strict=True)
         assert_array_equal(table.y, expected.y, strict=True)
-        assert [(w.code, w.columns) for w in table.warnings] == [(w.code, w.columns) for w in expected.warnings]
+        assert [(w.code, w.columns) for w in doubts(table)] == [(w.code, w.columns) for w in doubts(expected)]
 
 
 @both_libraries
@@ -137,7 +137,7 @@ def test_what_is_no_measurement_is_left_out_and_keeps_its_position(column, role)
     make = pl.DataFrame if isinstance(column, pl.Series) else pd.DataFrame
     table = read_table(make({"c": column, "label": LABELS, "x": X}), target=1)
     assert (table.roles["c"], table.feature_names, table.y.tolist()) == (role, ["x"], LABELS)
-    assert table.notes[0].columns == ("c",)
+    assert table.messages[0].columns == ("c",)
 
 
 def test_a_date_can_be_kept_and_a_list_cannot():
@@ -245,7 +245,7 @@ def test_levels_match_between_files_and_frames(tmp_path, make, written, typed):
     for old, new in ((path, frame), (frame, path)):
         rows = read_new_rows(new, read_table(old, target="label", categorical="c").schema, Reading())
         assert_array_equal(rows.X, np.c_[repeated(0, 1), X])
-        assert not [note for note in rows.notes if note.is_warning]
+        assert not [note for note in rows.messages if note.is_warning]
 
 
 def test_a_declared_level_is_one_in_new_rows_too(tmp_path):

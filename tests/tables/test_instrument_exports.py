@@ -49,8 +49,8 @@ def assert_runs_through(command, name, twin):
     assert done.code == 0, done.err
     result = json.loads(done.out)
     assert set(twin.features[:2]) <= set(result["selected"]) <= set(twin.features)
-    assert any("possible batch effect" in text and twin.bookkeeping in text for text in result["warnings"])
-    assert "possible batch effect" in Path("out/report.html").read_text()
+    warned = [text for text in result["warnings"] if "possible batch effect" in text and twin.bookkeeping in text]
+    assert bool(warned) == bool(twin.bookkeeping) == ("possible batch effect" in Path("out/report.html").read_text())
     assert twin.bookkeeping in Path("out/plan.toml").read_text()
     assert command("select", "--plan=out", "--out=again", "--jobs=1").code == 0
     assert Path("again/features.csv").read_text() == Path("out/features.csv").read_text()
@@ -155,7 +155,8 @@ def test_bookkeeping_in_an_ordinary_table_is_a_question(name):
     frame = clinic()[["m0", "m1", "label"]].assign(**{name: np.arange(90) % 2 * 3 + np.arange(90) % 5})
     with pytest.raises(InputError, match="a run order, a plate"):
         analyze(frame, "label", **QUICK)
-    assert any("possible batch effect" in text for text in read_table(frame, target="label", drop=name).warnings)
+    assert "follows the class" in read_table(frame, target="label", drop=name).questions[0]
+    assert "possible batch effect" in read_table(frame, target="label", allow_confounder=name).warnings[0]
     assert not read_table(frame, target="label", keep=name).questions
 
 

@@ -10,7 +10,7 @@ from tables.exports import EXPORTS, options_for, study, write
 
 from lvqkit import InputError, read_table
 from lvqkit.tables.new_rows import read_new_rows
-from lvqkit.tables.options import Design, Reading
+from lvqkit.tables.options import Reading, TableOptions
 
 S = study()
 
@@ -56,7 +56,7 @@ def test_prediction_keeps_the_samples_that_a_cohort_leaves_out(read, tmp_path):
     schema, data = read(exports.general(S), S.sheet()).schema, write(tmp_path / "new", exports.general(S))
     reading = Reading(samples=write(tmp_path / "few", [row for row in S.sheet() if row[0] != S.samples[0]]))
     assert read_new_rows(data, schema, reading).X.tolist() == S.values.tolist()
-    cohort = read_new_rows(data, schema, reading, design=Design())
+    cohort = read_new_rows(data, schema, reading, cohort=TableOptions())
     assert cohort.X.tolist() == S.values[1:].tolist()
     assert cohort.labels.as_labels().tolist() == S.labels[1:]
 

@@ -171,7 +171,10 @@ def test_repeated_names_stay_apart(read):
     [
         (with_column("ward", ["east", "west"] * 15), "'ward' gives the label away"),
         (with_column("score", [i / 100 + i % 2 for i in range(30)]), "'score' alone can tell the classes"),
-        (with_column("size", [i / 7 if i % 2 else "" for i in range(30)]), "'size' is empty gives the label away"),
+        (
+            with_column("size", [i / 7 if i % 2 else "" for i in range(30)]),
+            "'size' is missing much more often in one class",
+        ),
         (with_column("age", [-999, *(40 + i % 9 for i in range(29))]), "missing=-999"),
     ],
 )

@@ -150,4 +150,4 @@ def test_a_giveaway_is_found_in_a_large_matrix():
     values[7000, labels == 1] = np.nan
     matrix = pd.DataFrame(values, index=[f"g{i}" for i in range(10_000)], columns=names)
     table = read_table(matrix, target="group", samples=pd.DataFrame({"name": names, "group": labels}))
-    assert {name for note in table.notes if note.code == "separates" for name in note.columns} == {"g7000", "g9000"}
+    assert {name for note in table.messages if note.code == "separates" for name in note.columns} == {"g7000", "g9000"}

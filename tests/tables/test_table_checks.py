@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from lvqkit import read_table
+from support import said, sentence
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -16,10 +17,6 @@ A, B, C = ROW % 2, ROW // 2 % 2, ROW // 4 % 3
 
 def read(columns, label=A):
     return read_table(pl.DataFrame({**columns, "label": label}), target="label")
-
-
-def said(table, code):
-    return [note for note in table.notes if note.code in code.split()]
 
 
 @pytest.mark.parametrize(
@@ -34,8 +31,10 @@ def said(table, code):
 )
 def test_columns_that_give_the_label_away_together(label, names, what):
     others = {f"g{i}": np.random.default_rng(i).integers(3, size=N) for i in range(15)}
-    (note,) = said(read(others | {"a": np.array(["wt", "ko"])[A], "b": B, "c": C}, label), "separates")
-    assert note.columns == tuple(names) and what in note and note.is_warning
+    (note,) = said(
+        read(others | {"a": np.array(["wt", "ko"])[A], "b": B, "c": C}, label), "separates_together separates_class"
+    )
+    assert note.columns == tuple(names) and what in sentence(note) and note.is_warning
 
 
 @pytest.mark.parametrize("n_rows", [12, 40])
@@ -43,7 +42,8 @@ def test_random_categories_give_nothing_away(n_rows):
     for seed in range(6):
         values = np.random.default_rng(seed).integers(2 + seed % 3, size=(12, n_rows))
         assert not said(
-            read({f"g{i}": v for i, v in enumerate(values)}, ROW[:n_rows] % (2 + seed % 2)), "giveaway separates"
+            read({f"g{i}": v for i, v in enumerate(values)}, ROW[:n_rows] % (2 + seed % 2)),
+            "giveaway separates separates_class separates_together one_class_record",
         )
 
 
@@ -71,18 +71,18 @@ def test_day_numbers(name, first, role):
 )
 def test_a_target_of_many_values_points_to_the_class(label, warned):
     notes = said(read({"x": NOISE, "sex": B, "Diagnosis": np.array(["ill", "well"])[A]}, label), "many_classes")
-    assert ["pass target='Diagnosis'" in note for note in notes] == [True] * warned
+    assert ["pass target='Diagnosis'" in sentence(note) for note in notes] == [True] * warned
 
 
 def test_a_column_of_zeros_is_named():
     (note,) = said(read({"x": NOISE, "absent": 0 * ROW}), "one_value")
-    assert note.columns == ("absent",) and "every value is 0" in note
+    assert note.columns == ("absent",) and "every value is 0" in sentence(note)
 
 
 def test_duplicate_rows_are_counted():
     x = np.r_[NOISE[:-7], NOISE[[3, 3, 5]], [np.nan] * 4]
     (note,) = said(read({"x": x, "z": 2 * x}), "duplicate_rows")
-    assert "of 2 rows" in note and "row 89 (from 0) repeats row 3" in note and note.is_warning
+    assert "of 2 rows" in sentence(note) and "row 89 (from 0) repeats row 3" in sentence(note) and note.is_warning
     assert not said(read({"b": B, "c": C}), "duplicate_rows")
 
 
@@ -96,6 +96,5 @@ def test_duplicate_rows_are_counted():
     ],
 )
 def test_a_note_on_many_columns_is_said_once(code, column):
-    notes = read({f"c{i}": column for i in range(51)}).notes
-    (note,) = [note for note in notes if note.code == code]
+    (note,) = said(read({f"c{i}": column for i in range(51)}), code)
     assert len(note.columns) == 51

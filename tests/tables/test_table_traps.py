@@ -89,9 +89,9 @@ def test_measurements_with_like_names_are_features(read, name):
 @pytest.mark.parametrize(
     ("columns", "said"),
     [
-        ({"crp": np.r_[LEVEL[:8], 4120, LEVEL[9:]]}, "Warning: Row 10, column 'crp': 4120"),
-        ({"crp": np.r_[0.04, LEVEL[1:] + 900]}, "Warning: Row 2, column 'crp': 0.04"),
-        ({"lesions": np.where(ILL | (LEVEL > 42), np.arange(N) % 3, "none")}, "Warning: Cells of 'lesions'"),
+        ({"crp": np.r_[LEVEL[:8], 4120, LEVEL[9:]]}, "Warning: In 'crp', 4120 (row 10)"),
+        ({"crp": np.r_[0.04, LEVEL[1:] + 900]}, "Warning: In 'crp', 0.04 (row 2)"),
+        ({"lesions": np.where(ILL | (LEVEL > 42), np.arange(N) % 3, "none")}, "'lesions' is missing much more often"),
         ({"region": np.resize(["EU", "NA", "AS"], N)}, "Counted as missing: 'NA'"),
         ({"race": np.arange(N) % 3 + 1}, "'race'. If they are codes"),
         ({"pressure": [f"{100 + i % 40}/80" for i in range(N)]}, "pairs of numbers: 'pressure'"),

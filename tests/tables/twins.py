@@ -94,15 +94,13 @@ def adat():
 
 
 def mwtab():
-    factors = [f"group:{label} | batch:{'AB'[i > 21]}" for i, label in enumerate(LABELS)]
+    factors = [f"group:{label} | site:{'AB'[i % 2]}" for i, label in enumerate(LABELS)]
     top = [["#METABOLOMICS WORKBENCH STUDY_ID:ST000000"], ["VERSION   ", 1], ["#PROJECT"]]
     top += [["PR:PROJECT_SUMMARY   ", "Plasma of cases, controls; and more, as described."]] * 160
     top += [["SUBJECT_SAMPLE_FACTORS  ", "-", *pair] for pair in zip(SAMPLES, factors, strict=True)]
     data = [["Samples", *SAMPLES], ["Factors", *factors], *([NAMES[i], *COLUMNS[i]] for i in range(8))]
     end = [["METABOLITES_START"], ["metabolite_name", "mz"], *([name, 90.5] for name in NAMES), ["METABOLITES_END"]]
-    return Twin(
-        [*top, ["MS_METABOLITE_DATA_START"], *data, ["MS_METABOLITE_DATA_END"], *end, ["#END"]], "group", "batch"
-    )
+    return Twin([*top, ["MS_METABOLITE_DATA_START"], *data, ["MS_METABOLITE_DATA_END"], *end, ["#END"]], "group", "")
 
 
 def spectronaut():

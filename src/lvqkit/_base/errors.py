@@ -1,7 +1,10 @@
 """Bad input, as opposed to a fault of ours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+from lvqkit._base.notes import Message, Note
+from lvqkit._base.wording import PYTHON, Wording
 
 OUR_FAULT = "This is a fault in lvqkit, and not in your input. Please report it."
 
@@ -19,9 +22,48 @@ class InputError(ValueError):
     n_samples must be a whole number of at least 1, not 0.
     """
 
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)
-        self.note = args[0] if args else ""  # stays as it was raised, whereas `args` get a caller's wording
+    def __init__(self, *causes: Message | str) -> None:
+        self.messages = tuple(map(as_message, causes))
+        self.is_worded = False  # by a front end, which an outer one then leaves alone
+        super().__init__(error_text(self, PYTHON))
+
+
+def error_text(error: InputError, wording: Wording) -> str:
+    """The one cause, or a numbered list of the open questions."""
+    sentences = [wording.sentence(message) for message in error.messages]
+    if len(sentences) < 2:
+        return "".join(sentences)
+    numbered = (f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1))
+    return "\n".join(["These need an answer first:", *numbered])
+
+
+def as_message(cause: Message | str) -> Message:
+    """Plain text, such as a library's error, as a message without answers."""
+    return Note("refused", "{cause}", cause=cause) if isinstance(cause, str) else cause
+
+
+def refuse_if_open(messages: Iterable[Message]) -> None:
+    """Raise all the questions among the messages at once."""
+    if questions := [message for message in messages if message.is_question]:
+        raise InputError(*questions)
+
+
+@contextmanager
+def refusals_in(wording: Wording) -> Iterator[None]:
+    """Give a task's refusals the caller's wording, and mark any other error as our fault."""
+    try:
+        yield
+    except InputError as error:
+        if not error.is_worded:
+            error.args = (error_text(error, wording),)
+            error.is_worded = True
+        raise
+    except (OSError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if OUR_FAULT not in getattr(error, "__notes__", ()):
+            error.add_note(OUR_FAULT)
+        raise
 
 
 @contextmanager
@@ -32,4 +74,4 @@ def checking_input() -> Iterator[None]:
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(*error.args) from None
+        raise InputError(str(error)) from None

@@ -1,6 +1,7 @@
 """Bounds on what a file may unpack to and on what a model may need, so that too much is refused before it is taken."""
 
 import os
+from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
@@ -25,13 +26,17 @@ def limit(name: str) -> int:
         raise InputError(f"The environment variable {name} must be a number, not {given!r}.") from None
 
 
+class LimitError(InputError):
+    """The input is past a stated limit, and may otherwise be sound."""
+
+
 def check_limit(name: str, amount: int, subject: str = "The file has", remedy: str = "") -> None:
-    """`remedy` is a note's template."""
+    """Refuse an amount above the limit of this name. `remedy` is a message's template."""
     if amount > limit(name):
         text = "{subject} more than the limit of {most:,} {things}."
         remedy += " If it really is that large, raise the limit with the environment variable {name}."
-        facts = {"subject": subject, "most": limit(name), "things": _LIMITS[name][1], "name": name}
-        raise InputError(Note("too_large", text, remedy.strip(), columns=(), warning=False, **facts))
+        values: dict[str, Any] = {"subject": subject, "most": limit(name), "things": _LIMITS[name][1], "name": name}
+        raise LimitError(Note("too_large", text, remedy.strip(), **values))
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

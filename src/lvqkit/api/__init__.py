@@ -3,18 +3,21 @@
 from lvqkit._base.errors import OUR_FAULT, InputError
 from lvqkit._base.keywords import extend_signature
 from lvqkit._base.limits import check_limit, limit
-from lvqkit._base.notes import WARNING, Option, counted, quoted
+from lvqkit._base.notes import Option, counted, quoted
 from lvqkit._base.options import Declaration, Named, declared, flags_of, several
+from lvqkit._base.wording import WARNING, Wording
 from lvqkit.api.analyze import run_study
-from lvqkit.api.caller import Caller, Running, warm_up
+from lvqkit.api.caller import Caller, Command, Running, warm_up
 from lvqkit.api.demo import run_demo
 from lvqkit.api.example import run_example
 from lvqkit.api.export import run_export
 from lvqkit.api.inspect import run_inspection
+from lvqkit.api.messages import Notice
 from lvqkit.api.predict import PREDICT_OPTIONS, prediction_lines, run_prediction
 from lvqkit.api.recalibrate import RECALIBRATE_OPTIONS, run_recalibration
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
 from lvqkit.api.validate import VALIDATE_OPTIONS, run_validation
+from lvqkit.persistence.writer import recover
 from lvqkit.plan.options import Plan, Selecting
 from lvqkit.tables.options import Reading
 
@@ -26,14 +29,17 @@ __all__ = [
     "VALIDATE_OPTIONS",
     "WARNING",
     "Caller",
+    "Command",
     "Declaration",
     "InputError",
     "Named",
+    "Notice",
     "Option",
     "Plan",
     "Reading",
     "Running",
     "Selecting",
+    "Wording",
     "check_limit",
     "counted",
     "declared",
@@ -42,6 +48,7 @@ __all__ = [
     "limit",
     "prediction_lines",
     "quoted",
+    "recover",
     "run_demo",
     "run_example",
     "run_export",

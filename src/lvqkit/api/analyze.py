@@ -2,13 +2,14 @@
 
 import os
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.options import declared, flags_of
-from lvqkit.api.caller import Caller, Running
+from lvqkit.api.caller import Caller, Command, Running
 from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN
 from lvqkit.plan.options import Plan
 
@@ -65,7 +66,7 @@ def analyze(
     """
     check_keywords(analyze, options)
     named = {name: value for name, value in {"data": data, "target": target}.items() if value is not None}
-    caller = Caller(_command(data, {"target": target, "plan": plan} | options))
+    caller = Caller(Command(_as_call, [] if data is None else [data], {"target": target, "plan": plan} | options))
     study = run_study(named | options, _path(plan), _path(out), caller)
     for warning in study.to_dict()["warnings"]:
         warnings.warn(warning, stacklevel=2)
@@ -95,9 +96,9 @@ def _path(given: str | os.PathLike[str] | None) -> Path | None:
     return None if given is None else Path(given)
 
 
-def _command(data: object, keywords: dict[str, Any]) -> str:
+def _as_call(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> str:
     shown = [f"{name}={_shown(value, name)}" for name, value in keywords.items() if value is not None]
-    return f"lvqkit.analyze({', '.join([_shown(data, 'data')] * (data is not None) + shown)})"
+    return f"lvqkit.analyze({', '.join([*(_shown(data, 'data') for data in arguments), *shown])})"
 
 
 def _shown(value: object, name: str) -> str:

@@ -1,16 +1,20 @@
 """Who asks, and how the work is to be done. None of this changes a result."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Wording, as_keyword, refusals_in
-from lvqkit._base.options import Options, declared, option
+from lvqkit._base.errors import InputError, refusals_in
+from lvqkit._base.notes import Message, Note
+from lvqkit._base.options import Options, declared, option, several, with_sources
+from lvqkit._base.wording import PYTHON, Wording
+from lvqkit.api.messages import Notice, notice_of
+from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
     from lvqkit.parallel.tasks import Progress
@@ -41,14 +45,49 @@ def _unseen_progress() -> "AbstractContextManager[Progress]":
 
 
 @dataclass(frozen=True)
+class Command:
+    """How to repeat a run. A front end gives the way to `spell` its arguments and options."""
+
+    spell: Callable[[Sequence[Any], Mapping[str, Any]], str] = lambda arguments, options: ""
+    arguments: Sequence[Any] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return self.spell(self.arguments, self.options)
+
+    def public(self, messages: Iterable[Message]) -> str:
+        """For a report: files go by their names, and a condition that may name a person by its column."""
+        options = dict(self.options)
+        for name in options.keys() & {"plan", "out", "against", "samples", "names", "assay"}:
+            plain = declared(Reading)[name].plain(options[name]) if name == "assay" else options[name]
+            options[name] = with_sources(plain, _file_name)
+        conditions = (message for message in messages if message.code == "filtered_rows")
+        private = [loose(one.columns[0]) for one in conditions if one.values["is_private"]]
+        if private:
+            options["where"] = tuple(_without_value(str(text), private) for text in several(options.get("where")))
+        return self.spell([_file_name(argument) for argument in self.arguments], options)
+
+
+def _file_name(source: Any) -> Any:
+    return Path(Path(source).name or ".") if isinstance(source, str | os.PathLike) else source
+
+
+def _without_value(condition: str, columns: list[str]) -> str:
+    return next((f"{column}=…" for column in columns if loose(condition).startswith(column)), condition)
+
+
+@dataclass(frozen=True)
 class Caller:
-    command: str  # how to repeat the run
-    wording: Wording = as_keyword
-    tell: Callable[[list[str]], object] = lambda notes: None  # gets the notes that should not wait for the result
+    command: Command
+    wording: Wording = PYTHON
+    tell: Callable[[list[Notice]], object] = lambda notices: None  # gets what should not wait for the result
     progress: Callable[[], "AbstractContextManager[Progress]"] = _unseen_progress
     owns_process: bool = False  # and so may set up its workers
     may_fork: bool = False  # no threads are running yet
     studies: Path | None = None  # a folder of earlier results, whose plans count as tried
+
+    def say(self, messages: Iterable[Message]) -> None:
+        self.tell([notice_of(message, self.wording) for message in messages])
 
     def workers(self, given: dict[str, Any]) -> AbstractContextManager[None]:
         from lvqkit.parallel.workers import own_workers

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from lvqkit._base.notes import refusals_in
+from lvqkit._base.errors import refusals_in
 from lvqkit.api.analyze import run_study
 from lvqkit.api.caller import Caller, split_running
 from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder, write_result

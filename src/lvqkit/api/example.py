@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, refusals_in
+from lvqkit._base.errors import InputError, refusals_in
+from lvqkit._base.notes import Note
 from lvqkit.api.caller import Caller
 from lvqkit.persistence.folders import check_free
 from lvqkit.persistence.output import csv_bytes

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from lvqkit._base.notes import worded
 from lvqkit.api.caller import Caller
+from lvqkit.api.messages import Notice, notice_of
 from lvqkit.persistence.folders import PLAN, RESULT, write_result
 from lvqkit.persistence.output import json_bytes
 
@@ -13,7 +13,8 @@ from lvqkit.persistence.output import json_bytes
 @dataclass(frozen=True)
 class Inspection:
     result: dict[str, Any]
-    guesses: list[str]  # the notes that are guesses, each with the option that overrules it
+    guesses: list[str]  # each with the option that overrules it
+    notices: list[Notice]  # the other notes, and the warnings
 
 
 def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> Inspection:
@@ -26,7 +27,7 @@ def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | No
         resolved, run = planned.resolved, planned.run
         result = table_facts(resolved, run.wording) | {
             "verdict": verdict(resolved),
-            "questions": [worded(question, run.wording) for question in resolved.questions],
+            "questions": [run.wording.sentence(question) for question in resolved.questions],
             "plan": intentions(resolved),
             "settings": settings_of(resolved.plan, resolved.table),
             "look": resolved.overview.to_dict(),
@@ -37,6 +38,7 @@ def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | No
             from lvqkit.report.contents import inspection_page
 
             files = {RESULT: json_bytes(result), PLAN: plan_file(resolved, out)}
-            report = inspection_page(resolved, result, run.wording).files(replace(run, n_jobs=1))
+            report = inspection_page(resolved, result, run.wording.public).files(replace(run, n_jobs=1))
             write_result(out, files | report, run.inputs, planned.running.force)
-    return Inspection(result, [worded(guess, run.wording) for guess in resolved.guesses])
+    others = [notice_of(one, caller.wording) for one in resolved.table.messages if one not in resolved.guesses]
+    return Inspection(result, [run.wording.sentence(guess) for guess in resolved.guesses], others)

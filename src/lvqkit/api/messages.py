@@ -1,39 +1,41 @@
-"""Notes and refusals as plain data, for a front end that shows each beside the option that answers it."""
+"""Messages in a front end's words, each with its kind and the options that answer it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Note, Option, Question, Wording, renaming, worded
-from lvqkit.plan.models import OPTION_FOR
+from lvqkit._base.notes import Message, Option
+from lvqkit._base.wording import Wording
+from lvqkit.plan.options import OPTION_FOR
 
 Kind = Literal["error", "question", "warning", "note"]
 
 
 @dataclass(frozen=True)
-class Message:
+class Notice:
     text: str
     kind: Kind = "error"
-    options: tuple[Option, ...] = ()  # that it speaks of, in order
+    answers: tuple[Option, ...] = ()
+    mentions: tuple[str, ...] = ()  # the options that it names, by which one without answers is put in its place
 
     @property
     def stops(self) -> bool:
         return self.kind in ("error", "question")
 
 
-def message_of(note: str, wording: Wording, is_refusal: bool = False) -> Message:
-    options: list[Option] = []
+def notice_of(message: Message, wording: Wording, is_refusal: bool = False) -> Notice:
+    mentions: list[str] = []
 
-    def collecting(option: Option) -> str:
-        options.append(option)
-        return wording(option)
+    def word(option: Option) -> str:
+        mentions.append(option.name)
+        return wording.option(option)
 
-    text = worded(note, renaming(OPTION_FOR, collecting))
-    kind: Kind = "error" if is_refusal else "warning" if text.startswith(WARNING) else "note"
-    return Message(text.removeprefix(WARNING), "question" if isinstance(note, Question) else kind, tuple(options))
+    text = replace(wording, option=word).renaming(OPTION_FOR).sentence(message)
+    kind: Kind = (
+        "question" if message.is_question else "error" if is_refusal else "warning" if message.is_warning else "note"
+    )
+    return Notice(text, kind, message.answers, tuple(mentions))
 
 
-def refusals_of(error: InputError, wording: Wording) -> list[Message]:
-    note = error.note if isinstance(error.note, str) else str(error)
-    causes = note.facts.values() if isinstance(note, Note) and note.code == "questions" else [note]
-    return [message_of(cause, wording, is_refusal=True) for cause in causes if isinstance(cause, str)]
+def refusals_of(error: InputError, wording: Wording) -> list[Notice]:
+    return [notice_of(message, wording, is_refusal=True) for message in error.messages]

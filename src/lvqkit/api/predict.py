@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, Note, as_keyword, counted, refusals_in, worded
+from lvqkit._base.errors import InputError, refusals_in
+from lvqkit._base.notes import Note, counted
 from lvqkit._base.options import Options, declared, flags_of, option
+from lvqkit._base.wording import PYTHON
 from lvqkit.api.caller import Caller, Running, files_among, split_running
-from lvqkit.persistence.folders import check_file
+from lvqkit.persistence.folders import check_file, check_unedited
 from lvqkit.persistence.output import csv_bytes
 from lvqkit.persistence.writer import write_files
 from lvqkit.tables.options import Reading
@@ -96,12 +97,12 @@ def predictions(model: Any, data: Any, asking: Asking, library: Library, reading
     from lvqkit.deployment.prediction import predict_rows
     from lvqkit.tables.new_rows import read_new_rows
 
-    with refusals_in(as_keyword):
+    with refusals_in(PYTHON):
         predictor, _ = open_model(model)
         result = predict_rows(predictor, read_new_rows(data, predictor.schema, reading), *asking.plain())
-    for note in result.summary["notes"]:
-        if note.startswith(WARNING):
-            warnings.warn(note.removeprefix(WARNING), stacklevel=3)
+    for message in result.messages:
+        if message.is_warning:
+            warnings.warn(PYTHON.sentence(message), stacklevel=3)
     answers = nw.from_dict(result.columns, backend=library_of(data) or library).to_native()
     has_index = library_of(data) == "pandas" and len(answers) == len(data)
     return answers.set_axis(data.index) if has_index else answers
@@ -130,14 +131,16 @@ def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller
         check_file(out, _PREDICTIONS, [*read, *files_among(data, *asked.other_sources)], running.force)
         rows = read_new_rows(data, predictor.schema, asked, asking.target, asking.id)
         result = predict_rows(predictor, rows, *asking.plain())
+        check_unedited(out, [*result.columns, *rows.identifiers, *predictor.schema.identifiers])
     write_files(out.parent, {out.name: csv_bytes(result.columns)})
-    return result.summary | {"notes": [worded(note, caller.wording) for note in result.summary["notes"]]}
+    caller.say(result.messages)
+    return result.summary | {"notes": [caller.wording.line(message) for message in result.messages]}
 
 
 def prediction_lines(summary: dict[str, Any]) -> list[str]:
     counts = ", ".join(f"{count} {label}" for label, count in summary["predicted"].items())
     undecided = f"; {summary['undecided']} undecided" if summary["undecided"] else ""
-    lines = [f"{counted(summary['n_samples'], 'row')}: {counts}{undecided}"]
+    lines = [f"{counted(summary['n_samples'], 'row')}: {counts}{undecided}", *summary["meaning"]]
     if score := summary["score"]:
         text = "Against the labels of {n_scored} rows: accuracy {accuracy:.3f}, balanced {balanced_accuracy:.3f}"
         lines += [text.format(**score), "If the model learned from these rows, that is too optimistic."]

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Wording
+from lvqkit._base.notes import Message
 from lvqkit._base.options import declared
+from lvqkit._base.wording import Wording
 from lvqkit.api.caller import files_among
-from lvqkit.api.messages import Message, message_of, refusals_of
+from lvqkit.api.messages import Notice, notice_of, refusals_of
 from lvqkit.deployment.opening import open_model
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import resolve
@@ -25,7 +26,7 @@ from lvqkit.tables.columns.given import COLUMN_OPTIONS, contradict
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.formats import sheet_names
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.new_rows import new_layout
+from lvqkit.tables.new_rows import new_layout, with_known_assays
 from lvqkit.tables.options import Reading, TableOptions
 from lvqkit.tables.read import layout_of
 
@@ -37,7 +38,7 @@ _Options = tuple[tuple[str, Any], ...]
 class Preview:
     """As far as the options allow. `messages` say why it goes no further."""
 
-    messages: list[Message] = field(default_factory=list)
+    messages: list[Notice] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     layout: str = ""
     n_rows: int = 0
@@ -67,7 +68,7 @@ def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Previe
     try:
         reading = Reading(**{name: value for name, value in given.items() if name in declared(Reading)})
         schema = open_model(model)[0].schema
-        layout = new_layout(given["data"], schema, reading, given.get("target"), True, [])
+        layout = new_layout(given["data"], schema, with_known_assays(reading, schema), given.get("target"), True, [])
         preview.guessed = {"target": schema.target, "groups": schema.groups}
         _show_layout(preview, layout, reading, given.get("target", schema.target))
         preview.classes = list(preview.levels)
@@ -104,10 +105,10 @@ def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Previ
         layout, said = _layout(given["data"], reading, stamp)
         _show_layout(preview, layout, reading, reading.target)
         if reading.target is None:
-            preview.messages = [message_of(note, wording) for note in said]
+            preview.messages = [notice_of(note, wording) for note in said]
             return preview
 
-        def read(data: Path, plan: Plan, notes: list[str]) -> Layout:
+        def read(data: Path, plan: Plan, notes: list[Message]) -> Layout:
             notes += said
             return layout
 
@@ -117,11 +118,11 @@ def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Previ
         preview.messages = refusals_of(error, wording)
         return preview
     table = resolved.table
-    reasons = {name: note.reason for note in table.notes if isinstance(note, Guess) for name in note.columns}
+    reasons = {name: wording.cause(note) for note in table.messages if note.is_guess for name in note.columns}
     guessed = (name for name in declared(Plan) if getattr(resolved.plan, name) != getattr(asked, name))
     return replace(
         preview,
-        messages=[message_of(note, wording) for note in (*resolved.questions, *table.notes)],
+        messages=[notice_of(note, wording) for note in (*resolved.questions, *table.messages)],
         classes=list(class_sizes(table))[:_MOST_CLASSES],
         roles={row["column"]: row | {"reason": reasons.get(row["column"])} for row in column_rows(table)},
         guessed={name: getattr(resolved.plan, name) for name in guessed},
@@ -131,8 +132,8 @@ def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Previ
 
 
 @lru_cache(maxsize=2)
-def _layout(data: Path, reading: TableOptions, stamp: tuple[int, ...]) -> tuple[Layout, list[str]]:
-    notes: list[str] = []
+def _layout(data: Path, reading: TableOptions, stamp: tuple[int, ...]) -> tuple[Layout, list[Message]]:
+    notes: list[Message] = []
     return layout_of(data, reading, notes), notes
 
 

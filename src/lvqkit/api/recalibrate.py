@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lvqkit._base.errors import refusals_in
 from lvqkit._base.keywords import check_keywords, with_keywords
-from lvqkit._base.notes import refusals_in
 from lvqkit._base.options import Declaration, declared
-from lvqkit.api.caller import Caller, split_running
+from lvqkit.api.caller import Caller, Command, split_running
 from lvqkit.api.predict import library_of
 from lvqkit.api.validate import VALIDATE_OPTIONS, scored_cohort
 from lvqkit.persistence.folders import HELD_OUT, MODEL
@@ -66,7 +66,7 @@ def recalibrate(model: Any, data: Any, *, out: str | os.PathLike[str] | None = N
     0.05
     """
     check_keywords(recalibrate, options)
-    caller = Caller("lvqkit.recalibrate(model, data)")
+    caller = Caller(Command(lambda arguments, options: "lvqkit.recalibrate(model, data)"))
     result = run_recalibration(model, options | {"data": data}, None if out is None else Path(out), caller)
     for warning in result.to_dict()["warnings"]:
         warnings.warn(warning, stacklevel=2)

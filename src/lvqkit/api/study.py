@@ -8,8 +8,9 @@ from typing import Any
 
 import narwhals as nw
 
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import WARNING, listed, refusals_in
+from lvqkit._base.errors import InputError, refusals_in
+from lvqkit._base.notes import listed
+from lvqkit._base.wording import WARNING
 from lvqkit.api.planning import plan_file
 from lvqkit.api.predict import Asking, Library, predictions
 from lvqkit.api.reported import Reported
@@ -154,4 +155,4 @@ class Study(Reported):
 
     @cached_property
     def _page(self) -> Page:
-        return analysis_page(self._analysis, self._run.wording)
+        return analysis_page(self._analysis, self._run.wording.public)

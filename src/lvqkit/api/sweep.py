@@ -28,12 +28,19 @@ def run_sweep(
     from lvqkit.report.contents import sweep_page
     from lvqkit.study.sweep import analyse_sweep
 
-    with caller.workers(given), planning(given | {"select": False}, None, out, [SWEEP], caller) as planned:
+    with (
+        caller.workers(given),
+        planning({"model": "gmlvq"} | given | {"select": False}, None, out, [SWEEP], caller) as planned,
+    ):
         run = planned.run
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse_sweep(planned.resolved, etas, splits, run.n_jobs, progress)
         result = analysis.summary(run.wording)
         rows = {name: column.tolist() for name, column in analysis.result.table().items()}
-        files = {RESULT: json_bytes(result), SWEEP: csv_bytes(rows), **sweep_page(analysis, run.wording).files(run)}
+        files = {
+            RESULT: json_bytes(result),
+            SWEEP: csv_bytes(rows),
+            **sweep_page(analysis, run.wording.public).files(run),
+        }
         write_result(out, files, run.inputs, planned.running.force)
     return result, analysis.verdict()

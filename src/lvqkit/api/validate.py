@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lvqkit._base.notes import refusals_in
+from lvqkit._base.errors import refusals_in, refuse_if_open
+from lvqkit._base.notes import Message
 from lvqkit._base.options import declared, flags_of
-from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
+from lvqkit.api.caller import Caller, Command, Running, files_among, split_running, title_of
 from lvqkit.api.predict import library_of
 from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, check_folder
 from lvqkit.plan.options import Plan
@@ -113,7 +114,7 @@ def validate(
         "seed": seed,
         "force": force,
     }
-    caller = Caller("lvqkit.validate(model, data)")
+    caller = Caller(Command(lambda arguments, options: "lvqkit.validate(model, data)"))
     result = run_validation(model, given | reading, None if out is None else Path(out), caller, against)
     for warning in result.to_dict()["warnings"]:
         warnings.warn(warning, stacklevel=2)
@@ -124,7 +125,6 @@ def run_validation(
     model: Any, given: dict[str, Any], out: Path | None, caller: Caller, against: Any = None
 ) -> "Validation":
     from lvqkit.api.validation import Validation
-    from lvqkit.deployment.cohort import compared
     from lvqkit.deployment.opening import open_model
 
     with refusals_in(caller.wording):
@@ -132,11 +132,7 @@ def run_validation(
         asked = Plan(**options)
         predictor, read = open_model(model)
         rival, also_read = (None, []) if against is None else open_model(against)
-        cohort, run = scored_cohort(predictor, read + also_read, asked, out, [HELD_OUT], running, caller)
-        if rival is not None:
-            target = predictor.schema.target if asked.target is None else asked.target
-            alike = replace(asked, target=target, positive=None, prevalence=None)
-            cohort = compared(cohort, scored_cohort(rival, [], alike, None, [], running, caller)[0])
+        cohort, run = scored_cohort(predictor, read + also_read, asked, out, [HELD_OUT], running, caller, rival)
         result = Validation(cohort, run, library_of(asked.data) or "polars")
         if out is not None:
             result.save(out, force=running.force)
@@ -151,17 +147,31 @@ def scored_cohort(
     files: list[str],
     running: Running,
     caller: Caller,
+    rival: "Predictor | None" = None,
 ) -> tuple["Cohort", Run]:
     """`read` are the model's files, and `files` those that will be written beside the result and the report."""
-    from lvqkit.deployment.cohort import validated
+    from lvqkit.deployment.cohort import compared, open_questions, validated
     from lvqkit.tables.digest import sha256_of
     from lvqkit.tables.new_rows import read_new_rows
 
     inputs = [*read, *files_among(asked.data, *asked.other_sources)]
     if out is not None:
         check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
-    rows = read_new_rows(asked.data, predictor.schema, asked, asked.target, design=asked, groups=asked.groups)
-    run = Run(
-        title_of(asked.data), sha256_of(asked.data, asked.other_sources), caller.command, caller.wording, 1, inputs
+    models = [(predictor, asked)]
+    if rival is not None:
+        target = predictor.schema.target if asked.target is None else asked.target
+        models.append((rival, replace(asked, target=target, positive=None, prevalence=None)))
+    schemas = [model.schema for model, _ in models]
+    tables = [
+        read_new_rows(own.data, model.schema, own, own.target, cohort=own, rivals=schemas) for model, own in models
+    ]
+    questions: list[Message] = []
+    for (model, own), rows in zip(models, tables, strict=True):
+        questions += [question for question in open_questions(model, rows, own) if question not in questions]
+    refuse_if_open(questions)
+    cohorts = [validated(model, rows, own) for (model, own), rows in zip(models, tables, strict=True)]
+    cohort = cohorts[0] if rival is None else compared(*cohorts)
+    data_sha256 = sha256_of(asked.data, asked.other_sources)
+    return cohort, Run(
+        title_of(asked.data), data_sha256, caller.command.public(cohort.messages), caller.wording, 1, inputs
     )
-    return validated(predictor, rows, asked), run

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lvqkit._base.notes import WARNING, refusals_in, worded
+from lvqkit._base.errors import refusals_in
+from lvqkit._base.wording import WARNING
 from lvqkit.api.predict import Library
 from lvqkit.api.reported import Reported
 from lvqkit.deployment.cohort import Cohort
@@ -69,7 +70,7 @@ class Validation(Reported):
         list of str
             Lines of text, as the command prints them.
         """
-        advice = [*cohort_certainty(self._cohort), worded(cohort_next_step(self._cohort), self._run.wording)]
+        advice = [*cohort_certainty(self._cohort), self._run.wording.sentence(cohort_next_step(self._cohort))]
         return [cohort_headline(self._cohort), *figure_lines(self.to_dict()), *advice]
 
     def __repr__(self) -> str:
@@ -80,4 +81,4 @@ class Validation(Reported):
 
     @cached_property
     def _page(self) -> Page:
-        return cohort_page(self._cohort, self._run.wording)
+        return cohort_page(self._cohort, self._run.wording.public)

@@ -16,6 +16,7 @@ from lvqkit.api import (
     Option,
     Plan,
     Running,
+    Wording,
     declared,
     several,
 )
@@ -150,6 +151,9 @@ def as_label(option: Option) -> str:
     if option.value is None or option.value is True:
         return f"“{label_of(option.name)}”"
     return f"“{label_of(option.name)}: {', '.join(map(typed, several(option.value)))}”"
+
+
+IN_A_FORM = Wording(as_label, verb="choose", shows_folders=False)
 
 
 def _parsed(one: Declaration, text: str) -> object:

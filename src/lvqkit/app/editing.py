@@ -17,6 +17,7 @@ ROLES = {
     "clinical": "Clinical feature",
     "adjust": "Adjust for it",
     "drop": "Leave out",
+    "allow_confounder": "Leave out, and do not adjust",
     "target": "Outcome",
     "groups": "Subject",
     "centre": "Centre",

@@ -1,22 +1,19 @@
 """What the page of a draft shows: its controls, and each message at the control that answers it."""
 
 import json
-import os
-import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from lvqkit.api import Declaration, Option, several
-from lvqkit.api.messages import Message, refusals_of
+from lvqkit.api.messages import Notice, refusals_of
 from lvqkit.api.preview import Preview, preview_rows, preview_study
-from lvqkit.app.drafts import NO, STUDY, YES, Draft, as_label, label_of, typed
+from lvqkit.app.drafts import IN_A_FORM, NO, STUDY, YES, Draft, as_label, label_of, typed
 from lvqkit.app.editing import ROLES, role_of, uses_of
 from lvqkit.app.workspace import Workspace
 
 FILES, COLUMNS = "files", "columns"  # places for messages, beside the options' names
-_AS_ROLE = ("keep", "clinical", "adjust", "drop", "divide_by", "categorical")
+_AS_ROLE = ("keep", "clinical", "adjust", "drop", "allow_confounder", "divide_by", "categorical")
 _PAGE = 12
 _NO_TABLE = "Add a table, or say which file is the table."
 _NO_SHEET = "Add the sample sheet too. One column with the samples' names is enough for new rows."
@@ -34,49 +31,48 @@ class Control:
 
 
 class Form:
-    def __init__(self, draft: Draft, workspace: Workspace, refusals: list[Message]) -> None:
+    def __init__(self, draft: Draft, workspace: Workspace, refusals: list[Notice]) -> None:
         self.draft = draft
         self.uses = {path: uses_of(draft, path, workspace) for path in draft.files}
         self.given, errors = draft.given(workspace)
         if draft.data is None:
-            self.preview = Preview([Message(_NO_SHEET if draft.assays else _NO_TABLE)] * bool(draft.files))
+            self.preview = Preview([Notice(_NO_SHEET if draft.assays else _NO_TABLE)] * bool(draft.files))
         elif draft.task == STUDY:
-            self.preview = preview_study(self.given, as_label)
+            self.preview = preview_study(self.given, IN_A_FORM)
         else:
-            self.preview = preview_rows(workspace.inside(str(draft.model)), self.given, as_label)
-        typing_errors = [message for error in errors for message in refusals_of(error, as_label)]
+            self.preview = preview_rows(workspace.inside(str(draft.model)), self.given, IN_A_FORM)
+        typing_errors = [message for error in errors for message in refusals_of(error, IN_A_FORM)]
         messages = [*refusals, *typing_errors, *self.preview.messages]
         if draft.task == STUDY and self.preview.columns and "target" not in draft.values:
-            messages.append(Message("Which column holds the outcome?", "question", (Option("target"),)))
-        folders = [workspace.inside(path).parent for path in draft.files]
-        self.messages = list({message.text: _for_a_form(message, folders) for message in messages}.values())
-        self.placed: dict[str, list[Message]] = defaultdict(list)
+            messages.append(Notice("Which column holds the outcome?", "question", (Option("target"),)))
+        self.messages = list(dict.fromkeys(messages))
+        self.placed: dict[str, list[Notice]] = defaultdict(list)
         for message in (one for one in self.messages if one.kind != "note"):
             self.placed[self.place_of(message)].append(message)
 
     @property
-    def stops(self) -> list[Message]:
+    def stops(self) -> list[Notice]:
         return [message for message in self.messages if message.stops]
 
     @property
     def is_ready(self) -> bool:
         return self.draft.data is not None and not self.stops
 
-    def place_of(self, message: Message) -> str:
+    def place_of(self, message: Notice) -> str:
         has_columns = bool(self.preview.columns)
-        for name in (option.name for option in message.options):
+        for name in (*(answer.name for answer in message.answers), *message.mentions):
             if name in _AS_ROLE and self.draft.task == STUDY and has_columns:
                 return COLUMNS
             if name in self.draft.options and self.draft.options[name].is_flag:
                 return name
         return FILES
 
-    def answers(self, message: Message) -> dict[str, str]:
-        """The options that the message spells out whole, as buttons: what each posts, and its label."""
-        whole = (one for one in message.options if one.name in self.draft.options and _is_whole(one, self.draft))
+    def answers(self, message: Notice) -> dict[str, str]:
+        """The answers that need nothing more from the user, as buttons: what each posts, and its label."""
+        whole = (one for one in message.answers if one.name in self.draft.options and one.value is not None)
         found = {}
         for option in whole:
-            texts = list(map(typed, several(True if option.value is None else option.value)))
+            texts = list(map(typed, several(option.value)))
             if not set(texts) <= set(self.draft.values.get(option.name, ())):
                 found[json.dumps([option.name, *texts])] = as_label(option).strip("“”")
         return found
@@ -138,18 +134,3 @@ class Form:
             return self.preview.offered
         known = {"positive": self.preview.classes or list(self.preview.levels), "sheet": self.preview.sheets}
         return known.get(one.name, one.choices)
-
-
-def _for_a_form(message: Message, folders: list[Path]) -> Message:
-    """The user knows a file by its name, and chooses where a command would pass a flag."""
-    text = re.sub(r"\bpass(?= “)", "choose", message.text.replace("Pass “", "Choose “"))
-    for folder in folders:
-        text = text.replace(f"{folder}{os.sep}", "")
-    return replace(message, text=text)
-
-
-def _is_whole(option: Option, draft: Draft) -> bool:
-    """Capitals that do not come from the user, as in COLUMN=VALUE, stand for what is to be filled in."""
-    if option.value is None:
-        return draft.options[option.name].default is False
-    return option.is_users or not re.search("[A-Z]{3}", str(option.value))

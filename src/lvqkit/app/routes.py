@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 
 from lvqkit import api
 from lvqkit.app import editing
-from lvqkit.app.drafts import OPTIONS, STUDY, Draft, as_label, label_of, unfinished
+from lvqkit.app.drafts import IN_A_FORM, OPTIONS, STUDY, Draft, label_of, unfinished
 from lvqkit.app.form import Form
 from lvqkit.app.guard import Guard
 from lvqkit.app.runs import DONE, RUNNING, Run, Runs
@@ -27,7 +27,7 @@ from lvqkit.app.workspace import Workspace
 
 # A report needs no script, and gets none even if someone has edited it.
 _OF_A_REPORT = "sandbox allow-same-origin allow-downloads; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_CALLER = api.Caller("lvqkit app", as_label)
+_CALLER = api.Caller(api.Command(), IN_A_FORM)
 _MOST_PREDICTIONS = 200
 
 
@@ -64,7 +64,7 @@ class _Pages:
             "label_of": label_of,
             "editing": editing,
         }
-        self.templates.globals |= {"most_bytes": api.limit("LVQKIT_MAX_BYTES"), "WARNING": api.WARNING}
+        self.templates.globals |= {"most_bytes": api.limit("LVQKIT_MAX_BYTES")}
 
     def home(self, request: Request) -> Response:
         studies, running = studies_in(self.workspace), self.runs.running

@@ -5,11 +5,14 @@ import secrets
 import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lvqkit.api.messages import Message
+from lvqkit.api import Command
+from lvqkit.api.messages import Notice
 from lvqkit.app.drafts import PREDICT, STUDY, Draft
 from lvqkit.app.studies import write_record
 from lvqkit.app.worker import PREDICTIONS, Job, work
@@ -17,6 +20,9 @@ from lvqkit.app.workspace import Workspace
 
 CommandLine = Callable[[str, Sequence[Path], Mapping[str, Any]], str]  # from a command, its paths and its options
 RUNNING, DONE, FAILED, CANCELLED = "running", "done", "failed", "cancelled"
+_NOT_PUBLISHED = (
+    "The study is finished, but could not get its name: {}. It is kept in {}, and is listed when the app next starts."
+)
 _KILLED = "The run was ended from outside, perhaps for lack of memory. Close other programs, and run it again."
 
 
@@ -41,7 +47,7 @@ class Run:
     state: str = RUNNING
     stages: dict[str, list[int]] = field(default_factory=dict)  # steps done, and in all
     headline: list[str] = field(default_factory=list)
-    refusals: list[Message] = field(default_factory=list)
+    refusals: list[Notice] = field(default_factory=list)
     study: str = ""
 
 
@@ -87,10 +93,11 @@ class Runs:
         model, against = ((name and self.workspace.inside(name)) or None for name in (draft.model, draft.against))
         options = {name: value for name, value in given.items() if name not in ("data", "select")}
         if model is None:
-            command = self.command_line("select" if given.get("select", True) else "train", [given["data"]], options)
+            name = "select" if given.get("select", True) else "train"
+            command = Command(partial(self.command_line, name), [given["data"]], options)
         else:
             options |= {"against": against, "out": PREDICTIONS if draft.task == PREDICT else f"lvqkit-{draft.task}"}
-            command = self.command_line(draft.task, [model, given["data"]], options)
+            command = Command(partial(self.command_line, draft.task), [model, given["data"]], options)
         return Job(draft.task, given, model, against, command, out)
 
     def _follow(self, run: Run) -> None:
@@ -100,7 +107,7 @@ class Runs:
                 self._note(run, *run.worker.pipe.recv())
         except (EOFError, OSError) as error:
             cause = f"The result could not be written: {error}." if getattr(error, "filename", None) else _KILLED
-            self._abandon(run, FAILED, [Message(cause)])
+            self._abandon(run, FAILED, [Notice(cause)])
 
     def _note(self, run: Run, event: str, content: Any) -> None:
         if event == "stage":
@@ -112,23 +119,29 @@ class Runs:
         elif event == FAILED:
             self._abandon(run, FAILED, content)
         else:
-            self._finish(run, content)
+            self._finish(run, *content)
 
-    def _finish(self, run: Run, lines: list[str]) -> None:
+    def _finish(self, run: Run, lines: list[str], notices: list[Notice], positive: str | None) -> None:
         with self._lock:
             if run.state != RUNNING:
                 return
-            write_record(run.job.out, run.draft, run.job.command, lines)
+            with suppress(OSError):  # without its record, a study is listed as one that the command made
+                write_record(run.job.out, run.draft, str(run.job.command), lines, notices, positive)
             table = run.draft.title.partition(".")[0]
-            run.study = self.workspace.publish(
-                run.job.out, table if run.draft.task == STUDY else f"{table}-{run.draft.task}"
-            )
+            try:
+                run.study = self.workspace.publish(
+                    run.job.out, table if run.draft.task == STUDY else f"{table}-{run.draft.task}"
+                )
+            except OSError as error:
+                run.refusals, run.state = [Notice(_NOT_PUBLISHED.format(error.strerror, run.job.out))], FAILED
+                run.worker.end()
+                return
             run.state = DONE
             if self._idle is not None:
                 self._idle.end()
             self._idle = run.worker  # whose own workers are warm
 
-    def _abandon(self, run: Run, state: str, refusals: list[Message]) -> None:
+    def _abandon(self, run: Run, state: str, refusals: list[Notice]) -> None:
         with self._lock:
             if run.state == RUNNING:
                 run.worker.end()

@@ -34,9 +34,20 @@ def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLin
         server = uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=2))
         address = f"http://127.0.0.1:{port}/?token={token}"
         tell(address)
+        door = workspace.scratch / f"open-{port}.html"
         if opens_browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(_redirect(address, door).as_uri(),), daemon=True).start()
         try:
             server.run([listener])
         finally:
             runs.close()
+            door.unlink(missing_ok=True)
+
+
+def _redirect(address: str, path: Path) -> Path:
+    """Write a page that leads to the address, for this user alone. Other users can read a browser's command line."""
+    path.unlink(missing_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as page:
+        page.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
+        page.write(f'<title>lvqkit</title><a href="{address}">Open lvqkit</a>')
+    return path

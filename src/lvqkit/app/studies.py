@@ -6,13 +6,13 @@ import io
 import json
 import zipfile
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from lvqkit.api import InputError
+from lvqkit.api import InputError, Notice, recover
 from lvqkit.api.planning import stored_options
 from lvqkit.app.drafts import Draft
 from lvqkit.app.worker import PREDICTIONS
@@ -30,6 +30,8 @@ class Study:
     about: str  # what tells it from similar studies
     draft: Draft | None  # if the app made it
     command: str | None
+    notices: list[Notice] = field(default_factory=list)  # of predictions, which have no report
+    positive: str | None = None  # their positive class
 
     def file(self, name: str) -> Path | None:
         return _file(self.workspace, self.name, name)
@@ -48,16 +50,42 @@ class Study:
 
     def predictions(self, most: int) -> list[list[str]]:
         path = self.file(PREDICTIONS)
-        return list(islice(csv.reader(io.StringIO(path.read_text("utf-8-sig"))), most + 1)) if path else []
+        rows = list(islice(csv.reader(io.StringIO(path.read_text("utf-8-sig"))), most + 1)) if path else []
+        return rows and _in_words(rows, self.positive)
 
 
-def write_record(folder: Path, draft: Draft, command: str, lines: list[str]) -> None:
+def _in_words(table: list[list[str]], positive: str | None) -> list[list[str]]:
+    """The predictions as a reader needs them: who, the answer, its probability, and why there is none."""
+    header, *rows = table
+    first = header.index("prediction")
+    shown = [i for i in range(first, len(header)) if header[i].startswith("probability_")]
+    titles = [f"Probability of {header[i].removeprefix('probability_')}" for i in shown]
+    if f"probability_{positive}" in header:
+        shown, titles = [header.index(f"probability_{positive}")], [f"Risk of {positive}"]
+    lines = [[*header[:first], "Result", *titles, "Why there is no call"]]
+    for row in rows:
+        call = row[first]
+        if call and positive is not None:
+            is_positive = positive in (call, call.removeprefix("'"))  # a CSV marks text that looks like a formula
+            call = f"Test {'positive' if is_positive else 'negative'}: {call}"
+        risks = [f"{float(row[i]):.1%}" if row[i] else "" for i in shown]
+        lines.append([*row[:first], call or "No call", *risks, row[header.index("reason", first)]])
+    return lines if any(line[-1] for line in lines[1:]) else [line[:-1] for line in lines]
+
+
+def write_record(
+    folder: Path, draft: Draft, command: str, lines: list[str], notices: list[Notice], positive: str | None
+) -> None:
     main = next(path for path in (folder / _RESULT, folder / PREDICTIONS) if path.exists())
-    record = {"draft": asdict(draft), "command": command, "lines": lines, "result": _digest(main)}
+    record: dict[str, Any] = {"draft": asdict(draft), "command": command, "lines": lines, "result": _digest(main)}
+    record["positive"] = positive
+    record["notices"] = [[notice.text, notice.kind] for notice in notices]
     (folder / _RECORD).write_text(json.dumps(record))
 
 
 def open_study(workspace: Workspace, name: str) -> Study:
+    with suppress(InputError, OSError):
+        recover(workspace.inside(name))
     main = None if name.startswith(".") else _file(workspace, name, _RESULT) or _file(workspace, name, PREDICTIONS)
     if main is None:
         raise InputError(f"There is no study named {name} in {workspace.root}.")
@@ -66,7 +94,18 @@ def open_study(workspace: Workspace, name: str) -> Study:
     about = _about(result)
     with suppress(KeyError, TypeError):
         if record["result"] == _digest(main):  # or else a command has replaced the result
-            return Study(workspace, name, written, record["lines"], about, Draft(**record["draft"]), record["command"])
+            notices = [Notice(text, kind) for text, kind in record.get("notices", [])]
+            return Study(
+                workspace,
+                name,
+                written,
+                record["lines"],
+                about,
+                Draft(**record["draft"]),
+                record["command"],
+                notices,
+                record.get("positive"),
+            )
     if "lvqkit" not in result:
         raise InputError(f"{name} holds no result of lvqkit.")
     return Study(workspace, name, written, [str(result.get("headline", "Open it for its report."))], about, None, None)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit import api
-from lvqkit.api.messages import Message, refusals_of
-from lvqkit.app.drafts import PREDICT, RECALIBRATE, STUDY, as_label
+from lvqkit.api.messages import Notice, refusals_of
+from lvqkit.app.drafts import IN_A_FORM, PREDICT, RECALIBRATE, STUDY
 
 PREDICTIONS = "predictions.csv"
 
@@ -25,7 +25,7 @@ class Job:
     given: dict[str, Any]
     model: Path | None
     against: Path | None
-    command: str
+    command: api.Command
     out: Path
 
 
@@ -39,7 +39,9 @@ def work(pipe: Connection) -> None:
     try:
         while job := pipe.recv():
             outs[:] = [job.out]
-            pipe.send(_outcome(job, pipe))
+            outcome = _outcome(job, pipe)
+            outs.clear()  # a whole result is the server's to publish
+            pipe.send(outcome)
     except (EOFError, OSError):
         _end(outs)
 
@@ -55,28 +57,34 @@ def _outcome(job: Job, pipe: Connection) -> tuple[str, object]:
         send("stage", (name, total))
         return lambda: send("step", name)
 
+    notices: list[Notice] = []
     caller = api.Caller(
-        job.command, as_label, progress=lambda: nullcontext(stage), owns_process=True, studies=job.out.parent
+        job.command,
+        IN_A_FORM,
+        notices.extend,
+        progress=lambda: nullcontext(stage),
+        owns_process=True,
+        studies=job.out.parent,
     )
     try:
-        return "done", _do(job, caller, send)
+        if job.task != PREDICT:
+            return "done", (_do(job, caller, send), [], None)
+        assert job.model is not None
+        summary = api.run_prediction(job.model, job.given, job.out / PREDICTIONS, caller)
+        return "done", (api.prediction_lines(summary), notices, summary["positive"])
     except api.InputError as error:
-        return "failed", refusals_of(error, as_label)
+        return "failed", refusals_of(error, IN_A_FORM)
     except MemoryError:
-        return "failed", [Message("There is not enough memory. Close other programs, or use fewer rows or columns.")]
+        return "failed", [Notice("There is not enough memory. Close other programs, or use fewer rows or columns.")]
     except OSError as error:
-        return "failed", [Message(f"The result could not be written: {error.strerror}.")]
+        return "failed", [Notice(f"The result could not be written: {error.strerror}.")]
     except Exception as error:
-        return "failed", [Message(f"{api.OUR_FAULT} {type(error).__name__}: {error}")]
+        return "failed", [Notice(f"{api.OUR_FAULT} {type(error).__name__}: {error}")]
 
 
 def _do(job: Job, caller: api.Caller, send: Callable[[str, object], None]) -> list[str]:
     """Returns the answer in lines."""
     result: Any
-    if job.task == PREDICT:
-        assert job.model is not None
-        summary = api.run_prediction(job.model, job.given, job.out / PREDICTIONS, caller)
-        return [*api.prediction_lines(summary), *summary["notes"]]
     if job.task == STUDY:
         result = api.run_study(job.given, None, None, caller)
     elif job.task == RECALIBRATE:

@@ -14,6 +14,8 @@ from typing import IO
 from lvqkit.api import InputError
 
 _STAGE = ".running-"
+_SIGNS_OF_A_RESULT = ("result.json", "predictions.csv")  # each is the last file to take its place
+_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)  # seconds, for which a virus scanner may hold new files
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # of Windows
 _ABANDONED_AFTER = 600  # seconds, which is longer than another server takes to write a result
 
@@ -57,15 +59,28 @@ class Workspace:
         return self.root / f"{_STAGE}{run}"
 
     def publish(self, stage: Path, title: str) -> str:
+        """Give a finished result a name of its own. If that fails, the result stays where it is."""
         stem = safe_name(title)[:80]
         name = next(f"{stem}-{n}" for n in count(1) if not os.path.lexists(self.root / f"{stem}-{n}"))
-        stage.rename(self.root / name)
+        for pause in _PAUSES:
+            with suppress(OSError):
+                return stage.rename(self.root / name).name
+            time.sleep(pause)
+        try:
+            return stage.rename(self.root / name).name
+        except OSError:
+            # What holds a file open seldom keeps it from being read.
+            shutil.copytree(stage, self.root / name)
+        shutil.rmtree(stage, ignore_errors=True)
         return name
 
     def clear_up(self) -> None:
-        """After a power cut. In every other case a run clears up after itself."""
+        """After a power cut or a failed rename: publish the results that are whole, and remove the rest."""
         for path in (*self.root.glob(_STAGE + "*"), *self.scratch.iterdir()):
-            if time.time() - path.lstat().st_mtime > _ABANDONED_AFTER:
+            if path.parent == self.root and any((path / name).is_file() for name in _SIGNS_OF_A_RESULT):
+                with suppress(OSError):
+                    self.publish(path, "recovered")
+            elif time.time() - path.lstat().st_mtime > _ABANDONED_AFTER:
                 shutil.rmtree(path, ignore_errors=True)
 
 

@@ -12,6 +12,7 @@ import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from lvqkit import __version__
 
@@ -134,11 +135,11 @@ def _run(arguments: list[str]) -> None:
     is_fresh = "polars" not in sys.modules  # once its threads run, a fork could hang
     from cyclopts import App, CycloptsError, Parameter
 
-    from lvqkit.api import Caller, InputError
+    from lvqkit.api import Caller, Command, InputError, Wording
     from lvqkit.cli import export, inspect, predict, studies, sweep, validate
     from lvqkit.cli.app import app as in_browser
-    from lvqkit.cli.flags import as_flag
-    from lvqkit.cli.terminal import progress_bars, show_notes
+    from lvqkit.cli.flags import as_flag, command_line
+    from lvqkit.cli.terminal import progress_bars, show_notices
 
     app = App(
         name="lvqkit",
@@ -167,9 +168,8 @@ def _run(arguments: list[str]) -> None:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise InputError(_repeat_advice(arguments) or str(error)) from None
-    caller = Caller(
-        shlex.join(["lvqkit", *arguments]), as_flag, show_notes, progress_bars, owns_process=True, may_fork=is_fresh
-    )
+    typed = Command(partial(command_line, arguments[0]), given.args, given.kwargs)
+    caller = Caller(typed, Wording(as_flag), show_notices, progress_bars, owns_process=True, may_fork=is_fresh)
     command(*given.args, **given.kwargs, **dict.fromkeys(unparsed, caller))
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -93,8 +94,16 @@ def as_flag(option: Option) -> str:
         return f"--{'no-' * (value is False)}{name}"
     if isinstance(value, tuple):
         return f"--{name} {shlex.join(map(str, value))}"
-    text = quoted(value) if isinstance(value, str) and (option.is_users or not value) else str(value)
+    text = quoted(value) if isinstance(value, str) and not _is_plain(option) else str(value)
     return f"--{name}{'=' if str(value).startswith('-') else ' '}{text}"
+
+
+def _is_plain(option: Option) -> bool:
+    """Whether its value is a number or one of its choices, and so needs no quotes."""
+    choices = declared(Plan)[option.name].choices if option.name in declared(Plan) else ["all", "local"]
+    text = str(option.value)
+    is_placeholder = text.rpartition("=")[2] in ("NEW", "LABEL", "FILE", "VALUE")
+    return text.rpartition("=")[2] in choices or is_placeholder or bool(re.fullmatch(r"-?\d+(\.\d+)?", text))
 
 
 def command_line(command: str, paths: Sequence[Path], options: Mapping[str, Any]) -> str:
@@ -102,6 +111,8 @@ def command_line(command: str, paths: Sequence[Path], options: Mapping[str, Any]
     words = ["lvqkit", command, *map(str, paths)]
     for name, value in options.items():
         flag = as_flag(Option(name))
+        if value is None:
+            continue
         if isinstance(value, bool):
             words.append(as_flag(Option(name, value)))
         elif name in declared(Plan) and declared(Plan)[name].n_values == 3:

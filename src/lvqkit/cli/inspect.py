@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from lvqkit.api import Plan, Running, flags_of, run_inspection
 from lvqkit.cli.flags import FILES, CalledBy, Json, PlannedData, PlanPath, with_flags
-from lvqkit.cli.terminal import print_json, say, show_notes, show_table
+from lvqkit.cli.terminal import print_json, say, show_notices, show_table
 
 _MOST_ROWS = 60
 _Folder = Annotated[Path | None, Parameter(group=FILES, help="A folder for plan.toml, and a report with figures.")]
@@ -37,7 +37,7 @@ def inspect(
         _show_list("The plan:", facts["plan"])
         _show_columns(facts)
         _show_look(facts["look"])
-        show_notes([note for note in facts["notes"] if note not in inspection.guesses], stderr=False)
+        show_notices(inspection.notices, stderr=False)
     if out is not None:
         say(f"Written to {out}; open {out / 'report.html'}", stderr=True)
         say(f"To run it: lvqkit select --plan {out / 'plan.toml'}", stderr=True)

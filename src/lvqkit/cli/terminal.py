@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lvqkit.api import WARNING
+from lvqkit.api import WARNING, Notice
 
 
 def _plain(text: object) -> str:
@@ -26,9 +26,12 @@ def say(text: str = "", *, stderr: bool = False, style: str | None = None) -> No
     Console(stderr=stderr).print(Text(_plain(text)), style=style, soft_wrap=True)
 
 
-def show_notes(notes: Sequence[str], *, stderr: bool = True) -> None:
-    for note in notes:
-        say(note, stderr=stderr, style="yellow" if note.startswith(WARNING) else "dim")
+def show_notices(notices: Sequence[Notice], *, stderr: bool = True) -> None:
+    for notice in notices:
+        if notice.kind == "warning":
+            say(WARNING + notice.text, stderr=stderr, style="yellow")
+        else:
+            say(notice.text, stderr=stderr, style="dim")
 
 
 def print_json(result: dict[str, Any]) -> None:
@@ -37,7 +40,7 @@ def print_json(result: dict[str, Any]) -> None:
 
 def announce(result: dict[str, Any], out: Path | None, as_json: bool) -> bool:
     """Print the warnings and, if asked for, the JSON. Returns whether the answer is still to be printed in words."""
-    show_notes([WARNING + warning for warning in result["warnings"]])
+    show_notices([Notice(warning, "warning") for warning in result["warnings"]])
     say(f"Written to {out}; open {Path(out or '', 'report.html')}", stderr=True)
     if as_json:
         print_json(result)

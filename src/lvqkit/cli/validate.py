@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from lvqkit.api import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, run_recalibration, run_validation
+from lvqkit.api import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, Notice, run_recalibration, run_validation
 from lvqkit.cli.flags import FILES, CalledBy, Data, Folder, Json, Model, with_flags
-from lvqkit.cli.terminal import announce, say, show_notes
+from lvqkit.cli.terminal import announce, say, show_notices
 
 _Rival = Annotated[Path | None, Parameter(group=FILES, help="Another model, to compare with on the same rows.")]
 
@@ -38,7 +38,7 @@ def recalibrate(
 
 def _show(validation: Any, out: Path, json: bool) -> None:
     result = validation.to_dict()
-    show_notes(result["notes"])
+    show_notices([Notice(note, "note") for note in result["notes"]])
     if announce(result, out, json):
         answer, *figures = validation.summary()
         say(answer, style="bold")

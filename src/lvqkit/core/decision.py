@@ -105,24 +105,23 @@ class MixtureLink(Link):
 
 @dataclass(frozen=True)
 class Decision:
-    """For two classes: which is the positive one, from which log-odds of the link on it is named, and what is added to
-    those for the probabilities of a population."""
+    """For two classes: which is the positive one, and from which log-odds of the link on it is named."""
 
     positive: int
     cutoff: float = 0.0
-    shift: float = 0.0
     rule: str | None = None  # what the cut-off was chosen for: "sensitivity", "specificity" or "even"; None if unknown
     target: float | None = None  # the sensitivity or specificity
     prevalence: float | None = None  # if one was given
 
-    def tilted(self, logits: Array, by: float) -> Array:
-        tilted = logits + by * (np.arange(2) == self.positive)
-        return tilted - tilted.max(axis=1, keepdims=True)
+    def from_cutoff(self, logits: Array) -> Array:
+        """The logits counted from the cut-off, so that the largest is that of the class to be named."""
+        return shifted(logits, -self.cutoff * (np.arange(2) == self.positive))
 
-    @property
-    def probability(self) -> float:
-        """Of the positive class, at the cut-off."""
-        return float(np.exp(-np.logaddexp(0.0, -self.cutoff - self.shift)))
+
+def shifted(logits: Array, by: Array | tuple[float, ...]) -> Array:
+    """Add a number for each class, and make the largest logit of each row 0 again."""
+    moved = logits + by
+    return moved - moved.max(axis=1, keepdims=True)
 
 
 def mixture_logits(decisive: Array, prototype_classes: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit.core.coordinates import Coordinates
-from lvqkit.core.decision import Decision, Link, PowerLink, softmax
+from lvqkit.core.decision import Decision, Link, PowerLink, shifted, softmax
 from lvqkit.core.metrics.base import Metric, Side
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.core.preprocessing.span import Span
@@ -28,6 +28,17 @@ class Model:
     link: Link = field(default_factory=PowerLink)
     reach: float = 0.0  # a row that is further than this from every prototype is unlike the training rows
     decision: Decision | None = None
+    # For each class, log(its share in the mix that the probabilities are for / its weight in training).
+    prior_shift: tuple[float, ...] | None = None
+
+    @property
+    def cutoff_probability(self) -> float | None:
+        """The probability of the positive class from which it is named."""
+        if self.decision is None:
+            return None
+        shifts = self.prior_shift or (0.0, 0.0)
+        log_odds = self.decision.cutoff + shifts[self.decision.positive] - shifts[1 - self.decision.positive]
+        return float(np.exp(-np.logaddexp(0.0, -log_odds)))
 
     @property
     def span(self) -> Span:
@@ -110,10 +121,10 @@ class Model:
         return self.link.logits(self._distances(X), self.prototype_classes)
 
     def _decisive(self, X: Array) -> Array:
-        return self.decision.tilted(self._logits(X), -self.decision.cutoff) if self.decision else self._logits(X)
+        return self.decision.from_cutoff(self._logits(X)) if self.decision else self._logits(X)
 
     def _probabilities(self, X: Array) -> Array:
-        return softmax(self.decision.tilted(self._logits(X), self.decision.shift) if self.decision else self._logits(X))
+        return softmax(self._logits(X) if self.prior_shift is None else shifted(self._logits(X), self.prior_shift))
 
     def _in_blocks(self, function: Callable[[Array], Array], X: Array) -> Array:
         first, *others = row_slices(*X.shape)

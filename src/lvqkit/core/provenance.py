@@ -12,3 +12,4 @@ class Provenance:
     settings: dict[str, Any]
     score: dict[str, Any]  # on held-out rows, as in `result.json`
     parent: "Provenance | None" = None  # of the model that this one was made from
+    study: str = ""  # its name: that of the table's file

@@ -1,15 +1,18 @@
 """What a model remembers of its training rows, to compare another cohort with them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Message, Note
 from lvqkit.core.fingerprints import fingerprints, rounded_fingerprints
 from lvqkit.core.preprocessing.base import Step, applied, observed_mean, observed_median
 from lvqkit.core.preprocessing.scale import fit_scale
 
 _FALSE_ALARMS = 0.02  # that any feature of a like cohort is named
+_FEW_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Reference:
     magnitudes: Array | None = None  # 3 x classes x all columns that the model reads
     subjects: Array | None = None  # a shorter hash of each one's name
     subject_column: str | None = None
+    later_subjects: tuple[Array, ...] = ()  # the same, of each cohort that has recalibrated the model
+
+    @property
+    def all_subjects(self) -> list[Array]:
+        return [prints for prints in (self.subjects, *self.later_subjects) if prints is not None]
 
     @classmethod
     def of(cls, values: Array, used: Array, y: Array, shares: Array, rows: Array) -> "Reference":
@@ -69,3 +77,11 @@ def _moments(scores: Array, y: Array, centres: Array | None, n_classes: int) -> 
     means = np.array([[observed_mean(part) for part in view] for view in views])
     squares = np.array([[observed_mean(part**2) for part in view] for view in views])
     return np.array([(~np.isnan(part)).sum(axis=0) for part in parts]), means, np.maximum(squares - means**2, 0.0)
+
+
+def few_rows_held(n_rows: int) -> Iterator[Message]:
+    """Say what a model of a small study gives away. Among more rows, its quantiles are few of the values."""
+    if n_rows < _FEW_ROWS:
+        text = "A model holds each marker's range and quantiles. With only {count} rows, these come close to single "
+        text += "samples' values, although they are not linked to a row or a name."
+        yield Note("few_rows_held", text, "Mind that before you pass the model or its calculator on.", count=n_rows)

@@ -7,10 +7,10 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, Question, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, Question, listed, quoted
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.reference import magnitudes
-from lvqkit.deployment.row_checks import coded_cells
+from lvqkit.deployment.ranges import coded_cells, raw_ranges
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.columns.levels import index_among
@@ -24,16 +24,25 @@ _LEAST_FACTOR = 1.8  # beyond every class. Less is a difference between sites
 _RARE = 0.1  # of the rows: a level that few have may be new, and not another spelling
 
 
-def unknown_levels(predictor: Predictor, rows: NewRows) -> Iterator[Question]:
+def unknown_levels(predictor: Predictor, rows: NewRows) -> Iterator[Message]:
     for name, cells in rows.unseen.items():
         if name in predictor.used_columns and np.count_nonzero(cells) > max(1, _RARE * len(cells)):
             text = "{name} has levels that the model does not know: {unseen}. It learned {known}."
-            remedy = "Write them as in training, or pass {@missing} for those that mean missing."
+            remedy = "Write them as in training, or {pass} {@missing} for those that mean missing."
             unseen, known = listed(sorted(set(cells.tolist()) - {""})), listed(predictor.schema.levels[name], 20)
-            yield Question("unseen_levels", text, remedy, columns=[name], name=quoted(name), unseen=unseen, known=known)
+            yield Question(
+                "unseen_levels",
+                text,
+                remedy,
+                answers=[Option("missing")],
+                columns=[name],
+                name=quoted(name),
+                unseen=unseen,
+                known=known,
+            )
 
 
-def empty_columns(predictor: Predictor, rows: NewRows) -> Iterator[Question]:
+def empty_columns(predictor: Predictor, rows: NewRows) -> Iterator[Message]:
     """Those that the gaps of the training rows do not explain, as they would for a few rows."""
     active, reference = predictor.model.span.active, predictor.reference
     gaps = np.full(len(active), 0.1)
@@ -41,15 +50,20 @@ def empty_columns(predictor: Predictor, rows: NewRows) -> Iterator[Question]:
         sizes = reference.counts.max(axis=1, keepdims=True)
         gaps[active] = ((sizes - reference.counts + 1) / (sizes + 2)).max(axis=0)
     leading = _leading(predictor)
-    is_empty = np.isnan(rows.X).all(axis=0) & (gaps ** len(rows.X) < _FALSE_ALARMS / leading.sum()) & leading
+    is_empty = (
+        np.isnan(rows.X).all(axis=0)
+        & (len(rows.X) >= _FEWEST_ROWS)
+        & (gaps ** len(rows.X) < _FALSE_ALARMS / leading.sum())
+        & leading
+    )
     names = dict.fromkeys(predictor.schema.features[i][0] for i in np.flatnonzero(is_empty))
     if empty := [name for name in names if name not in rows.unseen]:
         text = "No row has a value for {names}, which the model needs."
         remedy = "Fill in the values, or train a model without it ({@drop})."
-        yield Question("empty_columns", text, remedy, columns=empty, names=listed(empty, 12))
+        yield Question("empty_columns", text, remedy, answers=[Option("drop")], columns=empty, names=listed(empty, 12))
 
 
-def other_units(predictor: Predictor, X: Array, same_units: Sequence[str]) -> Iterator[Question]:
+def other_units(predictor: Predictor, X: Array, same_units: Sequence[str]) -> Iterator[Message]:
     columns = [column for column, _ in predictor.schema.features]
     for name in (name for name in same_units if name != ALL and index_among(name, list(set(columns))) < 0):
         text = "The model reads no column {name} for {@same_units}. Its columns are {columns_read}."
@@ -58,7 +72,7 @@ def other_units(predictor: Predictor, X: Array, same_units: Sequence[str]) -> It
         )
     if ALL in same_units:
         return
-    factors = _factors(predictor, np.where(coded_cells(predictor, X), np.nan, X))
+    factors = unit_factors(predictor, X)
     vouched = set(map(loose, same_units))
     found = [i for i in np.argsort(-np.abs(np.log(factors))) if factors[i] != 1 and loose(columns[i]) not in vouched]
     if found:
@@ -68,21 +82,22 @@ def other_units(predictor: Predictor, X: Array, same_units: Sequence[str]) -> It
         yield Question(
             "other_unit",
             text,
-            "If not, convert it; if so, pass {option}"
+            "If not, convert it; if so, {pass} {@same_units}"
             + ", or {@same_units=all}." * (len(found) > 3)
             + "." * (len(found) <= 3),
+            answers=[Option("same_units", columns[found[0]]), *[Option("same_units", ALL)] * (len(found) > 3)],
             columns=[columns[i] for i in found],
             first=quoted(columns[found[0]]),
             size=f"{float(f'{max(factor, 1 / factor):.2g}'):,g} times",
             direction="as large" if factor > 1 else "smaller",
             others=listed((columns[i] for i in found[1:]), 12),
-            option=Option("same_units", columns[found[0]], is_users=True),
         )
 
 
-def _factors(predictor: Predictor, X: Array) -> Array:
+def unit_factors(predictor: Predictor, X: Array) -> Array:
     """For each column, how many times as large as in training its values are; 1 if some mix of the classes fits."""
     reference, schema = predictor.reference, predictor.schema
+    X = np.where(coded_cells(predictor, X), np.nan, X)
     is_checked = _leading(predictor) | [column in schema.companions for column, _ in schema.features]
     count, mean, _ = magnitudes(levelled(predictor.model.coordinates.steps, X))
     if reference is None or reference.magnitudes is None:
@@ -109,7 +124,7 @@ def _factors(predictor: Predictor, X: Array) -> Array:
 def _factors_by_range(predictor: Predictor, X: Array) -> Array:
     """For a model that knows no more than each column's range, if that: most values lie well outside it."""
     schema, standard = predictor.schema, predictor.model.coordinates.standard
-    low, high = np.array([schema.ranges.get(column, [np.nan, np.nan]) for column, _ in schema.features]).T
+    low, high = raw_ranges(predictor)
     if not schema.ranges and not predictor.model.coordinates.steps:
         reach = np.where(standard.scale != 1, 3 * standard.scale, np.nan)
         low, high = standard.mean - reach, standard.mean + reach

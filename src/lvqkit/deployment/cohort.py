@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,23 +11,13 @@ import numpy as np
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import (
-    WARNING,
-    Exclusion,
-    Guess,
-    Note,
-    Option,
-    Question,
-    Wording,
-    listed,
-    quoted,
-    refuse_if_open,
-    worded,
-)
+from lvqkit._base.notes import Exclusion, Message, Note, Option, Question, Severity, counted, listed, quoted
+from lvqkit._base.wording import Wording
 from lvqkit.core.preprocessing.base import observed_median
-from lvqkit.deployment.batch_checks import empty_columns, unknown_levels
+from lvqkit.deployment.batch_checks import empty_columns, unit_factors, unknown_levels
 from lvqkit.deployment.independence import Overlap, overlap_of
-from lvqkit.deployment.row_checks import check_steps, coded_cells, unreadable
+from lvqkit.deployment.ranges import raw_ranges
+from lvqkit.deployment.row_checks import beyond_training, check_steps, far_cells, no_call_reasons
 from lvqkit.evaluation.bootstrap import FIGURES
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Answers, Score, as_plain
@@ -36,9 +27,11 @@ from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks.positive import class_named, which_is_positive
 from lvqkit.plan.options import Plan
 from lvqkit.study.summary import decision_facts
-from lvqkit.tables.checks.missing_codes import ANSWERS, is_answered
 from lvqkit.tables.columns.levels import index_among
 from lvqkit.tables.new_rows import NewRows
+
+_FEW_SLIPS, _MOVED = 3, 0.25  # rows beyond the training range, and their share, above which the cohort has moved
+_NOT_OF_A_RIVAL = ("training_rows", "training_subjects", "no_call", "miscalibrated")  # counted apart, or no bar
 
 
 @dataclass(frozen=True)
@@ -55,10 +48,11 @@ class Cohort:
     rows: NewRows  # that were scored
     shifts: list[Shift]  # the largest first
     n_seen: int  # rows that were left out, since they or their subjects trained the model
-    n_unreadable: int  # rows that were left out, since there is nothing to judge them by
-    notes: list[str]
-    warnings: list[str]
+    n_unreadable: int  # rows that were left out, since the model gives them no call
+    messages: list[Message]
+    other_units: list[str]  # markers that are several times as large or as small as in training, of either model
     against: HeldOut | None  # another model's answers for the same rows
+    shifts_against: list[Shift]  # of that model's markers
 
     @property
     def training(self) -> dict[str, Any] | None:
@@ -99,15 +93,16 @@ class Cohort:
         if self.against is not None:
             leads = {f"{name}_difference": lead for name, lead in self.leads.items()}
             comparators["against"] = as_plain(self.against.overall | leads)
+            comparators["against"]["shifted"] = [shift.feature for shift in self.shifts_against]
         return {
             "lvqkit": __version__,
             "n_samples": len(truth.y),
             "n_features": len(self.predictor.used_names),
             "classes": truth.sizes,
             "n_groups": None if truth.groups is None else int(truth.groups.max()) + 1,
-            "notes": [worded(note, wording) for note in self.notes],
+            "notes": [wording.sentence(one) for one in self.messages if not one.is_warning],
             "settings": {"seed": truth.seed, "prevalence": truth.prevalence},
-            "warnings": [worded(warning, wording) for warning in self.warnings],
+            "warnings": [wording.sentence(one) for one in self.messages if one.is_warning],
             "score": score | self.held_out.figures(),
             "calibration": {"claimed": claimed.tolist(), "observed": observed.tolist()},
             "training": self.training,
@@ -121,19 +116,35 @@ class Cohort:
         }
 
 
+def open_questions(predictor: Predictor, rows: NewRows, asked: Plan) -> list[Message]:
+    """All that must be answered before this model is scored on these rows."""
+    return [
+        *(message for message in rows.messages if message.is_question),
+        *_unknown_classes(predictor, rows),
+        *unknown_levels(predictor, rows),
+        *empty_columns(predictor, rows),
+        *overlap_of(predictor.reference, rows, asked).questions,
+    ]
+
+
 def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
+    """Score the rows that did not train the model, and to which it gives a call. No question may be open."""
     check_steps(predictor, rows)
-    y = _class_indices(predictor, rows)
-    refuse_if_open([*unknown_levels(predictor, rows), *empty_columns(predictor, rows), *_codes(predictor, rows, asked)])
-    overlap = overlap_of(predictor, rows, asked)
+    overlap = overlap_of(predictor.reference, rows, asked)
     seen = overlap.training_rows | overlap.of_training_subjects
-    lacking = (unreadable(predictor, rows) != "") & ~seen
-    left_out = list(_left_out(overlap, lacking))
+    is_other_unit = unit_factors(predictor, rows.X[~seen]) != 1 if not seen.all() else np.zeros(0, dtype=bool)
+    reasons, n_beyond = _no_calls(predictor, rows, ~seen, is_other_unit)
+    lacking = reasons != ""
+    left_out = list(_left_out(overlap, reasons, rows))
     if (seen | lacking).all():
-        text = "No row is left to score. {reason}"
-        raise InputError(Note("no_rows", text, "Give a cohort of other people.", reason=left_out[0]))
+        remedy = "Give a cohort of other people."
+        if overlap.of_training_subjects.any():
+            remedy += " If only their names agree, {pass} {@independent_rows=True} too."
+        raise InputError(
+            Note("no_rows", "No row is left to score. {reason}", remedy * bool(seen.any()), reason=left_out[0])
+        )
     rows = rows.take(~(seen | lacking))
-    y = y[~(seen | lacking)]
+    y = _class_indices(predictor, rows)
     prevalence = asked.prevalence
     model, reference = predictor.model, predictor.reference
     labels = predictor.classes
@@ -141,16 +152,47 @@ def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
         raise InputError(Note("unused_option", "{@prevalence} is for two classes.", "Leave it out."))
     index, said = _positive(predictor, asked.positive, prevalence)
     shares = np.full(len(labels), 1 / len(labels)) if reference is None else reference.shares
-    if prevalence is None and model.decision and model.decision.shift and index is not None:
+    if prevalence is None and predictor.has_stated_prevalence and index is not None:
         prevalence = float(shares[index])
     groups = None if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
     truth = Truth(labels.tolist(), y, groups, index, shares, prevalence, "balanced_accuracy", asked.seed, False)
     held_out = HeldOut(truth, Answers(model.probabilities(rows.X), model.predict(rows.X)))
     shifts = _shifts(predictor, rows.X, 1 - y if are_swapped(held_out) else y)
-    marked = [note.marked(False) for note in rows.notes if isinstance(note, Note) and note.is_warning]
-    notes = [*(note for note in rows.notes if not note.startswith(WARNING)), *said]
-    warnings: list[str] = [*_doubts(predictor, held_out, shifts), *left_out, *marked]
-    return Cohort(predictor, held_out, rows, shifts, int(seen.sum()), int(lacking.sum()), notes, warnings, None)
+    warnings = (
+        one.changed(severity=Severity.WARNING) for one in (*_doubts(predictor, held_out, shifts, n_beyond), *left_out)
+    )
+    units = list(compress(predictor.schema.shown_names, is_other_unit))
+    return Cohort(
+        predictor,
+        held_out,
+        rows,
+        shifts,
+        int(seen.sum()),
+        int(lacking.sum()),
+        [*warnings, *rows.messages, *said],
+        units,
+        against=None,
+        shifts_against=[],
+    )
+
+
+def _no_calls(predictor: Predictor, rows: NewRows, is_new: Array, is_other_unit: Array) -> tuple[Array, int]:
+    """Why each new row gets no call, as in `predict`; and how many are scored although they are beyond the range.
+
+    Where a column has moved as a whole, that is the finding. To score only the rows that stayed would hide it.
+    """
+    reasons = np.full(len(is_new), "", dtype=object)
+    if not is_new.any():
+        return reasons, 0
+    new = rows.take(is_new)
+    is_beyond = beyond_training(predictor, new.X) != ""
+    if is_beyond.sum() <= max(_FEW_SLIPS, _MOVED * len(new.X)) and not is_other_unit.any():
+        reasons[is_new] = no_call_reasons(predictor, new)
+        return reasons, 0
+    has_moved = is_other_unit | (far_cells(predictor, new.X).sum(axis=0) > _FEW_SLIPS)
+    slips = beyond_training(predictor, new.X, ignored=has_moved)
+    reasons[is_new] = np.where(slips != "", slips, no_call_reasons(predictor, new, checks_range=False))
+    return reasons, int((is_beyond & (reasons[is_new] == "")).sum())
 
 
 def compared(first: Cohort, second: Cohort) -> Cohort:
@@ -164,13 +206,26 @@ def compared(first: Cohort, second: Cohort) -> Cohort:
         raise InputError(Note("no_rows", "No row can test both models.", "Give a cohort of other people."))
     held_out = first.held_out.of_rows(is_shared)
     answers = second.held_out.of_rows(np.isin(second.rows.origin.lines, first.rows.origin.lines)).answers
-    warnings = list(first.warnings)
+    of_table = {message.code for message in first.rows.messages}
+    doubts = (one for one in second.messages if one.is_warning and one.code not in {*of_table, *_NOT_OF_A_RIVAL})
+    messages = [
+        *first.messages,
+        *(Note("rival", "Of the other model: {doubt}", warning=True, doubt=one) for one in doubts),
+    ]
     if lost := int((~is_shared).sum()):
         rows = Exclusion(lost, "as unfit to test the other model")
-        text = "Left out, since they trained the other model or lack its columns: {rows}."
-        warnings.append(Note("other_model", text, rows=rows))
+        text = "Left out, since they trained the other model or get no call from it: {rows}."
+        messages.append(Note("other_model", text, warning=True, rows=rows))
     against = HeldOut(held_out.truth, answers)
-    return replace(first, held_out=held_out, rows=first.rows.take(is_shared), warnings=warnings, against=against)
+    return replace(
+        first,
+        held_out=held_out,
+        rows=first.rows.take(is_shared),
+        messages=messages,
+        other_units=list(dict.fromkeys([*first.other_units, *second.other_units])),
+        against=against,
+        shifts_against=second.shifts,
+    )
 
 
 def are_swapped(held_out: HeldOut) -> bool:
@@ -179,28 +234,21 @@ def are_swapped(held_out: HeldOut) -> bool:
     return len(held_out.truth.labels) == 2 and auc is not None and auc.high < 0.5 and auc.value < 0.35
 
 
-def _codes(predictor: Predictor, rows: NewRows, asked: Plan) -> Iterator[Question]:
-    coded = coded_cells(predictor, rows.X)
-    for code in np.unique(rows.X[coded]).tolist():
-        if not is_answered(f"{code:g}", asked):
-            names = [predictor.schema.feature_names[i] for i in np.flatnonzero((coded & (code == rows.X)).any(axis=0))]
-            missing, value = Option("missing", f"{code:g}"), Option("not_missing", f"{code:g}")
-            text = "Is {code:g} in {names} a code for a missing value?"
-            yield Question("missing_code", text, ANSWERS, code=code, names=listed(names), missing=missing, value=value)
-
-
-def _left_out(overlap: Overlap, lacking: Array) -> Iterator[Note]:
-    for code, mask, text in (
-        ("training_rows", overlap.training_rows, "they were in the training table"),
-        ("training_subjects", overlap.of_training_subjects, "their subjects trained the model"),
-        ("empty_rows", lacking, "most of the model's columns are missing or a level is new"),
+def _left_out(overlap: Overlap, reasons: Array, rows: NewRows) -> Iterator[Message]:
+    for code, mask, why in (
+        ("training_rows", overlap.training_rows, "since they were in the training table"),
+        ("training_subjects", overlap.of_training_subjects, "since their subjects trained the model"),
     ):
         if mask.any():
-            outcome = "Not scored" if mask is lacking else "Left out"
-            yield Note(code, f"{outcome}, since {text}: {{rows}}.", rows=Exclusion(int(mask.sum()), f"since {text}"))
+            yield Note(code, "Left out, {why}: {rows}.", why=why, rows=Exclusion(int(mask.sum()), why))
+    if len(lacking := np.flatnonzero(reasons != "")):
+        text = "Not scored, since the model gives them no call: {rows}. In {place}, {reason}."
+        remedy = "The figures hold for the rows that get a call; predict says why for each of the others."
+        lost = Exclusion(len(lacking), "since the model gave them no call")
+        yield Note("no_call", text, remedy, rows=lost, place=rows.origin.place(lacking[0]), reason=reasons[lacking[0]])
 
 
-def _positive(predictor: Predictor, given: str | None, prevalence: float | None) -> tuple[int | None, list[Note]]:
+def _positive(predictor: Predictor, given: str | None, prevalence: float | None) -> tuple[int | None, list[Message]]:
     """Its index, and what there is to say of it."""
     names = [str(label) for label in predictor.classes.tolist()]
     if given is not None:
@@ -210,20 +258,29 @@ def _positive(predictor: Predictor, given: str | None, prevalence: float | None)
     if len(names) > 2:
         return None, []
     finding = which_is_positive(names, predictor.schema.target, None if prevalence is None else "prevalence")
-    if isinstance(finding, Question):
+    if finding.is_question:
         raise InputError(finding)
-    return names.index(str(finding.facts["value"])) if isinstance(finding, Guess) else None, [finding]
+    return names.index(str(finding.values["value"])) if finding.is_guess else None, [finding]
 
 
 def _class_indices(predictor: Predictor, rows: NewRows) -> Array:
+    """Each row's index into the model's classes, or -1."""
     assert rows.labels is not None
     known = [str(label) for label in predictor.classes.tolist()]
-    indices = np.array([index_among(name, known) for name in rows.labels.names])
-    if strange := [rows.labels.names[code] for code in np.unique(rows.labels.codes) if indices[code] < 0]:
+    return np.array([index_among(name, known) for name in rows.labels.names])[rows.labels.codes]
+
+
+def _unknown_classes(predictor: Predictor, rows: NewRows) -> Iterator[Message]:
+    assert rows.labels is not None
+    codes = np.unique(rows.labels.codes[_class_indices(predictor, rows) < 0])
+    is_asked = any(message.code in ("coded_label", "control_label") for message in rows.messages)
+    if len(codes) and not is_asked:
         text = "The cohort has the labels {strange}, and the model's classes are {known}."
         remedy = "Rename them with {@merge=CLASS=LABEL}, or leave them out with {@classes}."
-        raise InputError(Note("unknown_classes", text, remedy, strange=listed(strange), known=listed(known, 20)))
-    return indices[rows.labels.codes]
+        strange = listed(rows.labels.names[code] for code in codes)
+        known = listed(map(str, predictor.classes.tolist()), 20)
+        answers = [Option("merge"), Option("classes")]
+        yield Question("unknown_classes", text, remedy, answers=answers, strange=strange, known=known)
 
 
 def _shifts(predictor: Predictor, X: Array, y: Array) -> list[Shift]:
@@ -241,7 +298,7 @@ def _shifts(predictor: Predictor, X: Array, y: Array) -> list[Shift]:
 def _unlike_training(predictor: Predictor, X: Array) -> Array:
     """Measurements of which many are well outside the training range or, if that is unknown, far from the mean."""
     coordinates, schema = predictor.model.coordinates, predictor.schema
-    low, high = np.array([schema.ranges.get(column, [np.nan, np.nan]) for column, _ in schema.features]).T
+    low, high = raw_ranges(predictor)
     outside = (np.where(low > 0, low / 2, 2 * low - high) > X) | (2 * high - low < X)
     if not schema.ranges:
         outside = (np.abs(coordinates.standardize(X) - coordinates.standard.middle) > 6) & (
@@ -251,11 +308,11 @@ def _unlike_training(predictor: Predictor, X: Array) -> Array:
     return np.flatnonzero(outside.sum(axis=0) >= np.maximum(count / 4, np.clip(count, 1, 3)))
 
 
-def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Iterator[Note]:
+def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift], n_beyond: int) -> Iterator[Message]:
     labels, y, predicted = held_out.truth.labels, held_out.truth.y, held_out.answers.predicted
     if are_swapped(held_out):
         text = "The AUC is far below one half, so the cohort's labels may be swapped, or coded the other way round."
-        yield Note("swapped", text, "Check them; {@merge=CLASS=LABEL} renames one.")
+        yield Note("swapped", text, "Check them; {@merge=CLASS=LABEL} renames one.", answers=[Option("merge")])
     if names := [shift.feature for shift in shifts]:
         shown = predictor.shown_names
         text = (
@@ -263,6 +320,10 @@ def _doubts(predictor: Predictor, held_out: HeldOut, shifts: list[Shift]) -> Ite
         )
         remedy = "Check the units, the assay and the population before you read the figures."
         yield Note("shifted", text, remedy, columns=names, names=listed(shown[name] for name in names))
+    if n_beyond:
+        text = "{count} are far from the training rows. They are scored, to show what the shift does, but would get "
+        text += "no call from predict."
+        yield Note("beyond_range", text, "Convert their units, or run {@recalibrate}.", count=counted(n_beyond, "row"))
     if len(np.unique(y)) == 1:
         yield Note(
             "one_class", "The cohort has only the class {label}, so there is no AUC.", label=quoted(str(labels[y[0]]))

@@ -5,41 +5,51 @@ from dataclasses import dataclass
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Question, counted, listed
+from lvqkit._base.notes import Message, Option, Private, Question, counted, listed, quoted
 from lvqkit.core.fingerprints import seen_names, seen_rows
-from lvqkit.persistence.predictor import Predictor
+from lvqkit.core.reference import Reference
 from lvqkit.plan.options import Plan
-from lvqkit.tables.cells.spellings import label_form, loose
+from lvqkit.tables.cells.spellings import label_form
 from lvqkit.tables.new_rows import NewRows
 from lvqkit.tables.samples.subjects import possible_stems
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """Masks of a cohort's rows."""
+    training_rows: Array  # a mask of a cohort's rows
+    of_training_subjects: Array  # and one of those subjects' other rows
+    questions: tuple[Message, ...] = ()
 
-    training_rows: Array
-    of_training_subjects: Array  # their other rows
 
-
-def overlap_of(predictor: Predictor, rows: NewRows, asked: Plan) -> Overlap:
-    reference = predictor.reference
+def overlap_of(reference: Reference | None, rows: NewRows, asked: Plan) -> Overlap:
+    """Find the rows by their values, and the subjects by their names in any column."""
     none = np.zeros(len(rows.X), dtype=bool)
     if reference is None:
         return Overlap(none, none)
     seen = seen_rows(rows.X, reference.fingerprints, reference.rounded)
-    column = next((name for name in rows.identifiers if loose(name) == loose(reference.subject_column or "")), None)
-    cells = rows.groups if asked.groups is not None or column is None else np.array(rows.identifiers[column])
-    if reference.subjects is None or cells is None or asked.independent_rows:
+    if asked.independent_rows or not reference.all_subjects:
         return Overlap(seen, none)
-    names, codes = np.unique(cells, return_inverse=True)
+    matches = {column: _are_known(cells, reference) & ~seen for column, cells in rows.names.items()}
+    column = max(matches, key=lambda name: matches[name].sum(), default=None)
+    if column is None or not matches[column].any():
+        return Overlap(seen, none)
+    if asked.groups is not None and column == rows.subject_column:
+        return Overlap(seen, matches[column])
+    known = np.unique(rows.names[column][matches[column]]).tolist()
+    text = "In {name}, {count} of this cohort{examples} have the names of training subjects. Are they the same people?"
+    question = Question(
+        "shared_subjects",
+        text,
+        "If so, {pass} {@groups} to leave them out; if only the names agree, {@independent_rows}.",
+        answers=[Option("groups", column), Option("independent_rows", True)],
+        name=quoted(column),
+        count=counted(len(known), "subject"),
+        examples=Private(f", such as {listed(known, 3)},", ""),
+    )
+    return Overlap(seen, none, (question,))
+
+
+def _are_known(cells: Array, reference: Reference) -> Array:
+    names, codes = np.unique(cells.astype(str), return_inverse=True)
     spellings = [{label_form(stem) for stem in possible_stems(name) if stem} for name in names.tolist()]
-    shared = seen_names(spellings, reference.subjects)[codes] & ~seen
-    if shared.any() and asked.groups is None:
-        known = np.unique(cells[shared]).tolist()
-        text = "{count} of this cohort, such as {names}, have the names of training subjects. Are they the same people?"
-        remedy = "If so, pass {@groups=column} to leave them out; if only the names agree, {@independent_rows=True}."
-        count, name = counted(len(known), "subject"), column or reference.subject_column
-        raise InputError(Question("shared_subjects", text, remedy, count=count, names=listed(known, 3), column=name))
-    return Overlap(seen, shared)
+    return np.any([seen_names(spellings, prints) for prints in reference.all_subjects], axis=0)[codes]

@@ -17,8 +17,7 @@ def open_model(model: Any) -> tuple[Predictor, list[Path]]:
     """From a file, a result folder, a study or an estimator. Also gives the file that was read, if any."""
     if isinstance(model, str | os.PathLike):
         path = Path(model) / MODEL if Path(model).is_dir() else Path(model)
-        if not path.exists():
-            recover(path.parent)
+        recover(path.parent)
         return Predictor.read(path), [path]
     from lvqkit.persistence.model_file import predictor_in  # a file is read without scikit-learn
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed, refuse_if_open
+from lvqkit._base.errors import InputError, refuse_if_open
+from lvqkit._base.notes import Message, Note, counted, listed
 from lvqkit.core.explanation import explain
 from lvqkit.deployment.batch_checks import empty_columns, other_units, unknown_levels
-from lvqkit.deployment.row_checks import beyond_training, check_steps, unreadable
+from lvqkit.deployment.meaning import in_words, meaning_of
+from lvqkit.deployment.row_checks import check_steps, no_call_reasons
 from lvqkit.evaluation.scores import confusion_of, from_confusion
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
@@ -23,6 +24,7 @@ from lvqkit.tables.new_rows import NewRows
 class Prediction:
     columns: dict[str, list[Any]]
     summary: dict[str, Any]
+    messages: list[Message]
 
 
 def predict_rows(
@@ -35,13 +37,17 @@ def predict_rows(
     labels = [str(label) for label in predictor.classes.tolist()]
     check_steps(predictor, rows)
     refuse_if_open(
-        [*unknown_levels(predictor, rows), *empty_columns(predictor, rows), *other_units(predictor, rows.X, same_units)]
+        [
+            *rows.messages,
+            *unknown_levels(predictor, rows),
+            *empty_columns(predictor, rows),
+            *other_units(predictor, rows.X, same_units),
+        ]
     )
     predicted = model.predict(rows.X)
     probabilities = model.probabilities(rows.X)
-    lacking = unreadable(predictor, rows)
-    reasons = np.where(lacking != "", lacking, beyond_training(predictor, rows.X))
-    notes = [*rows.notes, *_no_calls(reasons, rows)]
+    reasons = no_call_reasons(predictor, rows)
+    notes = [*rows.messages, *_no_calls(reasons, rows)]
     probabilities[reasons != ""] = np.nan
     reasons[probabilities[np.arange(len(predicted)), predicted] < min_confidence] = "the model is not sure enough"
     decided = reasons == ""
@@ -54,19 +60,22 @@ def predict_rows(
         "reason": reasons,
         **(dict(_explanation_columns(predictor, rows.X)) if with_explanation else {}),
     }
+    meaning = meaning_of(predictor)
     summary = {
         "n_samples": len(rows.X),
         "predicted": dict(zip(labels, np.bincount(predicted[decided], minlength=len(labels)).tolist(), strict=True)),
         "undecided": int((~decided).sum()),
         "far_from_prototypes": int(far.sum()),
+        "positive": meaning and meaning.positive,
+        "cutoff": meaning and meaning.cutoff,
+        "meaning": in_words(meaning) if meaning else [],
         "score": _score(rows, labels, predicted, decided, notes),
-        "notes": notes,
     }
     columns = {name: column.tolist() for name, column in results.items()}
-    return Prediction(with_identifiers(rows.identifiers, columns), summary)
+    return Prediction(with_identifiers(rows.identifiers, columns), summary, notes)
 
 
-def _no_calls(reasons: Array, rows: NewRows) -> Iterator[Note]:
+def _no_calls(reasons: Array, rows: NewRows) -> Iterator[Message]:
     if len(found := np.flatnonzero(reasons != "")):
         text = "No call for {rows}, which the model cannot judge. {place}: {reason}."
         remedy = "The column 'reason' says why for each; check the values and their units."
@@ -86,7 +95,7 @@ def _explanation_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, 
 
 
 def _score(
-    rows: NewRows, labels: list[str], predicted: Array, decided: Array, notes: list[str]
+    rows: NewRows, labels: list[str], predicted: Array, decided: Array, notes: list[Message]
 ) -> dict[str, Any] | None:
     if rows.labels is None:
         return None

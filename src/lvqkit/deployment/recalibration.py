@@ -9,9 +9,11 @@ from scipy import special
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Question, Wording, quoted
+from lvqkit._base.notes import Message, Note, Option, Question, quoted
+from lvqkit._base.wording import Wording
 from lvqkit.core.calibration import cutoff_for, sharpened
 from lvqkit.core.decision import Decision
+from lvqkit.core.fingerprints import name_prints
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.provenance import Provenance
@@ -25,6 +27,8 @@ from lvqkit.persistence.model_file import predictor_of
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks.classes import few_for_cutoff
 from lvqkit.plan.options import Plan
+from lvqkit.tables.cells.spellings import label_form
+from lvqkit.tables.new_rows import NewRows
 from lvqkit.tables.schema import Schema
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import folds, units_per_class
@@ -33,7 +37,7 @@ _FEWEST, _ENOUGH_FOR_SLOPE = 10, 25  # subjects of each class
 _FLATTEST = 0.05  # above zero, so that the rows keep their order
 _OTHER_POPULATION = np.log(3)  # between the log-odds of two prevalences
 _FOLDS = 5
-_NOW_MENDED = ("miscalibrated", "one_answer", "no_reference")
+_NOW_MENDED = ("miscalibrated", "one_answer", "no_reference", "beyond_range")
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Recalibrated(Cohort):
     slope: float | None  # None if the rows were too few, and only the intercept was set
 
     def summary(self, wording: Wording) -> dict[str, Any]:
-        facts = {"slope": self.slope, "before": self.before.figures()}
+        facts: dict[str, Any] = {"slope": self.slope, "before": self.before.figures()}
         return super().summary(wording) | {"recalibration": facts}
 
 
@@ -70,7 +74,8 @@ class _Recipe:
         if rule.rule != "even":
             targets = (rule.target if rule.rule == name else None for name in ("sensitivity", "specificity"))
             cutoff = cutoff_for(slope * log_odds, is_positive, *targets)
-        return replace(sharpened(model, slope), decision=replace(rule, cutoff=float(cutoff), shift=float(shift)))
+        shifts = tuple(float(shift) if c == rule.positive else 0.0 for c in range(2))
+        return replace(sharpened(model, slope), decision=replace(rule, cutoff=float(cutoff)), prior_shift=shifts)
 
 
 def recalibrated(
@@ -102,19 +107,18 @@ def recalibrated(
     new = classifier._with(
         model_=model,
         schema_=_with_ranges(classifier.schema_, old, X),
-        reference_=_reference(old, X, truth.y, shares),
+        reference_=_reference(old, cohort.rows, truth.y, shares),
         provenance_=_provenance(old, after, recipe, origin),
     )
-    warnings = [note for note in cohort.warnings if getattr(note, "code", "") not in _NOW_MENDED]
+    messages = [message for message in cohort.messages if message.code not in _NOW_MENDED]
     if rule.rule and rule.target:
-        warnings += few_for_cutoff(rule.rule, rule.target, is_positive, truth.groups)
+        messages += few_for_cutoff(rule.rule, rule.target, is_positive, truth.groups)
     parts = {one.name: getattr(cohort, one.name) for one in fields(cohort)}
     parts |= {
         "predictor": predictor_of(new, new.schema_),
         "held_out": after,
-        "warnings": warnings,
+        "messages": [*messages, *_notes(recipe, asked, len(X))],
     }
-    parts["notes"] = [*cohort.notes, *_notes(recipe, asked, len(X))]
     slope = model.link.sharpness / old.model.link.sharpness if recipe.fits_slope else None
     return Recalibrated(**parts, classifier=new, before=replace(before, truth=truth), slope=slope)
 
@@ -123,14 +127,29 @@ def _check_cohort(before: HeldOut, sample: Sample) -> None:
     truth = before.truth
     if len(truth.labels) != 2:
         text = "Recalibration is for two classes, and the model has {count}."
-        raise InputError(Note("many_classes", text, "Train a model of two with {@classes}.", count=len(truth.labels)))
+        raise InputError(
+            Note(
+                "many_classes",
+                text,
+                "Train a model of two with {@classes}.",
+                answers=[Option("classes")],
+                count=len(truth.labels),
+            )
+        )
     if truth.positive is None:
-        raise InputError(Question("positive", "Which class is the cut-off to find?", "Name it with {@positive}."))
+        raise InputError(
+            Question(
+                "positive",
+                "Which class is the cut-off to find?",
+                "Name it with {@positive}.",
+                answers=[Option("positive")],
+            )
+        )
     for c, label in enumerate(truth.labels):
         if (count := len(np.unique(sample.units[truth.y == c]))) < _FEWEST:
             text = "Too few rows to recalibrate: the class {label} has {count}, and each class needs {fewest} subjects."
-            facts = {"label": quoted(str(label)), "count": count, "fewest": _FEWEST}
-            raise InputError(Note("few_rows", text, "Collect more at this site.", columns=(), warning=False, **facts))
+            facts: dict[str, Any] = {"label": quoted(str(label)), "count": count, "fewest": _FEWEST}
+            raise InputError(Note("few_rows", text, "Collect more at this site.", **facts))
     if before.auc.value <= 0.5:
         text = "On this cohort the model has an AUC of {auc:.2f}, no better than chance. No calibration can mend that."
         raise InputError(Note("no_signal", text, "Check the labels and the units.", auc=before.auc.value))
@@ -146,7 +165,9 @@ def _rule(old: Predictor, asked: Plan, is_even: bool, positive: int) -> Decision
     if chosen:
         return Decision(positive, rule=chosen[0], target=asked.sensitivity or asked.specificity)
     if stored is None or stored.rule is None or stored.positive != positive:
-        raise InputError(Question("cutoff_rule", "What is the cut-off for? The model does not say.", "Pass " + choices))
+        raise InputError(
+            Question("cutoff_rule", "What is the cut-off for? The model does not say.", "{Pass} " + choices)
+        )
     return stored
 
 
@@ -154,16 +175,25 @@ def _prevalence(old: Predictor, asked: Plan, is_positive: Array) -> float:
     own, stated = float(is_positive.mean()), old.provenance and old.provenance.settings["prevalence"]
     if asked.prevalence is None and stated and abs(special.logit(own) - special.logit(stated)) > _OTHER_POPULATION:
         text = "How common is the positive class at this site? It is {own:.1%} of the cohort, and was {stated:.1%}."
-        raise InputError(Question("prevalence", text, "Give it with {@prevalence}.", own=own, stated=stated))
+        raise InputError(
+            Question(
+                "prevalence",
+                text,
+                "Give it with {@prevalence}.",
+                answers=[Option("prevalence")],
+                own=own,
+                stated=stated,
+            )
+        )
     return asked.prevalence or own
 
 
-def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Note]:
-    notes = []
+def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Message]:
+    notes: list[Message] = []
     if asked.prevalence is None:
         text = "The probabilities are for this cohort's own share of the positive class, {share:.0%}."
         remedy = "If the site's patients have another, give {@prevalence}."
-        notes.append(Note("own_prevalence", text, remedy, share=recipe.rule.prevalence))
+        notes.append(Note("own_prevalence", text, remedy, answers=[Option("prevalence")], share=recipe.rule.prevalence))
     if not recipe.fits_slope:
         text = "With under {enough} of a class among {n_rows} rows, only the level of the probabilities was set."
         notes.append(Note("intercept_only", text, enough=_ENOUGH_FOR_SLOPE, n_rows=n_rows))
@@ -174,15 +204,18 @@ def _with_ranges(schema: Schema, old: Predictor, X: Array) -> Schema:
     """The site's usual values are no reason to withhold a call."""
     ranges = dict(schema.ranges)
     for (column, _), values in zip(old.schema.features, X.T, strict=True):
-        if column in ranges:
+        if column in ranges and column not in schema.binary:
             low, high = np.nanquantile(values, [0.05, 0.95]).tolist()
             ranges[column] = [min(low, ranges[column][0]), max(high, ranges[column][1])]
     return replace(schema, ranges=ranges)
 
 
-def _reference(old: Predictor, X: Array, y: Array, shares: Array) -> Reference:
+def _reference(old: Predictor, rows: NewRows, y: Array, shares: Array) -> Reference:
     """Later rows are compared with this site's. Neither these nor the first training rows can test the new model."""
-    here = Reference.of(levelled(old.model.coordinates.steps, X), old.model.span.active, y, shares, X)
+    here = Reference.of(levelled(old.model.coordinates.steps, rows.X), old.model.span.active, y, shares, rows.X)
+    if rows.subject_column is not None:
+        names = filter(None, rows.names[rows.subject_column].tolist())
+        here = replace(here, later_subjects=(name_prints(map(label_form, names)),))
     if (first := old.reference) is None:
         return here
     return replace(
@@ -191,6 +224,7 @@ def _reference(old: Predictor, X: Array, y: Array, shares: Array) -> Reference:
         rounded=here.rounded if first.rounded is None else np.unique(np.r_[here.rounded, first.rounded]),
         subjects=first.subjects,
         subject_column=first.subject_column,
+        later_subjects=(*first.later_subjects, *here.later_subjects),
     )
 
 
@@ -200,4 +234,12 @@ def _provenance(old: Predictor, after: HeldOut, recipe: _Recipe, origin: dict[st
     settings |= {name: rule.target if rule.rule == name else None for name in ("sensitivity", "specificity")}
     settings |= {"prevalence": rule.prevalence, "balance": recipe.is_balanced, "recalibrated_from": origin["model"]}
     score = {"metric": truth.scoring, **as_plain({"score": after.score}), "baseline": 0.5, **after.figures()}
-    return Provenance(__version__, origin["data"], truth.sizes, settings, score, old.provenance)
+    return Provenance(
+        __version__,
+        origin["data"],
+        truth.sizes,
+        settings,
+        score,
+        old.provenance,
+        old.provenance.study if old.provenance else "",
+    )

@@ -11,7 +11,7 @@ from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count, check_number
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Note, Option
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.core.calibration import calibrated
 from lvqkit.core.coordinates import Coordinates
@@ -118,7 +118,7 @@ class ConfiguredLVQ(FittedLVQ):
             raise InputError(Note("cannot_be_sparse", text, "Use GRLVQ, GMLVQ or LGMLVQ.", name=type(self).__name__))
         if not self._loss(_ROUNDING).has_scale:
             text = "{@sparsity} needs the soft loss: the margin loss ignores the size of Ω, which the penalty acts on."
-            raise InputError(Note("needs_soft_loss", text, "Add {@loss=soft}."))
+            raise InputError(Note("needs_soft_loss", text, "Add {@loss=soft}.", answers=[Option("loss", "soft")]))
         return True
 
     def _objective(

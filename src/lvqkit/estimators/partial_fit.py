@@ -33,7 +33,8 @@ def train_on_piece(
     if estimator.shrinkage:
         raise InputError("shrinkage joins two fits to all rows, which partial_fit cannot continue. Call fit.")
     decision = None if first else estimator.model_.decision
-    if decision is not None and (decision.cutoff or decision.shift):
+    prior_shift = None if first else estimator.model_.prior_shift
+    if decision is not None and (decision.cutoff or decision.prevalence):
         raise InputError(
             "This model has a cut-off or a prevalence, which more training would outdate. Run its study again."
         )
@@ -72,7 +73,9 @@ def train_on_piece(
     if estimator.calibration == "auto":
         model = sharpened(model, _held_out_factor(estimator, stream, piece))
     estimator._forget("reference_", "provenance_")
-    estimator._keep(replace(model, decision=decision), stream.classes, {"cost": np.array(costs)}, stream)
+    estimator._keep(
+        replace(model, decision=decision, prior_shift=prior_shift), stream.classes, {"cost": np.array(costs)}, stream
+    )
 
 
 def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Block) -> float:

@@ -51,7 +51,7 @@ def read_archive(path: Path) -> tuple[dict[str, Any], list[Array]]:
             try:
                 check_limit("LVQKIT_MAX_BYTES", sum(member.file_size for member in archive.infolist()))
             except InputError as error:
-                raise ModelFileError(error) from None
+                raise ModelFileError(*error.messages) from None
             document = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in names else None
             if not isinstance(document, dict) or document.get("format") != FORMAT:
                 raise foreign

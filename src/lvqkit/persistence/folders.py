@@ -1,5 +1,7 @@
 """Result folders: which of their files an earlier run wrote, and so may be replaced."""
 
+import csv
+import io
 import json
 import os
 import re
@@ -13,6 +15,11 @@ from lvqkit.persistence.writer import digest, recover, write_files
 RESULT, REPORT, MODEL, FEATURES, SWEEP = "result.json", "report.html", "model.lvq", "features.csv", "sweep.csv"
 HELD_OUT, PLAN = "held_out.csv", "plan.toml"
 _LIST = b"\n<!-- lvqkit wrote: "
+_OF_PREDICTIONS = re.compile(
+    r"prediction|(probability|contribution)_.*|far_from_prototypes|imputed(_cells)?|reason|(winner|rival)(_class)?"
+    r"|margin|offset",
+    re.DOTALL,
+)
 _OWN_NAME = re.compile(r"(figures/|tables/)?\w[\w-]*\.\w+")
 
 
@@ -42,6 +49,20 @@ def check_file(path: Path, mark: bytes, inputs: Iterable[Path], force: bool) -> 
     if os.path.lexists(path) and not is_empty and mark not in _content(path, 10**6):
         raise _foreign(path)
     check_free(path.parent, [path.name], force)
+
+
+def check_unedited(path: Path, identifiers: Iterable[str]) -> None:
+    """Refuse to replace predictions to which a column was added, or whose rows are not as `predict` writes them."""
+    lines = io.StringIO(_content(path).decode("utf-8-sig", errors="replace"), newline="")
+    header, *rows = list(csv.reader(lines)) or [[]]
+    if not header:
+        return
+    known = {"row", *(form for name in identifiers for form in (name, f"'{name}", f"{name} (input)"))}
+    added = [name for name in header if name not in known and not _OF_PREDICTIONS.fullmatch(name)]
+    is_far = header.index("far_from_prototypes") if "far_from_prototypes" in header else 0
+    # A spreadsheet that saves the file again writes TRUE and FALSE.
+    if added or any(len(row) != len(header) or row[is_far] not in ("True", "False") for row in rows if row):
+        raise _foreign(path)
 
 
 def _foreign(path: Path) -> InputError:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-VERSION = 3
+VERSION = 4
 
 
 def migrated(document: dict[str, Any]) -> dict[str, Any]:
@@ -11,6 +11,8 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
         document = _each("model", document, _from_format_1)
     if document["version"] < 3:
         document = _each("schema", document, _from_format_2)
+    if document["version"] < 4:
+        document = _each("model", document, _from_format_3)
     return document
 
 
@@ -24,6 +26,16 @@ def _each(kind: str, stored: Any, change: Callable[[dict[str, Any]], dict[str, A
     if stored.keys() == {"schema"}:  # a schema's keys are the user's names
         return stored
     return {key: _each(kind, part, change) for key, part in stored.items()}
+
+
+def _from_format_3(model: dict[str, Any]) -> dict[str, Any]:
+    """Only a model of two classes could be for another mix, and its decision held the shift of the positive class."""
+    if model.get("decision") is None:
+        return model
+    decision = dict(model["decision"]["decision"])
+    shift = decision.pop("shift", 0.0)
+    shifts = [shift if c == decision["positive"] else 0.0 for c in range(2)]
+    return model | {"decision": {"decision": decision}, "prior_shift": {"tuple": shifts} if shift else None}
 
 
 def _from_format_2(schema: dict[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from lvqkit.persistence.archive import archive_bytes, read_archive, refusing_dam
 from lvqkit.persistence.codec import Codec, UnstorableError
 from lvqkit.persistence.folders import is_model
 from lvqkit.persistence.predictor import Predictor
-from lvqkit.persistence.writer import write_files
+from lvqkit.persistence.writer import recover, write_files
 from lvqkit.selection import AutoLVQ, NafesSelector, PanelSelector
 from lvqkit.selection.base import BaseSelector
 from lvqkit.solvers import LBFGS, MiniBatch, Online
@@ -157,6 +157,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> model.prototype_labels_.tolist()
     [0, 0, 1, 1]
     """
+    recover(Path(path).parent)
     document, arrays = read_archive(Path(path))
     with refusing_damage(Path(path)):
         model = _EstimatorCodec(arrays).decode(document["estimator"])

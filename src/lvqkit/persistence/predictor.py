@@ -8,6 +8,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note
 from lvqkit.core.explanation import explain
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import levelled
@@ -33,6 +34,14 @@ class Predictor:
             return cls(model, classes, schema)
         needed = model.coordinates.reads(model.span.active.nonzero()[0])
         return cls(model.on(needed), classes, schema.of_features(needed))
+
+    @property
+    def has_stated_prevalence(self) -> bool:
+        """Whether its probabilities are for a prevalence that was given. A file of format 2 has only the shift."""
+        decision = self.model.decision
+        return decision is not None and bool(
+            decision.prevalence or (decision.rule is None and self.model.prior_shift is not None)
+        )
 
     def used(self, X: Array) -> Array:
         """The features that the model uses."""
@@ -68,5 +77,20 @@ class Predictor:
                     and predictor.reference.medians.shape != predictor.used(blank)[0].shape
                 ):
                     raise ValueError("The reference does not fit the model.")
+                if predictor.provenance is not None:
+                    _check_provenance(predictor.provenance, predictor.classes)
                 return predictor
-        raise InputError(f"{path} holds a selector that selected no feature, so there is nothing to predict from.")
+        raise InputError(
+            Note(
+                "no_model",
+                "{path} holds a selector that selected no feature, so there is nothing to predict from.",
+                path=path,
+            )
+        )
+
+
+def _check_provenance(provenance: Provenance, classes: Array) -> None:
+    sizes = [provenance.classes[str(label)] for label in classes.tolist()]
+    figures = [provenance.score[name] for name in ("auc", "sensitivity", "specificity")]
+    if min(sizes) < 1 or not all(0 <= figure <= 1 for figure in figures):
+        raise ValueError("The study's figures do not fit the model.")

@@ -28,6 +28,7 @@ def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str
         stage = folder / f"{_STAGE}{secrets.token_hex(6)}"
         stage.mkdir()
         _swap(folder, stage, files, list(replaced))
+        shutil.rmtree(stage, ignore_errors=True)
     except BaseException as error:
         if stage is not None:
             _take_back(folder, stage)
@@ -38,13 +39,14 @@ def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str
             message = f"The disk that holds {folder} is full, so nothing was written. Free some space."
             raise OSError(error.errno, message) from None
         raise
-    shutil.rmtree(stage, ignore_errors=True)
 
 
 def recover(folder: Path) -> None:
-    """Bring back the result that a killed run had begun to replace."""
+    """Bring back the result that a killed run had begun to replace, and clear up after one that had finished."""
     for stage in (path for path in folder.glob(f"{_STAGE}*") if path.is_dir() and not path.is_symlink()):
-        if (stage / _PLAN).exists() or ((stage / "new0").exists() and time.time() - stage.stat().st_mtime > _ABANDONED):
+        is_finished = not (stage / "new0").exists() and any(stage.glob("old*"))
+        is_abandoned = time.time() - stage.stat().st_mtime > _ABANDONED and (stage / "new0").exists()
+        if (stage / _PLAN).exists() or is_finished or is_abandoned:
             _take_back(folder, stage)
 
 

@@ -9,7 +9,7 @@ from lvqkit._base.notes import Option
 from lvqkit.estimators.angle import AngleLVQ
 from lvqkit.estimators.classifiers import GLVQ, GMLVQ, GRLVQ, LGMLVQ
 from lvqkit.estimators.multicentre import MultiCentreLVQ
-from lvqkit.plan.options import MULTICENTRE, Plan
+from lvqkit.plan.options import MULTICENTRE, PARAMETERS, Plan
 from lvqkit.plan.rules import is_default
 from lvqkit.selection.nafes.selector import NafesSelector
 from lvqkit.selection.panel.selector import PanelSelector
@@ -22,20 +22,6 @@ _MODELS = {
     "lgmlvq": LGMLVQ,
     "angle": AngleLVQ,
     MULTICENTRE: MultiCentreLVQ,
-}
-PARAMETERS = {
-    "prototypes": "prototypes_per_class",
-    "rank": "n_components",
-    "regularization": "regularization",
-    "beta": "beta",
-    "sparsity": "sparsity",
-    "loss": "loss",
-}
-# For messages from the estimators: the option that stands for each of their parameters.
-OPTION_FOR = {name: option for option, name in PARAMETERS.items()} | {
-    "n_features": "panel",
-    "etas": "eta",
-    "n_splits": "splits",
 }
 
 

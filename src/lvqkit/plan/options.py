@@ -10,6 +10,20 @@ from lvqkit._base.options import Options, declared, option, several
 from lvqkit.tables.options import TableOptions
 
 MULTICENTRE: Final = "multicentre"
+PARAMETERS = {
+    "prototypes": "prototypes_per_class",
+    "rank": "n_components",
+    "regularization": "regularization",
+    "beta": "beta",
+    "sparsity": "sparsity",
+    "loss": "loss",
+}
+# For messages from the estimators: the option that stands for each of their parameters.
+OPTION_FOR = {name: option for option, name in PARAMETERS.items()} | {
+    "n_features": "panel",
+    "etas": "eta",
+    "n_splits": "splits",
+}
 
 
 def by_assay(value: str | tuple[str, ...]) -> dict[str, str]:
@@ -77,8 +91,8 @@ class Diagnosing(Options):
     specificity: float | None = option(None, "Or for this specificity.", label="Needed specificity", check=check_share)
     prevalence: float | None = option(
         None,
-        "The positive class's share in the population. It gives predictive values, probabilities for that population "
-        "and a decision curve.",
+        "The positive class's share in the population, for the probabilities and the predictive values. By default "
+        "they are for the table's own mix.",
         check=check_share,
     )
 
@@ -172,6 +186,8 @@ class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
     """Once it is resolved, it names every column that is no plain feature, and no data frame."""
 
     paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
+    # The table's own mix, which stratified folds share. With centres, each fold takes that of its training rows.
+    class_shares: tuple[float, ...] = ()
 
     @property
     def moves_cutoff(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit._base.options import declared
 from lvqkit.plan.options import MULTICENTRE, Plan, Selecting, by_assay
 
@@ -19,9 +19,9 @@ def is_default(plan: Plan, name: str) -> bool:
     return bool(getattr(plan, name) == declared(Plan)[name].default)
 
 
-def inapplicable(plan: Plan) -> dict[str, Note]:
+def inapplicable(plan: Plan) -> dict[str, Message]:
     """The options that have no effect under this plan, each with the reason."""
-    found: dict[str, Note] = {}
+    found: dict[str, Message] = {}
     for names, text, other in _exemptions(plan):
         for name in names:
             remedy = "Leave out one of them."
@@ -29,7 +29,7 @@ def inapplicable(plan: Plan) -> dict[str, Note]:
     return found
 
 
-def conflicts(plan: Plan) -> dict[str, Note]:
+def conflicts(plan: Plan) -> dict[str, Message]:
     """The options that were given and cannot stand, each with the reason."""
     found = {name: reason for name, reason in inapplicable(plan).items() if not is_default(plan, name)}
     for one in declared(Plan).values():

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.options import flags_of
-from lvqkit.plan.models import PARAMETERS, final_classifier, selecting_classifier
-from lvqkit.plan.options import Plan
+from lvqkit.plan.models import final_classifier, selecting_classifier
+from lvqkit.plan.options import PARAMETERS, Plan
 from lvqkit.plan.rules import inapplicable
 from lvqkit.tables.table import Table
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, quoted
+from lvqkit._base.notes import Message, Note, Option, counted, quoted
 from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
 from lvqkit.core.preprocessing.normalize import Divide, Level, check_amounts, may_be_logarithms, varying
@@ -90,7 +90,9 @@ class Normalising(PlannedStep):
         if self.plan.only and len(assay) < _SMALLEST_ASSAY:
             text = "{@normalize} would take each row's level from the {count} columns of {@only}, which is too few."
             remedy = "Use the whole assay, and name the markers with {@include}; or leave out {@normalize}."
-            raise InputError(Note("small_assay", text, remedy, count=len(assay)))
+            raise InputError(
+                Note("small_assay", text, remedy, answers=[Option("include"), Option("normalize")], count=len(assay))
+            )
         _check_logged(self.plan, table.X[:, assay], self.assay)
         if not self.plan.logged:
             check_amounts(table.X[:, assay], [table.feature_names[i] for i in assay], table._row_name)
@@ -195,10 +197,16 @@ def _check_logged(plan: Plan, assay: Array, name: str) -> None:
         text = (
             "Are the values{of} logarithms? They run from {low:.3g} to {high:.3g}. Dividing those makes false markers."
         )
-        remedy, seen = "Pass {@logged=True} or {@logged=False}.", assay[assay != 0]
+        remedy, seen = "{Pass} {@logged=True} or {@logged=False}.", assay[assay != 0]
         raise InputError(
             Note(
-                "logged", text, remedy, low=np.nanmin(seen), high=np.nanmax(seen), of=f" of {quoted(name)}" * bool(name)
+                "logged",
+                text,
+                remedy,
+                answers=[Option("logged", True), Option("logged", False)],
+                low=np.nanmin(seen),
+                high=np.nanmax(seen),
+                of=f" of {quoted(name)}" * bool(name),
             )
         )
 
@@ -221,7 +229,7 @@ def steps_of(plan: Plan, places: Places) -> list[PlannedStep]:
     return steps
 
 
-def check_steps(plan: Plan, table: Table) -> list[Note]:
+def check_steps(plan: Plan, table: Table) -> list[Message]:
     places = Places.of(table, plan)
     if places.assays and len(places.having(DIVISOR)) and places.divided is None:
         text = "{@divide_by} is a column of the sample sheet, so it is not clear which assay to divide by it."

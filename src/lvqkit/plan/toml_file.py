@@ -5,7 +5,7 @@ import os
 import re
 import textwrap
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -14,15 +14,18 @@ from typing import Any
 import tomlkit
 
 from lvqkit import __version__
-from lvqkit._base.errors import InputError
+from lvqkit._base.errors import InputError, refusals_in
 from lvqkit._base.limits import check_limit
-from lvqkit._base.notes import Note, Option, listed, quoted, refusals_in, worded
+from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit._base.options import Declaration, Named, declared, several, with_sources
+from lvqkit._base.wording import Wording
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import check_rules, inapplicable, is_default
 
 _VERSION, _HASH = "version", "data_sha256"
 _WIDTH = 100
+# Setting one of these keys is an answer even at its default, so it is written only if the user has set it.
+ANSWERED_BY_DEFAULT = ("normalize", "model")
 _HEADING = (
     "The plan of a study. Edit it, and give it to lvqkit select or train as their plan. A line that starts with # is "
     "not read: remove the # to set that key."
@@ -35,29 +38,46 @@ class PlanFile:
     plan: Plan
     data_sha256: str | None  # of the data that it was written for
     keys: frozenset[str]  # that it sets
+    lists_defaults: bool  # as versions before 0.3 did, so that a key need not be the user's
+
+    def answers(self, data_sha256: str) -> frozenset[str]:
+        """The keys that the user has set, for a run on these data."""
+        if not self.lists_defaults:
+            return self.keys
+        # Such a file left out the key of an open question, and its default model was for a study without centres.
+        defaults = {"normalize"} if self.data_sha256 != data_sha256 else set()
+        defaults |= {"model"} if self.plan.centre is None else set()
+        return self.keys - {name for name in defaults if is_default(self.plan, name)}
 
 
 def as_key(option: Option) -> str:
     return option.name if option.value is None else f"{option.name} = {_item(option.value).as_string()}"
 
 
+IN_A_PLAN = Wording(as_key, verb="set")
+
+
 def plan_bytes(
-    plan: Plan, folder: Path, data_sha256: str, guesses: Mapping[str, str], questions: Sequence[str]
+    plan: Plan,
+    folder: Path,
+    data_sha256: str,
+    guesses: Mapping[str, str],
+    questions: Sequence[Message],
+    named: Collection[str],
 ) -> bytes:
     """For a file in this folder. The texts of the guesses and the questions become comments."""
     document = tomlkit.document()
     _comment(document, _HEADING)
     for question in questions:
         document.add(tomlkit.nl())
-        _comment(document, f"OPEN QUESTION: {worded(question, as_key)}")
+        _comment(document, f"OPEN QUESTION: {IN_A_PLAN.sentence(question)}")
     document.add(tomlkit.nl())
     _comment(document, "Who wrote it, and for which data. If the data have changed since, a run says so.")
     document.add(_VERSION, __version__)
     document.add(_HASH, data_sha256)
-    # A key at its default would answer the question about it.
     unset = {
         *inapplicable(plan),
-        *(name for question in questions for name in _options_in(question) if is_default(plan, name)),
+        *(name for name in ANSWERED_BY_DEFAULT if name not in named and is_default(plan, name)),
     }
     for title, options in groupby(declared(Plan).values(), lambda one: one.group):
         document.add(tomlkit.nl())
@@ -67,21 +87,19 @@ def plan_bytes(
             if one.names_files and value is not None:
                 paths = tuple(map(str, several(with_sources(value, lambda path: _relative(path, folder)))))
                 value = paths[0] if len(paths) == 1 and Named not in one.kinds else paths
-            _add_key(document, one, None if one.name in unset else value, guesses.get(one.name))
+            _add_key(document, one, value, one.name not in unset, guesses.get(one.name))
     return tomlkit.dumps(document).encode(errors="replace")
 
 
-def _options_in(note: str) -> list[str]:
-    return [name for name in re.findall(r"\{@(\w+)", getattr(note, "remedy", "")) if name in declared(Plan)]
-
-
-def _add_key(document: tomlkit.TOMLDocument, one: Declaration, value: Any, guess: str | None) -> None:
+def _add_key(document: tomlkit.TOMLDocument, one: Declaration, value: Any, is_set: bool, guess: str | None) -> None:
     document.add(tomlkit.nl())
     _comment(document, one.help + f" Choices: {listed(one.choices, 10)}." * (len(one.choices) > 1))
     if guess is not None:
         _comment(document, f"Guessed: {guess}")
     if value is None or value == ():
         _comment(document, f"{one.name} = {'[]' if one.is_repeated else ''}")
+    elif not is_set:
+        _comment(document, f"{one.name} = {_item(value).as_string()}")
     else:
         document.add(one.name, _item(value))
 
@@ -109,7 +127,8 @@ def _relative(path: Path, folder: Path) -> str:
 
 def read_plan(path: Path) -> PlanFile:
     keys = _keys(path)
-    _check_version(keys.pop(_VERSION, __version__), path)
+    version = keys.pop(_VERSION, __version__)
+    _check_version(version, path)
     data_sha256 = keys.pop(_HASH, None)
     known = {spelling: one for one in declared(Plan).values() for spelling in (one.name, *one.aliases)}
     values: dict[str, Any] = {}
@@ -124,14 +143,16 @@ def read_plan(path: Path) -> PlanFile:
         if one.name in values:
             raise InputError(Note("bad_plan", "{path} sets {key} twice.", "Remove one.", path=path, key=one.name))
         values[one.name] = value
-    with refusals_in(lambda option: f"{as_key(option)} in {path}"):
+    with refusals_in(Wording(lambda option: f"{as_key(option)} in {path}", verb="set")):
         plan = Plan(**values)
         check_rules(plan)
     files = {name: getattr(plan, name) for name in values if declared(Plan)[name].names_files}
     plan = replace(
         plan, **{name: with_sources(own, lambda file: file and path.parent / file) for name, own in files.items()}
     )
-    return PlanFile(path, plan, None if data_sha256 is None else str(data_sha256), frozenset(values))
+    return PlanFile(
+        path, plan, None if data_sha256 is None else str(data_sha256), frozenset(values), _numbers(version) < [0, 3]
+    )
 
 
 def _keys(path: Path) -> dict[str, Any]:
@@ -153,10 +174,11 @@ def _keys(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _check_version(version: object, path: Path) -> None:
-    def numbers(text: object) -> list[int]:
-        return [int(part) for part in re.findall(r"\d{1,9}", str(text))]
+def _numbers(version: object) -> list[int]:
+    return [int(part) for part in re.findall(r"\d{1,9}", str(version))]
 
-    if numbers(version) > numbers(__version__):
+
+def _check_version(version: object, path: Path) -> None:
+    if _numbers(version) > _numbers(__version__):
         text = "{path} is from the later version {version} of lvqkit, and this is {own}."
         raise InputError(Note("later_plan", text, "Upgrade lvqkit.", path=path, version=version, own=__version__))

@@ -52,7 +52,7 @@ def _between_assays(analysis: Analysis) -> str:
 def assay_table(analysis: Analysis) -> Iterator[PaperTable]:
     if not analysis.assays:
         return
-    counts, relevances = analysis.table._assay_counts, analysis.model_relevances
+    counts, relevances = analysis.table.assay_counts, analysis.model_relevances
     used = relevances * analysis.has_finding > 0
     rows = [
         [

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from lvqkit import __version__
+from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Note, Option
 from lvqkit.core.preprocessing.base import OnColumns, Step
-from lvqkit.core.preprocessing.impute import Fill, Neighbours
+from lvqkit.core.preprocessing.impute import Neighbours
 from lvqkit.core.preprocessing.normalize import Level, Normalize
-from lvqkit.deployment.row_checks import limits
+from lvqkit.deployment.gaps import AT_WORST, MOST_GAPS, low_filled, trials_of
+from lvqkit.deployment.meaning import in_words, meaning_of
+from lvqkit.deployment.ranges import limits
+from lvqkit.deployment.row_checks import NOTICEABLE, RELEVANT, cell_weights
 from lvqkit.persistence.codec import PARTS
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.report.templating import template_of
@@ -25,31 +29,10 @@ _KINDS = {part: kind for kind, part in PARTS.items()}
 
 
 def calculator_page(predictor: Predictor) -> bytes:
-    model, schema, labels = predictor.model, predictor.schema, [str(label) for label in predictor.classes.tolist()]
-    places: dict[str, list[int]] = {}
-    for i, (column, _) in enumerate(schema.features):
-        places.setdefault(column, []).append(i)
-    _check(predictor, len(places))
-    is_low = _columns_of(predictor, lambda step: isinstance(step, Fill) and step.is_low)
-    anchors = _anchors(predictor)
-    inputs = [
-        {
-            "name": name,
-            "title": schema.names.get(name, name),
-            "places": own,
-            "indicates": [schema.features[i][1] for i in own],
-            "levels": schema.levels.get(name),
-            "range": _rounded_outwards(schema.ranges.get(name)),
-            "unit": schema.units.get(name),
-            "assay": schema.assays.get(name),
-            "needed": name in schema.companions,
-            "used": bool(model.span.active[own].any()),
-            "anchor": own[0] in anchors,
-            "low": own[0] in is_low,
-        }
-        for name, own in places.items()
-    ]
-    inputs.sort(key=lambda one: (not one["used"], not one["needed"]))
+    model, schema = predictor.model, predictor.schema
+    labels = [str(label) for label in predictor.classes.tolist()]
+    inputs = _inputs(predictor)
+    _check(predictor, len(inputs))
     numbers = {
         "classes": labels,
         "inputs": inputs,
@@ -60,21 +43,81 @@ def calculator_page(predictor: Predictor) -> bytes:
         "matrixOf": model.matrix_of.tolist(),
         "link": _plain(model.link),
         "decision": model.decision and _plain(model.decision),
+        "priorShift": model.prior_shift,
         "reach": model.reach,
-        "limits": [np.where(np.isnan(side), None, side).tolist() for side in limits(predictor)],  # type: ignore[call-overload]
+        "rule": _rule(predictor),
         "codes": [*schema.missing, *(f"{code:g}" for code in CODES if is_code(np.array(code)))],
     }
-    shares = predictor.reference and dict(zip(labels, predictor.reference.shares.tolist(), strict=True))
+    meaning = meaning_of(predictor)
+    provenance = predictor.provenance
     page = template_of("calculator.html").render(
         model=numbers,
+        title=f"“{meaning.positive}” or “{meaning.negative}”" if meaning else _listed_classes(labels),
+        study=provenance.study if provenance else "",
         target=schema.target,
         decision=model.decision,
-        shares=shares,
+        meaning=meaning and in_words(meaning),
+        shares=predictor.reference and dict(zip(labels, predictor.reference.shares.tolist(), strict=True)),
         version=__version__,
-        provenance=predictor.provenance,
+        provenance=provenance,
         is_useless=is_useless(predictor),
     )
     return page.encode(errors="backslashreplace")
+
+
+def _listed_classes(labels: list[str]) -> str:
+    shown = [f"“{label}”" for label in labels]
+    return f"{', '.join(shown[:-1])} or {shown[-1]}" if len(labels) <= 4 else f"one of {len(labels)} classes"
+
+
+def _inputs(predictor: Predictor) -> list[dict[str, Any]]:
+    """A field for each column: the markers first, then the covariates, and then those that only give the level."""
+    schema = predictor.schema
+    places: dict[str, list[int]] = {}
+    for i, (column, _) in enumerate(schema.features):
+        places.setdefault(column, []).append(i)
+    is_low = low_filled(predictor)
+    anchors = _anchors(predictor)
+    inputs = [
+        {
+            "name": name,
+            "title": schema.names.get(name, name),
+            "places": own,
+            "indicates": [schema.features[i][1] for i in own],
+            "levels": schema.levels.get(name),
+            "choices": [f"{end:g}" for end in schema.ranges[name]] if name in schema.binary else None,
+            "range": _rounded_outwards(schema.ranges.get(name)),
+            "unit": schema.units.get(name),
+            "assay": schema.assays.get(name),
+            "needed": name in schema.companions,
+            "used": bool(predictor.model.span.active[own].any()),
+            "anchor": own[0] in anchors,
+            "low": bool(is_low[own[0]]),
+        }
+        for name, own in places.items()
+    ]
+    return sorted(inputs, key=lambda one: (not one["used"], not one["needed"]))
+
+
+def _rule(predictor: Predictor) -> dict[str, Any]:
+    """The numbers of the rule for when a row cannot be judged."""
+    trials = trials_of(predictor)
+    floors, ceilings = limits(predictor)
+    return {
+        "floors": _without_nan(floors),
+        "ceilings": _without_nan(ceilings),
+        "weights": cell_weights(predictor).tolist(),
+        "relevant": RELEVANT,
+        "noticeable": NOTICEABLE,
+        "markers": trials.columns,
+        "trials": _without_nan(trials.values),
+        "mostGaps": MOST_GAPS,
+        "atWorst": AT_WORST,
+    }
+
+
+def _without_nan(values: Array) -> Any:
+    return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
 def is_useless(predictor: Predictor) -> bool:
@@ -108,14 +151,25 @@ def _check(predictor: Predictor, n_inputs: int) -> None:
     model = predictor.model
     if any(isinstance(step, Neighbours) for step in model.coordinates.steps):
         text = "The model fills gaps from similar rows ({@impute=knn}), which a calculator cannot do."
-        raise InputError(Note("cannot_export", text, "Train it with another {@impute}."))
+        raise InputError(Note("cannot_export", text, "Train it with another {@impute}.", answers=[Option("impute")]))
     if not model.metric.is_quadratic:
         text = "A calculator carries only squared distances, and this model has another."
-        raise InputError(Note("cannot_export", text, "Train it with {@model=gmlvq}."))
+        raise InputError(
+            Note("cannot_export", text, "Train it with {@model=gmlvq}.", answers=[Option("model", "gmlvq")])
+        )
     if n_inputs > _MOST_INPUTS:
         text = "The model needs {count:,} columns, too many to type: a calculator takes {most}."
         remedy = "Train a {@panel}, and without {@normalize}, which reads every column."
-        raise InputError(Note("cannot_export", text, remedy, count=n_inputs, most=_MOST_INPUTS))
+        raise InputError(
+            Note(
+                "cannot_export",
+                text,
+                remedy,
+                answers=[Option("panel"), Option("normalize")],
+                count=n_inputs,
+                most=_MOST_INPUTS,
+            )
+        )
 
 
 def _plain(part: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit import plots
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Message, Note
 from lvqkit.report.figure import Chart
 from lvqkit.selection.summary import SELECTED, Selection
 from lvqkit.study.result import Analysis
@@ -16,7 +16,7 @@ from lvqkit.tuning.sweep import SweepResult
 _MOST_PROJECTIONS, _MOST_POINTS = 4, 3000
 
 
-def _chart(name: str, title: str, caption: str, make: Any, *args: Any, **options: Any) -> Chart:
+def _chart(name: str, title: str, caption: Message | str, make: Any, *args: Any, **options: Any) -> Chart:
     return Chart(name, title, caption, partial(_on_axes, partial(make, *args, **options)))
 
 
@@ -59,12 +59,12 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
             yield _chart("sparse-path", "Which features the model keeps", caption, draw, model, feature_names=own)
             break
     if analysis.noise and (analysis.noise.hits + analysis.noise.misses).max() > 1:
-        caption = Note(
+        of_hits = Note(
             "caption",
             "Each local matrix gives a feature a hit if it stands above noise there, and else a miss. A feature with a "
             "few hits may matter for one class only; {@reject=none} selects those too.",
         )
-        yield _chart("hits", "Hits and misses", caption, plots.HitsDisplay.from_estimator, fitted, feature_names=names)
+        yield _chart("hits", "Hits and misses", of_hits, plots.HitsDisplay.from_estimator, fitted, feature_names=names)
 
 
 def _all_selected(analysis: Analysis) -> Selection:
@@ -105,12 +105,14 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
             title = f"The data as matrix {matrix + 1} of {len(owners)} sees it (class {owners[matrix]})"
         name = "projection" + f"-{matrix + 1}" * local
         yield named(name, title, caption, plots.ProjectionDisplay.from_estimator, classifier, X, y, matrix=matrix)
-    caption = Note(
+    explained = Note(
         "caption",
         "The first row of the table, with its values. Each bar is a feature's pull towards the nearest prototype or "
         "towards the nearest of another class. Predicting with {@explain=True} gives this for any row.",
     )
-    yield few("explanation", "One decision, explained", caption, plots.ExplanationDisplay.from_estimator, classifier, X)
+    yield few(
+        "explanation", "One decision, explained", explained, plots.ExplanationDisplay.from_estimator, classifier, X
+    )
     if model.metric.mixes_features and len(features) > 1:
         caption = (
             "The diagonal holds the relevances. Red elsewhere means that the model adds two features up, and blue "

@@ -1,8 +1,10 @@
 """What the report of each command holds."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from lvqkit._base.notes import Wording, worded
+from lvqkit._base.notes import Message
+from lvqkit._base.wording import Wording
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.evaluation.scores import baseline_rule
@@ -19,6 +21,7 @@ from lvqkit.report.page import Page
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.report.performance import performance_charts
 from lvqkit.report.text import shown_names
+from lvqkit.study.description import table_facts
 from lvqkit.study.result import Analysis
 from lvqkit.study.summary import doubts, summary
 from lvqkit.study.sweep import SweepAnalysis
@@ -34,7 +37,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         _comparison(analysis, name),
         *assay_table(analysis),
         paper_tables.participant_table(table, held_out.truth),
-        paper_tables.flow_table(table.notes, held_out.truth),
+        paper_tables.flow_table(table.messages, held_out.truth),
         *paper_tables.subgroup_table(analysis.subgroups, held_out.truth),
     ]
     if analysis.has_finding:
@@ -50,9 +53,10 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
     if mixed := analysis.with_mixed_folds:
         figures["centres"] = [*centre_charts(held_out, mixed)]
         tables.append(paper_tables.centre_table(held_out))
-    warnings = [*table.warnings, *doubts(analysis)]
+    warnings = [*(message for message in table.messages if message.is_warning), *doubts(analysis)]
     content = {
         "headline": words.headline(analysis),
+        "notes": _notes(table.messages, wording),
         "outcome": verdict.outcome_of(analysis).name.lower(),
         "found": analysis.has_finding,
         "model_name": name,
@@ -68,6 +72,10 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "is_monotone": analysis.classifier is not None and analysis.classifier.model_.is_monotone,
     }
     return Page("analysis.html", table._schema.target, result, figures, tables, content | methods(analysis))
+
+
+def _notes(messages: Iterable[Message], wording: Wording) -> list[str]:
+    return [wording.sentence(message) for message in messages if not message.is_warning]
 
 
 def _comparison(analysis: Analysis, name: str) -> PaperTable:
@@ -99,7 +107,7 @@ def cohort_page(cohort: Cohort, wording: Wording) -> Page:
         models["This model, in its own study"] = paper_tables.stored_figures(cohort.training)
     tables = [
         paper_tables.comparison_table("In comparison", "Brackets hold 95% intervals.", held_out.truth, models),
-        paper_tables.flow_table([*cohort.notes, *cohort.warnings], held_out.truth),
+        paper_tables.flow_table(cohort.messages, held_out.truth),
         *paper_tables.class_table(held_out),
         *paper_tables.cutoff_table(held_out, result["cutoff"]),
         *paper_tables.subgroup_table(cohort.subgroups, held_out.truth),
@@ -126,6 +134,7 @@ def cohort_page(cohort: Cohort, wording: Wording) -> Page:
         )
     content = {
         "headline": words.cohort_headline(cohort),
+        "notes": _notes(cohort.messages, wording),
         "markers": [shown[name] for name in cohort.predictor.used_names],
         "certainty": [*verdict.cohort_certainty(cohort)],
         "next_step": verdict.cohort_next_step(cohort),
@@ -136,8 +145,8 @@ def cohort_page(cohort: Cohort, wording: Wording) -> Page:
 
 def inspection_page(resolved: Resolved, result: dict[str, Any], wording: Wording) -> Page:
     table = resolved.table
-    guesses = [worded(guess, wording) for guess in resolved.guesses]
-    result = result | {"notes": [note for note in result["notes"] if note not in guesses]}
+    guesses = [wording.sentence(guess) for guess in resolved.guesses]
+    result = result | table_facts(resolved, wording) | {"questions": list(map(wording.sentence, resolved.questions))}
     headings = {
         "column": "Column",
         "name": "Name",
@@ -152,7 +161,8 @@ def inspection_page(resolved: Resolved, result: dict[str, Any], wording: Wording
     caption = "Plain measurements come last." + " result.json lists them all." * (len(rows) < len(result["columns"]))
     tables = [PaperTable("columns", "The columns", caption, list(headings.values()), rows)]
     figures = {"look": [*look_charts(table, resolved.overview, everything=True)]}
-    content = {"headline": result["verdict"], "guesses": guesses}
+    others = [message for message in table.messages if message not in resolved.guesses]
+    content = {"headline": result["verdict"], "guesses": guesses, "notes": _notes(others, wording)}
     return Page("inspection.html", table._schema.target, result, figures, tables, content)
 
 
@@ -161,6 +171,7 @@ def sweep_page(analysis: SweepAnalysis, wording: Wording) -> Page:
     content = {
         "headline": f"The recommended penalty is η = {analysis.result.recommended:g}.",
         "verdict": analysis.verdict(),
+        "notes": _notes(analysis.resolved.table.messages, wording),
         "chosen": next(row for row in result["sweep"] if row["eta"] == result["recommended_eta"]),
         "baseline_rule": baseline_rule(plan.scoring),
         "metric": words.METRICS[plan.scoring],

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from pypdf import PageObject, PdfReader, PdfWriter
 from pypdf.generic import DictionaryObject, NameObject
 
+from lvqkit._base.notes import Message
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.plots.base import Display, keep_literal
 from lvqkit.report.fonts import installed_fallbacks
@@ -40,7 +41,7 @@ _DRAWING = threading.RLock()  # matplotlib's settings are the process's
 class Chart:
     name: str
     title: str
-    caption: str
+    caption: Message | str
     draw: Callable[[Axes], Any]
     is_for_paper: bool = False  # it is as wide as one column of a journal
 

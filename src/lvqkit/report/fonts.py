@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from matplotlib import font_manager
 
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Message, Note, listed
 
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 
 
-def undrawable(names: Iterable[str]) -> Iterator[Note]:
+def undrawable(names: Iterable[str]) -> Iterator[Message]:
     """A warning of names with letters that no font for the figures has."""
     if not (foreign := [name for name in names if not name.isascii()]):
         return

@@ -9,7 +9,8 @@ import numpy as np
 
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import counted, exclusions
+from lvqkit._base.notes import Message, counted, exclusions
+from lvqkit._base.wording import PYTHON
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
@@ -129,7 +130,7 @@ def cohort_methods(cohort: Cohort) -> dict[str, object]:
         "training samples' within the classes (t-tests, family-wise error rate 2%)."
     ) * (cohort.predictor.reference is not None)
     text += " A second model was compared with it by a paired bootstrap." * (cohort.against is not None)
-    samples = _samples(truth.sizes, truth.groups, [*cohort.notes, *cohort.warnings])
+    samples = _samples(truth.sizes, truth.groups, cohort.messages)
     return _cited([*samples, text, *_subgroups(cohort.subgroups)])
 
 
@@ -161,7 +162,7 @@ def versions() -> str:
     return f"lvqkit {__version__} (Python {platform.python_version()}, {', '.join(libraries)})"
 
 
-def _samples(sizes: dict[str, int], groups: Array | None, notes: list[str]) -> Iterator[str]:
+def _samples(sizes: dict[str, int], groups: Array | None, notes: list[Message]) -> Iterator[str]:
     subjects = "" if groups is None else f" from {counted(len(np.unique(groups)), 'subject')}"
     by_class = "; ".join(f"{label}, n = {size:,}" for label, size in sizes.items())
     yield f"We analysed {counted(sum(sizes.values()), 'sample')}{subjects} ({by_class}) with {versions()}."
@@ -172,8 +173,8 @@ def _samples(sizes: dict[str, int], groups: Array | None, notes: list[str]) -> I
 def _data(table: Table, plan: Plan, fitted: Sequence[Step]) -> str:
     return " ".join(
         [
-            *_samples(class_sizes(table), table.groups, table.notes),
-            *(note for note in table.notes if getattr(note, "code", "") == "merged"),
+            *_samples(class_sizes(table), table.groups, table.messages),
+            *(PYTHON.sentence(note) for note in table.messages if note.code == "merged"),
             f"There {'was' if table.X.shape[1] == 1 else 'were'} {counted(table.X.shape[1], 'candidate feature')}.",
             *([f"Of their values, {percent(gaps)} were missing."] if (gaps := np.isnan(table.X).mean()) else []),
             *_steps(table, plan, fitted),
@@ -265,11 +266,13 @@ def _diagnosis(analysis: Analysis) -> Iterator[str]:
     for name in ("sensitivity", "specificity"):
         if target := getattr(plan, name):
             yield f"It also gave the cut-off, for a {name} of {target:g}."
-    if analysis.classifier is not None and (decision := analysis.classifier.model_.decision):
-        yield f"The cut-off was a probability of {decision.probability:.3g}."
+    if analysis.classifier is not None and (cutoff := analysis.classifier.model_.cutoff_probability):
+        yield f"The cut-off was a probability of {cutoff:.3g}."
     if plan.select:
         yield "The stability of the features was measured over the folds [stability]."
     if plan.prevalence:
         yield f"Probabilities and predictive values are for a prevalence of {plan.prevalence:g}."
+    else:
+        yield "Probabilities are for the study's own mix of classes."
     yield "The comparator was ridge logistic regression on all features."
     yield "It had the same folds, preprocessing and rule for its cut-off."

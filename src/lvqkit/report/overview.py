@@ -33,7 +33,7 @@ def look_charts(table: Table, look: Overview, everything: bool = False) -> Itera
             )
         title = "Principal components" + f", by {shorten(name)}" * bool(name)
         yield Chart(f"components-{i + 1}", title, caption, partial(_components, look, values))
-    warned = {note.code for note in look.warnings}
+    warned = {note.code for note in look.findings}
     y = np.full(len(look.rows), "all") if look.y is None else look.y
     if look.totals is not None and (everything or "totals_follow_class" in warned):
         caption = "The sum of each row as it was read. If it is depth or dilution, it should not follow the class."

@@ -2,11 +2,10 @@
 
 import base64
 import html
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from lvqkit._base.notes import WARNING, Option, worded
+from lvqkit._base.notes import Option
 from lvqkit.persistence.folders import REPORT
 from lvqkit.persistence.output import csv_rows
 from lvqkit.report.figure import Chart, render
@@ -46,17 +45,12 @@ class Page:
             images=images,
             tables={table.name: table for table in self.tables},
             run=run,
-            worded=lambda text: worded(text, run.wording),
-            option=lambda name, value=None: run.wording(Option(name, value)),
+            worded=run.wording.public.sentence,
+            option=lambda name, value=None: run.wording.option(Option(name, value)),
             target=self.target,
-            notes=_plain_notes(self.result["notes"]),
             versions=versions(),
             **self.content,
         )
-
-
-def _plain_notes(notes: Iterable[str]) -> list[str]:
-    return [note for note in notes if not note.startswith(WARNING)]
 
 
 def in_a_frame(page: bytes) -> str:

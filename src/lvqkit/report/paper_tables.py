@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import exclusions
+from lvqkit._base.notes import Message, exclusions
 from lvqkit.evaluation.bootstrap import FIGURES
 from lvqkit.evaluation.curves import YOUDEN
 from lvqkit.evaluation.performance import HeldOut, Truth
@@ -120,7 +120,7 @@ def cutoff_table(held_out: HeldOut, in_use: float | None) -> Iterator[PaperTable
     yield PaperTable("cutoffs", "Cut-offs", caption, header, rows, marked)
 
 
-def flow_table(notes: list[str], truth: Truth) -> PaperTable:
+def flow_table(notes: list[Message], truth: Truth) -> PaperTable:
     lost = exclusions(notes)
     rows = [["In the table", len(truth.y) + sum(one.count for one in lost)]]
     rows += [[f"Left out {one.reason}", one.count] for one in lost]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lvqkit._base.notes import Wording
+from lvqkit._base.wording import Wording
 
 
 @dataclass(frozen=True)

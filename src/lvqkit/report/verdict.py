@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from lvqkit._base.notes import Note, counted
+from lvqkit._base.notes import Message, Note, counted, listed
 from lvqkit.deployment.cohort import Cohort, are_swapped
 from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.evaluation.performance import HeldOut
@@ -16,8 +16,11 @@ _STEADY, _UNSTEADY = 0.75, 0.5  # a stability index
 _FEW, _LONG_LIST = 30, 20  # subjects of a class, and features
 # For the first of these warnings that a study has.
 _CAVEATS = {
-    "batch_effect": "the classes were measured apart, so the markers may be a batch effect.",
+    "batch_effect": "the classes differ in a batch or site that is not adjusted for. The markers may be its effect.",
+    "censored": "some subjects left before their event could be seen, and count as free of it.",
     "separates": "one column parts the classes perfectly. Check that it is not part of the diagnosis.",
+    "separates_together": "a few columns together part the classes perfectly. Check that they do not define them.",
+    "separates_class": "one column sets a class apart perfectly. Check that it is not part of the diagnosis.",
     "unbalanced_covariates": "the classes also differ in the covariates, which may flatter the score.",
     "totals_follow_class": "values tend to be higher in one class, which may be dilution and not biology.",
     "gaps_follow_class": "values are missing more often in one class, which may flatter the score.",
@@ -74,12 +77,12 @@ def certainty(analysis: Analysis) -> Iterator[str]:
         yield f"Other samples would give {how} features (stability {max(index, 0):.2f} of 1)."
 
 
-def _grave_caveat(warnings: list[str]) -> str | None:
-    codes = {getattr(warning, "code", "") for warning in warnings}
+def _grave_caveat(warnings: list[Message]) -> str | None:
+    codes = {warning.code for warning in warnings}
     return next((text for code, text in _CAVEATS.items() if code in codes), None)
 
 
-def caveat(analysis: Analysis, warnings: list[str]) -> str:
+def caveat(analysis: Analysis, warnings: list[Message]) -> str:
     if grave := _grave_caveat(warnings):
         return grave
     truth, index = analysis.held_out.truth, analysis.short_list_stability
@@ -94,7 +97,7 @@ def caveat(analysis: Analysis, warnings: list[str]) -> str:
     return "it was tested only within this study."
 
 
-def next_step(analysis: Analysis, warnings: list[str]) -> str:
+def next_step(analysis: Analysis, warnings: list[Message]) -> Message:
     outcome = outcome_of(analysis)
     if not analysis.has_finding and analysis.plan.select and analysis.with_all.beats_chance:
         text = "Report no single marker. All features together do predict: for that model, use {@select=False}."
@@ -123,15 +126,20 @@ def cohort_certainty(cohort: Cohort) -> Iterator[str]:
             yield f"The AUC is in line with {earlier}. Chance is 0.5."
         else:
             yield f"The AUC is {'below' if auc.high < training['auc'] else 'above'} {earlier}. Chance is 0.5."
-    if cohort.against is not None and (lead := cohort.leads["auc"]):
+    if cohort.against is not None and cohort.other_units:
+        yield f"The two models cannot be compared yet: check first the units of {listed(cohort.other_units)}."
+    elif cohort.against is not None and (lead := cohort.leads["auc"]):
         how = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
         yield f"It is {how} the other model: its lead in AUC is {difference(lead)}."
     truth = cohort.held_out.truth
+    if cohort.n_unreadable:
+        total = counted(cohort.n_unreadable + len(truth.y), "row")
+        yield f"The model gave no call for {cohort.n_unreadable:,} of {total}."
     if (fewest := truth.bootstrap.fewest) < _FEW:
         yield f"One class has only {counted(fewest, 'sample' if truth.groups is None else 'subject')} here."
 
 
-def cohort_next_step(cohort: Cohort) -> str:
+def cohort_next_step(cohort: Cohort) -> Message:
     held_out = cohort.held_out
     if isinstance(cohort, Recalibrated):
         text = "Use the new model at this site, and check it on further samples ({@validate})."
@@ -139,7 +147,7 @@ def cohort_next_step(cohort: Cohort) -> str:
         text = "Check how the cohort's classes are coded, and run this again."
     elif held_out.overall["auc"] is None:
         text = "Add samples of the other class. One rate alone says little."
-    elif cohort.shifts:
+    elif cohort.shifts or cohort.other_units:
         text = "Check the units and the assay of the markers that moved."
         text += " If they are right, set the model for this site ({@recalibrate})." * held_out.beats_chance
     elif not held_out.beats_chance:

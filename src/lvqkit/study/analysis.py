@@ -1,6 +1,8 @@
 """Select and train on all rows, and score the same procedure on rows that it never saw."""
 
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -119,8 +121,7 @@ def _for_the_table(
     schema = table._whole_schema.of_features(inputs)
     fields: dict[str, object] = {}
     if selection is not None:
-        found = {"status": selection.status.tolist(), "rank": selection.ranking, "relevance": selection.relevances}
-        fields["selection_"] = {"feature": selection.names, **found}
+        fields["selection_"] = _stored_selection(selection, table)
     if hasattr(classifier, "path_"):
         among = Span(np.isin(inputs, np.flatnonzero(fit.support)))
         fields["path_"] = classifier.path_ | {"relevances": among.expand(classifier.path_["relevances"])}
@@ -134,11 +135,26 @@ def _for_the_table(
     return classifier._with(reference_=_with_subjects(reference, table)), inputs
 
 
+def _stored_selection(selection: Selection, table: Table) -> dict[str, Any]:
+    """The status of every feature. A category that the model does not read is listed once, without its levels."""
+    features = table._schema.features
+    read = {column for column, _ in compress(features, selection.support)}
+    names = [name if column in read else column for name, (column, _) in zip(selection.names, features, strict=True)]
+    best = {names[i]: i for i in np.argsort(-selection.ranking)}
+    kept = sorted(best.values())
+    return {
+        "feature": [names[i] for i in kept],
+        "status": selection.status[kept].tolist(),
+        "rank": selection.ranking[kept],
+        "relevance": selection.relevances[kept],
+    }
+
+
 def _with_subjects(reference: Reference, table: Table) -> Reference:
     """A second visit is no new patient. Names of samples are not kept, since other studies use the same."""
     identifiers = table.origin.identifiers if table.origin else {}
     column = table._schema.groups or next(filter(named_as_person, identifiers), None)
     if column is None:
         return reference
-    names = identifiers[column].to_list() if table.groups is None else table.groups.tolist()
+    names = identifiers[column].to_list() if table.subject_names is None else table.subject_names.tolist()
     return replace(reference, subjects=name_prints(map(label_form, filter(None, names))), subject_column=column)

@@ -20,7 +20,7 @@ def finished(classifier: FittedLVQ, support: Array, sample: Sample, plan: Plan) 
     held_out = held_out_logits(classifier, support, sample, plan.seed)
     factor = tempering(held_out)
     decision = decision_of(held_out._replace(X=factor * held_out.X), sample, plan)
-    return replace(sharpened(classifier.model_, factor), decision=decision)
+    return replace(sharpened(classifier.model_, factor), decision=decision, prior_shift=prior_shift(sample, plan))
 
 
 def decision_of(held_out: Block, sample: Sample, plan: Plan) -> Decision | None:
@@ -32,11 +32,9 @@ def decision_of(held_out: Block, sample: Sample, plan: Plan) -> Decision | None:
     if len(np.unique(held_out.y)) == 2:
         log_odds = held_out.X[:, positive] - held_out.X[:, 1 - positive]
         cutoff = cutoff_for(log_odds, held_out.y == positive, plan.sensitivity, plan.specificity)
-    shifts = np.log(assumed_shares(sample, plan) / _trained_shares(sample, plan))
     return Decision(
         positive,
         cutoff,
-        shift=float(shifts[positive] - shifts[1 - positive]),
         rule="sensitivity" if plan.sensitivity else "specificity" if plan.specificity else "even",
         target=plan.sensitivity or plan.specificity,
         prevalence=plan.prevalence,
@@ -48,10 +46,16 @@ def positive_index(sample: Sample, plan: Plan) -> int | None:
     return None if plan.positive is None else names.index(plan.positive)
 
 
+def prior_shift(sample: Sample, plan: Plan) -> tuple[float, ...]:
+    """What Bayes's rule adds to each class's logit, from the weights in training to the mix that is assumed."""
+    return tuple(np.log(assumed_shares(sample, plan) / _trained_shares(sample, plan)).tolist())
+
+
 def assumed_shares(sample: Sample, plan: Plan) -> Array:
-    """Of the classes, in the population that the probabilities are for."""
+    """The mix of classes that the probabilities are for: that of the prevalence, or else the table's own."""
     if plan.prevalence is None:
-        return _trained_shares(sample, plan)
+        counts = np.unique(sample.y, return_counts=True)[1]
+        return np.array(plan.class_shares) if len(plan.class_shares) == len(counts) else counts / counts.sum()
     return np.where(np.arange(2) == positive_index(sample, plan), plan.prevalence, 1 - plan.prevalence)
 
 

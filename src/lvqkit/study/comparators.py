@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit.core.decision import softmax
+from lvqkit.core.decision import shifted, softmax
 from lvqkit.core.rows import Block
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.logistic import logistic_probabilities
 from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.options import Plan
-from lvqkit.study.calibration import assumed_shares, decision_of, finished
+from lvqkit.study.calibration import assumed_shares, decision_of, finished, prior_shift
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.sample import Sample
 
@@ -25,11 +25,8 @@ def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
     known = ~np.isnan(inner[:, 0])
     y = train.classes.indices_of(train.y, "y")
     decision = decision_of(Block(inner[known], y[known], np.ones(known.sum())), train, plan)
-    if decision is None:
-        return Answers(probabilities, probabilities.argmax(axis=1))
-    return Answers(
-        softmax(decision.tilted(logits, decision.shift)), decision.tilted(logits, -decision.cutoff).argmax(axis=1)
-    )
+    decisive = logits if decision is None else decision.from_cutoff(logits)
+    return Answers(softmax(shifted(logits, prior_shift(train, plan))), decisive.argmax(axis=1))
 
 
 def by_chart(train: Sample, is_measured: Array, X: Array, plan: Plan) -> Answers:

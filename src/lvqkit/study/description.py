@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from lvqkit import __version__
-from lvqkit._base.notes import Note, Wording, counted, listed, worded
-from lvqkit.plan.resolving import Resolved
+from lvqkit._base.notes import counted, listed
+from lvqkit._base.wording import Wording
+from lvqkit.plan.resolving import Resolved, reasons
 from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, roles_of
 from lvqkit.tables.table import Table
 
@@ -18,6 +19,7 @@ _REMARKS = {
     "possible_codes": "may be codes",
     "possible_dates": "may be dates",
     "separates": "separates the classes perfectly",
+    "separates_class": "sets a class apart perfectly",
     "batch_effect": "follows the class",
 }
 
@@ -33,9 +35,9 @@ def table_facts(resolved: Resolved, wording: Wording) -> dict[str, Any]:
         "n_groups": None if table.groups is None else len(np.unique(table.groups)),
         "roles": roles_of(table),
         "positive": resolved.plan.positive,
-        "guesses": resolved.reasons,
-        "notes": [worded(note, wording) for note in table.notes],
-        "warnings": [worded(warning, wording) for warning in table.warnings],
+        "guesses": reasons(resolved.guesses, wording),
+        "notes": [wording.line(message) for message in table.messages],
+        "warnings": [wording.sentence(message) for message in table.messages if message.is_warning],
     }
 
 
@@ -60,12 +62,7 @@ def column_rows(table: Table) -> list[dict[str, Any]]:
     missing, low, high = np.isnan(table.X).sum(axis=0), np.fmin.reduce(table.X), np.fmax.reduce(table.X)
     roles = roles_of(table)
     unused = {*roles[IDENTIFIER], *roles[LEFT_OUT]}
-    remarks = {
-        name: _REMARKS[note.code]
-        for note in table.notes
-        if isinstance(note, Note) and note.code in _REMARKS
-        for name in note.columns
-    }
+    remarks = {name: _REMARKS[note.code] for note in table.messages if note.code in _REMARKS for name in note.columns}
     rows = []
     for name, role in table.roles.items():
         row: dict[str, Any] = {"column": name, "role": role, "missing": None, "values": None}

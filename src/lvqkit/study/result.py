@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Message
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.performance import HeldOut
@@ -44,7 +45,7 @@ class Analysis:
     added_value: Gain | None  # over the clinical columns alone
     with_mixed_folds: HeldOut | None  # of a study with centres
     paired: Score | None
-    warnings: list[str]
+    warnings: list[Message]
 
     @property
     def plan(self) -> Plan:

@@ -7,8 +7,9 @@ import numpy as np
 
 from lvqkit import __version__
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, Wording, listed, worded
+from lvqkit._base.notes import Message, Note, Option, listed
 from lvqkit._base.options import declared
+from lvqkit._base.wording import Wording
 from lvqkit.core.model import Model
 from lvqkit.core.provenance import Provenance
 from lvqkit.evaluation.performance import HeldOut, Truth
@@ -35,9 +36,11 @@ def records(columns: dict[str, Array]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
-def run_facts(resolved: Resolved, settings: dict[str, Any], warnings: list[str], wording: Wording) -> dict[str, Any]:
+def run_facts(
+    resolved: Resolved, settings: dict[str, Any], warnings: list[Message], wording: Wording
+) -> dict[str, Any]:
     facts = table_facts(resolved, wording)
-    facts["warnings"] += [worded(warning, wording) for warning in warnings]
+    facts["warnings"] += [wording.sentence(warning) for warning in warnings]
     return facts | {"settings": settings}
 
 
@@ -55,7 +58,10 @@ def provenance_of(analysis: Analysis) -> Provenance:
     }
     score = {"metric": analysis.plan.scoring, **as_plain({"score": analysis.held_out.score})}
     score |= {"baseline": analysis.baseline, **analysis.held_out.figures()}
-    return Provenance(__version__, analysis.resolved.data_sha256, class_sizes(analysis.table), settings, score)
+    study = analysis.plan.data.name if analysis.plan.data else ""
+    return Provenance(
+        __version__, analysis.resolved.data_sha256, class_sizes(analysis.table), settings, score, study=study
+    )
 
 
 def feature_columns(analysis: Analysis) -> dict[str, Array]:
@@ -179,7 +185,7 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
 
 def _assay_facts(analysis: Analysis, name: str) -> dict[str, Any]:
     assay, names = analysis.assays[name], analysis.table.feature_names
-    counts = analysis.table._assay_counts
+    counts = analysis.table.assay_counts
     ranked = np.argsort(analysis.selection.ranking) if analysis.selection else np.arange(0)
     selected = ranked[np.isin(ranked, np.intersect1d(assay.features, analysis.features))]
     share = float(analysis.model_relevances[assay.features].sum())
@@ -196,10 +202,9 @@ def _centre_facts(held_out: HeldOut) -> dict[str, Any]:
 
 def decision_facts(truth: Truth, model: Model | None) -> dict[str, Any]:
     """The cut-off is a probability of the class that is reported as positive, which may not be the model's own."""
-    decision = model and model.decision
-    cutoff = None
-    if decision:
-        cutoff = decision.probability if decision.positive == truth.positive else 1 - decision.probability
+    cutoff = model.cutoff_probability if model else None
+    if model and model.decision and cutoff is not None and model.decision.positive != truth.positive:
+        cutoff = 1 - cutoff
     return {"positive": None if truth.positive is None else str(truth.labels[truth.positive]), "cutoff": cutoff}
 
 
@@ -223,7 +228,7 @@ def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
     )
 
 
-def doubts(analysis: Analysis) -> Iterator[Note]:
+def doubts(analysis: Analysis) -> Iterator[Message]:
     """What a reader should know before trusting the result."""
     index, frequency = analysis.stability.index, analysis.stability.frequency
     if analysis.classifier is not None and not analysis.beats_chance:
@@ -263,22 +268,30 @@ def doubts(analysis: Analysis) -> Iterator[Note]:
             "lost_signal",
             text,
             "Try a larger {@panel}." if analysis.panel else "Try {@panel=auto}, or {@select=False}.",
+            answers=[Option("panel"), Option("panel", "auto")],
         )
 
 
-def _reversals(analysis: Analysis) -> Iterator[Note]:
+def _reversals(analysis: Analysis) -> Iterator[Message]:
     agreeing, compared = analysis.markers.agreeing_centres
     if names := [analysis.table._shown_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
         text = "These do not go the same way at every centre: {names}."
         yield Note("reversed", text, "At a small centre that may be chance.", columns=names, names=listed(names))
 
 
-def _doubtful_markers(analysis: Analysis) -> Iterator[Note]:
+def _doubtful_markers(analysis: Analysis) -> Iterator[Message]:
     """A note on the table matters more once the model rests on the column."""
     table = analysis.table
     shown = {table._schema.features[i][0]: table._shown_names[i] for i in analysis.short_list}
-    for note in table.notes:
-        if not isinstance(note, Note) or note.code not in _DOUBTFUL:
+    for note in table.messages:
+        if note.code not in _DOUBTFUL:
             continue
         if names := [shown[column] for column in note.columns if column in shown]:
-            yield Note("doubtful_marker", _DOUBTFUL[note.code], note.remedy, columns=names, names=listed(names))
+            yield Note(
+                "doubtful_marker",
+                _DOUBTFUL[note.code],
+                note.remedy,
+                columns=names,
+                answers=note.answers,
+                names=listed(names),
+            )

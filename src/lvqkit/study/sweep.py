@@ -8,7 +8,8 @@ import numpy as np
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Wording
+from lvqkit._base.notes import Message, Note, Option
+from lvqkit._base.wording import Wording
 from lvqkit.evaluation.scores import baseline_score
 from lvqkit.parallel.tasks import Progress
 from lvqkit.plan.models import classifier_of
@@ -22,14 +23,15 @@ from lvqkit.tuning.sweep import SweepResult, sweep_regularization
 class SweepAnalysis:
     resolved: Resolved
     result: SweepResult
-    warnings: list[str]
+    warnings: list[Message]
 
     def summary(self, wording: Wording) -> dict[str, Any]:
         errors = self.result.test_errors[:, self.result.etas == self.result.recommended]
         y = np.unique(self.resolved.table.y, return_inverse=True)[1]
         low, high = np.quantile(1 - errors, [0.025, 0.975]).tolist()
         baseline = baseline_score(y, self.resolved.plan.scoring)
-        doubts = ["The held-out score is not clearly above the baseline, whatever the penalty."] * (low <= baseline)
+        doubt = Note("chance", "The held-out score is not clearly above the baseline, whatever the penalty.")
+        doubts = [doubt] if low <= baseline else []
         settings = settings_of(self.resolved.plan, self.resolved.table, classifier_of(self.resolved.plan))
         settings |= {"regularization": None, "folds": None}
         return run_facts(self.resolved, settings, [*self.warnings, *doubts], wording) | {
@@ -59,7 +61,14 @@ def analyse_sweep(
 ) -> SweepAnalysis:
     plan, table = resolved.plan, resolved.table
     if plan.model == "auto":
-        raise InputError(Note("unused_option", "A sweep studies one model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."))
+        raise InputError(
+            Note(
+                "unused_option",
+                "A sweep studies one model.",
+                "Choose {@model=gmlvq}, lgmlvq or grlvq.",
+                answers=[Option("model", "gmlvq")],
+            )
+        )
     with collecting() as caught:
         result = sweep_regularization(
             classifier_of(plan).set_params(scale=plan.of_assay().column_scale),

@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Exclusion, Note, counted, listed, quoted
+from lvqkit._base.notes import Exclusion, Message, Note, Option, counted, listed, quoted
 from lvqkit._base.options import Named
 from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.numbers import read_numbers
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.cells.typed_grid import TypedGrid
@@ -23,6 +25,7 @@ from lvqkit.tables.columns.names import names_to_show
 from lvqkit.tables.columns.renaming import renamed, with_model_names
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout, of_measurements, with_attributes
+from lvqkit.tables.layouts.matrix import numeric_columns
 from lvqkit.tables.loading import as_sheet, read_one_file, read_sample_sheets, said_of
 from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import checked_join, joined, unmatched
@@ -30,6 +33,7 @@ from lvqkit.tables.samples.sheet import Sheet
 from lvqkit.tables.schema import CLINICAL
 
 _CHANCE, _MANY = 0.01, 0.2  # that lacking an assay seems to follow the class; and a share of the samples
+_MOST_ATTRIBUTES = 50  # of one assay
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class _Assay:
     names: dict[str, str]
     annotations: dict[str, list[str]]
     choices: Mapping[str, list[str]]
+    attributes: dict[str, pl.Series]  # its columns that describe the samples, with a text for each row of the sheet
 
     @property
     def is_there(self) -> Array:
@@ -52,7 +57,7 @@ def read_assays(
     source: Source,
     reading: Reading,
     wanted: Sequence[str],
-    notes: list[str],
+    notes: list[Message],
     known: Sequence[str] = (),
     target: str | None = None,
     keep_all: bool = False,
@@ -76,7 +81,8 @@ def read_assays(
     layout = renamed(layout, reading.rename, notes)
     of_place = [one.name for one in assays for _ in one.features]
     measured = {name: place for name, place in layout.columns.items() if place in layout.measured}
-    return replace(layout, assays={name: of_place[place - 1] for name, place in measured.items()})
+    counts = {one.name: int(one.is_there.sum()) for one in assays}
+    return replace(layout, assays={name: of_place[place - 1] for name, place in measured.items()}, assay_counts=counts)
 
 
 def _check_names(assays: Sequence[Named]) -> None:
@@ -84,10 +90,25 @@ def _check_names(assays: Sequence[Named]) -> None:
         if count > 1:
             text = "Two assays have the same name: {given}."
             given = listed(str(one) for one in assays if loose(one.name) == name)
-            raise InputError(Note("repeated_assay", text, "Give each {@assay} a name of its own.", given=given))
+            raise InputError(
+                Note(
+                    "repeated_assay",
+                    text,
+                    "Give each {@assay} a name of its own.",
+                    answers=[Option("assay")],
+                    given=given,
+                )
+            )
         if name == CLINICAL:
             remedy = "Give the chart as {@samples}, and its columns as {@clinical}."
-            raise InputError(Note("clinical_assay", "No assay can be named 'clinical'.", remedy))
+            raise InputError(
+                Note(
+                    "clinical_assay",
+                    "No assay can be named 'clinical'.",
+                    remedy,
+                    answers=[Option("samples"), Option("clinical")],
+                )
+            )
 
 
 def _read_assay(
@@ -96,7 +117,7 @@ def _read_assay(
     reading: Reading,
     known: Sequence[str],
     trained_with: Mapping[str, list[str]],
-    notes: list[str],
+    notes: list[Message],
 ) -> _Assay:
     prefix = f"{assay.name}:"
     needed = [name.removeprefix(prefix) for name in known if name.startswith(prefix)]
@@ -114,6 +135,7 @@ def _read_assay(
         layout = with_model_names(replace(layout, sample=sample), needed, said)
         theirs, ours = np.array(join.match.pairs).T
         features, numbers = _measurements(layout, sheet, own, needed, said)
+        attributes = _attributes(layout, sheet, features, theirs, ours)
         values = np.full((len(features), len(sheet.layout.body)), np.nan)
         values[:, ours] = numbers[np.ix_([layout.columns[name] for name in features], theirs)]
         names = names_to_show(layout, assay.source, None, said)
@@ -129,46 +151,70 @@ def _read_assay(
             for title, texts in layout.annotations.items()
         },
         {prefix + name: one for name, one in layout.choices.items()},
+        attributes,
     )
 
 
 def _measurements(
-    layout: Layout, sheet: Sheet, reading: Reading, needed: list[str], notes: list[str]
+    layout: Layout, sheet: Sheet, reading: Reading, needed: list[str], notes: list[Message]
 ) -> tuple[list[str], Array]:
-    """Their names, and the numbers of all columns. What describes the samples belongs in the sheet."""
+    """The names of an assay's measurements, and the numbers of all its columns."""
     numbers = read_numbers(layout.body, reading)
-    if needed:  # and the rest by name alone, in case one is to be renamed
+    of_sheet = set(map(loose, sheet.layout.columns))
+    unmeasured = [name for name, place in layout.columns.items() if place not in layout.measured]
+    apart = {name for name in unmeasured if loose(name) in of_sheet or _describes_samples(name)} - set(needed)
+    if needed:  # and other numbers too, in case one is to be renamed
         for name in filter(layout.columns.__contains__, needed):
             numbers.check(layout.body, layout.columns[name], name)
-        return [
-            name for name in layout.columns if name != layout.sample and name not in layout.attributes
-        ], numbers.values
-    of_sheet = set(map(loose, sheet.layout.columns))
-    unmeasured = [
-        name for name, place in layout.columns.items() if place not in layout.measured and name != layout.sample
-    ]
-    apart = {
-        name: "drop"
-        for name in unmeasured
-        if loose(name) in of_sheet or kinds.named_as_bookkeeping(name) or kinds.named_as_person(name)
-    }
-    roles = dict(column_roles(layout, numbers, apart, reading, [], {}))
+        is_numeric = numeric_columns(layout.body)
+        apart |= {name for name in unmeasured if not is_numeric[layout.columns[name]] and name not in needed}
+        apart |= {str(layout.sample), *layout.attributes}
+        return [name for name in layout.columns if name not in apart], numbers.values
+    roles = dict(column_roles(layout, numbers, dict.fromkeys(apart, "drop"), reading, [], {}))
     features = [name for name, role in roles.items() if role == kinds.NUMBER]
     if not features:
         raise InputError(Note("no_features", "No column holds measurements.", "Check the file."))
     if others := [name for name, role in roles.items() if role != kinds.NUMBER and name != layout.sample]:
-        text = "Left out, since they are empty, no numbers, or about the samples: {names}."
-        notes.append(Note("not_of_assay", text, "To use one, put it in the sample sheet.", names=listed(others, 12)))
+        text = "No part of the assay, since they are empty, no numbers, or about the samples: {names}."
+        notes.append(Note("not_of_assay", text, names=listed(others, 12)))
     return features, numbers.values
 
 
-def _side_by_side(assays: list[_Assay], sheet: Sheet, rows: Array, reading: Reading, notes: list[str]) -> Layout:
+def _describes_samples(name: str) -> bool:
+    return kinds.named_as_bookkeeping(name) or kinds.named_as_person(name) or kinds.named_as_centre(name)
+
+
+def _attributes(layout: Layout, sheet: Sheet, features: list[str], theirs: Array, ours: Array) -> dict[str, pl.Series]:
+    """The other columns, in the sheet's order, unless the sheet has the same."""
+    taken = {layout.sample, *features}
+    found = {}
+    for name in [name for name in layout.columns if name not in taken][:_MOST_ATTRIBUTES]:
+        cells = layout.body.column(layout.columns[name]).gather(theirs)
+        twin = Finder(sheet.layout).get(name)
+        is_in_sheet = twin is not None and sheet.layout.body.column(sheet.layout.columns[twin]).gather(ours).equals(
+            cells
+        )
+        if (
+            not is_in_sheet
+            and (cells != "").any()
+            and layout.bookkeeping.get(layout.columns[name]) != kinds.CONTROL_PROBE
+        ):
+            found[name] = pl.Series([""] * len(sheet.layout.body)).scatter(ours, cells)
+    return found
+
+
+def _side_by_side(assays: list[_Assay], sheet: Sheet, rows: Array, reading: Reading, notes: list[Message]) -> Layout:
     features, key = [name for one in assays for name in one.features], assays[0].key
     samples = sheet.layout.body.column(sheet.layout.columns[key]).gather(rows).to_list()
     body = TypedGrid.of(features, np.vstack([one.values[:, rows] for one in assays]), {}, {})
     layout = of_measurements(body, key, samples, features, "a sample sheet and its assays", notes)
     attributes = [name for name in sheet.layout.columns if name != key]
     layout = with_attributes(layout, sheet.cells(attributes, rows, reading), attributes, samples)
+    for one in assays:
+        # Under its own name, such a column is taken as it would be in one table.
+        names = [f"{one.name}:{name}" if name in layout.columns else name for name in one.attributes]
+        cells = Grid.of_columns([column.gather(rows) for column in one.attributes.values()])
+        layout = with_attributes(layout, cells, names, samples, f"the assay {quoted(one.name)}")
     titles = dict.fromkeys(title for one in assays for title in one.annotations)
     return replace(
         layout,
@@ -187,20 +233,29 @@ def _classes(sheet: Layout, target: str | None, reading: Reading) -> Levels | No
     return Levels.of(sheet.body, sheet.columns[name], reading).unified() if name else None
 
 
-def _account(assays: list[_Assay], rows: Array, classes: Levels | None) -> Iterator[Note]:
+def _account(assays: list[_Assay], rows: Array, classes: Levels | None) -> Iterator[Message]:
     from scipy.stats import contingency  # not at the top, since predicting needs no SciPy
 
     total, counts = len(assays[0].is_there), {one.name: int(one.is_there.sum()) for one in assays}
     having = ", ".join(f"{count:,} have {quoted(name)}" for name, count in counts.items())
     if not len(rows):
         text = "No sample has all of the assays: of {total}, {having}."
-        raise InputError(Note("no_common_samples", text, "Leave out an {@assay}.", total=total, having=having))
+        raise InputError(
+            Note(
+                "no_common_samples",
+                text,
+                "Leave out an {@assay}.",
+                answers=[Option("assay")],
+                total=total,
+                having=having,
+            )
+        )
     lost = Exclusion(total - len(rows), "for lack of an assay")
     text = "Of the {total} in the sheet, {having}." + " Left out {rows} for lack of one." * bool(lost.count)
     is_many = lost.count > _MANY * total
     remedy = "Without the rarest {@assay}, more would take part." * is_many * (len(assays) > 1)
-    facts = {"total": counted(total, "sample"), "having": having, "rows": lost, "counts": counts}
-    yield Note("assay_counts", text, remedy, columns=(), warning=is_many, **facts)
+    facts: dict[str, Any] = {"total": counted(total, "sample"), "having": having, "rows": lost}
+    yield Note("assay_counts", text, remedy, answers=[Option("assay")], warning=is_many, **facts)
     for one in assays if classes is not None and lost.count else ():
         assert classes is not None
         table = contingency.crosstab(classes.codes[classes.codes >= 0], one.is_there[classes.codes >= 0]).count

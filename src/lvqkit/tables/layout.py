@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Message, Note, listed
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import tidy
@@ -33,9 +33,16 @@ class Layout:
     names: Mapping[str, str] = field(default_factory=dict)  # to show in place of a column's own
     assays: Mapping[str, str] = field(default_factory=dict)  # of each measured column, if there are several files
     varying: frozenset[str] = frozenset()  # a long table's columns that have no one value for a sample
+    files: Mapping[str, str] = field(default_factory=dict)  # of the attributes that came from another file
+    assay_counts: Mapping[str, int] = field(default_factory=dict)  # how many samples of the sheet have each assay
+
+    def title(self, name: str) -> str:
+        """A column's name in its own file, without that of its assay."""
+        assay, _, title = name.partition(":")
+        return title if assay in self.assay_counts else name
 
 
-def named(body: Grid, given: Sequence[str] | None, notes: list[str]) -> Layout:
+def named(body: Grid, given: Sequence[str] | None, notes: list[Message]) -> Layout:
     """Give each column a name of its own, and leave out those that have neither a name nor a cell."""
     has_header, given = given is not None, given or [""] * body.width
     unnamed = np.array([i for i, name in enumerate(given) if not name], dtype=int)
@@ -60,7 +67,9 @@ def named(body: Grid, given: Sequence[str] | None, notes: list[str]) -> Layout:
     return Layout(body, columns, has_header, frozenset(repeated))
 
 
-def with_attributes(layout: Layout, attributes: Grid, names: Sequence[str], samples: Sequence[str]) -> Layout:
+def with_attributes(
+    layout: Layout, attributes: Grid, names: Sequence[str], samples: Sequence[str], file: str | None = None
+) -> Layout:
     """A feature keeps its name whatever stands beside it, so that a model finds it again."""
     if not names:
         return layout
@@ -69,12 +78,14 @@ def with_attributes(layout: Layout, attributes: Grid, names: Sequence[str], samp
         while name in columns:
             name += " (attribute)"
         columns[name] = place
+    added = columns.keys() - layout.columns.keys()
     return replace(
         layout,
         body=Beside.of(layout.body, attributes, samples, layout.body),
         columns=columns,
         repeated=layout.repeated | shared,
-        attributes=layout.attributes | (columns.keys() - layout.columns.keys()),
+        attributes=layout.attributes | added,
+        files={**layout.files, **dict.fromkeys(added, file)} if file else layout.files,
     )
 
 
@@ -86,7 +97,7 @@ def with_bookkeeping(layout: Layout, names: Iterable[str], kind: str = kinds.ATT
 
 
 def of_measurements(
-    body: Grid, key: str, samples: Sequence[str], features: Sequence[str], kind: str, notes: list[str]
+    body: Grid, key: str, samples: Sequence[str], features: Sequence[str], kind: str, notes: list[Message]
 ) -> Layout:
     """`body` has a column for each feature, and nothing else. The samples' names go in front, under `key`."""
     while key in features:

@@ -1,7 +1,6 @@
 """From a source, and perhaps a sample sheet, to a layout."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, Question
+from lvqkit._base.notes import Message, Note, Option
 from lvqkit._base.options import several
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
@@ -35,7 +34,7 @@ def read_layout(
     source: Source,
     reading: Reading,
     wanted: Sequence[str],
-    notes: list[str],
+    notes: list[Message],
     known: Sequence[str] = (),
     target: str | None = None,
     keep_all: bool = False,
@@ -60,7 +59,7 @@ def read_one_file(
     source: Source,
     reading: Reading,
     wanted: Sequence[str],
-    notes: list[str],
+    notes: list[Message],
     known: Sequence[str],
     sheet: Sheet | None,
     keep_all: bool,
@@ -72,7 +71,14 @@ def read_one_file(
         reading = replace(reading, sheet=links.data)
         sheet = Sheet(_read_sheet(source, reading, [], notes, links.samples), None)
     if sheet is None and reading.sample_key is not None:
-        raise InputError(Note("unused_option", "{@sample_key} names a column of a sheet.", "Give it as {@samples}."))
+        raise InputError(
+            Note(
+                "unused_option",
+                "{@sample_key} names a column of a sheet.",
+                "Give it as {@samples}.",
+                answers=[Option("samples")],
+            )
+        )
     source = _with_index(source, known) if sheet is not None or known else source
     in_file = [str(name) for name in reading.long or ()] or ([] if sheet is not None and not known else wanted)
     grid = trimmed(read_grid(source, reading, in_file, notes), reading.last_row)
@@ -90,7 +96,9 @@ def read_one_file(
     return replace(layout, choices=choices, is_matrix=isinstance(found, Matrix)), reading
 
 
-def _links(source: Source, reading: Reading, trained_with: Mapping[str, list[str]], notes: list[str]) -> Linked | None:
+def _links(
+    source: Source, reading: Reading, trained_with: Mapping[str, list[str]], notes: list[Message]
+) -> Linked | None:
     grids = read_sheets(source, 3)
     as_trained = next((name for name in trained_with.get("sheet", ()) if name in grids), None)
     chosen = as_trained if reading.sheet is None else reading.sheet
@@ -125,7 +133,7 @@ def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
     return source.reset_index(allow_duplicates=True)
 
 
-def read_sample_sheets(reading: Reading, wanted: Sequence[str], notes: list[str]) -> list[Sheet]:
+def read_sample_sheets(reading: Reading, wanted: Sequence[str], notes: list[Message]) -> list[Sheet]:
     """Of several, the key is that of those that have it."""
     layouts = [_read_sheet(source, reading, wanted, notes) for source in reading.samples or ()]
     if reading.sample_key is None:
@@ -136,7 +144,7 @@ def read_sample_sheets(reading: Reading, wanted: Sequence[str], notes: list[str]
 
 
 def _read_sheet(
-    source: Source, reading: Reading, wanted: Sequence[str], notes: list[str], name: str | None = None
+    source: Source, reading: Reading, wanted: Sequence[str], notes: list[Message], name: str | None = None
 ) -> Layout:
     """The options for how a file is written are the table's, so the sheet's are all worked out."""
     own = Reading(sheet=name, hidden=reading.hidden if isinstance(source, os.PathLike) else None)
@@ -144,36 +152,31 @@ def _read_sheet(
         return as_sheet(source, own, wanted, said)
 
 
-def as_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def as_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     grid = read_grid(_with_index(source), reading, wanted, notes, is_sheet=True)
     return _sheet_layout(trimmed(grid, reading.last_row), reading, wanted, notes)
 
 
 @contextmanager
-def said_of(file: str, notes: list[str]) -> Iterator[list[str]]:
-    """Gives a list for notes. They, and a refusal, then name the file, which is not the table."""
-    said: list[str] = []
+def said_of(file: str, notes: list[Message]) -> Iterator[list[Message]]:
+    """Give a list for the messages about a file that is not the table. They, and a refusal, then name that file."""
+    said: list[Message] = []
     try:
         yield said
     except InputError as error:
-        problem = _without_remedy(error.args[0]) if error.args and isinstance(error.args[0], Note) else str(error)
-        text = "{file} cannot be read. {problem}"
-        raise InputError(Note("bad_sheet", text, file=file[0].upper() + file[1:], problem=problem)) from None
-    for note in (note for note in said if isinstance(note, Note) and note.code != "separator"):
-        kind = Question if isinstance(note, Question) else Note
-        notes.append(
-            kind(note.code, "In {file}: {note}", warning=note.is_warning, file=file, note=_without_remedy(note))
-        )
+        raise InputError(*(_about(file, message) for message in error.messages)) from None
+    notes += (_about(file, message) for message in said if message.code != "separator")
 
 
-def _without_remedy(note: Note) -> Note:
-    """Most options would act on the table, and not on the other file."""
-    is_of_table = set(re.findall(r"\{@(\w+)", note.remedy)) - _FOR_ALL_FILES
-    remedy = "Mend the file if need be." if is_of_table else note.remedy
-    return Note(note.code, re.sub(r" \(\{@\w+\}\)", "", note.text), remedy, columns=(), warning=False, **note.facts)
+def _about(file: str, message: Message) -> Message:
+    """Most options would act on the table, and so are no answer for another file."""
+    if all(answer.name in _FOR_ALL_FILES for answer in message.answers):
+        return message.changed(file=file, columns=())
+    remedy = "" if message.is_guess else "Mend the file if need be."
+    return message.changed(file=file, columns=(), answers=(), remedy=remedy)
 
 
-def _sheet_layout(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def _sheet_layout(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     if geo.fits(grid, reading) and (about := geo.attributes(grid)):
         return named(Grid.of_columns([pl.Series(texts) for texts in about.values()]), list(about), notes)
     names = set(map(loose, wanted))

@@ -45,6 +45,12 @@ class Columns(Options):
         role="covariate",
         is_read_by_model=True,
     )
+    allow_confounder: tuple[Column, ...] = option(
+        (),
+        "Leave out a column that follows the class, such as a batch, without adjusting for it. The report says so.",
+        role="left_out",
+        label="Do not adjust for",
+    )
     divide_by: Column | None = option(
         None,
         "Divide each value of the assay by this column, such as creatinine or an internal standard. New rows need it.",
@@ -88,7 +94,7 @@ class Design(Options):
     where: tuple[str, ...] = option(
         (),
         "Keep the rows with COLUMN=VALUE; several values of one column are alternatives. Also !=, and for numbers "
-        "<, <=, > and >=.",
+        "<, <=, > and >=. COLUMN!= keeps the rows that have a value.",
         label="Keep rows with",
     )
     merge: tuple[str, ...] = option(

@@ -8,18 +8,20 @@ import numpy as np
 from scipy import stats
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, Question, quoted
+from lvqkit._base.notes import Message, Note, Option, Question, quoted
 from lvqkit.core.preprocessing.adjust import regression
 from lvqkit.core.preprocessing.base import applied, centred, observed_mean
 from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import fit_scale
-from lvqkit.tables.checks.gaps import IF_LOW, WHY_MISSING
-from lvqkit.tables.checks.label_leaks import leaks
+from lvqkit.tables.checks.association import association
+from lvqkit.tables.checks.label_search import LabelSearch
 from lvqkit.tables.checks.repeats import fill_values, identical_columns
 from lvqkit.tables.table import Table
 
 _MOST_ROWS = 2000
 _CHANCE = 0.005
+_MANY_GAPS = 2  # in a row
+_NOTICEABLE = 0.1  # the share of the variance that the class explains
 _LEAST_RATIO = 1.15  # between two classes' median totals
 _ASSAY, _ALIKE, _WIDE_ASSAY = 8, 15, 50  # columns
 
@@ -35,7 +37,7 @@ class Overview:
     y: Array | None
     totals: Array | None  # if the columns are amounts
     gaps: Array
-    warnings: list[Note]
+    findings: list[Message]
 
     def to_dict(self) -> dict[str, Any]:
         def by_class(values: Array | None, middle: Any) -> dict[str, float] | None:
@@ -51,39 +53,49 @@ class Overview:
         }
 
 
-def overview_of(table: Table, levelled: Array | None = None, of_assays: Collection[str] = ("",)) -> Overview:
-    """`levelled` are the features without the rows' depth or dilution, if that is to be taken out of some assays."""
+@dataclass(frozen=True)
+class Treatment:
+    """What the plan does about the rows' levels and their gaps."""
+
+    levelled: Array | None = None  # the features without the rows' depth or dilution
+    levelled_assays: Collection[str] = ()
+    vouched_assays: Collection[str] = ()  # of which the user has said that their amounts are as they should be
+    fills_low: bool = False
+
+
+def overview_of(table: Table, treatment: Treatment) -> Overview:
+    """The principal components, the rows' totals and gaps, and the findings about those."""
     rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
     X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
     assays = table._schema.by_assay or {"": table._assay}
     amounts = {name: X[:, own] for name, own in assays.items() if len(own) >= _ASSAY and not (X[:, own] < 0).any()}
-    totals, gaps = np.nansum(amounts[""], axis=1) if "" in amounts else None, np.isnan(X).sum(axis=1)
-    components, shares = _components(X if levelled is None else levelled[rows])
+    totals = np.nansum(amounts[""], axis=1) if "" in amounts else None
+    one_of_each = {column: i for i, (column, _) in enumerate(table._schema.features)}  # a category counts once
+    gaps = np.isnan(X)[:, list(one_of_each.values())].sum(axis=1)
+    components, shares = _components(X if treatment.levelled is None else treatment.levelled[rows])
     terms = {name: own[rows] for name, own in table.covariates.by_column().items()} if table.covariates else {}
-    warnings: list[Note] = []
+    findings: list[Message] = []
     if y is not None:
         terms = {(table.schema and table.schema.target) or "class": y[:, None] == np.unique(y), **terms}
         for name, own in amounts.items():
-            if levelled is None or name not in of_assays:
-                warnings += _totals_follow(own, y, name)
-        warnings += _gaps_follow(gaps, y)
+            if name not in treatment.levelled_assays:
+                findings += _totals_follow(own, y, name, name in treatment.vouched_assays)
+        findings += _gaps_follow(gaps, y, treatment.fills_low)
     explained = {name: _explained(components, own) for name, own in terms.items()}
-    return Overview(rows, components, shares, explained, y, totals, gaps, warnings)
+    return Overview(rows, components, shares, explained, y, totals, gaps, findings)
 
 
 def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
     """With the look's findings first, and without blame on single columns for what the rows' totals do."""
-    notes = table.notes
-    suspects = [note for note in notes if getattr(note, "code", "") == "separates"]
-    if suspects and (is_levelled or "totals_follow_class" in {note.code for note in look.warnings}):
+    messages = table.messages
+    suspects = [message for message in messages if message.code in ("separates", "separates_class")]
+    if suspects and (is_levelled or any(finding.code == "totals_follow_class" for finding in look.findings)):
         shares = Level.fit(table.X, table._assay, "total").apply(table.X)
-        columns = dict(zip(table.feature_names, shares.T, strict=True))
-        still = {name for note in leaks(columns, table.y, {}, set(columns)) for name in note.columns}
-        cleared = {table.feature_names[i] for i in table._assay}.difference(still)
-        notes = [note for note in notes if note not in suspects or not cleared.issuperset(getattr(note, "columns", ()))]
+        still_tells = LabelSearch(list(shares.T), np.unique(table.y, return_inverse=True)[1]).tells.sum(axis=1) > 0
+        cleared = {table.feature_names[i] for i in table._assay if not still_tells[i]}
+        messages = [one for one in messages if one not in suspects or not cleared.issuperset(one.columns)]
     X, names = table.X[np.ix_(look.rows, table._assay)], [table.feature_names[i] for i in table._assay]
-    warnings = (note if isinstance(note, Question) else note.marked(True) for note in look.warnings)
-    return replace(table, notes=[*warnings, *notes, *identical_columns(X, names), *fill_values(X, names)])
+    return replace(table, messages=[*look.findings, *messages, *identical_columns(X, names), *fill_values(X, names)])
 
 
 def _components(X: Array) -> tuple[Array, Array]:
@@ -112,7 +124,7 @@ def _ends(values: Array, y: Array, middle: Any) -> tuple[Any, Any] | None:
     return labels[np.argmin(middles)], labels[np.argmax(middles)]
 
 
-def _totals_follow(amounts: Array, y: Array, assay: str) -> Iterator[Note]:
+def _totals_follow(amounts: Array, y: Array, assay: str, is_vouched_for: bool) -> Iterator[Message]:
     totals = np.nansum(amounts, axis=1)
     if (ends := _ends(totals, y, np.median)) is None:
         return
@@ -124,30 +136,41 @@ def _totals_follow(amounts: Array, y: Array, assay: str) -> Iterator[Note]:
     tenth, first, middle, last = np.quantile(np.log(above[both] / below[both]), [0.1, 0.25, 0.5, 0.75])
     are_counts = not (amounts % 1 > 0).any()
     is_assay = amounts.shape[1] >= _WIDE_ASSAY or (len(both) >= _ALIKE and middle > last - first)
+    rises_alike = middle > np.log(_LEAST_RATIO) and (tenth > 0 or (first > 0 and both.sum() >= _WIDE_ASSAY))
+    is_open = rises_alike and (is_assay or are_counts)
+    if not is_open and not is_assay:
+        return
     least, most = (quoted(str(end)) for end in ends)
-    facts: dict[str, Any] = {"low": low, "high": high, "least": least, "most": most, "assay": assay}
-    if assay:
-        facts |= {"pqn": f"{assay}=pqn", "none": f"{assay}=none"}
-    text = (
-        "Row totals"
-        + " of the assay '{assay}'" * bool(assay)
-        + " follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
-    )
-    if (
-        middle > np.log(_LEAST_RATIO)
-        and (tenth > 0 or (first > 0 and both.sum() >= _WIDE_ASSAY))
-        and (is_assay or are_counts)
-    ):
+    pqn, none = (f"{assay}={method}" if assay else method for method in ("pqn", "none"))
+    values: dict[str, Any] = {"low": low, "high": high, "least": least, "most": most, "pqn": pqn, "none": none}
+    values["assay"] = f" of the assay {quoted(assay)}" if assay else ""
+    text = "Row totals{assay} follow the class: the median is {high:,.6g} in {most} and {low:,.6g} in {least}."
+    answers = [Option("normalize", pqn), Option("normalize", none)]
+    if is_vouched_for:
+        yield Note("totals_follow_class", text, "The values were left as they are.", warning=True, **values)
+    elif is_open:
         text += " Is that depth or dilution, by which every feature would seem to differ?"
-        remedy = "If so, pass {@normalize=pqn}; if the amounts really differ, {@normalize=none}."
-        yield Question("totals_follow_class", text, remedy, **facts)
-    elif is_assay:
-        remedy = "If that is depth or dilution, pass {@normalize=pqn}."
-        yield Note("totals_follow_class", text, remedy, **facts)
+        remedy = "If so, {pass} {@normalize=pqn}; if the amounts really differ, {@normalize=none}."
+        yield Question("totals_follow_class", text, remedy, answers=answers, **values)
+    else:
+        remedy = "If that is depth or dilution, {pass} {@normalize}."
+        yield Note("totals_follow_class", text, remedy, answers=answers[:1], warning=True, **values)
 
 
-def _gaps_follow(gaps: Array, y: Array) -> Iterator[Note]:
-    if (ends := _ends(gaps, y, np.mean)) is not None:
-        text = "Gaps follow the class: a row lacks on average {many:.3g} cells in {most}, and {few:.3g} in {least}."
-        (low, high), (least, most) = (gaps[y == end].mean() for end in ends), (quoted(str(end)) for end in ends)
-        yield Note("gaps_follow_class", text, WHY_MISSING + IF_LOW, few=low, many=high, least=least, most=most)
+def _gaps_follow(gaps: Array, y: Array, fills_low: bool) -> Iterator[Message]:
+    """Warn if the number of gaps in a row tells something of its class."""
+    ends = _ends(gaps, y, np.mean)
+    if ends is None:
+        return
+    few, many = (gaps[y == end].mean() for end in ends)
+    if many - few < _MANY_GAPS and association(gaps * 1.0, np.unique(y, return_inverse=True)[1]).share < _NOTICEABLE:
+        return
+    least, most = (quoted(str(end)) for end in ends)
+    text = "Gaps follow the class: a row lacks on average {many:.3g} values in {most}, and {few:.3g} in {least}."
+    remedy = "Find out why: tests that were ordered for some patients only would flatter the score."
+    answers = []
+    if not fills_low:
+        remedy += " If the values are too low to measure, {pass} {@impute}."
+        answers = [Option("impute", "low")]
+    values: dict[str, Any] = {"few": few, "many": many, "least": least, "most": most}
+    yield Note("gaps_follow_class", text, remedy, answers=answers, warning=True, **values)

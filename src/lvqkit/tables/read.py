@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,19 +11,22 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.keywords import check_keywords, with_keywords
-from lvqkit._base.notes import Guess, Note, counted, listed
+from lvqkit._base.notes import Guess, Message, Note, Option, counted, listed
 from lvqkit._base.options import flags_of
+from lvqkit._base.wording import PYTHON
 from lvqkit.tables.assays import read_assays
 from lvqkit.tables.cells import kinds
+from lvqkit.tables.cells.numbers import Numbers
 from lvqkit.tables.cells.spellings import column_codes
 from lvqkit.tables.checks import rows as row_checks
-from lvqkit.tables.checks.answers import still_open
-from lvqkit.tables.checks.batches import batch_notes
-from lvqkit.tables.checks.copies import copies_of
-from lvqkit.tables.columns.covariates import read_covariates
+from lvqkit.tables.checks.base import Column, Role, Samples
+from lvqkit.tables.checks.columns import ColumnSource
+from lvqkit.tables.checks.copies import copies_guess, copies_of
+from lvqkit.tables.checks.gate import checked
+from lvqkit.tables.columns.covariates import Covariates, read_covariates
 from lvqkit.tables.columns.features import DROPPED, build_features, column_roles, numbers_of
 from lvqkit.tables.columns.finder import Finder
-from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns
+from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns, with_column_names
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.names import names_to_show
 from lvqkit.tables.formats import Source
@@ -30,14 +34,13 @@ from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
-from lvqkit.tables.samples.centres import centre_findings, read_centres
+from lvqkit.tables.samples.centres import centre_guess, read_centres
 from lvqkit.tables.samples.contrasts import filtered
-from lvqkit.tables.samples.grouping import with_subjects
-from lvqkit.tables.samples.labels import labelled_rows
+from lvqkit.tables.samples.grouping import names_of_subjects, nested_subjects, subject_findings
+from lvqkit.tables.samples.labels import Labelled, labelled_rows
 from lvqkit.tables.samples.origin import Origin
 from lvqkit.tables.samples.subgroups import read_subgroups, stages
-from lvqkit.tables.samples.subjects import other_repeats
-from lvqkit.tables.schema import CLINICAL, Schema
+from lvqkit.tables.schema import CLINICAL, COVARIATE, Schema
 from lvqkit.tables.table import Table
 
 _CONSTANT = "constant"
@@ -86,21 +89,14 @@ def read_table(path: Source, **options: Any) -> Table:
     """
     check_keywords(read_table, options)
     chosen = TableOptions(**options)
-    notes: list[str] = []
-    table = table_of(layout_of(path, chosen, notes), chosen, notes)
-    copies, originals = copies_of(table.X, table.y)
-    if len(copies) and not chosen.independent_rows:
-        text = "The features of {rows} repeat an earlier row's, as {second} repeats {first}."
-        remedy = "A study counts them once; in folds of your own, they would make the score too good."
-        first, second = (table._row_name(rows[0]).lower() for rows in (originals, copies))
-        count = counted(len(copies), "row")
-        table.notes.append(Note("duplicate_rows", text, remedy, warning=True, rows=count, first=first, second=second))
+    notes: list[Message] = []
+    table = table_of(layout_of(path, chosen, notes), chosen, notes, keeps_copies=True)
     for question in table.questions:
-        warnings.warn(str(question), stacklevel=2)
-    return table
+        warnings.warn(question, stacklevel=2)
+    return replace(table, notes=[PYTHON.line(message) for message in table.messages])
 
 
-def layout_of(source: Source, options: TableOptions, notes: list[str]) -> Layout:
+def layout_of(source: Source, options: TableOptions, notes: list[Message]) -> Layout:
     wanted = [options.target] if isinstance(options.target, str) else []
     read = read_assays if options.assay else read_layout
     layout = read(source, options, wanted, notes, target=next(iter(wanted), None))
@@ -109,104 +105,184 @@ def layout_of(source: Source, options: TableOptions, notes: list[str]) -> Layout
     return replace(layout, names=names_to_show(layout, source, options.names, notes))
 
 
-def table_of(layout: Layout, options: TableOptions, earlier_notes: list[str]) -> Table:
-    notes = list(earlier_notes)
+def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], keeps_copies: bool = False) -> Table:
+    """Choose the rows, give each column its role, build the features and pass all columns through the checks."""
+    notes = list(earlier)
+    options = with_column_names(layout, options)
     given = given_columns(layout, options)
-    target, groups, centre = (next(iter(given[option]), None) for option in ("target", "groups", "centre"))
+    target = next(iter(given["target"]), None)
     _check_layout(layout, target, options)
     for column, _ in column_codes(options):
         Finder(layout).find(column, "missing")
-    looks_long = [] if groups or options.independent_rows else list(suggestion(layout, target))
-    notes += looks_long
+
+    if not given["groups"] and not options.independent_rows:
+        notes += suggestion(layout, target)
     if layout.body.is_frame:
         layout = _without_blank_rows(layout, notes)
-    layout, filtered_by = filtered(layout, options.where, options, notes)
-    layout = row_checks.without_summaries(layout, target, notes)
-    if target is not None and not (looks_long or options.independent_rows):
-        given = with_subjects(layout, given, options, notes)
-        groups = next(iter(given["groups"]), None)
+    conditions = filtered(layout, options.where, options, notes)
+    layout = row_checks.without_summaries(conditions.layout, target, notes)
+    groups = _groups(layout, given, options, notes)
     rows = labelled_rows(layout, target, groups, options, options, notes)
     layout = rows.layout
-    if rows.y is not None:
-        given = _with_design(layout, given, rows.y, options, notes)
-        centre = next(iter(given["centre"]), None)
-
-    companions = {name: one.role for one in _READ_BY_MODEL for name in given[one.name] if one.role}
-    may_be_constant = [name for name in (*filtered_by, *companions) if name not in (target, groups, centre)]
-    constant = _made_constant(layout, may_be_constant, options, notes)
-    companions = {name: role for name, role in companions.items() if name not in constant}
-    numbers = numbers_of(layout, options)
-    asked = _asked_of(given) | constant
-    roles = dict(column_roles(layout, numbers, asked, options, notes, _unwanted(layout, options, asked)))
-    covariates = None
-    if companions:
-        covariates = read_covariates(layout, numbers, companions, roles, given["keep"], options, notes)
-    roles |= companions
-
-    X, schema = build_features(layout, numbers, roles, options, rows.y, notes)
-    clinical = _clinical(layout, schema, given["clinical"], notes)
-    schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged, roles=clinical)
-    schema = replace(schema, beside=places_of_namesakes(layout), choices=dict(layout.choices))
-    schema = replace(schema, names={key: layout.names[key] for key, _ in schema.features if key in layout.names})
-    of_assays = (key for key, _ in schema.features if key in layout.assays and key not in clinical)
-    schema = replace(
-        schema, assays={key: layout.assays[key] for key in of_assays}, assay_names=sorted(set(layout.assays.values()))
-    )
-    if rows.y is not None:
-        notes += batch_notes(layout, roles, asked, rows.y)
-    notes += _dates_as_names(schema)
-    is_settled = options.independent_rows or looks_long or any(getattr(n, "code", "") == "subjects" for n in notes)
-    if rows.y is not None and not is_settled and (rows.groups is None or len(np.unique(rows.groups)) == len(X)):
-        identifiers = [name for name, role in roles.items() if role == kinds.IDENTIFIER or _is_dropped_name(name, role)]
-        identifiers = [name for name in identifiers if not kinds.named_as_bookkeeping(name)]
-        notes += other_repeats(layout, identifiers, rows.y, options)
+    settled = _with_design(rows, given | {"groups": [groups] if groups else []}, options, notes)
+    centre = next(iter(settled["centre"]), None)
     centres = None if centre is None else read_centres(layout, centre, options, notes)
-    return Table(
+    subjects = nested_subjects(rows, groups, centres, notes)
+
+    numbers = numbers_of(layout, options)
+    roles, covariates = _roles(layout, numbers, settled, conditions.columns, subjects, options, notes)
+    source = ColumnSource(layout, options, given)
+    # Building the features overwrites the numbers.
+    columns = [
+        *source.of_design(rows, target, conditions.compared, numbers),
+        *_beside(source, roles, covariates, numbers),
+    ]
+    X, schema, categories = build_features(layout, numbers, roles, options, notes)
+    schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged)
+    schema = _with_sources(schema, layout, _clinical(layout, schema, given["clinical"], notes))
+    for name, values in {name: values for (name, _), values in zip(schema.features, X.T, strict=True)}.items():
+        role = Role.CLINICAL if name in schema.roles else Role.FEATURE
+        columns.append(source.column(name, role, None if name in categories else values, categories.get(name)))
+    notes += _dates_as_names(schema)
+
+    origin = Origin.of(layout, schema.identifiers)
+    copies, originals = (np.arange(0),) * 2 if options.independent_rows else copies_of(X, rows.y)
+    samples = Samples(X, rows.y, subjects, origin, options, copies)
+    table = Table(
         X,
         rows.y,
         schema.feature_names,
-        groups=rows.groups,
-        notes=still_open(notes, roles, given),
+        groups=subjects,
         roles=roles,
         schema=schema,
         covariates=covariates,
-        origin=Origin.of(layout, schema.identifiers),
+        origin=origin,
         annotations=_annotations(layout, schema),
         layout=layout.kind,
         centres=centres,
         subgroups=read_subgroups(layout, options.subgroup, options, notes),
+        messages=checked(columns, samples, _still_open(notes, roles)),
+        subject_names=rows.groups,
+        assay_counts=dict(layout.assay_counts),
+    )
+    if not len(copies):
+        return table
+    if keeps_copies:
+        return replace(table, messages=[*table.messages, _copies_warning(copies, originals, origin)])
+    return replace(table._without(copies), messages=[*table.messages, copies_guess(copies, originals, origin)])
+
+
+def _groups(layout: Layout, given: dict[str, list[str]], options: TableOptions, notes: list[Message]) -> str | None:
+    """The column of the subjects, as given or as guessed. Dropping it does not make its rows independent."""
+    groups = next(iter(given["groups"]), None)
+    if not given["target"] or options.independent_rows or any(note.code == "looks_long" for note in notes):
+        return groups
+    free = () if groups else ("drop", "allow_confounder", "categorical")
+    taken = {name for option, names in given.items() if option not in free for name in names}
+    findings = list(subject_findings(layout, given["target"][0], groups, taken, options))
+    notes += findings
+    return next((finding.columns[0] for finding in findings if finding.is_guess), groups)
+
+
+def _roles(
+    layout: Layout,
+    numbers: Numbers,
+    given: dict[str, list[str]],
+    filtered_by: list[str],
+    subjects: Array | None,
+    options: TableOptions,
+    notes: list[Message],
+) -> tuple[dict[str, str], Covariates | None]:
+    """What each column is, and the values of those that a model reads beside its features."""
+    companions = {name: one.role for one in _READ_BY_MODEL for name in given[one.name] if one.role}
+    of_rows = {*given["target"], *given["groups"], *given["centre"]}
+    constant = _made_constant(
+        layout, [name for name in (*filtered_by, *companions) if name not in of_rows], options, notes
+    )
+    companions = {name: role for name, role in companions.items() if name not in constant}
+    asked = _asked_of(given) | constant
+    roles = dict(column_roles(layout, numbers, asked, options, notes, _unwanted(layout, options, asked)))
+    if subjects is not None:
+        categories = [name for name, role in roles.items() if role == kinds.CATEGORY and name not in asked]
+        for guess in names_of_subjects(layout, categories, subjects, options):
+            notes.append(guess)
+            roles |= dict.fromkeys(guess.columns, kinds.IDENTIFIER)
+    if not companions:
+        return roles, None
+    return roles | companions, read_covariates(layout, numbers, companions, roles, given["keep"], options, notes)
+
+
+def _beside(
+    source: ColumnSource, roles: dict[str, str], covariates: Covariates | None, numbers: Numbers
+) -> Iterator[Column]:
+    """The columns that are no features, with their roles in the checks."""
+    unused = []
+    for name, role in roles.items():
+        if covariates is not None and name in covariates.schema.roles:
+            values = None if name in covariates.schema.levels else numbers.values[source.layout.columns[name]].copy()
+            yield source.column(name, Role.COVARIATE if role == COVARIATE else Role.DIVISOR, values)
+        elif role in (kinds.IDENTIFIER, DROPPED, kinds.ATTRIBUTE, kinds.CONTROL_PROBE):
+            unused.append(name)
+    identifiers = {name for name in unused if roles[name] == kinds.IDENTIFIER}
+    yield from source.beside(unused, Role.UNUSED, numbers, identifiers)
+
+
+def _with_sources(schema: Schema, layout: Layout, clinical: dict[str, str]) -> Schema:
+    """With all that finds the features again in new files."""
+    used = [name for name, _ in schema.features]
+    return replace(
+        schema,
+        roles=clinical,
+        beside=places_of_namesakes(layout),
+        choices=dict(layout.choices),
+        names={name: layout.names[name] for name in used if name in layout.names},
+        assays={name: layout.assays[name] for name in used if name in layout.assays and name not in clinical},
+        assay_names=sorted(set(layout.assays.values())),
     )
 
 
+def _still_open(notes: list[Message], roles: dict[str, str]) -> list[Message]:
+    """Without the reading's questions about columns that are not used."""
+    unused = {name for name, role in roles.items() if role in (DROPPED, kinds.ATTRIBUTE)}
+    return [note for note in notes if not (note.is_question and note.columns and unused.issuperset(note.columns))]
+
+
+def _copies_warning(copies: Array, originals: Array, origin: Origin) -> Message:
+    text = "The features of {count} repeat an earlier row's, as {second} repeats {first}."
+    remedy = "A study counts them once; in folds of your own, they would make the score too good."
+    places: dict[str, Any] = {"first": origin.place(originals[0]), "second": origin.place(copies[0])}
+    return Note("duplicate_rows", text, remedy, warning=True, count=counted(len(copies), "row"), **places)
+
+
 def _with_design(
-    layout: Layout, given: dict[str, list[str]], y: Array, options: TableOptions, notes: list[str]
+    rows: Labelled, given: dict[str, list[str]], options: TableOptions, notes: list[Message]
 ) -> dict[str, list[str]]:
-    """With the centre, if a column plainly is one, and without the features that only one class has a record of."""
+    """With the centre, if a column plainly is one, and without the subgroups that only one class has a record of."""
+    if rows.y is None:
+        return given
+    layout = rows.layout
     taken = {name for option, names in given.items() if option != "categorical" for name in names}
     taken |= set(_unwanted(layout, options, {}))
-    findings = [] if given["centre"] else list(centre_findings(layout, taken, y, options))
-    centre = [one.columns[0] for one in findings if isinstance(one, Guess)]
+    guesses = [] if given["centre"] else list(centre_guess(layout, taken, options))
+    centre = given["centre"] + [guess.columns[0] for guess in guesses]
     of_one_class = [
-        one for one in stages(layout, options.subgroup, y, options) if one.columns[0] not in taken | {*centre}
+        one for one in stages(layout, options.subgroup, rows.y, options) if one.columns[0] not in {*taken, *centre}
     ]
-    notes += [*findings, *of_one_class]
-    return given | {
-        "centre": given["centre"] or centre,
-        "drop": given["drop"] + [one.columns[0] for one in of_one_class],
-    }
+    notes += [*guesses, *of_one_class]
+    return given | {"centre": centre, "drop": given["drop"] + [guess.columns[0] for guess in of_one_class]}
 
 
-def _dates_as_names(schema: Schema) -> list[Note]:
+def _dates_as_names(schema: Schema) -> list[Message]:
     names = [name for name, _ in schema.features if _ONCE_A_GENE.fullmatch(name)]
     if not names or len(names) > len(schema.features) / 5:
         return []
     text = "Some features are named like dates: {names}. Excel does that to genes such as MARCH1 and SEPT2."
     remedy = "Their values are unharmed; restore the names in the file, or with {@rename}."
-    return [Note("dates_as_names", text, remedy, columns=names, warning=True, names=listed(names))]
-
-
-def _is_dropped_name(name: str, role: str) -> bool:
-    return role == DROPPED and kinds.named_as_identifier(name, 11, 0)
+    return [
+        Note(
+            "dates_as_names", text, remedy, answers=[Option("rename")], columns=names, warning=True, names=listed(names)
+        )
+    ]
 
 
 def _asked_of(given: dict[str, list[str]]) -> dict[str, str]:
@@ -216,6 +292,7 @@ def _asked_of(given: dict[str, list[str]]) -> dict[str, str]:
     for name in given["categorical"]:
         if name in asked or not given["only"]:
             asked[name] = "categorical"
+    asked |= dict.fromkeys(given["allow_confounder"], "drop")
     for option in ("drop", "target", "groups", "centre"):
         asked |= dict.fromkeys(given[option], option)
     return asked
@@ -230,7 +307,7 @@ def _unwanted(layout: Layout, options: TableOptions, asked: dict[str, str]) -> d
     return {name: role for name, role in unwanted.items() if name not in asked}
 
 
-def _clinical(layout: Layout, schema: Schema, given: list[str], notes: list[str]) -> dict[str, str]:
+def _clinical(layout: Layout, schema: Schema, given: list[str], notes: list[Message]) -> dict[str, str]:
     """What describes the samples, in a sheet or above a matrix, is no part of the assay."""
     used = dict.fromkeys(column for column, _ in schema.features)
     if guessed := [name for name in used if name in layout.attributes and name not in given]:
@@ -248,7 +325,7 @@ def _annotations(layout: Layout, schema: Schema) -> dict[str, list[str]]:
     return {name: texts.extend_constant("", 1).gather(places).to_list() for name, texts in layout.annotations.items()}
 
 
-def _made_constant(layout: Layout, names: list[str], reading: Reading, notes: list[str]) -> dict[str, str]:
+def _made_constant(layout: Layout, names: list[str], reading: Reading, notes: list[Message]) -> dict[str, str]:
     constant = [name for name in names if len(Levels.of(layout.body, layout.columns[name], reading).names) < 2]
     if constant := list(dict.fromkeys(constant)):
         text = "Left out, since all rows that are used have one value: {names}."
@@ -256,7 +333,7 @@ def _made_constant(layout: Layout, names: list[str], reading: Reading, notes: li
     return dict.fromkeys(constant, _CONSTANT)
 
 
-def _without_blank_rows(layout: Layout, notes: list[str]) -> Layout:
+def _without_blank_rows(layout: Layout, notes: list[Message]) -> Layout:
     body = layout.body.without_blank_rows()
     if not len(body):
         raise InputError("Every cell of the data frame is missing. Check how it was made.")
@@ -285,7 +362,8 @@ def _check_orientation(layout: Layout, target: str | None) -> None:
                 Note(
                     "on_its_side",
                     "The first row repeats {names} like class labels, and the first column looks like names.",
-                    "If features are in rows, pass {@transpose=True}.",
+                    "If features are in rows, {pass} {@transpose=True}.",
+                    answers=[Option("transpose", True)],
                     names=listed(sorted(layout.repeated)),
                 )
             )

@@ -35,6 +35,7 @@ class Schema:
     names: dict[str, str] = field(default_factory=dict)  # to show in place of a column's own
     beside: dict[str, list[str]] = field(default_factory=dict)  # the neighbours of each column that shares its name
     choices: dict[str, list[str]] = field(default_factory=dict)  # the sheet, block or long columns that held the values
+    binary: list[str] = field(default_factory=list)  # the columns of numbers that hold only the ends of their range
 
     @property
     def companions(self) -> dict[str, str]:
@@ -63,7 +64,10 @@ class Schema:
         def of_used(by_column: dict[str, Any]) -> Any:
             return {column: value for column, value in by_column.items() if column in used}
 
-        return replace(self, features=features, **{name: of_used(getattr(self, name)) for name in _BY_COLUMN})
+        binary = [column for column in self.binary if column in used]
+        return replace(
+            self, features=features, binary=binary, **{name: of_used(getattr(self, name)) for name in _BY_COLUMN}
+        )
 
     def followed_by(self, other: "Schema") -> "Schema":
         joined = {name: getattr(self, name) | getattr(other, name) for name in _BY_COLUMN}

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import WARNING, Note, Question
+from lvqkit._base.notes import Message
+from lvqkit._base.wording import PYTHON
 from lvqkit.tables.columns.covariates import Covariates
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.samples.origin import Origin
@@ -47,6 +48,12 @@ class Table:
         The centre of each row.
     subgroups : dict
         For each `subgroup`, the level of each row, or an empty text.
+    messages : list
+        The notes as data, each with its `code`, `severity` and `columns`.
+    subject_names : ndarray, optional
+        The groups as the table names them, which differs where each centre numbers its own.
+    assay_counts : dict
+        How many samples of the sheet have each assay.
 
     Examples
     --------
@@ -57,7 +64,7 @@ class Table:
     >>> table.roles
     {'id': 'identifier', 'dose': 'number', 'outcome': 'target'}
     >>> table.notes
-    ["Left out as identifier: 'id' (keep)."]
+    ["Left out as identifier: 'id'. To change that: keep."]
     """
 
     X: Array
@@ -73,6 +80,9 @@ class Table:
     layout: str = field(default=Layout.kind, repr=False)
     centres: Array | None = field(default=None, repr=False)
     subgroups: dict[str, Array] = field(default_factory=dict, repr=False)
+    messages: list[Message] = field(default_factory=list, repr=False)
+    subject_names: Array | None = field(default=None, repr=False)
+    assay_counts: dict[str, int] = field(default_factory=dict, repr=False)
 
     @cached_property
     def _schema(self) -> Schema:
@@ -86,12 +96,6 @@ class Table:
     def _whole_schema(self) -> Schema:
         """Of the columns of `_with_covariates`."""
         return self._schema.followed_by(self.covariates.schema) if self.covariates else self._schema
-
-    @property
-    def _assay_counts(self) -> dict[str, int]:
-        """How many samples of the sheet have each assay."""
-        notes = (note for note in self.notes if isinstance(note, Note) and note.code == "assay_counts")
-        return next((cast("dict[str, int]", note.facts["counts"]) for note in notes), {})
 
     @property
     def _assay(self) -> Array:
@@ -112,7 +116,7 @@ class Table:
 
     def _without(self, rows: Array) -> "Table":
         kept = np.delete(np.arange(len(self.X)), rows)
-        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres")}
+        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names")}
         return replace(
             self,
             covariates=self.covariates and replace(self.covariates, X=self.covariates.X[kept]),
@@ -122,12 +126,11 @@ class Table:
         )
 
     @property
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[str]:
         """The notes that would stop a study, each with the keyword that answers it."""
-        return [note for note in self.notes if isinstance(note, Question)]
+        return [PYTHON.sentence(message) for message in self.messages if message.is_question]
 
     @property
     def warnings(self) -> list[str]:
         """The questions, and the notes that are warnings without their mark."""
-        marked = (note for note in self.notes if note.startswith(WARNING) or isinstance(note, Question))
-        return [note.marked(False) if isinstance(note, Note) else note.removeprefix(WARNING) for note in marked]
+        return [PYTHON.sentence(message) for message in self.messages if message.is_question or message.is_warning]

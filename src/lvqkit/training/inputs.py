@@ -16,7 +16,7 @@ from lvqkit._base.alerts import alert
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
 from lvqkit._base.errors import InputError, checking_input
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Note, Option
 from lvqkit._base.protocols import ClassWeight
 from lvqkit.training.containers import plain_labels, plain_rows
 
@@ -190,7 +190,17 @@ class Classes:
             if count > n_rows:
                 text = "Class {label!r} has {n_rows} rows, too few for {count} prototypes."
                 remedy = "Lower {@prototypes_per_class}."
-                raise InputError(Note("few_rows", text, remedy, label=label, n_rows=n_rows, count=count))
+                raise InputError(
+                    Note(
+                        "few_rows",
+                        text,
+                        remedy,
+                        answers=[Option("prototypes_per_class")],
+                        label=label,
+                        n_rows=n_rows,
+                        count=count,
+                    )
+                )
         if (self.n_rows == 1).any():
             single = ", ".join(map(repr, self.labels[self.n_rows == 1].tolist()[:5]))
             alert(f"Class {single} has only one row, so its prototype says little.", UserWarning, stacklevel=4)

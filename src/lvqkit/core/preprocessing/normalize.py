@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, listed, quoted
+from lvqkit._base.notes import Note, Option, listed, quoted
 from lvqkit.core.preprocessing.base import AcrossColumns, OnColumns, observed_mean, observed_median
 
 _USUAL = (0.95, 0.8)  # shares of the rows that have a column, for it to be an anchor
@@ -182,8 +182,19 @@ def may_be_logarithms(X: Array) -> bool:
 def check_not_negative(X: Array, names: Sequence[str]) -> None:
     if negative := [names[i] for i in np.flatnonzero((X < 0).any(axis=0)).tolist()]:
         text = "{@normalize} needs amounts of 0 or more, and {names} has less."
-        remedy = "If the values are logarithms, pass {@logged=True}. Give what is no part of the assay as {@clinical}."
-        raise InputError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
+        remedy = (
+            "If the values are logarithms, {pass} {@logged=True}. Give what is no part of the assay as {@clinical}."
+        )
+        raise InputError(
+            Note(
+                "negative_values",
+                text,
+                remedy,
+                answers=[Option("logged", True), Option("clinical")],
+                columns=negative,
+                names=listed(negative),
+            )
+        )
 
 
 def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -> None:
@@ -193,9 +204,9 @@ def check_amounts(X: Array, names: Sequence[str], place: Callable[[int], str]) -
         text = (
             "{place} has a total of zero over the columns from {first} to {last}, so {@normalize} cannot divide by it."
         )
-        ends = {"first": quoted(names[0]), "last": quoted(names[-1])}
+        ends: dict[str, Any] = {"first": quoted(names[0]), "last": quoted(names[-1])}
         remedy = "Remove the row" + f", and the {len(empty) - 1} like it" * (len(empty) > 1) + "."
-        raise InputError(Note("zero_total", text, remedy, columns=(), warning=False, place=place(empty[0]), **ends))
+        raise InputError(Note("zero_total", text, remedy, place=place(empty[0]), **ends))
 
 
 STORED = {"level": Level, "normalize": Normalize, "divide": Divide}

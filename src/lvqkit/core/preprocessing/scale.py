@@ -8,7 +8,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Note, Option, listed
 from lvqkit.core.preprocessing.base import OnColumns, Step, applied, observed_median
 
 SCALES = ("linear", "log", "rank", "auto")
@@ -22,6 +22,7 @@ _VERY, _TAMED = 4, 6  # times those two: a long table's column beyond the first 
 _FENCE = 2.0  # in that average, values end this many times the range of the middle 77% beyond it
 # "auto" takes percentiles where at least half of so many columns have their least value in this share of the rows.
 _MANY_COLUMNS, _OFTEN = 50, 0.3
+_FEW_ROWS = 20  # below which the knots would be all of a column's values
 _LONG_COLUMN = 500  # rows, from which a loop over the columns costs less than one over the knots
 
 
@@ -120,7 +121,16 @@ def check_scale(X: Array, scale: str, names: Sequence[str]) -> None:
     check_choice("scale", scale, SCALES)
     if scale == "log" and (negative := [names[i] for i in np.flatnonzero((X < 0).any(axis=0)).tolist()]):
         text, remedy = "A logarithm needs values of 0 or more, and {names} has less.", "Use {@scale=rank} or auto."
-        raise InputError(Note("negative_values", text, remedy, columns=negative, names=listed(negative)))
+        raise InputError(
+            Note(
+                "negative_values",
+                text,
+                remedy,
+                answers=[Option("scale", "rank")],
+                columns=negative,
+                names=listed(negative),
+            )
+        )
 
 
 def fit_scale(X: Array, weight: Array, scale: str, for_all: bool = True) -> tuple[Step, ...]:
@@ -210,7 +220,8 @@ def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
     from scipy import special
 
     levels = _levels()
-    knots, shares = _quantiles(X.T[columns], weight, levels)
+    series = X.T[columns]
+    knots, shares = _quantiles(_in_threes(series) if len(X) < _FEW_ROWS else series, weight, levels)
     scores = special.ndtri(shares.clip(1e-9, 1 - 1e-9)).T
     if share < 1:
         low, high = knots.T[np.searchsorted(levels, [0.11, 0.88])]
@@ -221,6 +232,18 @@ def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
         )
         scores = share * scores + (1 - share) * fenced
     return Ranks(columns, np.ascontiguousarray(knots.T, dtype=float), np.ascontiguousarray(scores))
+
+
+def _in_threes(series: Array) -> Array:
+    """Each value as the mean of about three neighbours in its order, so that a model stores no small table's cells."""
+    coarse = np.array(series, dtype=float)
+    for values in coarse:
+        known = ~np.isnan(values)
+        distinct, codes = np.unique(values[known], return_inverse=True)
+        if len(distinct) >= 6:  # fewer are the levels of a score, which many rows share
+            sets = np.arange(len(distinct)) * (len(distinct) // 3) // len(distinct)
+            values[known] = (np.bincount(sets, distinct) / np.bincount(sets))[sets[codes]]
+    return coarse
 
 
 def _quantiles(series: Array, weight: Array, levels: Array) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_limit
-from lvqkit._base.notes import Note, Option, Question
+from lvqkit._base.notes import Message, Note, Option, Question
 from lvqkit.plan.options import Plan
 from lvqkit.tables.table import Table
 from lvqkit.validation.design import is_paired
@@ -17,12 +17,19 @@ SMALLEST_CLASS = 3  # one to score on, and two to train and validate with
 FOR_TWO_CLASSES = ("sensitivity", "specificity", "prevalence")
 
 
-def learnable_classes(plan: Plan, table: Table) -> Iterator[Note]:
+def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
     if table.y is None:
-        yield Question("no_target", "Which column holds the class?", "Name it with {@target}.")
+        yield Question(
+            "no_target", "Which column holds the class?", "Name it with {@target}.", answers=[Option("target")]
+        )
         return
     if not len(table.y):
-        yield Question("no_labels", "The table has no rows with a label.", "Check the file and {@target}.")
+        yield Question(
+            "no_labels",
+            "The table has no rows with a label.",
+            "Check the file and {@target}.",
+            answers=[Option("target")],
+        )
         return
     labels, sizes = np.unique(table.y, return_counts=True)
     advice = "It looks continuous or like an identifier: choose another {@target}, or cut this one into classes."
@@ -31,33 +38,38 @@ def learnable_classes(plan: Plan, table: Table) -> Iterator[Note]:
     if (len(labels) > 20 and np.median(sizes) < SMALLEST_CLASS) or fractional:
         text = "The target has {count} different values in {n_rows} rows, so it looks continuous or like an identifier."
         remedy = "lvqkit tells classes apart: choose another {@target}, or cut this one into classes."
-        yield Question("not_classes", text, remedy, count=len(labels), n_rows=len(table.y))
+        yield Question("not_classes", text, remedy, answers=[Option("target")], count=len(labels), n_rows=len(table.y))
         return
     sample = Sample.of(table.X, table.y, groups=table.groups)
-    remedy = f"Give it to {{@merge}}, or pass {{@min_class_size={SMALLEST_CLASS}}} to leave such classes out."
+    remedy = f"Give it to {{@merge}}, or {{pass}} {{@min_class_size={SMALLEST_CLASS}}} to leave such classes out."
     if is_paired(sample) and sample.units.max() < SMALLEST_CLASS:
         remedy = "If the groups are centres, give the column to {@centre}, and if they are batches to {@adjust}."
     check_splittable(sample, SMALLEST_CLASS, remedy)
 
 
-def two_classes(plan: Plan, table: Table) -> Iterator[Note]:
+def two_classes(plan: Plan, table: Table) -> Iterator[Message]:
     count = len(np.unique(table.y))
     for name in FOR_TWO_CLASSES:
         if getattr(plan, name) is not None and count > 2:
             text = "{option} is for two classes, and there are {count}."
             yield Question(
-                "unused_option", text, "Make two by {@classes} or {@merge}.", option=Option(name), count=count
+                "unused_option",
+                text,
+                "Make two by {@classes} or {@merge}.",
+                answers=[Option("classes"), Option("merge")],
+                option=Option(name),
+                count=count,
             )
 
 
-def enough_for_cutoff(plan: Plan, table: Table) -> Iterator[Note]:
+def enough_for_cutoff(plan: Plan, table: Table) -> Iterator[Message]:
     if plan.positive is None or not plan.moves_cutoff:
         return
     name = "sensitivity" if plan.sensitivity else "specificity"
     yield from few_for_cutoff(name, getattr(plan, name), table.y.astype(str) == plan.positive, table.groups)
 
 
-def few_for_cutoff(name: str, target: float, is_positive: Array, groups: Array | None) -> Iterator[Note]:
+def few_for_cutoff(name: str, target: float, is_positive: Array, groups: Array | None) -> Iterator[Message]:
     """Even if n of n are right, the one-sided 95% limit is only the n-th root of 0.05."""
     is_counted = is_positive == (name == "sensitivity")
     count = int(is_counted.sum()) if groups is None else len(np.unique(groups[is_counted]))

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lvqkit._base.notes import Guess, Note, Question, listed, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option, Question, listed, quoted
 from lvqkit.plan.checks.classes import SMALLEST_CLASS
 from lvqkit.plan.folds import splits_of
 from lvqkit.plan.options import Plan
-from lvqkit.tables.samples.subjects import OR_INDEPENDENT
+from lvqkit.tables.samples.subjects import INDEPENDENT, OR_INDEPENDENT
 from lvqkit.tables.table import Table
 from lvqkit.validation.design import class_share_left, is_paired
 from lvqkit.validation.sample import Sample
@@ -20,7 +20,7 @@ _FEW_GROUPS, _LARGE_GROUP = 12, 12  # groups, and rows in one
 _CENTRE_NAME = re.compile(r"cent(re|er)|zentrum|hospital|\bsite\b|clinic\b|cohort|country|batch", re.IGNORECASE)
 
 
-def pairing(plan: Plan, table: Table) -> Iterator[Note]:
+def pairing(plan: Plan, table: Table) -> Iterator[Message]:
     sample = Sample.of(table.X, table.y, groups=table.groups)
     if not is_paired(sample):
         return
@@ -29,14 +29,23 @@ def pairing(plan: Plan, table: Table) -> Iterator[Note]:
     are_few_and_large = len(sizes) <= _FEW_GROUPS and np.median(sizes) >= _LARGE_GROUP
     if are_few_and_large or (_CENTRE_NAME.search(name.replace("_", " ")) and np.median(sizes) > 4):
         text = "The {count} groups of {shown} are too large to be pairs, and each counts as one subject."
-        remedy = "If they are hospitals or studies, pass {@centre=name} in place of {@groups}."
-        yield Note("large_groups", text, remedy, warning=True, count=len(sizes), shown=quoted(name), name=name)
+        remedy = "If they are hospitals or studies, {pass} {@centre} in place of {@groups}."
+        yield Note(
+            "large_groups",
+            text,
+            remedy,
+            answers=[Option("centre", name), Option("groups")],
+            warning=True,
+            count=len(sizes),
+            shown=quoted(name),
+            name=name,
+        )
     else:
         text = "The design is paired, since most values of {name} have rows in more than one class."
         yield Guess("paired", text, value=True, name=quoted(name))
 
 
-def covariates(plan: Plan, table: Table) -> Iterator[Note]:
+def covariates(plan: Plan, table: Table) -> Iterator[Message]:
     by_column = table.covariates.by_column() if table.covariates else {}
     if not by_column:
         return
@@ -45,7 +54,14 @@ def covariates(plan: Plan, table: Table) -> Iterator[Note]:
         if _tell_the_class(replace(sample, covariates=np.hstack([by_column[name] for name in names]))):
             text = "The class, or one of the classes, can be read off {names}, so their effects cannot be told apart."
             remedy = "Leave out that {@adjust}, and {@drop} the column; or compare only classes that overlap in it."
-            yield Question("covariate_is_class", text, remedy, columns=names, names=listed(names))
+            yield Question(
+                "covariate_is_class",
+                text,
+                remedy,
+                answers=[Option("adjust"), Option("drop")],
+                columns=names,
+                names=listed(names),
+            )
             return
 
 
@@ -59,7 +75,7 @@ def _tell_the_class(sample: Sample) -> bool:
     return class_share_left(sample) < _LEAST_LEFT or (sample.covariates.shape[1] == 1 and any(apart))
 
 
-def centres(plan: Plan, table: Table) -> Iterator[Note]:
+def centres(plan: Plan, table: Table) -> Iterator[Message]:
     if table.centres is None:
         return
     name = quoted(str(table._schema.centre))
@@ -67,29 +83,55 @@ def centres(plan: Plan, table: Table) -> Iterator[Note]:
     sample = Sample.of(table.X, table.y, groups=table.groups)
     if len(found) < 2:
         text = "{name} has only one centre, {only}, so none can be left out."
-        yield Question("one_centre", text, "Leave out {@centre}.", name=name, only=listed(found.tolist()))
+        yield Question(
+            "one_centre",
+            text,
+            "Leave out {@centre}.",
+            answers=[Option("centre")],
+            name=name,
+            only=listed(found.tolist()),
+        )
     elif class_share_left(replace(sample, covariates=1.0 * (table.centres[:, None] == found))) < _LEAST_LEFT:
         text = "The centres of {name} coincide with the classes, so their markers cannot be told apart."
-        remedy = "Some centre must have several classes. To go on with markers that may be the centres', {@drop} it."
-        yield Question("centre_is_class", text, remedy, name=name)
+        remedy = "Some centre must have several classes. To go on with markers that may be the centres', {pass} "
+        remedy += "{@allow_confounder} in place of {@centre}."
+        yield Question(
+            "centre_is_class",
+            text,
+            remedy,
+            answers=[Option("allow_confounder", table._schema.centre)],
+            name=name,
+        )
     else:
         yield from _centre_folds(plan, table, sample)
 
 
-def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Note]:
+def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]:
     assert table.centres is not None
     units = sample.units
     for train, test in splits_of(plan, table):
         left_out = listed(np.unique(table.centres[test]).tolist())
         if np.isin(units[test], units[train]).any():
-            text = "A subject of {@groups} has rows at {centres} and elsewhere, so that centre is not new to the model."
+            text = "A subject of {name} has rows at {centres} and elsewhere, so that centre is not new to the model."
             yield Question(
-                "subject_in_centres", text, "Keep each subject's rows of one centre." + OR_INDEPENDENT, centres=left_out
+                "subject_in_centres",
+                text,
+                "Keep each subject's rows of one centre." + OR_INDEPENDENT,
+                answers=[INDEPENDENT],
+                centres=left_out,
+                name=quoted(str(table._schema.groups)),
             )
             return
         for label in np.unique(table.y).tolist():
             if len(np.unique(units[train][table.y[train] == label])) < SMALLEST_CLASS:
                 text = "Without {centres}, too few rows of the class {label} are left to learn from."
                 remedy = "Leave that class out with {@classes}, or give the centres' column to {@adjust}."
-                yield Question("class_of_one_centre", text, remedy, centres=left_out, label=quoted(str(label)))
+                yield Question(
+                    "class_of_one_centre",
+                    text,
+                    remedy,
+                    answers=[Option("classes"), Option("adjust")],
+                    centres=left_out,
+                    label=quoted(str(label)),
+                )
                 return

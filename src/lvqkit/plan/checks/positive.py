@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, Option, Question, listed, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option, Question, listed, quoted
 from lvqkit.plan.checks.classes import FOR_TWO_CLASSES
 from lvqkit.plan.options import Plan
 from lvqkit.tables.columns.levels import index_among
@@ -31,27 +31,42 @@ _OPPOSITES = [("negative", "positive"), ("neg", "pos"), ("minus", "plus")]
 _PAIRS = [("b", "m"), ("n", "t"), ("well", "ill"), ("untreated", "treated")]
 
 
-def positive_class(plan: Plan, table: Table) -> Iterator[Note]:
+def positive_class(plan: Plan, table: Table) -> Iterator[Message]:
     names = [str(label) for label in np.unique(table.y).tolist()]
     if plan.positive is None and len(names) == 2:
         needing = next((name for name in FOR_TWO_CLASSES if getattr(plan, name) is not None), None)
         yield which_is_positive(names, table._schema.target, needing)
 
 
-def which_is_positive(names: Sequence[str], target: str | None, needing: str | None) -> Note:
+def which_is_positive(names: Sequence[str], target: str | None, needing: str | None) -> Message:
     """Of two classes. `needing` is an option whose result would rest on the answer."""
     for negative, positive in (names, names[::-1]):
         if reason := _reason(_words(negative), _words(positive), _words(target or "")):
-            text = "The positive class is {name}, since " + reason + " ({@positive})."
-            return Guess("positive", text, value=positive, name=quoted(positive), other=quoted(negative))
+            text = "The positive class is {name}, since " + reason + "."
+            return Guess(
+                "positive",
+                text,
+                answers=[Option("positive")],
+                value=positive,
+                name=quoted(positive),
+                other=quoted(negative),
+            )
     first, second = map(quoted, names)
     if needing is not None:
         text = "Which class is the one to be found, {first} or {second}? {option} depends on it."
         return Question(
-            "positive", text, "Name it with {@positive}.", first=first, second=second, option=Option(needing)
+            "positive",
+            text,
+            "Name it with {@positive}.",
+            answers=[Option("positive")],
+            first=first,
+            second=second,
+            option=Option(needing),
         )
     text = "The names do not say whether {first} or {second} is the class to be found, so figures are given for each."
-    return Note("no_positive", text, "Name it with {@positive}.", first=first, second=second)
+    return Note(
+        "no_positive", text, "Name it with {@positive}.", answers=[Option("positive")], first=first, second=second
+    )
 
 
 def class_named(given: str, names: list[str]) -> str:

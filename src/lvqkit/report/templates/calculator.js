@@ -3,11 +3,14 @@ const form = document.querySelector("form");
 const MOST_PARTS = 12;
 const BELOW = /^(<|≤|below|b?l?(od|oq|dl)$)/i, UNKNOWN = /^(n\/?a|nan|not measured|\?|-)$/i;
 
+const stale = new Set(); // fields that a pasted row did not fill, and that still hold an earlier value
+
 const refused = (note) => ({ note, stops: true });
 
 // One field's features, a note for the user, and whether the note stops the calculation.
 function read(input, i) {
   const field = byId(`input-${i}`), text = field.value.trim().replace("−", "-");
+  if (stale.has(i)) return refused("This value is not from the pasted row. Click the field to keep it, or change it.");
   const gap = { values: input.places.map(() => NaN) };
   if (byId(`input-${i}-gap`)?.checked) return text ? refused("Type a value or tick the box, not both.") : gap;
   if (input.low && BELOW.test(text)) return gap;
@@ -28,7 +31,6 @@ function readNumber(input, text) {
   const mayBeThousands = /^[1-9]\d{0,2}[.,]\d{3}$/.test(text) && 1000 * value < 2 * high && (value < low || text.includes(","));
   if (mayBeThousands) return refused(`Is this ${value} or ${Math.round(1000 * value)}? Use no thousands separator.`);
   if (model.codes.includes(String(value)) && outside) return refused("This is a code for a missing value, not a measurement.");
-  if (value < 0 && low >= 0) return refused("It cannot be negative.");
   return { values: [value], note: outside ? "Outside the training range." : "", outside };
 }
 
@@ -50,11 +52,20 @@ const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2
 
 function show(answer, readings) {
   const [named, other] = [model.classes[answer.predicted], model.classes[answer.second]];
-  byId("prediction").textContent = `Class: ${named}`;
+  const positive = model.decision?.positive;
+  if (model.decision) {
+    const result = answer.predicted === positive ? "positive" : "negative";
+    byId("answer").className = result;
+    byId("prediction").textContent = `Test ${result}: ${named}`;
+    byId("risk").textContent = `The risk of “${model.classes[positive]}” is ${percent(answer.probabilities[positive])}.`;
+  } else {
+    byId("answer").className = "called";
+    byId("prediction").textContent = `Best match: ${named}`;
+  }
   answer.probabilities.forEach((p, c) => addRow(byId("probabilities"), model.classes[c], percent(p), p, 0, p));
   byId("against").textContent = `What speaks for ${named} (+) or for ${other} (−)`;
   let parts = model.inputs.flatMap((input, i) => {
-    const mark = !Number.isNaN(readings[i].values[0]) ? "" : input.low ? " (below the limit)" : " (filled in)";
+    const mark = !Number.isNaN(readings[i].values[0]) ? "" : input.low ? " (below the limit)" : " (not known)";
     return input.used ? [[input.title + mark, sum(input.places.map((place) => answer.contributions[place]))]] : [];
   });
   if (parts.length > MOST_PARTS) {
@@ -67,34 +78,27 @@ function show(answer, readings) {
     addRow(byId("contributions"), name, signed(part), part, 0.5 + Math.min(part, 0) / reach, Math.abs(part) / reach);
   }
   byId("total").textContent = `Together ${signed(answer.logOdds)}: the natural logarithm of the odds of ${named} against ${other}.`;
-  byId("doubts").textContent = readings.some((one) => one.outside) ? "A value is outside the training range, so the answer is less sure." : "";
+  const unknown = model.inputs.filter((input, i) => input.used && !input.low && Number.isNaN(readings[i].values[0]));
+  byId("doubts").textContent = [
+    unknown.length && `Without ${unknown.length > 3 ? `${unknown.length} markers` : unknown.map((input) => input.title).join(", ")}`
+      + ": no usual value there would change this answer, but the probability is less sure.",
+    readings.some((one) => one.outside) && "A value is outside the training range, so the answer is less sure.",
+  ].filter(Boolean).join(" ");
 }
 
 // Throws a RangeError that says why, if there is no answer.
 function answerFor(readings) {
-  if (readings.some((one) => one.stops && !one.lacks)) throw new RangeError("Correct the marked fields");
+  if (readings.some((one) => one.stops && !one.lacks)) throw new NoCall("Correct the marked fields");
+  const isTouched = (_, i) => byId(`input-${i}`).value.trim() || byId(`input-${i}-gap`)?.checked;
+  if (!model.inputs.some(isTouched)) throw new NoCall("Type the values");
   const lacking = model.inputs.filter((_, i) => readings[i].lacks);
-  if (!model.inputs.some((_, i) => byId(`input-${i}`).value.trim())) throw new RangeError("Type the values");
   if (lacking.length) {
     const more = lacking.length > 3 ? ` and ${lacking.length - 3} more` : "";
-    throw new RangeError(`Still needed: ${lacking.slice(0, 3).map((input) => input.title).join(", ")}${more}`);
+    throw new NoCall(`Still needed: ${lacking.slice(0, 3).map((input) => input.title).join(", ")}${more}`);
   }
-  const x = [], used = model.inputs.filter((input) => input.used);
+  const x = [];
   model.inputs.forEach((input, i) => input.places.forEach((place, k) => (x[place] = readings[i].values[k])));
-  const blank = used.find(({ assay }) => assay && !used.some((other) => other.assay === assay && !Number.isNaN(x[other.places[0]])));
-  if (blank && !blank.low) throw new RangeError(`No answer without the assay ${blank.assay}`);
-  if (2 * used.filter((input) => !input.low && Number.isNaN(x[input.places[0]])).length > used.length) {
-    throw new RangeError("Too few values for an answer");
-  }
-  const plain = withoutLevel(x), [floors, ceilings] = model.limits;
-  const far = [...model.inputs.keys()].filter((i) => {
-    const place = model.inputs[i].places[0];
-    return plain[place] < (floors[place] ?? -Infinity) || plain[place] > (ceilings[place] ?? Infinity);
-  });
-  for (const i of far) mark(i, refused("Far outside the training range. Check the unit."));
-  const answer = predict(x);
-  if (far.length || answer.isFar) throw new RangeError("No answer: the values are unlike those that the model learned from");
-  return answer;
+  return judge(x);
 }
 
 function mark(i, reading) {
@@ -106,47 +110,27 @@ function mark(i, reading) {
 function update() {
   const readings = model.inputs.map(read);
   readings.forEach((reading, i) => mark(i, reading));
-  for (const id of ["probabilities", "contributions", "against", "total", "doubts"]) byId(id).replaceChildren();
+  for (const id of ["risk", "probabilities", "contributions", "against", "total", "doubts"]) byId(id).replaceChildren();
+  byId("answer").className = "";
   try {
     show(answerFor(readings), readings);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     byId("prediction").textContent = error.message;
+    for (const input of error.inputs ?? []) mark(model.inputs.indexOf(input), refused(error.note));
   }
 }
 
-// An assay's own file has its columns without the assay's name. That will do unless two fields share one.
-function isNamed(input, name) {
-  const hasBare = (one) => (one.assay ? one.name.slice(one.assay.length + 1) : one.name).toLowerCase() === name;
-  return input.name.toLowerCase() === name || (hasBare(input) && model.inputs.filter(hasBare).length === 1);
-}
-
-// A row of names above a row of values, as a spreadsheet copies them; or the values alone, in the order of the fields.
-function paste() {
-  const lines = byId("pasted").value.split(/\r?\n/).filter((line) => line.trim());
-  const separator = ["\t", ";", ","].find((one) => lines[0]?.includes(one)) ?? "\t";
-  const [first, second] = lines.map((line) => line.split(separator).map((cell) => cell.trim().replace(/^"(.*)"$/, "$1")));
-  const names = (second ? first : model.inputs.map((input) => input.name)).map((name) => name.toLowerCase());
-  const cells = second ?? first ?? [];
-  const fits = lines.length <= 2 && cells.length === names.length;
-  const found = model.inputs.map((input) => names.findIndex((name) => isNamed(input, name)));
-  byId("pasted-note").textContent = !lines.length ? ""
-    : !fits || found.every((at) => at < 0) ? `Paste a row of names above one row of values, or ${model.inputs.length} values.` : "";
-  model.inputs.forEach((input, i) => {
-    const cell = (fits && cells[found[i]]) || "";
-    const level = input.levels?.find((own) => own.toLowerCase() === cell.toLowerCase());
-    if (input.levels && cell && level === undefined) byId("pasted-note").textContent = `${input.title} has no level “${cell}”.`;
-    byId(`input-${i}`).value = input.levels ? (level === "" ? "(blank)" : level ?? "") : cell;
-    if (byId(`input-${i}-gap`)) byId(`input-${i}-gap`).checked = false;
-  });
-  if (byId("pasted-note").textContent) model.inputs.forEach((_, i) => (byId(`input-${i}`).value = ""));
-}
-
 byId("pasted").addEventListener("input", paste);
-form.addEventListener("input", update);
+form.addEventListener("input", ({ target }) => {
+  stale.delete(Number(target.id.split("-")[1]));
+  update();
+});
+form.addEventListener("click", ({ target }) => stale.delete(Number(target.id.split("-")[1])) && update());
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("reset", () => {
   byId("pasted-note").textContent = "";
+  stale.clear();
   setTimeout(update);
 });
 update();

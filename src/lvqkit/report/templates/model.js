@@ -97,7 +97,11 @@ function weighed(vector, prototype) {
 function withoutLevel(x) {
   return model.steps.filter((step) => step.isLevelling).reduce((row, step) => {
     const result = STEPS[step.kind](step, row), areRatios = step.floors || (step.kind === "normalize" && step.method === "clr");
-    return areRatios ? onColumns((value) => Math.exp(value + (step.centre ?? step.level)))(step, result) : result;
+    const back = (value, _, i) => {
+      const amount = Math.exp(value + (step.centre ?? step.level));
+      return amount <= step.floors?.[i] * (1 + 1e-9) ? 0 : amount;
+    };
+    return areRatios ? onColumns(back)(step, result) : result;
   }, x);
 }
 
@@ -107,8 +111,8 @@ function predict(x) {
   const decisive = terms.map((own, k) => sum(own) - (link.offsets?.[k] ?? 0));
   const ofClass = (c) => decisive.filter((_, k) => model.owners[k] === c);
   const logits = model.classes.map((_, c) => link.sharpness * LINKS[link.kind](link, ofClass(c)));
-  const tilted = (by) => logits.map((logit, c) => logit + (c === model.decision?.positive ? by : 0));
-  const shifted = tilted(model.decision?.shift), cut = tilted(-model.decision?.cutoff);
+  const shifted = logits.map((logit, c) => logit + (model.priorShift?.[c] ?? 0));
+  const cut = logits.map((logit, c) => logit - (c === model.decision?.positive ? model.decision.cutoff : 0));
   const [predicted, second] = [...cut.keys()].sort((a, b) => cut[b] - cut[a]);
   const [near, far] = [predicted, second].map((c) =>
     decisive.findIndex((value, k) => model.owners[k] === c && value === Math.min(...ofClass(c))));
@@ -119,6 +123,7 @@ function predict(x) {
   return {
     predicted,
     second,
+    logits: cut,
     probabilities: shifted.map((logit) => Math.exp(logit - logSumExp(shifted))),
     logOdds: shifted[predicted] - shifted[second],
     contributions: parts.map((part) => scale * part),

@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from lvqkit._base.alerts import alert
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_choice, check_count, check_number, check_share
-from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Scoring
 from lvqkit.core.model import Model
 from lvqkit.selection.base import BaseSelector, inner_estimator
@@ -244,10 +242,6 @@ class NafesSelector(BaseSelector):
             self.full_estimator_, seen, alone > 1, spread_differs, self.max_rounds, rng, self.n_jobs
         )
         self.n_rounds_ = test.n_rounds
-        if spread_differs and model.n_matrices == 1:
-            text = "Class {label!r} spreads more widely than another, over the features as a whole."
-            remedy = "The selection allows for that. Local matrices (LGMLVQ) can use it to tell the classes apart."
-            alert(Note("spread_differs", text, remedy, label=self.classes_.tolist()[shifts.widest]), stacklevel=4)
         return test.evidence, alone
 
     def _check_settings(self) -> None:

@@ -37,6 +37,25 @@ _OF_A_RUN = re.compile(
     r"( ?(id|no|nr|num|number|#|name|code|bar ?code|position|pos|order|sequence|index|day))*"
     r"|(acquisition|analysis|measurement|processing|sample) ?(order|sequence)"
 )
+_NUMBERING = r"( ?(id|no|nr|num|number|#|name|code))*"
+_OF_A_STUDY = "study|trial|clinical|recruiting|recruitment|collection|enrol+ment|medical"
+_CENTRE = "cent(re|er|ro)|(studien)?zentrum|hospital|institution|klinik"
+_SURELY_A_CENTRE = re.compile(f"((({_OF_A_STUDY}) )?({_CENTRE})|({_OF_A_STUDY}) site){_NUMBERING}")
+_PLACE = f"{_CENTRE}|site|study|cohort|clinic|country|lab|laboratory|data ?set|biobank|scanner|instrument|operator"
+_PERHAPS_A_CENTRE = re.compile(
+    rf"(\w+ ){{0,2}}({_PLACE})( (of )?(origin|source|location|recruitment|collection))?{_NUMBERING}"
+)
+_NO_CENTRE = re.compile(  # a site in the body, or a stay
+    r"(.* )?(tumou?r|primary|biopsy|anatomic\w*|body|disease|metasta\w+|infection|lesion|tissue|surgical|injection"
+    r"|binding|active|splice|reaction|germinal|in|at|to) \w+"
+)
+_HINTS_AT_A_SET = re.compile(rf"(?i){_PLACE}|data|batch|plate|well|box|slide|lane|flow|run|injection|order|sequence")
+_OWN_NAME = re.compile(
+    r"((patient|pt|subject|participant|child|mother|father|doctor|physician)s? (s )?)?"
+    r"((sur|last|first|family|given|fore|full|middle|maiden|nach|vor|familien) ?name|initials|e ?mail( address)?"
+    r"|(tele)?phone( number| no)?|(home |street )?address|nom|prénom|apellidos?|nombre|cognome)"
+    r"|(patient|pt|subject|participant|child|mother|father|doctor|physician)s? ?(s )?name"
+)
 ATTRIBUTE, CONTROL_PROBE = "sample attribute", "control probe"
 _ID_NAME_IF_LONG = re.compile(r".* (nr|code)|.*nummer")  # but not # or no, as in "platelet #"
 _ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
@@ -78,6 +97,30 @@ def named_as_person(name: str) -> bool:
 def named_as_bookkeeping(name: str) -> bool:
     """As a run order, a plate, a well or a batch."""
     return bool(_OF_A_RUN.fullmatch(words(name)))
+
+
+def named_as_centre(name: str) -> bool:
+    """Whether the name can only mean a hospital or a study's site."""
+    return bool(_SURELY_A_CENTRE.fullmatch(words(name)))
+
+
+def may_name_centre(name: str) -> bool:
+    """Whether the name may mean one, as "site" and "source_hospital" do."""
+    return (
+        may_name_a_set(name)
+        and bool(_PERHAPS_A_CENTRE.fullmatch(words(name)))
+        and not _NO_CENTRE.fullmatch(words(name))
+    )
+
+
+def may_name_a_set(name: str) -> bool:
+    """A quick test for a centre or a run, so that most columns of a wide table need no closer look."""
+    return bool(_HINTS_AT_A_SET.search(name))
+
+
+def named_as_private(name: str) -> bool:
+    """As a person's own name or address."""
+    return bool(_OWN_NAME.fullmatch(words(name)))
 
 
 def named_as_sample(name: str) -> bool:
@@ -145,7 +188,7 @@ def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
     """For the filled cells of a column with some text; `values` has those that are numbers. NUMBER means that the
     text is a slip."""
     levels, is_number = text.unique(), ~np.isnan(values)
-    if named_as_identifier(name, len(levels), len(text)):
+    if named_as_identifier(name, len(levels), len(text)) or named_as_private(name):
         return IDENTIFIER
     texts = levels.filter(~levels.is_in(text.filter(is_number).implode()))
     numbers = np.unique(values[is_number])
@@ -175,7 +218,11 @@ def kind_of_levels(name: str, text: pl.Series) -> str:
     to all their text, identifiers included."""
     n_levels = text.n_unique()
     kind = kind_of_text(name, text, np.full(len(text), np.nan))
-    if kind not in (NUMBER, IDENTIFIER, PAIRS) or named_as_identifier(name, n_levels, len(text)):
+    if (
+        kind not in (NUMBER, IDENTIFIER, PAIRS)
+        or named_as_identifier(name, n_levels, len(text))
+        or named_as_private(name)
+    ):
         return kind
     if kind != NUMBER and text.cast(pl.Float64, strict=False).has_nulls():
         return CATEGORY if n_levels <= MOST_LEVELS and n_levels < len(text) else kind

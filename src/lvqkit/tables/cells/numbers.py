@@ -9,7 +9,7 @@ import polars as pl
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, quoted
+from lvqkit._base.notes import Message, Note, Option, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import missing_spellings
 from lvqkit.tables.options import Reading
@@ -18,12 +18,16 @@ _OTHER_FORMS = dict(zip("０１２３４５６７８９．，－−–\xa0\u202f
 _LEAD = r"^[-+]?[1-9][0-9]{0,2}"
 OPEN_POINT = _LEAD + r"\.[0-9]{3}$"
 TWO_MARKS = Note(
-    "two_marks", "has either a decimal mark or a thousands mark.", "Name the decimal mark: {@decimal=.} or {@decimal=,}"
+    "two_marks",
+    "{place}: {cell} has either a decimal mark or a thousands mark.",
+    "Name the decimal mark: {@decimal=.} or {@decimal=,}",
+    answers=[Option("decimal", "."), Option("decimal", ",")],
 )
 _STRAY_COMMA = Note(
     "stray_comma",
-    "has a comma, but decimals are written with a point.",
-    "Correct it, or pass {@decimal=,} to accept it.",
+    "{place}: {cell} has a comma, but decimals are written with a point.",
+    "Correct it, or {pass} {@decimal=,} to accept it.",
+    answers=[Option("decimal", ",")],
 )
 _LIMIT = r"^(?:[<>≤≥]=?|\*) ?([-+]?[.,]?[0-9])"  # some readers put a star before a value beyond their range
 _EXPONENT = r"([eE][-+]?[0-9]+)?$"
@@ -36,7 +40,7 @@ class Numbers:
 
     values: Array  # NaN where a cell is missing or is text
     text_at: Array  # flat indices of the cells that are text, rising
-    doubts: dict[int, tuple[int, Note]]  # for a column: the first row that is ambiguous, and why
+    doubts: dict[int, tuple[int, Message]]  # for a column: the first row that is ambiguous, and why
     units: dict[int, str]  # for a column: what was written beside each of its numbers
     has_commas: Array  # the columns in which a decimal comma was read
     limits_at: Array  # flat indices of the cells that were read as detection limits, rising
@@ -67,31 +71,36 @@ class Numbers:
         elif (infinite := np.isinf(self.values[column])).any():
             row = int(infinite.argmax())
             code = Option("missing", str(self.values[column, row]))
-            problem = Note("infinite", "is infinite.", "Correct it, or pass {option}.", option=code)
+            problem = Note(
+                "infinite", "{place}: {cell} is infinite.", "Correct it, or {pass} {@missing}.", answers=[code]
+            )
         else:
             return
         raise cell_refusal(grid, row, column, name, problem)
 
 
-def cell_refusal(grid: Grid, row: int, column: int, name: str, problem: Note) -> InputError:
-    """`problem` is a sentence that lacks its subject, the cell."""
-    facts = problem.facts | {"place": grid.where(row, name), "cell": quoted(grid.row(row)[column])}
-    text = "{place}: {cell} " + problem.text
-    return InputError(Note(problem.code, text, problem.remedy, columns=[name], warning=False, **facts))
+def cell_refusal(grid: Grid, row: int, column: int, name: str, problem: Message) -> InputError:
+    """`problem` has the fields `place` and `cell`, which are filled here."""
+    values = {**problem.values, "place": grid.where(row, name), "cell": quoted(grid.row(row)[column])}
+    return InputError(problem.changed(values=values, columns=(name,)))
 
 
-def _not_a_number(cell: str, name: str, n_more: int) -> Note:
-    code, text = "not_a_number", "is not a number"
-    remedy = "Correct it, or pass {@missing=spelling} to read it as missing"
+def _not_a_number(cell: str, name: str, n_more: int) -> Message:
+    code, text = "not_a_number", "{place}: {cell} is not a number"
+    remedy = "Correct it, or {pass} {@missing} to read it as missing"
+    answers = [Option("missing", cell)]
     if re.match(_LIMIT, cell):
-        code, text = "detection_limit", "is a limit, not a number"
-        remedy = "Pass {@detection_limits=half} or {@detection_limits=limit} to read <x as half of x or as x"
+        code, text = "detection_limit", "{place}: {cell} is a limit, not a number"
+        remedy = "{Pass} {@detection_limits=half} or {@detection_limits=limit} to read <x as half of x or as x"
+        answers = [Option("detection_limits", "half"), Option("detection_limits", "limit")]
         if cell.startswith("*"):
-            text = "has the mark '*' of a value at the assay's limit, and is not a number"
-            remedy = "Pass {@detection_limits=limit} to read *x as x"
+            text = "{place}: {cell} has the mark '*' of a value at the assay's limit, and is not a number"
+            remedy = "{Pass} {@detection_limits} to read *x as x"
+            answers = answers[1:]
     text += " (nor are {n_more} more cells of the column)." if n_more else "."
-    remedy += ", {@categorical=name} to read the column as categories, or {@drop=name}."
-    return Note(code, text, remedy, spelling=cell, name=name, n_more=n_more)
+    remedy += ", {@categorical} to read the column as categories, or {@drop}."
+    answers += [Option("categorical", name), Option("drop", name)]
+    return Note(code, text, remedy, answers=answers, n_more=n_more)
 
 
 def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Numbers:
@@ -112,7 +121,7 @@ def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Num
     spaced = text.str.contains(_LEAD + r"([ '][0-9]{3})+([.,][0-9]+)?$")
     text = text.str.replace_all("[ ']", "").zip_with(spaced, text)
     values.flat[at] = text.cast(pl.Float64, strict=False).to_numpy()
-    doubts: dict[int, tuple[int, Note]] = {}
+    doubts: dict[int, tuple[int, Message]] = {}
     has_commas = np.zeros(grid.width, dtype=bool)
     marked = text.str.contains(r"^[-+0-9.]*,[0-9]|" + _LEAD + r"(\.[0-9]{3}){2,}$").any()
     if reading.decimal == "," or marked:
@@ -132,9 +141,10 @@ def read_numbers(grid: Grid, reading: Reading, doubt_points: bool = True) -> Num
     return Numbers(values, text_at, doubts, units, has_commas, limited)
 
 
-def _grouping_points(grid: Grid, values: Array) -> dict[int, tuple[int, Note]]:
+def _grouping_points(grid: Grid, values: Array) -> dict[int, tuple[int, Message]]:
     """1.225 beside 464 is more likely a thousand than one, unless some number in the file has a sure decimal point."""
-    doubts, step = {}, max(1, 2**16 // len(grid))
+    doubts: dict[int, tuple[int, Message]] = {}
+    step = max(1, 2**16 // len(grid))
     for first in range(0, grid.width, step):
         part = values[first : first + step]
         fractional = np.floor(part) < part
@@ -164,7 +174,7 @@ def _without_units(text: pl.Series, columns: Array, values: Array) -> tuple[pl.S
 
 def _settle_marks(
     grid: Grid, values: Array, at: Array, text: pl.Series, decimal: str | None, is_text: Array
-) -> tuple[dict[int, tuple[int, Note]], Array]:
+) -> tuple[dict[int, tuple[int, Message]], Array]:
     """Read numbers with commas into `values`. In 1,234 and 1.234 the mark may be either kind, so the rest of the
     column decides, and then the rest of the file."""
     n_rows = len(grid)
@@ -201,7 +211,7 @@ def _settle_marks(
     for cells, grouping in ((as_comma, "."), (~as_comma & (comma_groups | open_comma), ",")):
         cleaned = text.filter(cells).str.replace_all(grouping, "", literal=True).str.replace(",", ".", literal=True)
         values.flat[at[cells]] = cleaned.cast(pl.Float64, strict=False).to_numpy()
-    doubts: dict[int, tuple[int, Note]] = {}
+    doubts: dict[int, tuple[int, Message]] = {}
     for cells, problem in ((unclear, TWO_MARKS), (conflict, _STRAY_COMMA)):
         columns, first = np.unique(column[cells], return_index=True)
         doubts |= {c: (int(i % n_rows), problem) for c, i in zip(columns.tolist(), at[cells][first], strict=True)}

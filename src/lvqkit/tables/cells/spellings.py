@@ -15,6 +15,10 @@ NUMBER_LIKE = re.compile(r"[-+−]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)
 SUMMARY_WORDS = "(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median|sd|std|stdev|min|max|count)"
 TICKS = frozenset(["1", "x", "y", "yes", "true", "checked", "+", "✓", "✔", "√", "ja", "oui", "sí", "si"])
 UNTICKED = frozenset(["0", "n", "no", "false", "unchecked"])
+YES_OR_NO = frozenset(["", *TICKS, *UNTICKED])
+NOT_KNOWN = re.compile(
+    r"(?i)unknown|unk|not (known|done|available|recorded|assessed|measured|tested)|pending|unbekannt"
+)
 _GENOTYPE = re.compile(r"(?i)(([a-z])/?\2)+")  # AA, Aa and aa are three
 COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")
 

@@ -1,1 +1,1 @@
-"""What in a table that reads well could still mislead."""
+"""The checks of a table. `gate.py` lists them, and `base.py` says what each is given."""

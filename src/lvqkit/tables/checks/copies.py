@@ -3,9 +3,13 @@
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Exclusion, Guess, Message
+from lvqkit.tables.samples.origin import Origin
+from lvqkit.tables.samples.subjects import INDEPENDENT
 
 _MOST_COLUMNS = 200  # that are left out in turn
-_FEWEST_PATTERNS = 12  # different rows; fewer are the levels of a design
+_FEWEST_PATTERNS = 12  # different rows; fewer are the levels of a design, unless their measurements all differ
+_FEWEST_SUBJECTS = 4
 
 
 def copies_of(X: Array, y: Array | None) -> tuple[Array, Array]:
@@ -30,7 +34,9 @@ def copies_of(X: Array, y: Array | None) -> tuple[Array, Array]:
 def _is_natural(distinct: Array, n_repeated: int) -> bool:
     """Where rows agree by chance, about as many more agree in all columns but one. Copies have no such near misses."""
     if len(distinct) < _FEWEST_PATTERNS:
-        return True
+        ordered = np.sort(distinct, axis=0)
+        is_measured = (np.diff(ordered, axis=0) > 0).all(axis=0) & (ordered % 1 > 0).any(axis=0)
+        return len(distinct) < _FEWEST_SUBJECTS or bool(is_measured.sum() < 2)
     multipliers = np.random.default_rng(0).integers(2**63, size=distinct.shape[1], dtype=np.uint64) * 2 + 1
     parts = _mixed(_bits(distinct)) * multipliers
     totals = parts.sum(axis=1)
@@ -62,3 +68,11 @@ def _bits(values: Array) -> Array:
 def _mixed(hashes: Array) -> Array:
     hashes = (hashes ^ (hashes >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     return hashes ^ (hashes >> np.uint64(29))
+
+
+def copies_guess(copies: Array, originals: Array, origin: Origin) -> Message:
+    """The message that these rows were left out."""
+    text = "Copies count once: left out {rows}, such as {second}, which repeats {first}."
+    rows = Exclusion(len(copies), "as copies of other rows")
+    first, second = origin.place(originals[0]), origin.place(copies[0])
+    return Guess("copies", text, answers=[INDEPENDENT], rows=rows, first=first, second=second)

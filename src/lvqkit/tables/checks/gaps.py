@@ -1,72 +1,112 @@
-"""What a reader should know about missing cells, since a model fills them with means."""
+"""Missing cells. A model fills them in, and where they follow the class, the filled value tells it."""
 
-from collections.abc import Iterator, Sequence
-from statistics import NormalDist
+from collections.abc import Iterator
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, counted, listed, quoted
-from lvqkit.tables.cells.grid import Grid
+from lvqkit._base.notes import Message, Note, Option, Question, counted, listed, quoted
+from lvqkit.tables.cells.spellings import NOT_KNOWN
+from lvqkit.tables.checks.association import association, centred_ranks
+from lvqkit.tables.checks.base import Column, Role, Samples
+from lvqkit.tables.checks.labels import MOST_CLASSES
 
 _CHANCE = 0.001  # that some column's gaps seem to follow the class by luck
-_CLEAR_GAP = 0.25  # between two classes' shares of missing cells
-_NAMED = 5
-_TOP, _SAMPLED = 5000, 20_000  # rows that are looked at for spellings, and for the shares of the classes
+_CLEAR, _TELLING = 0.25, 0.5  # differences between two classes' shares of missing cells
+_FEWEST_ROWS = 5  # of a class that counts
+_NAMED, _SAMPLED = 5, 500  # columns
+_GAPPY_ASSAY = 20  # columns with gaps
 
 
-WHY_MISSING = "Why are they missing? If a test was ordered for some patients only, {@drop} it: its gaps tell the class."
-IF_LOW = " If they are too low to measure, pass {@impute=low}."
-
-
-def gap_notes(columns: Sequence[Array] | Array, places: dict[str, int], body: Grid, y: Array | None) -> Iterator[Note]:
-    """`columns` have NaN for a missing cell, and `places` gives each one's name and its column in `body`."""
-    if isinstance(columns, np.ndarray) and not np.isnan(columns.min()):  # one pass, however many columns
+def missing_cells(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Count the gaps."""
+    if not np.isnan(samples.X.min()):  # one pass, however many columns
         return
-    counts, names = np.array([np.count_nonzero(np.isnan(column)) for column in columns]), list(places)
+    counts = np.array([np.count_nonzero(np.isnan(column.values)) for column in columns])
     gappy = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    if not len(gappy):
-        return
-    worst = ", ".join(f"{counts[i]:,} in {quoted(names[i])}" for i in gappy[:_NAMED])
-    top = np.isnan([columns[i][:_TOP] for i in gappy[:50]])
-    which, rows = np.nonzero(top)
-    words = sorted(set(body.at(rows, np.array(list(places.values()))[gappy[which]]).unique()) - {""})
+    worst = [f"{counts[i]:,} in {quoted(columns[i].name)}" for i in gappy[:_NAMED]]
     yield Note(
         "missing_cells",
-        "Missing: {cells} ({worst}). A model fills them in, by default with its training means ({@impute}, {@missing})."
-        + " Counted as missing: {words} ({@not_missing})." * bool(words),
-        columns=[names[i] for i in gappy],
+        "Missing: {cells} ({worst}). A model fills them in, by default with its training means ({@impute}).",
+        columns=[columns[i].name for i in gappy],
         cells=counted(int(counts.sum()), "cell"),
-        worst=worst + " and more" * (len(gappy) > _NAMED),
-        words=listed(words),
+        worst=", ".join(worst) + (" and more" if len(gappy) > _NAMED else ""),
     )
-    if y is not None and (uneven := [names[i] for i in _uneven(columns, gappy, y)]):
-        yield Note(
-            "uneven_gaps",
-            "Cells of {names} are missing much more often in one class.",
-            WHY_MISSING + IF_LOW,
-            columns=uneven,
-            warning=True,
-            names=listed(uneven),
-        )
 
 
-def _uneven(columns: Sequence[Array] | Array, gappy: Array, y: Array) -> list[int]:
-    rows = np.unique(np.random.default_rng(0).integers(len(y), size=_SAMPLED)) if len(y) > 2 * _SAMPLED else slice(None)
-    _, y, sizes = np.unique(y[rows], return_inverse=True, return_counts=True)
-    if not 2 <= len(sizes) <= 50 or (sizes >= 5).sum() < 2:
-        return []
-    gaps = np.array([np.bincount(y[np.isnan(columns[i][rows])], minlength=len(sizes)) for i in gappy])
-    shares, overall, level = gaps / sizes, gaps.sum(axis=1) / len(y), _CHANCE / len(gappy)
-    clear = np.ptp(shares[:, sizes >= 5], axis=1) >= _CLEAR_GAP
-    # Tests take time. Skip those that would fail even with half of the rows at each end of the shares.
-    least = NormalDist().inv_cdf(level / 2) ** 2
-    clear &= len(y) * np.ptp(shares, axis=1) ** 2 / 4 >= least * overall * (1 - overall)
-    if not clear.any():
-        return []
-    from scipy.stats import chi2_contingency  # slow to import, and most tables do not get here
+def gaps_that_tell(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Ask about columns that one class lacks far more often, and warn of a smaller difference."""
+    if not 2 <= len(samples.labels) <= MOST_CLASSES:
+        return
+    if not np.isnan(samples.X.min()):
+        columns = [column for column in columns if column.is_text]
+    differences = _uneven(columns, samples.classes)
+    is_censored = bool(differences) and _gaps_are_low_values([one for one in columns if _is_measured(one)])
+    telling = [
+        column
+        for column, difference in differences.items()
+        if difference >= _TELLING and not column.is_vouched_for and not (is_censored and _is_measured(column))
+    ]
+    for column in telling:
+        text = "{name} is missing much more often in one class, so whether it was recorded tells the class."
+        remedy = "If it was ordered for some patients only, {pass} {@drop}; if a gap is a finding itself, {@keep}."
+        answers = column.answers("drop", "keep")
+        if _is_measured(column):
+            remedy += " If it was too low to measure, {pass} {@impute}."
+            answers.append(Option("impute", "low"))
+        yield Question("telling_gaps", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
+    if others := [column for column in differences if column not in telling]:
+        names = [column.name for column in others]
+        text = "Cells of {names} are missing more often in one class."
+        remedy = "If a test was ordered for some patients only, {@drop} it."
+        answers = [Option("drop")]
+        if all(map(_is_measured, others)):
+            remedy += " If they are too low to measure, {pass} {@impute}."
+            answers.append(Option("impute", "low"))
+        yield Note("uneven_gaps", text, remedy, columns=names, answers=answers, warning=True, names=listed(names))
 
-    # The columns of a wide table have few different counts between them.
-    counts, which = np.unique(gaps[clear], axis=0, return_inverse=True)
-    p_values = np.array([chi2_contingency([row, sizes - row], correction=False).pvalue for row in counts])
-    return gappy[clear][p_values[which.ravel()] < level].tolist()
+
+def _is_measured(column: Column) -> bool:
+    return column.role is Role.FEATURE and not column.is_text
+
+
+def _gaps(column: Column) -> Array:
+    """A level such as "unknown" is a gap too."""
+    if not column.is_text:
+        return np.isnan(column.values)
+    unknown = [code for code, level in enumerate(column.levels.names) if NOT_KNOWN.fullmatch(level)]
+    return np.isin(column.levels.codes, [-1, *unknown])
+
+
+def _uneven(columns: list[Column], classes: Array) -> dict[Column, float]:
+    """The columns whose share of gaps differs between the classes beyond chance, each with the largest difference."""
+    sizes = np.bincount(classes)
+    counts = {column: np.bincount(classes[_gaps(column)], minlength=len(sizes)) for column in columns}
+    counts = {column: own for column, own in counts.items() if own.any()}
+    if (sizes >= _FEWEST_ROWS).sum() < 2:
+        return {}
+    differences = {column: float(np.ptp((own / sizes)[sizes >= _FEWEST_ROWS])) for column, own in counts.items()}
+    p_values: dict[bytes, float] = {}  # the columns of a wide table have few different counts between them
+    uneven = {}
+    for column, difference in differences.items():
+        if difference < _CLEAR:
+            continue
+        key = counts[column].tobytes()
+        if key not in p_values:
+            p_values[key] = association(_gaps(column) * 1.0, classes).p_value
+        if p_values[key] < _CHANCE / len(counts):
+            uneven[column] = difference
+    return uneven
+
+
+def _gaps_are_low_values(columns: list[Column]) -> bool:
+    """Whether many columns have gaps, and the faint ones more, as under a limit of detection."""
+    some = [column.values for column in columns[:: max(1, len(columns) // _SAMPLED)]]
+    some = [values for values in some if not np.isnan(values).all()]
+    shares = np.array([np.isnan(values).mean() for values in some])
+    if np.count_nonzero(shares) < _GAPPY_ASSAY or not np.ptp(shares):
+        return False
+    levels = centred_ranks(np.array([np.nanmedian(values) for values in some]))
+    if not levels.any():
+        return False
+    return bool(np.corrcoef(levels, centred_ranks(shares))[0, 1] < -3 / np.sqrt(len(some)))

@@ -1,23 +1,21 @@
 """Numbers that may stand for a missing value, such as -999."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Option, Question, listed, quoted
+from lvqkit._base.notes import Message, Option, Question, listed
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
 from lvqkit.tables.options import Reading
 
 _WHOLE = [int(digit * length) for digit in "6789" for length in (3, 4, 5, 6)] + [77, 88, 99, 997, 998, 9997, 9998]
 _FRACTIONAL = [999.9, 9999.9, 999.99, 9999.99]
 CODES = [*_WHOLE, *_FRACTIONAL, 9, *(-code for code in (*_WHOLE, *_FRACTIONAL, 1, 7, 8, 9, 9.9, 99.9, 99.99))]
 _AS_STORED = {float(stored(code)): code for code in CODES for stored in (np.float64, np.float32)}
-_NARROW = 100  # columns; among more, some count is a 99 by chance
 _SAMPLED = 2_000_000  # cells
-_NO_LABEL = re.compile(r"(?i)unknown|not (known|done|available|recorded)|pending|unbekannt")
-ANSWERS = "If it means missing, pass {missing}; if it is a value, {value}."
+IF_MISSING = "If it means missing, {pass} {@missing}; if it is a value, {@not_missing}."
 
 
 def is_code(values: Array) -> Array:
@@ -25,40 +23,54 @@ def is_code(values: Array) -> Array:
     return np.isin(values, [stored for stored in _AS_STORED if stored > 100 or stored <= -9])
 
 
-def coded_cells(
-    columns: Sequence[Array] | Array, names: Sequence[str], ends: Array, reading: Reading
-) -> Iterator[Question]:
-    """`ends` are each column's least and greatest value."""
-    stored = [one for one, code in _AS_STORED.items() if not is_answered(code, reading)]
-    suspects: Sequence[int] = range(len(names))
-    if len(names) > _NARROW:
-        some = np.concatenate([columns[i] for i in range(0, len(names), -(-len(names) * len(columns[0]) // _SAMPLED))])
-        stored = [code for code in stored if code in ends and not _is_ordinary(code, some)]
-        suspects = np.flatnonzero(np.isin(ends, stored).any(axis=0)).tolist()
+def is_code_beyond(values: Array, low: Array | float, high: Array | float) -> Array:
+    """A mask of the codes that lie well outside the range that a model was trained on."""
+    is_outside = (values < np.where(low >= 0, 0, 2 * low - high)) | (values > 1.5 * high - 0.5 * low)
+    return is_code(values) & is_outside
+
+
+def missing_codes(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Ask about each code that stands out from the values of its columns."""
+    numeric = [column for column in columns if column.numbers is not None]
+    stored = [one for one, code in _AS_STORED.items() if not is_answered(code, samples.options)]
+    # Among the many counts of an assay, some are a 99 by chance.
+    assay = [column for column in numeric if column.role is Role.FEATURE]
+    candidates = dict.fromkeys(numeric, stored)
+    if len(assay) > NARROW:
+        candidates = {column: stored for column in numeric if column.role is not Role.FEATURE}
+        candidates |= _unusual_ends(assay, stored)
     found = defaultdict(list)
-    for i in suspects:
-        for code in np.unique(columns[i][np.isin(columns[i], stored)]).tolist():
-            if _stands_out(code, columns[i]):
-                found[code].append(i)
-    for code, places in found.items():
-        shown = [names[i] for i in places]
+    for column, codes in candidates.items():
+        for code in np.unique(column.values[np.isin(column.values, codes)]).tolist():
+            if _is_doubtful(code, column, samples):
+                found[code].append(column.name)
+    for code, names in found.items():
+        names = list(dict.fromkeys(names))
+        spelled = _AS_STORED[code]
+        is_elsewhere = abs(code) < 100 and any(code in one.values for one in numeric if one.name not in names)
+        missing = Option("missing", f"{names[0]}={spelled}" if is_elsewhere else spelled)
         text = "Is {code} in {names} a code for a missing value?"
-        is_elsewhere = abs(code) < 100 and sum(code in column for column in columns) > len(places)
-        missing = f"{shown[0]}={_AS_STORED[code]}" if is_elsewhere else _AS_STORED[code]
-        options = {
-            "missing": Option("missing", missing, bool(is_elsewhere)),
-            "value": Option("not_missing", _AS_STORED[code]),
-        }
+        answers = [missing, Option("not_missing", spelled)]
         yield Question(
-            "missing_code",
-            text,
-            ANSWERS,
-            columns=shown,
-            warning=False,
-            code=_AS_STORED[code],
-            names=listed(shown),
-            **options,
+            "missing_code", text, IF_MISSING, columns=names, answers=answers, code=spelled, names=listed(names)
         )
+
+
+def _is_doubtful(code: float, column: Column, samples: Samples) -> bool:
+    if column.role is not Role.INPUT:
+        return _stands_out(code, column.values)
+    # A row to be predicted gets no call for it, which needs no question.
+    is_scored = samples.y is not None and column.trained_range is not None
+    return is_scored and bool(is_code_beyond(np.array(code), *column.trained_range or ()))
+
+
+def _unusual_ends(assay: list[Column], stored: list[float]) -> dict[Column, list[float]]:
+    """The columns whose least or greatest value is a code that is commoner than its neighbours, with all such codes."""
+    ends = np.array([(np.fmin.reduce(column.values), np.fmax.reduce(column.values)) for column in assay])
+    step = -(-len(assay) * len(assay[0].values) // _SAMPLED)
+    cells = np.concatenate([column.values for column in assay[::step]])
+    codes = [code for code in stored if code in ends and not _is_ordinary(code, cells)]
+    return {assay[i]: codes for i in np.flatnonzero(np.isin(ends, codes).any(axis=1))}
 
 
 def _is_ordinary(code: float, cells: Array) -> bool:
@@ -85,18 +97,3 @@ def _stands_out(code: float, column: Array) -> bool:
     # Within the range of a skewed column, a code is still far commoner than its neighbours.
     nearest = sizes[np.argsort(np.abs(levels - code))[:10]]
     return bool(abs(code) > 100 and len(levels) > 10 and count >= max(4, 0.02 * len(column), 4 * int(nearest.max())))
-
-
-def coded_labels(labels: Sequence[str], target: str, reading: Reading) -> Iterator[Question]:
-    if not 2 < len(labels) <= 50:
-        return
-    for label in labels:
-        numbers = [abs(int(other)) for other in labels if other != label and re.fullmatch(r"-?\d+", other)]
-        is_number = re.fullmatch(r"-?\d+", label) and int(label) in CODES and abs(int(label)) > 2 * max([4, *numbers])
-        if (is_number or _NO_LABEL.fullmatch(label)) and not is_answered(label, reading):
-            code = int(label) if is_number else label
-            options = {"missing": Option("missing", f"{target}={label}", True), "value": Option("not_missing", code)}
-            text = "Is the label {shown} a class, or a code for a missing value?"
-            yield Question(
-                "coded_label", text, ANSWERS, columns=[target], warning=False, shown=quoted(label), **options
-            )

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Guess, Note, Question, counted, listed, quoted
+from lvqkit._base.notes import Guess, Message, Option, Private, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import SUMMARY_WORDS
 from lvqkit.tables.layout import Layout
@@ -20,7 +20,7 @@ _EXCLUDING = re.compile(r"exclu|fail|do not|don.?t|remov|outlier|\bold\b|discard
 _MOST_ALIKE = 12  # summaries of one name, such as a mean under each class
 
 
-def without_summaries(layout: Layout, target: str | None, notes: list[str]) -> Layout:
+def without_summaries(layout: Layout, target: str | None, notes: list[Message]) -> Layout:
     """Such as each class's mean and SD, named in one of the first columns or in that of the class."""
     body = layout.body
     for name in dict.fromkeys([*list(layout.columns)[:3], *filter(None, [target])]):
@@ -39,23 +39,32 @@ def without_summaries(layout: Layout, target: str | None, notes: list[str]) -> L
             continue
         said = "Left out {rows} that are summaries and no samples: {cells} in {name}."
         cells = listed(named.unique(maintain_order=True))
-        notes.append(Guess("summary_rows", said, rows=counted(len(named), "row"), cells=cells, name=quoted(name)))
+        notes.append(
+            Guess(
+                "summary_rows",
+                said,
+                rows=counted(len(named), "row"),
+                cells=Private(cells, "their names"),
+                name=quoted(name),
+            )
+        )
         return replace(layout, body=body.take(~is_summary))
     return layout
 
 
-def headings(body: Grid, labelled: Array, reading: Reading) -> Iterator[Note]:
+def headings(body: Grid, labelled: Array, reading: Reading) -> Iterator[Message]:
     """A lone text between samples, such as "Excluded", may begin rows that do not belong."""
     between = ~labelled & (np.cumsum(labelled) > 0) & (np.cumsum(labelled) < labelled.sum())
     for row in np.flatnonzero(between)[:20].tolist():
         cells = [text for text in body.row(row) if text]
         if len(cells) != 1 or not _EXCLUDING.search(cells[0]) or body.transposed or reading.last_row is not None:
             continue
-        remedy = "If not, pass {@last_row=last}; if so, {@last_row=end}."
+        remedy = "If not, {pass} {@last_row=last}; if so, {@last_row=end}."
         yield Question(
             "heading",
             "Row {row} holds only {cell}. Do the rows below it belong to the study?",
             "Remove them, or that row." if body.is_frame else remedy,
+            answers=[Option("last_row", body.line(row) - 1), Option("last_row", body.line(len(body) - 1))],
             row=body.row_name(row),
             cell=quoted(cells[0]),
             last=body.line(row) - 1,

@@ -1,76 +1,124 @@
-"""Notes on columns of numbers that read well and may still surprise."""
+"""Columns of numbers that read well and may still surprise."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, listed
-from lvqkit.tables.cells.grid import Grid
+from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit.tables.cells.kinds import RECENT_DAYS
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
 
 _TOP, _FEW = 200, 4  # rows
+_GAP, _GAP_IN_AN_ASSAY = 2, 50  # times the range of the other values
+_BLOCK = 1000  # columns
 
 
-def odd_values(
-    columns: Sequence[Array] | Array, names: Sequence[str], low: Array, high: Array, body: Grid, coded: set[str]
-) -> Iterator[Note]:
-    """The `coded` columns are asked about already."""
-    if not names:
-        return
-    top = (columns[:, :_TOP] if isinstance(columns, np.ndarray) else np.array([one[:_TOP] for one in columns])).T
-    if constant := [names[i] for i in np.flatnonzero(low == high).tolist()]:
-        text = "Nothing can be learned from {names}: " + (
-            "every value is 0." if not low[low == high].any() else "the values never vary."
-        )
-        yield Note("one_value", text, columns=constant, names=_some(constant))
+def odd_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Point out columns that never vary, or whose numbers may be dates or codes."""
+    numeric = [column for column in columns if not column.is_text]
+    low, high = _ends(numeric)
+    if constant := [numeric[i].name for i in np.flatnonzero(low == high)]:
+        reason = "the values never vary" if low[low == high].any() else "every value is 0"
+        text = "Nothing can be learned from {names}: {reason}."
+        yield Note("one_value", text, columns=constant, names=_some(constant), reason=reason)
     # Measurements seldom stay within a tenth of their size.
-    narrow = np.flatnonzero((low >= RECENT_DAYS[0]) & (high <= RECENT_DAYS[1]) & (low < high) & (high - low < 4000))
-    if len(top) >= 10 and (days := [names[i] for i in narrow.tolist() if not (columns[i] % 1 > 0).any()]):
+    is_narrow = (low >= RECENT_DAYS[0]) & (high <= RECENT_DAYS[1]) & (low < high) & (high - low < 4000)
+    if len(samples.X) >= 10 and (days := _whole(numeric, is_narrow)):
         text = "The numbers in {names} could be dates, as a spreadsheet counts days."
+        remedy = "If they are, {pass} {@drop} for each."
         yield Note(
-            "possible_dates", text, "If they are, pass {@drop} for each.", columns=days, warning=True, names=_some(days)
+            "possible_dates", text, remedy, columns=days, answers=[Option("drop")], warning=True, names=_some(days)
         )
-    if lone := [(i, rows) for i, rows in _lone_values(columns, top, low, high) if names[i] not in coded]:
-        (i, rows), others = lone[0], _some([names[i] for i, _ in lone[1:]])
-        yield Note(
-            "lone_value",
-            "{cells} far from the rest.",
-            "Correct it if it is a typing error. By default it has little weight."
-            + " The same goes for {others}." * bool(others),
-            columns=[names[i] for i, _ in lone],
-            warning=True,
-            cells="; ".join(f"{body.where(row, names[i])}: {columns[i][row]:g}" for row in rows)
-            + (" is" if len(rows) == 1 else " are"),
-            others=others,
-        )
-    in_range = np.flatnonzero((low >= 0) & (high <= 9) & (high - low >= 2))
-    small = in_range[~(top[:, in_range] % 1 > 0).any(axis=0)].tolist()
-    if len(top) >= 20 and (few := [names[i] for i in small if not (columns[i] % 1 > 0).any()]):
+    is_small = (low >= 0) & (high <= 9) & (high - low >= 2)
+    # Among an assay's many columns, a few small whole numbers are low counts.
+    if len(samples.X) >= 20 and len(numeric) <= NARROW and (few := _whole(numeric, is_small)):
         text = "Read as quantities, although they hold only a few whole numbers: {names}."
-        remedy = "If they are codes, pass {@categorical} for each."
-        yield Note("possible_codes", text, remedy, columns=few, names=listed(few))
+        remedy = "If they are codes, {pass} {@categorical} for each."
+        yield Note("possible_codes", text, remedy, columns=few, answers=[Option("categorical")], names=listed(few))
+
+
+def lone_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Warn of a few values that lie so far from all others that they may be typing errors."""
+    numeric = [column for column in columns if not column.is_text]
+    found = {column: rows for column in _with_outliers(numeric) if (rows := _lone_rows(column.values, _GAP))}
+    if len(numeric) > NARROW:  # an instrument's values are not typed, and among so many some have a long tail
+        assay = [column for column in found if column.role is Role.FEATURE]
+        extreme = [column for column in assay if _lone_rows(column.values, _GAP_IN_AN_ASSAY)]
+        for column in assay:
+            if column not in extreme or len(extreme) > _FEW:
+                del found[column]
+    if not found:
+        return
+    (first, rows), *others = found.items()
+    text = "In {name}, {value:g} ({place}) is far from the rest."
+    if len(rows) > 1:
+        text = "In {name}, {value:g} ({place}) and {more} more are far from the rest."
+    remedy = "Correct it if it is a typing error."
+    if others:
+        remedy += " The same goes for {others}."
+    yield Note(
+        "lone_value",
+        text,
+        remedy,
+        columns=[column.name for column in found],
+        warning=True,
+        name=quoted(first.name),
+        value=first.values[rows[0]],
+        place=samples.origin.place(rows[0]),
+        more=len(rows) - 1,
+        others=_some([column.name for column, _ in others]),
+    )
+
+
+def _ends(columns: list[Column]) -> Array:
+    """The least and the greatest value of each."""
+    return np.array([(np.fmin.reduce(one.values), np.fmax.reduce(one.values)) for one in columns]).reshape(-1, 2).T
+
+
+def _whole(columns: list[Column], among: Array) -> list[str]:
+    return [columns[i].name for i in np.flatnonzero(among) if not (columns[i].values % 1 > 0).any()]
 
 
 def _some(names: Sequence[str]) -> str:
     return f"{len(names):,} columns ({listed(names)})" if len(names) > 2 else listed(names)
 
 
-def _lone_values(
-    columns: Sequence[Array] | Array, top: Array, low: Array, high: Array
-) -> Iterator[tuple[int, list[int]]]:
-    """The column and rows of a few values, beside which all others fit into a tenth of the column's range.
+def _with_outliers(columns: list[Column]) -> Iterator[Column]:
+    """Those whose top rows, but for a few, fit into one third of the range. That rules most out cheaply."""
+    for first in range(0, len(columns), _BLOCK):
+        block = columns[first : first + _BLOCK]
+        low, high = _ends(block)
+        top = np.array([column.values[:_TOP] for column in block]).T
+        with np.errstate(over="ignore", invalid="ignore"):
+            third = (high - low) / 3
+            n_beyond = np.minimum((top > low + third).sum(axis=0), (top < high - third).sum(axis=0))
+        is_sparse = (top == 0).mean(axis=0) > 0.2  # such counts have any tail
+        yield from (block[i] for i in np.flatnonzero((n_beyond <= _FEW) & (third > 0) & ~is_sparse))
 
-    Several count only across a wide gap, since the tail of any skewed column has some.
+
+def _lone_rows(values: Array, times: float) -> list[int]:
+    """The rows of up to four values beyond a gap that is so many times the range of the others.
+
+    An abundance has a long tail upwards, so there the gap must also exceed the range on the scale of logarithms.
     """
+    ordered = np.sort(values[~np.isnan(values)])
     with np.errstate(over="ignore", invalid="ignore"):
-        tenth = (high - low) / 10
-    for sign, edge in ((1, low + tenth), (-1, high - tenth)):
-        # The top rows rule out most columns cheaply.
-        for i in np.flatnonzero(((top > edge if sign > 0 else top < edge).sum(axis=0) <= _FEW) & (tenth > 0)).tolist():
-            beyond = (values := sign * columns[i]) > sign * edge[i]
-            if not 0 < beyond.sum() <= _FEW or len(np.unique(values[~beyond][:1000])) < 10:
-                continue
-            least, most = np.nanmin(values), np.nanmax(values[~beyond])
-            if beyond.sum() == 1 or values[beyond].min() - least > 5 * (most - least):
-                yield i, np.flatnonzero(beyond).tolist()
+        for count in range(1, _FEW + 1):
+            below, above = ordered[:-count], ordered[count:]
+            if len(below) < 10:
+                break
+            if _is_apart(above[0] - ordered[count - 1], above, times):
+                return np.flatnonzero(values < above[0]).tolist()
+            if _is_apart(ordered[-count] - below[-1], below, times):
+                amounts = below[below > 0]
+                if below[0] < 0 or ordered[-count] / amounts[-1] > min(amounts[-1] / amounts[0], 100):
+                    return np.flatnonzero(values > below[-1]).tolist()
+    return []
+
+
+def _is_apart(gap: float, others: Array, times: float) -> bool:
+    """`others` are sorted."""
+    middle_half = others[3 * len(others) // 4] - others[len(others) // 4]
+    is_wide = gap > times * (others[-1] - others[0]) and gap > 5 * middle_half
+    return bool(is_wide and len(np.unique(others[:: max(1, len(others) // 1000)])) >= 10)

@@ -7,9 +7,10 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
-from lvqkit._base.notes import Note, Question, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import Numbers
+from lvqkit.tables.cells.spellings import for_column
 from lvqkit.tables.columns.levels import Levels, indicators, unified
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading
@@ -36,7 +37,7 @@ def read_covariates(
     kind_of: dict[str, str],
     kept: list[str],
     reading: Reading,
-    notes: list[str],
+    notes: list[Message],
 ) -> Covariates:
     schema = Schema([], roles=roles)
     values: list[Array] = []
@@ -48,15 +49,34 @@ def read_covariates(
             schema.units.update({name: numbers.units[column]} if column in numbers.units else {})
             if roles[name] == COVARIATE and name not in kept and _may_be_codes(own):
                 text = "Are the few whole numbers in the covariate {shown} codes, or a quantity?"
-                remedy = "For codes pass {@categorical=name}, and for a quantity {@keep=name}."
-                notes.append(Question("coded_covariate", text, remedy, shown=quoted(name), name=name))
+                remedy = "For codes {pass} {@categorical=name}, and for a quantity {@keep=name}."
+                notes.append(
+                    Question(
+                        "coded_covariate",
+                        text,
+                        remedy,
+                        answers=[Option("categorical", name), Option("keep", name)],
+                        shown=quoted(name),
+                        name=name,
+                    )
+                )
         else:
-            levels = unified(Levels.of_feature(layout.body, column, reading), name, notes)
+            levels = unified(Levels.of_feature(layout.body, column, for_column(reading, name)), name, notes)
             if roles[name] == COVARIATE and len(levels.names) > max(2, len(layout.body) / 3):
                 text = "{shown} has {count} levels, too many to adjust for."
-                remedy = "If it names the subjects, pass {@groups=name}."
+                remedy = "If it names the subjects, {pass} {@groups=name}."
                 count = len(levels.names)
-                raise InputError(Note("many_levels", text, remedy, shown=quoted(name), name=name, count=count))
+                raise InputError(
+                    Note(
+                        "many_levels",
+                        text,
+                        remedy,
+                        answers=[Option("groups", name)],
+                        shown=quoted(name),
+                        name=name,
+                        count=count,
+                    )
+                )
             check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has")
             wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
             own, schema.levels[name] = indicators(levels.codes, wanted), levels.names
@@ -79,7 +99,8 @@ def check_complete(missing: Array, layout: Layout, name: str, role: str) -> None
             Note(
                 "covariate_gaps",
                 "{place} is empty, and a {role} can have no gaps ({cells} in all).",
-                "Fill them in, or remove those rows.",
+                "Fill them in, or leave those rows out with {@where}.",
+                answers=[Option("where", f"{name}!=")],
                 columns=[name],
                 role=role,
                 place=layout.body.where(int(missing.argmax()), name),

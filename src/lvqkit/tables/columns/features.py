@@ -3,21 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Guess, Note, listed, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import Numbers, read_numbers
 from lvqkit.tables.cells.spellings import TICKS, column_codes, for_column
-from lvqkit.tables.checks import values as checks
-from lvqkit.tables.checks.gaps import gap_notes
-from lvqkit.tables.checks.label_leaks import leaks
-from lvqkit.tables.checks.many_classes import many_classes
-from lvqkit.tables.checks.missing_codes import coded_cells
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels, indicators, unified
 from lvqkit.tables.layout import Layout
@@ -26,7 +22,7 @@ from lvqkit.tables.schema import Schema
 
 DROPPED = "dropped"
 _FEATURES = (kinds.NUMBER, kinds.CATEGORY)
-_SEARCHED, _BLOCK = 2000, 256  # columns
+_TOP = 5000  # rows
 
 
 def numbers_of(layout: Layout, reading: Reading, doubt_points: bool = True) -> Numbers:
@@ -80,7 +76,7 @@ def column_roles(
     numbers: Numbers,
     asked: dict[str, str],
     reading: Reading,
-    notes: list[str],
+    notes: list[Message],
     unwanted: dict[str, str],
 ) -> Iterator[tuple[str, str]]:
     """`unwanted` has what a column is instead, if it would be a feature."""
@@ -101,13 +97,14 @@ def column_roles(
             numbers.check(layout.body, column, name)
         yield name, role
     for kind, names in left_out.items():
-        text = "Left out as {kind}: {names} ({@keep})."
+        text, remedy, answers = "Left out as {kind}: {names}.", "", [Option("keep")]
         if kind == kinds.ATTRIBUTE:
-            text = "Left out, since they describe the samples: {names}. To let one predict too, give it as {@clinical}."
+            text = "Left out, since they describe the samples: {names}."
+            remedy, answers = "To let one predict too, give it as {@clinical}.", [Option("clinical")]
         if kind == kinds.UNREADABLE:
-            text = "Left out, since their cells are not single numbers or texts: {names}."
+            text, answers = "Left out, since their cells are not single numbers or texts: {names}.", []
         option = "identifier" if kind in kinds.IDENTIFYING else "left_out"
-        notes.append(Guess(option, text, columns=names, kind=kind, names=listed(names, 12)))
+        notes.append(Guess(option, text, remedy, columns=names, answers=answers, kind=kind, names=listed(names, 12)))
 
 
 def _doubtful(layout: Layout, numbers: Numbers) -> Array:
@@ -156,8 +153,9 @@ def _attribute_role(layout: Layout, numbers: Numbers, name: str, reading: Readin
 
 
 def build_features(
-    layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, y: Array | None, notes: list[str]
-) -> tuple[Array, Schema]:
+    layout: Layout, numbers: Numbers, roles: dict[str, str], reading: Reading, notes: list[Message]
+) -> tuple[Array, Schema, dict[str, Levels]]:
+    """The features, their schema and the levels of each category. It overwrites `numbers`."""
     used = {name: layout.columns[name] for name, role in roles.items() if role in _FEATURES}
     schema = Schema(
         features=[],
@@ -172,11 +170,10 @@ def build_features(
         detection_limits=reading.detection_limits,
     )
     features: list[Array] = []
-    coded: list[Array] = []
+    categories: dict[str, Levels] = {}
     for name, column in used.items():
         if roles[name] == kinds.NUMBER:
             features.append(numbers.values[column])
-            coded.append(features[-1])
             schema.features.append((name, None))
             continue
         levels = unified(Levels.of_feature(layout.body, column, for_column(reading, name)), name, notes)
@@ -185,13 +182,13 @@ def build_features(
         wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
         check_shape(len(layout.body), len(features) + len(wanted))
         features.extend(indicators(levels.codes, wanted))
-        coded.append(np.where(levels.codes < 0, np.nan, levels.codes))
+        categories[name] = levels
         schema.features.extend((name, levels.names[i]) for i in wanted)
         schema.levels[name] = levels.names
     if not features:
-        reasons = {f"reason_{i}": note for i, note in enumerate(notes)}
+        reasons: dict[str, Any] = {f"reason_{i}": note for i, note in enumerate(notes)}
         text = " ".join(["No column is left to learn from.", *(f"{{{key}}}" for key in reasons)])
-        raise InputError(Note("no_features", text, columns=(), warning=False, **reasons))
+        raise InputError(Note("no_features", text, **reasons))
     low, high = numbers.ends[:, [column for name, column in used.items() if name not in schema.levels]]
     if schema.levels:
         X = np.array(features).T
@@ -202,55 +199,40 @@ def build_features(
             if place != column:
                 numbers.values[place] = numbers.values[column]
         X = numbers.values[start : start + len(used)].T
-        coded = list(X.T)
-    measured = {name: column for name, column in zip(used, coded, strict=True) if name not in schema.levels}
-    ends = zip(measured, low.tolist(), high.tolist(), strict=True)
+    measured = [name for name in used if name not in schema.levels]
+    ends = list(zip(measured, low.tolist(), high.tolist(), strict=True))
     schema.ranges.update({name: [first, last] for name, first, last in ends if first < last})
+    places = {column: i for i, (column, _) in enumerate(schema.features)}
+    schema.binary.extend(name for name, *own in ends if _is_yes_or_no(X[:, places[name]], *own))
     notes += _conversions(numbers, used, schema)
-    columns = list(measured.values()) if schema.levels else X.T
-    notes += (codes := list(coded_cells(columns, list(measured), np.array([low, high]), reading)))
-    asked = {name for question in codes for name in question.columns}
-    odd = checks.odd_values(columns, list(measured), low, high, layout.body, asked)
-    notes += (note for note in odd if not layout.measured or note.code != "possible_codes")  # low counts are no codes
-    notes += gap_notes(coded if schema.levels else X.T, used, layout.body, y)
-    if y is not None:
-        names = list(used)
-        likely = _most_telling(X, y) if layout.measured and not schema.levels else range(len(names))
-        suspects = {names[i]: coded[i] for i in likely}
-        notes += label_checks(suspects, y, schema.levels, layout)
-    return X, schema
+    notes += _spellings_of_gaps(layout, X, places)
+    return X, schema, categories
 
 
-def label_checks(columns: dict[str, Array], y: Array, levels: dict[str, list[str]], layout: Layout) -> Iterator[Note]:
-    """What the columns tell of the labels: that some give them away, or that another is the class."""
-    yield from many_classes(list(columns.values()), list(columns), y)
-    of_assay = {name for name in columns if layout.columns[name] in layout.measured}
-    yield from leaks(columns, y, levels, of_assay)
+def _is_yes_or_no(values: Array, low: float, high: float) -> bool:
+    """Whether the only values are 0 and 1, or 1 and 2."""
+    return (low, high) in ((0, 1), (1, 2)) and not (values % 1 > 0).any()
 
 
-def _most_telling(X: Array, y: Array) -> range | list[int]:
-    """The columns of a large matrix whose values or gaps differ most between the classes. To search all of them for
-    giveaways would take longer than reading the file."""
-    if X.shape[1] <= _SEARCHED or X.size < 4_000_000 or len(labels := np.unique(y)) > 50:
-        return range(X.shape[1])
-    member, shares = (y[:, None] == labels) * 1.0, []
-    member = (member - member.mean(axis=0)) / np.sqrt(member.sum(axis=0))
-    for first in range(0, X.shape[1], _BLOCK):
-        part = X.T[first : first + _BLOCK]
-        forms = [np.where(gaps, 0.0, part), gaps * 1.0] if (gaps := np.isnan(part)).any() else [part]
-        with np.errstate(all="ignore"):
-            shares.append(
-                np.fmax.reduce(
-                    [np.square(np.einsum("fs,sc->fc", one, member)).sum(axis=1) / one.var(axis=1) for one in forms]
-                )
-            )
-    return sorted(np.argsort(-np.concatenate(shares))[:_SEARCHED].tolist())
+def _spellings_of_gaps(layout: Layout, X: Array, places: dict[str, int]) -> Iterator[Message]:
+    """Name the words that were read as missing, in the top rows of the columns that have most."""
+    top = np.isnan(X[:_TOP])
+    counts = top.sum(axis=0)
+    gappy = sorted((name for name, i in places.items() if counts[i]), key=lambda name: -counts[places[name]])[:50]
+    rows, which = np.nonzero(top[:, [places[name] for name in gappy]])
+    if not gappy:
+        return
+    cells = layout.body.at(rows, np.array([layout.columns[name] for name in gappy])[which]).unique()
+    if words := sorted(set(cells) - {""}):
+        yield Guess("missing", "Counted as missing: {words}.", answers=[Option("not_missing")], words=listed(words))
 
 
-def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iterator[Note]:
+def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iterator[Message]:
     measured = {name: i for name, i in used.items() if name not in schema.levels}
     if commas := [name for name, i in measured.items() if numbers.has_commas[i]]:
-        yield Guess("decimal", "Commas in numbers were read as decimal marks ({@decimal}).", columns=commas)
+        yield Guess(
+            "decimal", "Commas in numbers were read as decimal marks.", answers=[Option("decimal")], columns=commas
+        )
     if schema.units:
         names = listed(f"{column} ({unit})" for column, unit in schema.units.items())
         yield Note("units", "Read as numbers, without their units: {names}.", columns=schema.units, names=names)
@@ -262,5 +244,5 @@ def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iter
         text = "Read as tick boxes, in which a blank means no: {names} ({@missing=})."
         yield Note("tick_boxes", text, columns=ticked, names=listed(ticked, 12))
     if categories := [name for name, levels in schema.levels.items() if "" not in levels]:
-        text = "Read as categories, with an indicator for each level: {names} ({@drop})."
-        yield Guess("categorical", text, columns=categories, names=listed(categories, 12))
+        text = "Read as categories, with an indicator for each level: {names}."
+        yield Guess("categorical", text, answers=[Option("drop")], columns=categories, names=listed(categories, 12))

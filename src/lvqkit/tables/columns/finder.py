@@ -4,11 +4,12 @@ import difflib
 import re
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.layout import Layout
@@ -50,8 +51,9 @@ class Finder:
             return name
         if not re.fullmatch(r"-?\d+", name := str(wanted)):
             text, advice = "There is no column {name} for {option}.", self.advice(name)
+            values: dict[str, Any] = {"name": quoted(name), "option": Option(option), "advice": advice}
             raise InputError(
-                Note("no_such_column", text, "{advice}", name=quoted(name), option=Option(option), advice=advice)
+                Note("no_such_column", text, "{advice}", answers=[Option(option), *advice.answers], **values)
             )
         at_position = names[int(wanted)] if -len(names) <= int(wanted) < len(names) else None
         if self.layout.body.has_number_names and name in names:
@@ -59,8 +61,8 @@ class Finder:
                 return name
             text = "{asked} may be the column of that name, or {other} at that position."
             remedy = "Give the name as text, as in {by_name}."
-            facts = {"asked": asked, "other": quoted(str(at_position)), "by_name": Option(option, name, is_users=True)}
-            raise InputError(Note("ambiguous_column", text, remedy, columns=[name], warning=False, **facts))
+            facts: dict[str, Any] = {"asked": asked, "other": quoted(str(at_position)), "by_name": Option(option, name)}
+            raise InputError(Note("ambiguous_column", text, remedy, columns=[name], **facts))
         if at_position is None:
             text = "{asked} is beyond the table's {width} columns, which count from 0."
             raise InputError(Note("no_such_column", text, asked=asked, width=len(names)))
@@ -71,7 +73,7 @@ class Finder:
         found = [(i, first_row[at]) for i, (other, at) in columns if other.partition(f"{name} (")[0] in ("", name)]
         return ", ".join(f"{i} begins with {quoted(text)}" for i, text in found[:10])
 
-    def advice(self, wanted: str) -> str:
+    def advice(self, wanted: str) -> Message:
         body, layout = self.layout.body, self.layout
         in_sheet = "" if layout.sheet_key else "If a sample sheet has it, give that as {@samples}."
         if varying := [name for name in layout.varying if loose(name) == loose(wanted)]:
@@ -85,15 +87,27 @@ class Finder:
             return Note("no_such_attribute", text, in_sheet, names=listed(about, 20), near=listed(near))
         if any(loose(wanted) in map(loose, body.column(i)[:100_000].unique()) for i in range(min(2, body.width))):
             remedy = (
-                "leave out {@transpose}." if body.transposed else "if features are in rows, pass {@transpose=True}."
+                "leave out {@transpose}." if body.transposed else "if features are in rows, {pass} {@transpose=True}."
             )
-            return Note("row_of_that_name", "A row has that name:", remedy)
+            return Note(
+                "row_of_that_name",
+                "A row has that name:",
+                remedy,
+                answers=[Option("transpose", None if body.transposed else True)],
+            )
         if (place := _place_in_file(body, wanted)) is not None:
             text = "The file has that name in row {line}, column {column}, and that is not the header as it was read."
             remedy = (
-                "If it is the header, pass {@header=line}; if the row describes samples in columns, {@transpose=True}."
+                "If it is the header, {pass} {@header}; if the row describes samples in columns, {@transpose=True}."
             )
-            return Note("name_elsewhere", text, remedy, line=place[0], column=place[1])
+            return Note(
+                "name_elsewhere",
+                text,
+                remedy,
+                answers=[Option("header", place[0]), Option("transpose", True)],
+                line=place[0],
+                column=place[1],
+            )
         if not self.layout.has_header:
             text = "The file has no header, so give a position: 0 is the first column and -1 the last."
             return Note("no_header", text, in_sheet)

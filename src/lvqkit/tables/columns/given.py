@@ -15,14 +15,14 @@ _Options = TypeVar("_Options", bound=Columns)
 
 COLUMN_OPTIONS = {name: one for name, one in declared(Columns).items() if one.role or name == "categorical"}
 # Pairs that say the same of a column: that it is a feature, or that it is none.
-_AGREEING = [{"clinical", "only"}, {"drop", "groups"}, {"drop", "centre"}]
+_AGREEING = [{"clinical", "only"}, {"drop", "groups"}, {"drop", "centre"}, {"drop", "allow_confounder"}]
 
 
 def contradict(first: str, second: str) -> bool:
     """Whether two options cannot name the same column. `keep` and `categorical` mostly say how it is read."""
     pair = {first, second}
     if "keep" in pair:
-        return "drop" in pair
+        return bool(pair & {"drop", "allow_confounder"})
     return len(pair) == 2 and "categorical" not in pair and pair not in _AGREEING
 
 

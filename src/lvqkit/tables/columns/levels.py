@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Guess, listed, quoted
+from lvqkit._base.notes import Guess, Message, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import label_form, loose, missing_spellings, tidy
@@ -89,15 +90,20 @@ def _level(text: str) -> str:
     return whole[1] if whole else tidy(text)
 
 
-def unified(levels: Levels, name: str, notes: list[str]) -> Levels:
+def unified(levels: Levels, name: str, notes: list[Message]) -> Levels:
     """`Levels.unified`, with a note if it changed anything in the column of this name."""
     merged = levels.unified()
     if others := sorted(set(levels.names) - set(merged.names)):
         kept = next(level for level in merged.names if label_form(level) == label_form(others[0]))
         text = "In {name}, {other} is read as {kept}, since they differ only in case or spacing."
         text += " The same goes for {more}." * (len(others) > 1)
-        facts = {"name": quoted(name), "other": quoted(others[0]), "kept": quoted(kept), "more": listed(others[1:])}
-        notes.append(Guess("spelling", text, columns=[name], warning=False, **facts))
+        facts: dict[str, Any] = {
+            "name": quoted(name),
+            "other": quoted(others[0]),
+            "kept": quoted(kept),
+            "more": listed(others[1:]),
+        }
+        notes.append(Guess("spelling", text, columns=[name], **facts))
     return merged
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from statistics import median
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, counted, listed, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.cells.spellings import loose, tidy
@@ -27,7 +27,7 @@ _SEARCHED, _LONGEST = 12, 60  # columns of a sheet, and letters of a typical nam
 _RANK = re.compile(r"[a-z]__(.*)")
 
 
-def names_to_show(layout: Layout, source: Source, given: "Source | None", notes: list[str]) -> dict[str, str]:
+def names_to_show(layout: Layout, source: Source, given: "Source | None", notes: list[Message]) -> dict[str, str]:
     """From the file that is `given`, or else from the table's annotations, another sheet or a lineage."""
     if given is not None:
         found = _from_file(layout, given, notes)
@@ -38,7 +38,7 @@ def names_to_show(layout: Layout, source: Source, given: "Source | None", notes:
     return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in found.items()}
 
 
-def _from_file(layout: Layout, source: Source, notes: list[str]) -> dict[str, str]:
+def _from_file(layout: Layout, source: Source, notes: list[Message]) -> dict[str, str]:
     grid = read_grid(source, Reading(), [], [], is_sheet=True)
     if not (found := _listed_in(grid, layout.columns, needs_heading=False)):
         text = "{@names} names none of the table's columns, such as {shown}."
@@ -57,13 +57,13 @@ def _from_annotations(layout: Layout) -> dict[str, str]:
     }
 
 
-def _from_sheets(layout: Layout, source: Source, notes: list[str]) -> dict[str, str]:
+def _from_sheets(layout: Layout, source: Source, notes: list[Message]) -> dict[str, str]:
     for sheet, grid in read_sheets(source, 2).items():
         could_list = len(layout.columns) / 2 < len(grid) < 100 + 10 * len(layout.columns)
         found = _listed_in(grid, layout.columns, needs_heading=True) if could_list else {}
         if 2 * len(found) > len(layout.columns) and median(map(len, found.values())) <= _LONGEST:
-            text = "The features are shown by their names in the sheet {sheet} ({@names})."
-            notes.append(Guess("names", text, sheet=quoted(sheet)))
+            text = "The features are shown by their names in the sheet {sheet}."
+            notes.append(Guess("names", text, answers=[Option("names")], sheet=quoted(sheet)))
             return found
     return {}
 

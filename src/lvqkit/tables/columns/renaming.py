@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Option, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, counted, listed, quoted
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.matrix import numeric_columns
@@ -14,7 +14,7 @@ from lvqkit.tables.samples.names import differ_in_sign, plain_form
 from lvqkit.tables.schema import Schema
 
 
-def renamed(layout: Layout, given: Sequence[str], notes: list[str]) -> Layout:
+def renamed(layout: Layout, given: Sequence[str], notes: list[Message]) -> Layout:
     """Either side may be the table's name, since "old" may as well mean the model's."""
     finder, new_names = Finder(layout), dict[str, str]()
     for text in given:
@@ -41,7 +41,7 @@ def _with_names(layout: Layout, new_names: Mapping[str, str]) -> Layout:
     return replace(layout, columns=columns, attributes=attributes, repeated=repeated, sample=sample, sheet_key=key)
 
 
-def with_model_names(layout: Layout, needed: Sequence[str], notes: list[str]) -> Layout:
+def with_model_names(layout: Layout, needed: Sequence[str], notes: list[Message]) -> Layout:
     """Undo what R and the like do to names, where only one column and only one of the model's can be meant."""
     finder = Finder(layout)
     found = {name: finder.get(name) for name in needed}
@@ -59,7 +59,16 @@ def with_model_names(layout: Layout, needed: Sequence[str], notes: list[str]) ->
         if alike and len(alike) + len(absent) > 2:
             text = "The match is ambiguous: the table has {alike} where the model has {names}."
             remedy = "Say which is which with {@rename=OLD=NEW}."
-            raise InputError(Note("ambiguous_column", text, remedy, alike=listed(alike), names=listed(absent)))
+            raise InputError(
+                Note(
+                    "ambiguous_column",
+                    text,
+                    remedy,
+                    answers=[Option("rename")],
+                    alike=listed(alike),
+                    names=listed(absent),
+                )
+            )
         new_names |= dict.fromkeys(alike, absent[0])
     if new_names:
         here, name = next(iter(new_names.items()))
@@ -77,16 +86,17 @@ def spare_columns(layout: Layout, schema: Schema) -> list[str]:
     return [name for name, place in layout.columns.items() if numeric[place] and name not in used]
 
 
-def absent_advice(layout: Layout, schema: Schema, absent: Sequence[str]) -> str:
+def absent_advice(layout: Layout, schema: Schema, absent: Sequence[str]) -> Message:
     spare = spare_columns(layout, schema)
     if absent[0] in schema.levels or absent[0] in schema.roles:
-        remedy = "If a sample sheet has them, give it as {@samples}; if they were renamed, pass {@rename=OLD=NEW}."
-        return Note("absent_attributes", remedy)
-    zero = "If they are taxa or the like that were not found in these samples, pass {@absent_as_zero=True}."
+        remedy = "If a sample sheet has them, give it as {@samples}; if they were renamed, {pass} {@rename=OLD=NEW}."
+        return Note("absent_attributes", remedy, answers=[Option("samples"), Option("rename")])
+    zero = "If they are taxa or the like that were not found in these samples, {pass} {@absent_as_zero=True}."
     if not spare:
-        return Note("absent_as_zero", zero)
+        return Note("absent_as_zero", zero, answers=[Option("absent_as_zero", True)])
     nearest = difflib.get_close_matches(absent[0], spare, n=6, cutoff=0)
-    option = Option("rename", f"{nearest[0]}={absent[0]}" if len(spare) == 1 else "OLD=NEW", is_users=len(spare) == 1)
-    text = "The model does not use {spare}; if one was renamed, pass {option}."
+    option = Option("rename", f"{nearest[0]}={absent[0]}" if len(spare) == 1 else None)
+    text = "The model does not use {spare}; if one was renamed, {pass} "
+    text += "{@rename}." if option.value else "{@rename=OLD=NEW}."
     shown = listed([*nearest, *(name for name in spare if name not in nearest)])
-    return Note("spare_columns", text, zero, spare=shown, option=option)
+    return Note("spare_columns", text, zero, answers=[option, Option("absent_as_zero", True)], spare=shown)

@@ -13,7 +13,7 @@ import numpy as np
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, limit
-from lvqkit._base.notes import Note, Option
+from lvqkit._base.notes import Message, Note, Option
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.formats.arff import is_arff, read_arff
 from lvqkit.tables.formats.delimited import read_delimited
@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | os.PathLike[str] | IntoFrame"
 
 
-def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: list[str], is_sheet: bool = False) -> Grid:
+def read_grid(
+    source: Source, reading: Reading, names: Sequence[str], notes: list[Message], is_sheet: bool = False
+) -> Grid:
     """`names` are columns that the table should have; they help to find its sheet."""
     if not isinstance(source, str | os.PathLike):
         from lvqkit.tables.formats.frame import read_frame  # the commands need not wait for narwhals
@@ -43,16 +45,30 @@ def read_grid(source: Source, reading: Reading, names: Sequence[str], notes: lis
     if reading.sheet is not None or (reading.hidden is not None and not reading.other_sources and not is_sheet):
         text = "{path} is not a workbook, so it has no sheets."
         option = Option("hidden" if reading.sheet is None else "sheet")
-        raise InputError(Note("no_sheets", text, "Leave out {option}.", path=str(path), option=option))
+        raise InputError(Note("no_sheets", text, "Leave out {option}.", path=path, option=option))
     if re.match(rb"RD[XAB]\d\n|X\n\0\0\0", data) or path.suffix.lower() in (".rda", ".rdata", ".rds"):
-        raise InputError(f"{path} is a file of R's own (rda, RData or rds). In R, save the table with write.csv.")
+        raise InputError(
+            Note(
+                "r_file",
+                "{path} is a file of R's own (rda, RData or rds).",
+                "In R, save the table with write.csv.",
+                path=path,
+            )
+        )
     if data.startswith(b"PAR1") and b"\0" in data:
         return read_parquet(data)
     if form := statistical_format(data):
         return read_statistical(data, form, path, reading, notes)
     data = as_utf8(data.removesuffix(b"\x1a"), reading.encoding, notes)
     if re.match(rb"\s*(<!doctype|<html|<\?xml|<table|%PDF|\[?\s*\{\s*\")", data[:200], re.IGNORECASE):
-        raise InputError(f"{path} is not a table that lvqkit reads. Save it as CSV, TSV, xlsx or Parquet.")
+        raise InputError(
+            Note(
+                "no_table",
+                "{path} is not a table that lvqkit reads.",
+                "Save it as CSV, TSV, xlsx or Parquet.",
+                path=path,
+            )
+        )
     if is_arff(data):
         return read_arff(data, notes)
     return read_delimited(data, reading.separator, notes)
@@ -75,7 +91,7 @@ def sheet_names(path: Path) -> list[str]:
 
 def _content(path: Path) -> bytes:
     if not path.exists() or path.is_dir():
-        raise InputError(f"There is no file {path}. Check the path.")
+        raise InputError(Note("no_file", "There is no file {path}.", "Check the path.", path=path))
     check_limit("LVQKIT_MAX_BYTES", path.stat().st_size)
     data = path.read_bytes()
     if not data.startswith(b"\x1f\x8b"):
@@ -86,7 +102,9 @@ def _content(path: Path) -> bytes:
             _measure_gzip(data)
         return gzip.decompress(data)
     except (OSError, EOFError, zlib.error):
-        raise InputError(f"{path} is a damaged or incomplete gzip file. Copy or download it again.") from None
+        raise InputError(
+            Note("damaged", "{path} is a damaged or incomplete gzip file.", "Copy or download it again.", path=path)
+        ) from None
 
 
 def _measure_gzip(data: bytes) -> None:

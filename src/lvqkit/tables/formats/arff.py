@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Note, Question, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import MISSING
@@ -34,7 +34,7 @@ def is_arff(data: bytes) -> bool:
     return bool(re.search(rb"(?:^|[\r\n])[ \t]*@relation\b", data[:200_000], re.IGNORECASE))
 
 
-def read_arff(data: bytes, notes: list[str]) -> Grid:
+def read_arff(data: bytes, notes: list[Message]) -> Grid:
     """`data` is UTF-8."""
     numbered = enumerate(map(str.strip, io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")), 1)
     attributes, n_above = _header(numbered)
@@ -109,7 +109,7 @@ def _sparse_row(line: str, number: int, attributes: list[_Attribute]) -> list[st
     return cells
 
 
-def _undeclared_levels(records: list[list[str]], lines: list[int], attributes: list[_Attribute]) -> Iterator[Note]:
+def _undeclared_levels(records: list[list[str]], lines: list[int], attributes: list[_Attribute]) -> Iterator[Message]:
     """Weka refuses these. A missing value that is written as NA would become a level, so it is emptied."""
     found: dict[str, tuple[int, str]] = {}
     for i, attribute in ((i, attribute) for i, attribute in enumerate(attributes) if attribute.levels):

@@ -18,7 +18,7 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Guess, Note
+from lvqkit._base.notes import Guess, Message, Note, Option
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import COMMENT, NUMBER_LIKE
 
@@ -30,7 +30,7 @@ _CHUNK = 2**18  # bytes
 Record = tuple[int, int, list[str]]  # its first line, its last line and its cells
 
 
-def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid:
+def read_delimited(data: bytes, separator: str | None, notes: list[Message]) -> Grid:
     """`data` is UTF-8."""
     declared = re.match(rb'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', data[:200], re.IGNORECASE)
     if declared:
@@ -38,8 +38,8 @@ def read_delimited(data: bytes, separator: str | None, notes: list[str]) -> Grid
     if separator is None:
         separator = declared[1].decode() if declared else _guess_separator(data)
         name = _NAMES.get(separator, separator)
-        kind = Note if name == "commas" else Guess  # the usual one leaves nothing to guess
-        notes.append(kind("separator", "Cells are separated by {name} ({@separator}).", name=name))
+        if separator not in (",", "\t"):  # the usual ones leave nothing to say
+            notes.append(Guess("separator", "Cells are separated by {name}.", answers=[Option("separator")], name=name))
     separator = _ALIASES.get(separator, separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         text = "{@separator} must be one plain character, 'tab' or 'space', not {value!r}."

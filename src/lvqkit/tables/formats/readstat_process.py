@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.limits import check_limit, check_shape
+from lvqkit._base.limits import LimitError, check_limit, check_shape
 
 _SECONDS, _BYTES_A_SECOND = 60, 20_000  # far more time than a sound file needs
+_PAST_A_LIMIT = 3  # an exit code
 
 
 class UnreadableError(Exception):
@@ -38,6 +39,8 @@ def load(data: bytes, form: str, encoding: str | None, catalog: str | None) -> L
         )
     except subprocess.TimeoutExpired:
         raise UnreadableError("reading it does not end") from None
+    if done.returncode == _PAST_A_LIMIT:
+        raise LimitError(*pickle.loads(done.stdout))
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().splitlines() if done.returncode == 1 else []
         raise UnreadableError(said[-1].split(": ", 1)[-1].rstrip(".") if said else "it makes the reader crash")
@@ -73,4 +76,8 @@ def _read(data: bytes, form: str, encoding: str | None, catalog: str | None) -> 
 
 
 if __name__ == "__main__":
-    pickle.dump(_read(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    try:
+        pickle.dump(_read(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    except LimitError as error:
+        pickle.dump(error.messages, sys.stdout.buffer)
+        sys.exit(_PAST_A_LIMIT)

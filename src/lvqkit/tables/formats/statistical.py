@@ -8,12 +8,12 @@ from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
-from lvqkit._base.notes import Note, Option, Question, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import for_column
 from lvqkit.tables.cells.typed_columns import TypedColumns
-from lvqkit.tables.checks.missing_codes import ANSWERS, is_answered
+from lvqkit.tables.checks.missing_codes import IF_MISSING, is_answered
 from lvqkit.tables.formats.readstat_process import Loaded, UnreadableError, load
 from lvqkit.tables.options import Reading
 
@@ -43,7 +43,7 @@ def statistical_format(data: bytes) -> str | None:
     return next((name for name, start in _SIGNATURES.items() if re.match(start, data[:500], re.DOTALL)), None)
 
 
-def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes: list[str]) -> Grid:
+def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Grid:
     """Values that the file declares to be missing are, and a column with value labels is a category."""
     loaded = _loaded(data, form, path, reading, notes)
     cells, labels = loaded.columns, loaded.labels
@@ -74,21 +74,19 @@ def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes
     return columns.grid()
 
 
-def _loaded(data: bytes, form: str, path: Path, reading: Reading, notes: list[str]) -> Loaded:
+def _loaded(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Loaded:
     # SAS keeps value labels in a file of their own.
     beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")) if form == "sas7bdat" else ()
     if catalog := next((str(file) for file in beside if file.is_file()), None):
-        notes.append(Note("label_catalog", "Value labels are looked up in {path}.", path=catalog))
+        notes.append(Note("label_catalog", "Value labels are looked up in {path}.", path=Path(catalog)))
     try:
         return load(data, form, reading.encoding, catalog)
     except UnreadableError as error:
         cause = str(error)
     remedy = "If it is damaged, copy or save it again; if its text is at fault, give {@encoding}."
     text = "The {program} file cannot be read. {cause}."
-    facts = {"program": _PROGRAMS[form], "cause": cause[:1].upper() + cause[1:]}
-    raise InputError(
-        Note("unreadable_file", text, "" if "LVQKIT_MAX_" in cause else remedy, columns=(), warning=False, **facts)
-    )
+    facts: dict[str, Any] = {"program": _PROGRAMS[form], "cause": cause[:1].upper() + cause[1:]}
+    raise InputError(Note("unreadable_file", text, remedy, answers=[Option("encoding")], **facts))
 
 
 def _without(column: list[Any], missing: tuple[str, ...]) -> list[Any]:
@@ -107,7 +105,7 @@ def _levels(labels: Labels) -> dict[Any, str]:
     return {code: label if counts[label] == 1 else f"{label} ({_code(code)})" for code, label in labels.items()}
 
 
-def _labelled_codes(name: str, labels: dict[Any, str], present: set[Any], reading: Reading) -> Iterator[Question]:
+def _labelled_codes(name: str, labels: dict[Any, str], present: set[Any], reading: Reading) -> Iterator[Message]:
     """In a measurement, a label that says so or lies far from the values marks a missing one."""
     values = [value for value in present if value not in labels and isinstance(value, int | float)]
     for code, label in labels.items():
@@ -116,15 +114,12 @@ def _labelled_codes(name: str, labels: dict[Any, str], present: set[Any], readin
         spread = max(values) - min(values)
         if _SAYS_MISSING.search(label) or not min(values) - spread - 2 <= code <= max(values) + spread + 2:
             text = "Is {code} in {name}, which is labelled {label}, a code for a missing value?"
-            facts = {"code": _code(code), "name": quoted(name), "label": quoted(label)}
-            options = {
-                "missing": Option("missing", f"{name}={_code(code)}", True),
-                "value": Option("not_missing", _code(code)),
-            }
-            yield Question("labelled_code", text, ANSWERS, columns=[name], warning=False, **facts, **options)
+            facts: dict[str, Any] = {"code": _code(code), "name": quoted(name), "label": quoted(label)}
+            answers = [Option("missing", f"{name}={_code(code)}"), Option("not_missing", _code(code))]
+            yield Question("labelled_code", text, IF_MISSING, columns=[name], answers=answers, **facts)
 
 
-def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Iterator[Note]:
+def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Iterator[Message]:
     if named:
         yield Note("value_labels", "Read by their value labels: {names}.", columns=named, names=listed(named, 12))
     if measured:
@@ -134,7 +129,8 @@ def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Itera
             "partly_labelled",
             "In {count}, only some values have a label, so the values are read and not the labels: {names}. "
             "In {name}, {code} is {label}.",
-            "If all are codes, pass {@categorical}.",
+            "If all are codes, {pass} {@categorical}.",
+            answers=[Option("categorical")],
             columns=measured,
             count=counted(len(measured), "column"),
             names=listed(measured),

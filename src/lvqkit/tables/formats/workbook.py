@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
@@ -13,10 +13,11 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.limits import check_limit, check_shape
-from lvqkit._base.notes import Guess, Note, Question, counted, listed, quoted
+from lvqkit._base.limits import LimitError, check_limit, check_shape
+from lvqkit._base.notes import Guess, Message, Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
 from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.formats.sheet_biff import Formatting, read_formatting
 from lvqkit.tables.formats.sheet_xml import Sheet, cell_name, read_sheets
 from lvqkit.tables.options import Reading
 
@@ -36,7 +37,7 @@ class _Promise(NamedTuple):
     n_cells: int
 
 
-def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: list[str]) -> Grid:
+def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: list[Message]) -> Grid:
     """The chosen sheet or else the largest that holds one of `names`."""
     import fastexcel
 
@@ -70,11 +71,16 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
     # As text, numbers come rounded to nine decimals, which would turn 1e-12 into 0.
     rounded = (text.cells.cast(pl.Float64, strict=False) != exact.cells).fill_null(False)
     grid = replace(text, cells=exact.cells.cast(pl.String).zip_with(rounded, text.cells), is_typed=True)
-    if name not in surveyed:
+    if name in surveyed:
+        own = surveyed[name]
+        grid = _without_placeholders(grid, own, is_uncalculated, names, notes)
+        formatting = Formatting(own.first_column, own.hidden_rows, own.hidden_columns, own.merged)
+    elif data.startswith(b"PK"):  # another kind of zipped workbook
         return grid
-    grid = _without_placeholders(grid, surveyed[name], is_uncalculated, names, notes)
-    grid = _with_merged_filled(grid, exact, surveyed[name], notes)
-    return _without_hidden(grid, surveyed[name], reading.hidden, notes)
+    else:
+        formatting = read_formatting(data, name)
+    grid = _with_merged_filled(grid, exact, formatting, notes)
+    return _without_hidden(grid, formatting, reading.hidden, notes)
 
 
 def visible_sheets(data: bytes, fewest: int) -> dict[str, Grid]:
@@ -106,16 +112,24 @@ def _heads_a_table(top: Grid, names: Sequence[str]) -> bool:
     return False
 
 
-def _likeliest(promises: dict[str, _Promise], notes: list[str]) -> str:
+def _likeliest(promises: dict[str, _Promise], notes: list[Message]) -> str:
     best = max(promises, key=promises.__getitem__)
     rivals = [name for name, own in promises.items() if own.is_table and own.is_visible]
     if len(rivals) > 1:
         text = "Which sheet is the study? {names} each hold such a table."
-        notes.append(Question("sheet", text, "Name it with {@sheet}.", names=listed(rivals, 12)))
+        notes.append(
+            Question("sheet", text, "Name it with {@sheet}.", answers=[Option("sheet")], names=listed(rivals, 12))
+        )
     else:
         others = listed(name for name in promises if name != best)
         notes.append(
-            Guess("sheet", "Read the sheet {name}, not {others} ({@sheet}).", name=quoted(best), others=others)
+            Guess(
+                "sheet",
+                "Read the sheet {name}, not {others}.",
+                answers=[Option("sheet")],
+                name=quoted(best),
+                others=others,
+            )
         )
     return best
 
@@ -126,9 +140,9 @@ def survey(data: bytes) -> tuple[dict[str, Sheet], bool]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_limit("LVQKIT_MAX_BYTES", sum(member.file_size for member in archive.infolist()))
             return read_sheets(archive)
-    except (*damage, ParseError, ExpatError) as error:
-        if "LVQKIT_MAX_" in str(error):
-            raise
+    except LimitError:
+        raise
+    except (*damage, ParseError, ExpatError):
         raise InputError(_UNREADABLE) from None
 
 
@@ -141,7 +155,7 @@ def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
     raise InputError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
 
 
-def _with_merged_filled(grid: Grid, numbers: Grid, sheet: Sheet, notes: list[str]) -> Grid:
+def _with_merged_filled(grid: Grid, numbers: Grid, sheet: Formatting, notes: list[Message]) -> Grid:
     """Excel stores a merged cell's value in its first row alone. A header of two rows, which has no number, stays."""
     height = len(grid)
     has_number = numbers.cells.is_not_null().to_numpy().reshape(-1, height).sum(axis=0) > 0
@@ -159,7 +173,7 @@ def _with_merged_filled(grid: Grid, numbers: Grid, sheet: Sheet, notes: list[str
     return replace(grid, cells=grid.cells.gather(source))
 
 
-def _without_hidden(grid: Grid, sheet: Sheet, choice: str | None, notes: list[str]) -> Grid:
+def _without_hidden(grid: Grid, sheet: Formatting, choice: str | None, notes: list[Message]) -> Grid:
     """People also hide what is empty, and that needs no answer."""
     if not sheet.hidden_rows and not sheet.hidden_columns:
         return grid
@@ -172,7 +186,15 @@ def _without_hidden(grid: Grid, sheet: Sheet, choice: str | None, notes: list[st
     what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     if what and choice is None:
         text = "The sheet hides {what}. Do they belong to the study?"
-        notes.append(Question("hidden", text, "Pass {@hidden=keep} or {@hidden=drop}.", what=what))
+        notes.append(
+            Question(
+                "hidden",
+                text,
+                "{Pass} {@hidden=keep} or {@hidden=drop}.",
+                answers=[Option("hidden", "keep"), Option("hidden", "drop")],
+                what=what,
+            )
+        )
     if not what or choice != "drop":
         return grid
     notes.append(Note("hidden_cells", "Left out what the sheet hides: {what}.", what=what))
@@ -181,7 +203,7 @@ def _without_hidden(grid: Grid, sheet: Sheet, choice: str | None, notes: list[st
 
 
 def _without_placeholders(
-    grid: Grid, sheet: Sheet, is_uncalculated: bool, needed: Sequence[str], notes: list[str]
+    grid: Grid, sheet: Sheet, is_uncalculated: bool, needed: Sequence[str], notes: list[Message]
 ) -> Grid:
     """Libraries that write formulas cannot calculate them, and store nothing or 0 as each result."""
     zeros = {i: rows for i, rows in sheet.zero_result.items() if is_uncalculated and i not in sheet.with_other_result}
@@ -193,16 +215,17 @@ def _without_placeholders(
     tops = {i: grid.take(slice(50)).column(i - sheet.first_column) for i in stale if i >= sheet.first_column}
     wanted, (column, rows) = {*map(loose, needed)}, next(iter(stale.items()))
     text = "The workbook stores no result for {count}, such as that in {cell}"
-    facts = {"count": counted(sum(map(len, stale.values())), "formula"), "cell": cell_name(min(rows), column)}
+    facts: dict[str, Any] = {
+        "count": counted(sum(map(len, stale.values())), "formula"),
+        "cell": cell_name(min(rows), column),
+    }
     if any(2 * len(stale[i]) >= len(grid) and wanted.intersection(map(loose, top)) for i, top in tops.items()):
-        raise InputError(Note("formulas", text + ".", _RECALCULATE, columns=(), warning=False, **facts))
+        raise InputError(Note("formulas", text + ".", _RECALCULATE, **facts))
     names = [name for top in tops.values() for name in top.filter(top != "")[:1]]
     text += ", below {names}" * bool(names) + "."
     # A few, as in a row of totals, are gaps like any other.
     if any(len(rows) > max(4, len(grid) / 10) for rows in stale.values()):
-        notes.append(
-            Question("formulas", text, _RECALCULATE, columns=names, warning=False, names=listed(names), **facts)
-        )
+        notes.append(Question("formulas", text, _RECALCULATE, columns=names, names=listed(names), **facts))
     else:
         text += " They are read as missing."
         notes.append(Note("formulas", text, _RECALCULATE, columns=names, warning=True, names=listed(names), **facts))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Message, Note
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, with_bookkeeping
@@ -21,7 +21,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return shapes.start_of_block(grid, _START) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     rows = shapes.block(grid, _START, None, reading, notes)
     header = next(iter(rows.take(slice(_TOP)).column(0).ne("").arg_true()), 0)
     corner = shapes.corner_above(rows, header) or 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed
+from lvqkit._base.notes import Message, Note, counted, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import shapes
@@ -28,7 +28,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return grid.names is None and marked_row(grid, reading, _is_header) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     header = marked_row(grid, reading, _is_header) or 0
     names = grid.row(header).to_list()
     spelled = [name.lower() for name in names]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lvqkit._base.notes import Note, counted
+from lvqkit._base.notes import Message, Note, Option, counted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
@@ -37,13 +37,21 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return cells.ne("").any() and cells.is_in(_CALLS).to_numpy().mean() > 0.9
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix:
     body, names = below(grid, marked_row(grid, reading, _is_header), reading, notes)
     places = _places(names)
     samples = {i - 1: _VALUE.sub("", names[i - 1]) for i in places}
     step = places[1] - places[0] if len(places) > 1 else 2  # 3 if a p-value follows each call
     text = "Read as a matrix with detection calls. Left out {columns_of_calls}; values called absent stay as they are."
     remedy = "If the arrays were not scaled alike, and no value is negative, consider {@normalize=pqn}."
-    notes.append(Note("calls", text, remedy, columns_of_calls=counted(len(places), "call column")))
+    notes.append(
+        Note(
+            "calls",
+            text,
+            remedy,
+            answers=[Option("normalize", "pqn")],
+            columns_of_calls=counted(len(places), "call column"),
+        )
+    )
     ignored = frozenset(range(places[0], places[-1] + step - 1))
     return Matrix(body, names, "matrix with call columns", samples=samples, ignored=ignored)

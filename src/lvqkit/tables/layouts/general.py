@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Message, Note, Option, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import long, plain, transposed
@@ -22,7 +22,7 @@ _MOST_HEADERS = 10
 
 
 def read(
-    grid: Grid, reading: Reading, wanted: Sequence[str], sheet: Sheet | None, known: Sequence[str], notes: list[str]
+    grid: Grid, reading: Reading, wanted: Sequence[str], sheet: Sheet | None, known: Sequence[str], notes: list[Message]
 ) -> Layout | Matrix:
     if sheet is not None:
         return _by_samples(grid, reading, sheet, notes)
@@ -48,7 +48,7 @@ def _lists_features(grid: Grid, reading: Reading, known: Sequence[str]) -> bool:
     return down > across and (down == len(known) or not are_numbers(known))
 
 
-def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[str]) -> Layout | Matrix:
+def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[Message]) -> Layout | Matrix:
     across = list(_across(grid, reading, sheet))
     best = next(iter(best_joins([join for join, _, _ in across])), None)
     matrix, said = next(((matrix, said) for join, matrix, said in across if join is best), (None, []))
@@ -56,7 +56,7 @@ def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[str]) ->
     if matrix is not None and (is_sure or reading.transpose):
         notes += said
         return matrix
-    own: list[str] = []
+    own: list[Message] = []
     table, down = None, None
     if not reading.transpose:
         try:
@@ -76,12 +76,12 @@ def _by_samples(grid: Grid, reading: Reading, sheet: Sheet, notes: list[str]) ->
         raise sheet.no_match(f"the columns {listed(names, 8)}, and rows that begin {listed(body.column(0)[:3])}")
     if down[1].match.rivals is not None:
         for note in long.suggestion(table):
-            raise InputError(note.marked(False))
+            raise InputError(note)
     notes += own
     return table
 
 
-def _across(grid: Grid, reading: Reading, sheet: Sheet) -> Iterator[tuple[Join, Matrix, list[str]]]:
+def _across(grid: Grid, reading: Reading, sheet: Sheet) -> Iterator[tuple[Join, Matrix, list[Message]]]:
     """The readings as a matrix whose header matches the sheet. Some programs write several rows of headers."""
     headers = [first := first_full_row(grid, reading)]
     if first != STORED and not reading.header:
@@ -89,7 +89,7 @@ def _across(grid: Grid, reading: Reading, sheet: Sheet) -> Iterator[tuple[Join, 
         further = range(first + 1, min(first + _MOST_HEADERS, len(window.text) - 1))
         headers += [row for row in further if 2 * (window.is_word[row] & window.numeric).sum() > window.numeric.sum()]
     for header in headers:
-        said: list[str] = []
+        said: list[Message] = []
         with suppress(InputError):  # the reading with samples in rows says what is wrong with the file
             matrix = Matrix(*below(grid, header, reading, said))
             if (join := sheet.join(Names(list(candidates(matrix, reading.block).values())))) is not None:
@@ -102,6 +102,6 @@ def _is_better(across: Join, down: Join) -> bool:
     shares = [join.match.size / join.names.count for join in (across, down)]
     if max(shares) < 1.5 * min(shares):
         text = "Both the table's header and its rows match the sample sheet, so it is unclear where the samples are."
-        remedy = "If features are in rows, pass {@transpose=True}; otherwise give the features other names."
-        raise InputError(Note("ambiguous_orientation", text, remedy))
+        remedy = "If features are in rows, {pass} {@transpose=True}; otherwise give the features other names."
+        raise InputError(Note("ambiguous_orientation", text, remedy, answers=[Option("transpose", True)]))
     return shares[0] > shares[1]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Question, listed
+from lvqkit._base.notes import Message, Note, Option, Question, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import NUMBER_LIKE
 from lvqkit.tables.layout import Layout
@@ -23,7 +23,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return grid.names is None and grid.at(np.array([0]), np.array(0))[0].startswith(("!Series_", _SAMPLE))
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix | Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix | Layout:
     by_line = not wanted or any(name.startswith(_SAMPLE) or NUMBER_LIKE.fullmatch(name) for name in wanted[:1])
     if reading.transpose and reading.samples is None and by_line:  # the class is given as a line of the file
         return transposed.read(grid, reading, wanted, notes)
@@ -31,15 +31,36 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     first, about = whole.column(0), attributes(grid)
     if (header := first.index_of("ID_REF")) is None or first[header + 1 :].str.starts_with("!").all():
         text = "This GEO series matrix has no table of values, as is usual for sequencing."
-        raise InputError(Note("no_values", text, "Read the series' file of counts, and give this one as {@samples}."))
+        raise InputError(
+            Note(
+                "no_values",
+                text,
+                "Read the series' file of counts, and give this one as {@samples}.",
+                answers=[Option("samples")],
+            )
+        )
     end = first.str.to_lowercase().index_of("!series_matrix_table_end")
     if end is None and reading.last_row is None:
         text = "The series matrix lacks its last line, so probes may be missing."
-        notes.append(Question("cut_short", text, "Download it again, or name its last row with {@last_row}."))
+        notes.append(
+            Question(
+                "cut_short",
+                text,
+                "Download it again, or name its last row with {@last_row}.",
+                answers=[Option("last_row")],
+            )
+        )
     body, names = whole.take(slice(header + 1, end)), whole.row(header).to_list()
     body = body.take(body.rows <= grid.rows[-1])
     if not len(body):
-        raise InputError(Note("no_values", "No probe is left in the series matrix.", "Check it, and {@last_row}."))
+        raise InputError(
+            Note(
+                "no_values",
+                "No probe is left in the series matrix.",
+                "Check it, and {@last_row}.",
+                answers=[Option("last_row")],
+            )
+        )
     check_lengths(body, names)
     samples = {i: name for i, name in enumerate(names) if i and name}
     accessions = about.pop("geo_accession", names[1:])

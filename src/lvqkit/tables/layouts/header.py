@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from lvqkit._base.notes import Message
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header_search import Window
 from lvqkit.tables.layouts.margins import body_from, check_lengths, header_names, row_at_line
@@ -37,7 +38,7 @@ def first_full_row(grid: Grid, reading: Reading) -> int:
     return next((row for row in range(len(window.text)) if window.is_full(row) and window.may_name(row)), 0)
 
 
-def below(grid: Grid, header: int | None, reading: Reading, notes: list[str]) -> tuple[Grid, list[str]]:
+def below(grid: Grid, header: int | None, reading: Reading, notes: list[Message]) -> tuple[Grid, list[str]]:
     """The rows below a header, by default the first full row, and its names."""
     if grid.names is not None:
         return grid, list(grid.names)

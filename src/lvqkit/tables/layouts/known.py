@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from lvqkit._base.notes import Message
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import (
@@ -21,6 +22,7 @@ from lvqkit.tables.layouts import (
     mzmine,
     nanostring,
     olink,
+    olink_wide,
     pyradiomics,
     redcap,
     spectronaut,
@@ -33,7 +35,7 @@ class LayoutReader(Protocol):
     def fits(self, grid: Grid, reading: Reading) -> bool:
         """Whether the grid is of this layout. Every table is asked, so look only at its top."""
 
-    def read(self, grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout | Matrix:
+    def read(self, grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout | Matrix:
         """`wanted` are names that the table should have. Each guess, and all that is left out, goes into `notes`."""
 
 
@@ -47,6 +49,7 @@ LAYOUTS: list[LayoutReader] = [
     metaphlan,
     biom,
     olink,
+    olink_wide,
     adat,
     biocrates,
     metabolon,

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, listed, quoted
+from lvqkit._base.notes import Guess, Message, Option, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
@@ -32,7 +33,7 @@ class Linked:
     key: str  # of the annotations
 
 
-def linked(grids: dict[str, Grid], chosen: str | int | None, notes: list[str]) -> Linked | None:
+def linked(grids: dict[str, Grid], chosen: str | int | None, notes: list[Message]) -> Linked | None:
     """By default the first sheet of data, since processed copies follow it."""
     tables = {}
     for name, grid in grids.items():
@@ -46,11 +47,11 @@ def linked(grids: dict[str, Grid], chosen: str | int | None, notes: list[str]) -
     if not wanted:
         return None
     first = wanted[0]
-    text = "Read the sheet {data}, with the samples of {samples} and the features of {features} ({@sheet})."
+    text = "Read the sheet {data}, with the samples of {samples} and the features of {features}."
     text += " Other sheets of data: {others}." * (len(found) > 1)
-    shown = {name: quoted(getattr(first, name)) for name in ("data", "samples", "features")}
+    shown: dict[str, Any] = {name: quoted(getattr(first, name)) for name in ("data", "samples", "features")}
     others = listed(one.data for one in found if one is not first)
-    notes.append(Guess("sheet", text, columns=(), warning=False, others=others, **shown))
+    notes.append(Guess("sheet", text, answers=[Option("sheet")], others=others, **shown))
     return first
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ import polars as pl
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_shape
-from lvqkit._base.notes import Note, Option, Question, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, Question, counted, listed, quoted
 from lvqkit._base.options import several
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
@@ -28,13 +29,20 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return reading.long is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     given = several(reading.long)
     table = plain.read(grid, reading, [name for name in given if isinstance(name, str)], notes)
     columns = [Finder(table).find(name, "long") for name in given]
     if len(set(columns)) != 3 or len(columns) != 3 or reading.transpose:
         text = "{@long} takes three different columns: the sample, the feature and the value."
-        raise InputError(Note("bad_value", text, "It does not go with {@transpose}." * reading.transpose))
+        raise InputError(
+            Note(
+                "bad_value",
+                text,
+                "It does not go with {@transpose}." * reading.transpose,
+                answers=[Option("transpose")],
+            )
+        )
     return widened(table, columns[0], columns[1], columns[2], reading, notes)
 
 
@@ -44,7 +52,7 @@ def widened(
     feature: str,
     value: str,
     reading: Reading,
-    notes: list[str],
+    notes: list[Message],
     names: pl.Series | None = None,
 ) -> Layout:
     """`names` stand in for the cells of the column `feature`."""
@@ -119,7 +127,7 @@ def _constant(levels: pl.Series, codes: Array, owners: Array, a_row: Array) -> p
     return levels.gather(own) if (own[owners] == codes).all() else None
 
 
-def suggestion(layout: Layout, target: str | None = None) -> Iterator[Note]:
+def suggestion(layout: Layout, target: str | None = None) -> Iterator[Message]:
     """For a table with hardly more than one column of numbers, whose rows are the pairs of two other columns."""
     if layout.measured or not 3 <= len(layout.columns) <= _WIDEST or len(layout.body) < 12:
         return
@@ -137,8 +145,7 @@ def suggestion(layout: Layout, target: str | None = None) -> Iterator[Note]:
         if has_one_class and pairs >= max(0.95 * len(top), 0.5 * sizes[sample] * sizes[feature]):
             text = "The table looks long: it has a row for each {sample} and {feature}."
             option = Option("long", (sample, feature, max(numbers, key=sizes.__getitem__)))
-            facts = {"sample": quoted(sample), "feature": quoted(feature), "option": option}
-            remedy = "If so, pass {option}; if its rows are repeated measurements, name their subjects with {@groups}."
-            yield Question("looks_long", text, remedy, columns=(), warning=False, **facts)
-            return
+            facts: dict[str, Any] = {"sample": quoted(sample), "feature": quoted(feature)}
+            remedy = "If so, {pass} {@long}; if its rows are repeated measurements, name their subjects with {@groups}."
+            yield Question("looks_long", text, remedy, answers=[option, Option("groups")], **facts)
             return

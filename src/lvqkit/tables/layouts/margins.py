@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, counted, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option, Private, counted, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import COMMENT, NUMBER_LIKE, SUMMARY_WORDS
 from lvqkit.tables.options import Reading
@@ -36,11 +36,19 @@ def row_at_line(grid: Grid, header: int) -> int:
     return int(found[0])
 
 
-def body_from(grid: Grid, top: int, first: int, reading: Reading, notes: list[str]) -> Grid:
+def body_from(grid: Grid, top: int, first: int, reading: Reading, notes: list[Message]) -> Grid:
     """The rows of data, from `first` on, of a table that begins in the row `top`."""
     if top:
-        text = "Left out {rows} above the table, from {first} on ({@header})."
-        notes.append(Guess("header", text, rows=counted(top, "row"), first=preview(grid, 0)))
+        text = "Left out {rows} above the table, from {first} on."
+        notes.append(
+            Guess(
+                "header",
+                text,
+                answers=[Option("header")],
+                rows=counted(top, "row"),
+                first=Private(preview(grid, 0), "the first"),
+            )
+        )
     body = grid.take(slice(first, None))
     if not len(body):
         raise InputError(NO_ROWS)
@@ -62,7 +70,7 @@ def _without_comments_below(grid: Grid) -> Grid:
     return grid.take(np.delete(np.arange(len(grid)), comments)) if comments else grid
 
 
-def _without_footer(body: Grid, notes: list[str]) -> Grid:
+def _without_footer(body: Grid, notes: list[Message]) -> Grid:
     end = len(body)
     while end > max(1, len(body) - 20) and body.width > 2:
         cells = body.row(end - 1)
@@ -75,12 +83,20 @@ def _without_footer(body: Grid, notes: list[str]) -> Grid:
             break
         end -= 1
     if end < len(body):
-        text = "Left out {rows} below the table: {first} ({@last_row})."
-        notes.append(Guess("last_row", text, rows=counted(len(body) - end, "row"), first=preview(body, end)))
+        text = "Left out {rows} below the table: {first}."
+        notes.append(
+            Guess(
+                "last_row",
+                text,
+                answers=[Option("last_row")],
+                rows=counted(len(body) - end, "row"),
+                first=Private(preview(body, end), f"from row {body.row_name(end)} on"),
+            )
+        )
     return body.take(slice(end))
 
 
-def header_names(grid: Grid, header: int, body: Grid, notes: list[str]) -> list[str]:
+def header_names(grid: Grid, header: int, body: Grid, notes: list[Message]) -> list[str]:
     names = grid.row(header).to_list()
     names[0] = re.sub(r"^# +(?=\w)(?!of\b)", "", names[0])
     if grid.lengths is None or not np.ptp(grid.lengths):
@@ -131,6 +147,7 @@ def check_lengths(body: Grid, names: list[str]) -> None:
                 "Row {line} has {cells}, but the table has {expected} columns: {row}.",
                 "If the file holds more than the table, give its first and last row as {@header} and {@last_row}. If "
                 "a text holds the separator, put it in quotes; if that was guessed wrongly, give {@separator}.",
+                answers=[Option("header"), Option("last_row"), Option("separator")],
                 line=body.line(row),
                 cells=counted(int(lengths[row]), "cell"),
                 expected=expected,

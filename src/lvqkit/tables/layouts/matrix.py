@@ -10,7 +10,7 @@ import polars as pl
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, counted, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import MISSING
@@ -69,7 +69,9 @@ def candidates(matrix: Matrix, block: str | None) -> dict[int, str]:
     return {i: name.replace(block, "", 1).strip(" ._:-") for i, name in found.items() if block in name}
 
 
-def turned(matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequence[str], notes: list[str]) -> Layout:
+def turned(
+    matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequence[str], notes: list[Message]
+) -> Layout:
     """`known` are the features of a model, if these are new rows for it."""
     if matrix.key is None and known and (key := column_of(matrix.body, known)[0]) is not None:
         matrix = replace(matrix, key=key)
@@ -77,7 +79,11 @@ def turned(matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequen
     if not samples:
         text = "Read as {kind}, but no column holds a sample's numbers. The columns are {names}."
         remedy = "Check the export." if block is None else "Check {@block}."
-        raise InputError(Note("no_samples", text, remedy, kind=matrix.kind, names=listed(matrix.header, 15)))
+        raise InputError(
+            Note(
+                "no_samples", text, remedy, answers=[Option("block")], kind=matrix.kind, names=listed(matrix.header, 15)
+            )
+        )
     header, body = matrix.header, matrix.body
     others = [i for i in range(body.width) if i not in samples and i not in ignored]
     columns = {i: cells for i in others if (cells := body.column(i)).ne("").any()}
@@ -140,7 +146,7 @@ def column_of(body: Grid, known: Sequence[str]) -> tuple[int | None, int]:
 
 
 def _samples(
-    matrix: Matrix, sheet: Sheet | None, block: str | None, notes: list[str]
+    matrix: Matrix, sheet: Sheet | None, block: str | None, notes: list[Message]
 ) -> tuple[dict[int, str], set[int]]:
     """The samples, and the columns that are neither samples nor annotations."""
     found, ignored = candidates(matrix, block), set(matrix.ignored)
@@ -168,7 +174,7 @@ def _samples(
 
 
 def _naming_column(header: Sequence[str], columns: dict[int, pl.Series]) -> int:
-    """The first that names things, unless it repeats itself and an identifier does not."""
+    """The first that names things, unless it repeats itself or holds numbers, and an identifier does not."""
 
     def names_things(place: int, cells: pl.Series) -> bool:
         top = cells[:1000]
@@ -180,5 +186,9 @@ def _naming_column(header: Sequence[str], columns: dict[int, pl.Series]) -> int:
 
     naming = [place for place, cells in columns.items() if names_things(place, cells)] or list(columns)
     unique = [place for place in naming if columns[place].is_unique().all() and columns[place].ne("").all()]
+    # Whole numbers may be one search's own counter, which gives other features the same names in the next.
+    texts = [place for place in unique if not are_numbers(columns[place][:1000])]
+    if texts and are_numbers(columns[naming[0]][:1000]):
+        return next((i for i in texts if kinds.named_as_identifier(header[i], 11, 0)), texts[0])
     sure = (i for i in unique if i == naming[0] or kinds.named_as_identifier(header[i], 11, 0))
     return next(sure, naming[0])

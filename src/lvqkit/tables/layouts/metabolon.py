@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lvqkit._base.notes import Note, quoted
+from lvqkit._base.notes import Message, Note, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts import shapes
@@ -25,7 +25,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return header is not None and shapes.corner_above(grid, header) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix:
     header = marked_row(grid, reading, _is_header) or 0
     corner = shapes.corner_above(grid, header) or 0
     body, names = below(grid, header, reading, [])

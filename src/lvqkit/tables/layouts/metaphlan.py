@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, counted, listed
+from lvqkit._base.notes import Guess, Message, Note, Option, counted, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import transposed
@@ -33,7 +33,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return is_stacked and (reading.samples is not None or not reading.transpose)
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix | Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix | Layout:
     if reading.transpose and any("|" in name for name in wanted):  # for a model that knows whole lineages
         return transposed.read(grid, reading, wanted, notes)
     body, names = below(grid, marked_row(grid, reading, _is_header), reading, notes)
@@ -44,11 +44,20 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     rank = reading.taxon_rank or next(iter(learned), "species" if "species" in present else (present or [""])[-1])
     if rank not in present:
         text, remedy = "The table has no rank {asked!r}.", "Give {@taxon_rank} one of {names}."
-        raise InputError(Note("no_such_rank", text, remedy, asked=rank, names=listed(present, 8)))
+        raise InputError(
+            Note("no_such_rank", text, remedy, answers=[Option("taxon_rank")], asked=rank, names=listed(present, 8))
+        )
     used = (ranks == rank).to_numpy()
-    text = (
-        "Read as MetaPhlAn profiles, at the rank of {shown} ({@taxon_rank}), without the {rows} of other ranks or none."
-    )
+    text = "Read as MetaPhlAn profiles, at the rank of {shown}, without the {rows} of other ranks or none."
     remedy = "The values are shares of a whole: consider {@normalize=clr}."
-    notes.append(Guess("taxon_rank", text, remedy, shown=rank, rows=counted(int((~used).sum()), "row")))
+    notes.append(
+        Guess(
+            "taxon_rank",
+            text,
+            remedy,
+            answers=[Option("taxon_rank"), Option("normalize", "clr")],
+            shown=rank,
+            rows=counted(int((~used).sum()), "row"),
+        )
+    )
     return Matrix(body.take(used), names, "MetaPhlAn", 0, clades.filter(used))

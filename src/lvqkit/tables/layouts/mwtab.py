@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from lvqkit._base.notes import Note, listed
+from lvqkit._base.notes import Message, Note, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts import shapes
 from lvqkit.tables.layouts.matrix import Matrix
@@ -17,7 +17,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return shapes.start_of_block(grid, _START) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix:
     rows = shapes.block(grid, _START, _END, reading, notes)
     names = rows.row(0).to_list()
     samples = {i: name for i, name in enumerate(names) if i and name}

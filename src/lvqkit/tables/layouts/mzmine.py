@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lvqkit._base.notes import Guess, quoted
+from lvqkit._base.notes import Guess, Message, Option, quoted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
 from lvqkit.tables.layouts.matrix import Matrix
@@ -22,7 +22,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return marked_row(grid, reading, _is_header) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix:
     body, names = below(grid, marked_row(grid, reading, _is_header), reading, notes)
     found = {i: parts for i, name in enumerate(names) if (parts := _OF_A_FILE.fullmatch(name))}
     columns = {i: (parts[1] or parts[3], parts[2] or parts[4]) for i, parts in found.items()}
@@ -31,7 +31,15 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     samples = {i: file for i, (file, what) in columns.items() if what == block}
     forms = [plain_form(name) for name in names]
     key = next((forms.index(one) for one in ("row.id", "id", "row.m.z") if one in forms), 0)
-    text = "Read as an MZmine feature list, by peak {shown} ({@block}). A zero or a gap is a peak that was not found."
+    text = "Read as an MZmine feature list, by peak {shown}. A zero or a gap is a peak that was not found."
     remedy = "Consider {@normalize=pqn} for dilution, and {@impute=low} for gaps."
-    notes.append(Guess("block", text, remedy, shown=quoted(block)))
+    notes.append(
+        Guess(
+            "block",
+            text,
+            remedy,
+            answers=[Option("block"), Option("normalize", "pqn"), Option("impute", "low")],
+            shown=quoted(block),
+        )
+    )
     return Matrix(body, names, "MZmine", key, samples=samples, ignored=frozenset(columns), names_travel=False)

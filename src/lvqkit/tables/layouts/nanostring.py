@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lvqkit._base.notes import Note
+from lvqkit._base.notes import Message, Note
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layouts.header import below, marked_row
@@ -25,7 +25,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return marked_row(grid, reading, _is_header) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Matrix:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Matrix:
     body, names = below(grid, marked_row(grid, reading, _is_header), reading, notes)
     kind, key = (next(i for i, name in enumerate(names) if kinds.words(name) in own) for own in (_CLASS, _NAME))
     notes.append(Note("nanostring", "Read as NanoString counts. Housekeeping genes stay among the features."))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, counted
+from lvqkit._base.notes import Guess, Message, Note, Option, Private, counted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import NUMBER_LIKE, loose
 from lvqkit.tables.layout import Layout, named
@@ -19,7 +19,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return True
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     if grid.names is not None:
         return named(grid, grid.names, notes)
     window = Window(grid)
@@ -32,7 +32,7 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     first = header + 1
     while first < min(header + 4, len(window.text) - 1) and window.describes_columns(first):
         text = "Left out row {line}, which describes the columns: {row}."
-        notes.append(Note("describing_row", text, line=grid.line(first), row=preview(grid, first)))
+        notes.append(Note("describing_row", text, line=grid.line(first), row=Private(preview(grid, first), "…")))
         first += 1
     body = _without_repeats_of(grid.row(header), body_from(grid, header, first, reading, notes), notes)
     if not len(body):
@@ -42,17 +42,17 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
     return named(body, names, notes)
 
 
-def _without_header(window: Window, reading: Reading, notes: list[str]) -> Layout:
+def _without_header(window: Window, reading: Reading, notes: list[Message]) -> Layout:
     first = 0 if reading.header == 0 else next((row for row in range(len(window.text)) if window.is_data(row)), 0)
     body = body_from(window.grid, first, first, reading, notes)
     check_lengths(body, [])
     if reading.header is None:
-        text = "There is no header, so the columns are named column_0, column_1 and so on ({@header})."
-        notes.append(Guess("header", text))
+        text = "There is no header, so the columns are named column_0, column_1 and so on."
+        notes.append(Guess("header", text, answers=[Option("header")]))
     return named(body, None, notes)
 
 
-def _without_repeats_of(header: pl.Series, body: Grid, notes: list[str]) -> Grid:
+def _without_repeats_of(header: pl.Series, body: Grid, notes: list[Message]) -> Grid:
     """Joining two exports leaves the second one's header among the rows."""
     telling = next((i for i, name in enumerate(header) if name and not NUMBER_LIKE.fullmatch(name)), None)
     if telling is None:

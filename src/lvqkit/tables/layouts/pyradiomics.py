@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from lvqkit._base.notes import Message
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import plain, shapes
@@ -20,7 +21,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return marked_row(grid, reading, _is_header) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     return shapes.among_bookkeeping(
         plain.read(grid, reading, wanted, notes), "(?i)diagnostics_|(Image|Mask)$", "pyradiomics"
     )

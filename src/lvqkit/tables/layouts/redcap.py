@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lvqkit._base.notes import Note, counted
+from lvqkit._base.notes import Message, Note, Option, counted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts import plain, shapes
@@ -23,7 +23,7 @@ def fits(grid: Grid, reading: Reading) -> bool:
     return marked_row(grid, reading, _is_header) is not None
 
 
-def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) -> Layout:
+def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
     table = shapes.among_bookkeeping(plain.read(grid, reading, wanted, notes), _BOOKKEEPING, "REDCap")
     record = "record_id" if "record_id" in table.columns else next(iter(table.columns))
     count = table.body.column(table.columns[record]).n_unique()
@@ -34,6 +34,13 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[str]) 
         )
         remedy = "To use a later event, fill in its class and choose it with {@where}."
         notes.append(
-            Note("redcap", text, remedy, people=counted(count, "record"), rows=counted(len(table.body), "row"))
+            Note(
+                "redcap",
+                text,
+                remedy,
+                answers=[Option("where")],
+                people=counted(count, "record"),
+                rows=counted(len(table.body), "row"),
+            )
         )
     return replace(table, sample=record)

@@ -8,7 +8,7 @@ import polars as pl
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, Question, counted, listed
+from lvqkit._base.notes import Message, Note, Option, Question, counted, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, named, with_bookkeeping
 from lvqkit.tables.layouts.matrix import Matrix
@@ -26,7 +26,7 @@ def start_of_block(grid: Grid, mark: str, within: int = _FAR) -> int | None:
     return next(iter(grid.take(slice(within)).column(0).str.contains(mark).arg_true()), None)
 
 
-def block(grid: Grid, start: str, end: str | None, reading: Reading, notes: list[str]) -> Grid:
+def block(grid: Grid, start: str, end: str | None, reading: Reading, notes: list[Message]) -> Grid:
     """A table inside a longer file: the rows between two marks, or from one to the end."""
     first = start_of_block(grid, start)
     assert first is not None
@@ -35,7 +35,7 @@ def block(grid: Grid, start: str, end: str | None, reading: Reading, notes: list
     if end is not None and last is None and reading.last_row is None:
         text = "The table that starts in row {line} lacks its closing line, so features may be missing."
         remedy = "Download it again, or name its last row with {@last_row}."
-        notes.append(Question("cut_short", text, remedy, line=grid.line(first)))
+        notes.append(Question("cut_short", text, remedy, answers=[Option("last_row")], line=grid.line(first)))
     rows = rest.take(slice(last))
     if len(rows) < 2:
         text = "The table that starts in row {line} has no values."
@@ -55,7 +55,7 @@ def corner_above(grid: Grid, header: int) -> int | None:
     return corner or None
 
 
-def are_samples(types: Sequence[str], notes: list[str]) -> Array:
+def are_samples(types: Sequence[str], notes: list[Message]) -> Array:
     """A mask, by the instrument's type of each: blanks, standards and quality controls are none."""
     cells = pl.Series(types, dtype=pl.String)
     is_control = cells.str.contains(_NO_SAMPLE)
@@ -76,7 +76,7 @@ def under_attributes(matrix: Matrix, corner: int, about: dict[str, pl.Series], s
 
 
 def after_attributes(
-    body: Grid, header: list[str], first: int, annotations: dict[str, pl.Series], kind: str, notes: list[str]
+    body: Grid, header: list[str], first: int, annotations: dict[str, pl.Series], kind: str, notes: list[Message]
 ) -> Layout:
     """The same on its side: samples in rows, whose attributes come before the column `first`."""
     table = named(body, header, notes)

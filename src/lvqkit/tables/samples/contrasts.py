@@ -4,14 +4,18 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Exclusion, Note, Option, counted, listed, quoted
+from lvqkit._base.notes import Exclusion, Message, Note, Option, Private, counted, listed, quoted
+from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.numbers import read_numbers
+from lvqkit.tables.cells.spellings import for_column
+from lvqkit.tables.checks.missing_codes import is_code
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels, index_among
 from lvqkit.tables.layout import Layout
@@ -27,24 +31,64 @@ SIGN = re.compile(r"[!<>=]=|[<>=]")
 _MOST_LISTED = 30
 
 
-def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list[str]) -> tuple[Layout, list[str]]:
-    """The rows that meet every condition, and the columns of the conditions."""
+@dataclass(frozen=True)
+class Filtered:
+    layout: Layout
+    columns: list[str]  # of the conditions
+    compared: dict[str, Array]  # the numbers of those that were compared by size, in all rows of the file
+
+
+def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list[Message]) -> Filtered:
+    """Keep the rows that meet every condition."""
     conditions = defaultdict(list)
     for text in where:
         name, sign, value = condition(text, Finder(layout), "where")
         conditions[name, sign, "" if sign == "=" else value].append(value)
-    masks = {key: meets(layout, key[0], key[1], values, reading, "where") for key, values in conditions.items()}
     kept = np.ones(len(layout.body), dtype=bool)
-    for (name, sign, _), mask, values in zip(masks, masks.values(), conditions.values(), strict=True):
-        asked = Option("where", f"{name}{sign}{' or '.join(values)}", is_users=True)
-        if not (kept & mask).any():
+    for (name, sign, _), values in conditions.items():
+        is_met = meets(layout, name, sign, values, reading, "where")
+        spelled = f"{name}{sign}{' or '.join(values)}"
+        public = f"a condition on {name}" if names_people(layout, name) else spelled
+        asked = Option("where", Private(spelled, public))
+        if not (kept & is_met).any():
             raise InputError(
                 Note("no_rows", "No row is left after {asked}.", "Loosen it.", columns=[name], asked=asked)
             )
-        lost = Exclusion(int((kept & ~mask).sum()), f"not meeting {asked.value}")
-        notes.append(Note("filtered_rows", "{asked} left out {rows}.", columns=[name], asked=asked, rows=lost))
-        kept &= mask
-    return replace(layout, body=layout.body.take(kept)) if masks else layout, [name for name, _, _ in masks]
+        lost = Exclusion(int((kept & ~is_met).sum()), f"not meeting {public}")
+        notes.append(
+            Note(
+                "filtered_rows",
+                "{asked} left out {rows}.",
+                columns=[name],
+                asked=asked,
+                rows=lost,
+                is_private=public != spelled,
+            )
+        )
+        kept &= is_met
+    compared = {name: _numbers(layout, name, reading) for name, sign, _ in conditions if sign in _ORDERS}
+    # A code in a row that is left out does no harm.
+    compared = {name: np.where(~kept & is_code(values), np.nan, values) for name, values in compared.items()}
+    rows = replace(layout, body=layout.body.take(kept)) if conditions else layout
+    return Filtered(rows, [name for name, _, _ in conditions], compared)
+
+
+def names_people(layout: Layout, name: str) -> bool:
+    """Whether a column's values may tell who a row is."""
+    title = layout.title(name)
+    if name in (layout.sample, layout.sheet_key) or kinds.named_as_private(title) or kinds.named_as_person(title):
+        return True
+    cells = layout.body.column(layout.columns[name])
+    is_text = cells.filter(cells != "").head(1000).str.contains(r"\p{L}").all()
+    return kinds.named_as_identifier(title, cells.n_unique(), len(cells)) or (
+        is_text and cells.n_unique() > len(cells) / 4
+    )
+
+
+def _numbers(layout: Layout, name: str, reading: Reading) -> Array:
+    numbers = read_numbers(layout.body, for_column(reading, name))
+    numbers.check(layout.body, layout.columns[name], name)
+    return numbers.values[layout.columns[name]].copy()
 
 
 def condition(text: str, finder: Finder, option: str) -> tuple[str, str, str]:
@@ -52,16 +96,17 @@ def condition(text: str, finder: Finder, option: str) -> tuple[str, str, str]:
     splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in SIGN.finditer(text)]
     if not splits:
         raise InputError(
-            Note("bad_value", "{given} is no condition.", "Write COLUMN=VALUE.", given=Option(option, text, True))
+            Note("bad_value", "{given} is no condition.", "Write COLUMN=VALUE.", given=Option(option, text))
         )
     name, sign, value = next((split for split in splits if finder.get(split[0])), splits[0])
     return finder.find(name, option), sign.replace("==", "="), value
 
 
 def meets(layout: Layout, name: str, sign: str, values: list[str], reading: Reading, option: str) -> Array:
-    column = layout.columns[name]
     if sign not in _ORDERS:
-        levels = Levels.of(layout.body, column, reading).unified()
+        levels = Levels.of(layout.body, layout.columns[name], for_column(reading, name)).unified()
+        if (sign, values) == ("!=", [""]):
+            return levels.codes >= 0
         found = [index for value in values for index in _indices(value, levels.names, name, option)]
         return np.isin(levels.codes, found) == (sign == "=")
     try:
@@ -71,9 +116,7 @@ def meets(layout: Layout, name: str, sign: str, values: list[str], reading: Read
         raise InputError(
             Note("bad_value", text, columns=[name], sign=sign, option=Option(option), value=quoted(values[0]))
         ) from None
-    numbers = read_numbers(layout.body, reading)
-    numbers.check(layout.body, column, name)
-    return _ORDERS[sign](numbers.values[column], bound)
+    return _ORDERS[sign](_numbers(layout, name, reading), bound)
 
 
 def merges(given: Sequence[str], levels: list[str], target: str) -> dict[str, str]:
@@ -106,14 +149,14 @@ def relabelled(labels: Levels, merged: Mapping[str, str]) -> Levels:
     return labels.renamed(new)
 
 
-def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Note]:
+def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Message]:
     for new in dict.fromkeys(merged.values()):
         old = [level for level in labels.names if merged.get(level, level) == new]
         rows = counted(int(np.isin(labels.codes, [labels.names.index(level) for level in old]).sum()), "row")
         yield Note("merged", "The class {new} is {old}: {rows}.", new=quoted(new), old=listed(old, 12), rows=rows)
 
 
-def of_classes(labels: Levels, classes: Sequence[str], target: str, notes: list[str]) -> Array:
+def of_classes(labels: Levels, classes: Sequence[str], target: str, notes: list[Message]) -> Array:
     """A mask of the rows."""
     wanted = [index for one in classes for index in _indices(one, labels.names, target, "classes")]
     if not wanted:
@@ -131,7 +174,5 @@ def _indices(text: str, levels: list[str], column: str, option: str) -> list[int
         if min(found := [index_among(part.strip(), levels) for part in parts]) >= 0:
             return found
     message, remedy = "{column} has no level {text} for {option}.", "Its levels are {levels}."
-    facts = {"column": quoted(column), "option": Option(option), "levels": listed(levels, _MOST_LISTED)}
-    raise InputError(
-        Note("no_such_level", message, remedy, columns=[column], warning=False, text=quoted(text), **facts)
-    )
+    facts: dict[str, Any] = {"column": quoted(column), "option": Option(option), "levels": listed(levels, _MOST_LISTED)}
+    raise InputError(Note("no_such_level", message, remedy, columns=[column], text=quoted(text), **facts))

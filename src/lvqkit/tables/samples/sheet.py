@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Note, listed, quoted
+from lvqkit._base.notes import Note, Option, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.numbers import read_numbers
@@ -38,7 +39,11 @@ class Join:
         if self.rival is not None:
             text = "The sheet's columns {names} both match the samples, and give them different rows."
             remedy = "Name the right one with {@sample_key}."
-            raise InputError(Note("ambiguous_key", text, remedy, names=listed([self.key, self.rival])))
+            raise InputError(
+                Note(
+                    "ambiguous_key", text, remedy, answers=[Option("sample_key")], names=listed([self.key, self.rival])
+                )
+            )
         if self.match.rivals is None:
             return
         (name, key), (other_name, other_key) = self.match.rivals
@@ -48,11 +53,11 @@ class Join:
         if len(set(names)) > 1:
             remedy += "; if each has several columns, give the words that mark the right ones as {@block}"
         elif len(names) > 1:
-            remedy = "Give each sample a name of its own; if the table has a row for each measurement, pass {@long}"
+            remedy = "Give each sample a name of its own; if the table has a row for each measurement, {pass} {@long}"
         text = "The match is ambiguous: the table has {names} where the sheet's {key} has {keys}."
-        facts = {"names": " and ".join(map(quoted, names)), "keys": " and ".join(map(quoted, keys))}
+        facts: dict[str, Any] = {"names": " and ".join(map(quoted, names)), "keys": " and ".join(map(quoted, keys))}
         raise InputError(
-            Note("ambiguous_sample", text, remedy + ".", columns=(), warning=False, key=quoted(self.key), **facts)
+            Note("ambiguous_sample", text, remedy + ".", answers=[Option("long")], key=quoted(self.key), **facts)
         )
 
 
@@ -113,7 +118,9 @@ class Sheet:
         text += "The table has {shown}; the sheet's {key} has {keys}."
         remedy = "Give the samples the same names in both. A column of plain numbers may need {@sample_key}."
         keys = listed(columns[key].written, 3)
-        return InputError(Note("no_match", text, remedy, shown=shown, key=quoted(key), keys=keys))
+        return InputError(
+            Note("no_match", text, remedy, answers=[Option("sample_key")], shown=shown, key=quoted(key), keys=keys)
+        )
 
     def cells(self, names: list[str], rows: Array, reading: Reading) -> Grid:
         """These columns in these rows, blank for -1. Fractions become numbers here, since the table may have another

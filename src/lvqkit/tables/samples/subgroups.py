@@ -1,14 +1,16 @@
 """The subgroups of the rows: the levels of a column, or the two sides of a condition."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Note, counted, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option, counted, quoted
 from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.cells.spellings import for_column
+from lvqkit.tables.checks.label_leaks import is_of_other_classes
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.layout import Layout
@@ -18,7 +20,7 @@ from lvqkit.tables.samples.contrasts import SIGN, condition, meets
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
-def read_subgroups(layout: Layout, given: Sequence[str], reading: Reading, notes: list[str]) -> dict[str, Array]:
+def read_subgroups(layout: Layout, given: Sequence[str], reading: Reading, notes: list[Message]) -> dict[str, Array]:
     """For each, the level of each row, or an empty text."""
     found = {}
     for text in given:
@@ -37,16 +39,21 @@ def read_subgroups(layout: Layout, given: Sequence[str], reading: Reading, notes
     return found
 
 
-def stages(layout: Layout, given: Sequence[str], y: Array, reading: Reading) -> Iterator[Guess]:
-    """The subgroups' columns that describe one class: the others have them empty, or have a level of their own."""
-    for name in dict.fromkeys(_parts(text, Finder(layout))[0] for text in given):
+def stages(layout: Layout, given: Sequence[str], y: Array, reading: Reading) -> Iterator[Message]:
+    """Guess that a subgroup's column is no feature if a class has it empty, or has one level that is its own."""
+    classes = np.unique(y, return_inverse=True)[1]
+    for name in subgroup_columns(layout, given):
         codes = _levels(layout, name, reading).codes
-        own_codes = [np.unique(codes[y == label]) for label in np.unique(y)]
+        own_codes = [np.unique(codes[classes == c]) for c in range(classes.max() + 1)]
         is_empty = any((own == [-1]).all() for own in own_codes)
         is_apart = any(len(own) == 1 and len(np.unique(y[codes == own[0]])) == 1 for own in own_codes)
-        if is_empty or is_apart:
+        if is_empty or is_apart or is_of_other_classes(np.where(codes < 0, np.nan, codes), classes, is_named=True):
             text = "{name} is no feature, since it is not recorded for a whole class."
-            yield Guess("left_out", text, columns=[name], name=quoted(name))
+            yield Guess("left_out", text, columns=[name], answers=[Option("keep", name)], name=quoted(name))
+
+
+def subgroup_columns(layout: Layout, given: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(_parts(text, Finder(layout))[0] for text in given))
 
 
 def _parts(text: str, finder: Finder) -> tuple[str, str, str]:
@@ -63,5 +70,10 @@ def _check_count(name: str, levels: Levels) -> None:
     if not 0 < len(levels.names) <= MOST_LEVELS:
         text = "{name} has {count:,} different values, and {@subgroup} takes from 1 to {most}."
         remedy = "Cut a measurement in two, as with {@subgroup=example}."
-        facts = {"name": quoted(name), "count": len(levels.names), "most": MOST_LEVELS, "example": f"{name}>=65"}
-        raise InputError(Note("bad_subgroup", text, remedy, columns=[name], warning=False, **facts))
+        facts: dict[str, Any] = {
+            "name": quoted(name),
+            "count": len(levels.names),
+            "most": MOST_LEVELS,
+            "example": f"{name}>=65",
+        }
+        raise InputError(Note("bad_subgroup", text, remedy, answers=[Option("subgroup")], columns=[name], **facts))

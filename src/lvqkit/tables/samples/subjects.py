@@ -1,13 +1,12 @@
 """Which rows are of one subject, as far as the table's names tell. A split between them would flatter the score."""
 
 import re
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Guess, Note, Question, listed, quoted
-from lvqkit.tables.cells import kinds
+from lvqkit._base.notes import Guess, Message, Option, Question, quoted
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading
@@ -25,16 +24,20 @@ _AFFIXES = [
         r"^(rep(licate)?|visit|run|r|v|t)[-_. ]?\d+[-_. ]",
     )
 ]
-OR_INDEPENDENT = " If each row is a subject of its own, pass {@independent_rows=True}."
+_BEFORE_A_NUMBER = re.compile(r"^.*\D(?=\d+$)")  # as in saliva_pre_1 and saliva_post_1
+_OF_A_VISIT = re.compile(r"(?i)(?<![a-z])(pre|post|before|after|baseline|tumou?r|adjacent|left|right)(?![a-z])")
+_RESTARTS = 0.3  # of the subjects, whose number another centre has too
+INDEPENDENT = Option("independent_rows", True)
+OR_INDEPENDENT = " If each row is a subject of its own, {pass} {@independent_rows}."
 
 
-def named_subjects(layout: Layout, candidates: list[str], reading: Reading) -> dict[str, Levels]:
-    """The columns that are named for a person or a sample and whose values repeat, with the likeliest first."""
+def named_subjects(layout: Layout, people: list[str], samples: list[str], reading: Reading) -> dict[str, Levels]:
+    """The columns that are named for people, or else for samples, and whose values repeat. The likeliest is first."""
     found: dict[str, Levels] = {}
-    for is_named in (kinds.named_as_person, kinds.named_as_sample):
-        for name in [name for name in candidates if is_named(name)][:_LOOKED_AT]:
+    for names in (people, samples):
+        for name in names[:_LOOKED_AT]:
             levels = Levels.of(layout.body, layout.columns[name], reading).unified()
-            if _could_name_subjects(levels, is_person=is_named is kinds.named_as_person):
+            if _could_name_subjects(levels, is_person=names is people):
                 found[name] = levels
         if found:
             break
@@ -51,62 +54,53 @@ def _could_name_subjects(levels: Levels, is_person: bool) -> bool:
     return count >= (_FEWEST if all(re.search(r"\d|^.$", level) for level in levels.names) else 2 * _FEWEST)
 
 
-def subject_finding(subjects: dict[str, Levels], n_rows: int) -> Note:
+def subject_finding(subjects: dict[str, Levels], n_rows: int) -> Message:
     """A guess if one of these columns clearly names the subjects, and else a question."""
     (name, levels), *others = subjects.items()
-    facts = {"shown": quoted(name), "name": name, "count": len(levels.names), "n_rows": n_rows}
-    text = "{shown} has {count:,} values in {n_rows:,} rows"
+    values: dict[str, Any] = {"name": quoted(name), "count": len(levels.names), "n_rows": n_rows}
     if rivals := [other for other, own in others if not is_within(own.codes, levels.codes)]:
+        text = "{name} has {count:,} values in {n_rows:,} rows, and {rival} repeats otherwise."
         remedy = "Name the column of the subjects with {@groups}." + OR_INDEPENDENT
         return Question(
-            "subjects",
-            text + ", and {rival} repeats otherwise.",
-            remedy,
-            columns=(),
-            warning=False,
-            rival=quoted(rivals[0]),
-            **facts,
+            "subjects", text, remedy, answers=[Option("groups"), INDEPENDENT], rival=quoted(rivals[0]), **values
         )
     if (levels.codes < 0).any():
+        text = "{name} has {count:,} values in {n_rows:,} rows, and some empty cells."
         remedy = "If it names the subjects, fill it in." + OR_INDEPENDENT
-        return Question("subjects", text + ", and some empty cells.", remedy, columns=(), warning=False, **facts)
-    text += ", so rows that share one are kept together ({@independent_rows})."
-    return Guess("groups", text, columns=[name], warning=False, **facts)
+        return Question("subjects", text, remedy, answers=[INDEPENDENT], **values)
+    text = "{name} has {count:,} values in {n_rows:,} rows, so rows that share one are kept together."
+    return Guess("groups", text, columns=[name], answers=[INDEPENDENT], **values)
 
 
-def other_repeats(layout: Layout, identifiers: list[str], y: Array, reading: Reading) -> Iterator[Question]:
-    """Identifiers that repeat, wholly or in their stems, within the classes."""
-    for name in identifiers[:_LOOKED_AT]:
-        levels = Levels.of(layout.body, layout.columns[name], reading)
-        if _are_subjects(levels, y):
-            text = (
-                "Are rows that share a value of {shown} from one subject? It has {count:,} values in {n_rows:,} rows."
-            )
-            examples = ""
-        elif (stems := stems_of(levels)) is not None and _are_subjects(stems, y):
-            text = "Are rows such as {examples} in {shown} from one subject?"
-            commonest = np.bincount(stems.codes[stems.codes >= 0]).argmax()
-            examples = listed([levels.names[code] for code in levels.codes[stems.codes == commonest][:2]])
-        else:
-            continue
-        remedy = "If so, pass {@groups=name}." + OR_INDEPENDENT
-        count = len(levels.names)
-        yield Question(
-            "subjects", text, remedy, shown=quoted(name), name=name, count=count, n_rows=len(y), examples=examples
-        )
-        return
-
-
-def stems_of(levels: Levels) -> Levels | None:
+def stems_of(levels: Levels, classes: Array | None) -> Levels | None:
     """The names without what tells a subject's rows apart, if that leaves many small groups."""
     if len(levels.names) < _FEWEST_UNNAMED or all(re.fullmatch(r"-?\d+", name) for name in levels.names[:100]):
         return None
-    for affix in _AFFIXES:
+    for affix in (*_AFFIXES, _BEFORE_A_NUMBER):
         stems = levels.renamed([affix.sub("", name) or name for name in levels.names])
         sizes = np.bincount(stems.codes[stems.codes >= 0])
-        if _FEWEST_UNNAMED <= len(sizes) <= 0.85 * len(levels.names) and np.median(sizes) <= _MOST_ROWS:
+        if not _FEWEST_UNNAMED <= len(sizes) <= 0.85 * len(levels.names) or np.median(sizes) > _MOST_ROWS:
+            continue
+        if affix is not _BEFORE_A_NUMBER or (classes is not None and are_pairs(stems, classes)):
             return stems
     return None
+
+
+def subject_stems(levels: Levels, classes: Array | None) -> Levels | None:
+    """The stems of a column that names rows rather than subjects. A few names that are typed twice do not hide that."""
+    n_filled = int((levels.codes >= 0).sum())
+    stems = stems_of(levels, classes) if len(levels.names) > 0.85 * n_filled else None
+    if stems is None or len(levels.names) == n_filled:
+        return stems
+    return stems if classes is not None and (are_subjects(stems, classes) or are_pairs(stems, classes)) else None
+
+
+def counts_within_classes(levels: Levels) -> bool:
+    """Whether names end with a number that may restart in each class, as case_1 and control_1 do."""
+    names = levels.names[:: max(1, len(levels.names) // 100)]
+    prefixes = {_BEFORE_A_NUMBER.match(name) and re.sub(r"\d+$", "", name) for name in names}
+    are_visits = all(prefix and _OF_A_VISIT.search(prefix) for prefix in prefixes)
+    return None not in prefixes and len(prefixes) <= _FEWEST_UNNAMED and not are_visits
 
 
 def possible_stems(name: str) -> set[str]:
@@ -119,12 +113,34 @@ def is_within(fine: Array, coarse: Array) -> bool:
     return len(np.unique(np.c_[fine, coarse][known], axis=0)) == len(np.unique(fine[known]))
 
 
-def _are_subjects(levels: Levels, y: Array) -> bool:
+def are_subjects(levels: Levels, classes: Array) -> bool:
     """Whether the repeats nearly always share their class, as batches and sites do not."""
     known = levels.codes >= 0
     codes = levels.codes[known]
-    classes = np.unique(y[known], return_inverse=True)[1]
     n_repeats = len(codes) - len(np.unique(codes))
-    n_mixed = len(np.unique(np.c_[codes, classes], axis=0)) - len(np.unique(codes))
-    is_many = len(levels.names) >= max(_FEWEST_UNNAMED, 2 * len(np.unique(classes)))
+    n_mixed = len(np.unique(np.c_[codes, classes[known]], axis=0)) - len(np.unique(codes))
+    is_many = len(levels.names) >= max(_FEWEST_UNNAMED, 2 * len(np.unique(classes[known])))
     return is_many and n_repeats >= max(5, 0.1 * len(codes)) and n_mixed <= 0.05 * n_repeats
+
+
+def are_pairs(levels: Levels, classes: Array) -> bool:
+    """Whether most rows are in sets that have one row in each of several classes."""
+    known = (levels.codes >= 0) & (classes >= 0)
+    codes = levels.codes[known]
+    sizes = np.bincount(codes)
+    n_classes = np.bincount(np.unique(np.c_[codes, classes[known]], axis=0)[:, 0])
+    is_pair = (sizes > 1) & (n_classes == sizes)
+    # By chance, half of all pairs of rows have two classes.
+    is_regular = is_pair.sum() >= max(_FEWEST_UNNAMED, 0.9 * (sizes > 1).sum())
+    return bool(is_regular and sizes[is_pair].sum() >= 0.4 * len(codes))
+
+
+def within_centres(subjects: Array, centres: Array, y: Array) -> Array | None:
+    """The subjects by centre and number, if each centre numbers its own. One who is at two centres has one class."""
+    codes = np.column_stack([np.unique(own, return_inverse=True)[1] for own in (subjects, centres, y)])
+    n_centres = np.bincount(np.unique(codes[:, :2], axis=0)[:, 0])
+    n_classes = np.bincount(np.unique(codes[:, [0, 2]], axis=0)[:, 0])
+    is_shared = n_centres > 1
+    if n_centres[is_shared].sum() < _RESTARTS * n_centres.sum() or np.mean(n_classes[is_shared] > 1) < 0.1:
+        return None
+    return np.array([f"{centre}: {subject}" for centre, subject in zip(centres, subjects, strict=True)])

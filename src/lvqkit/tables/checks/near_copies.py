@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Note, Question
-from lvqkit.plan.options import Plan
-from lvqkit.tables.samples.subjects import OR_INDEPENDENT
-from lvqkit.tables.table import Table
+from lvqkit._base.notes import Message, Option, Question
+from lvqkit.tables.checks.base import Column, Samples
+from lvqkit.tables.checks.labels import MOST_CLASSES
+from lvqkit.tables.samples.subjects import INDEPENDENT, OR_INDEPENDENT
 
 _FEWEST_ROWS = 20
 _MOST_COLUMNS, _MOST_ASKED = 400, 400  # the rows whose neighbours are found, so that the time is linear
@@ -18,19 +17,19 @@ _ONE_STEP, _ALL_STEPS = 1.35, 1.02  # times the step that is usual further out
 _AGREEMENT = 0.55  # with the nearest row's class, beyond chance
 
 
-def near_copies(plan: Plan, table: Table) -> Iterator[Note]:
-    has_groups = table.groups is not None and len(np.unique(table.groups)) < len(table.groups)
-    is_asked = any(question.code in ("subjects", "looks_long") for question in table.questions)
-    if plan.independent_rows or has_groups or is_asked or len(table.X) < _FEWEST_ROWS:
+def near_copies(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Ask whether subjects were measured several times, if the rows look so."""
+    rows = np.delete(np.arange(len(samples.X)), samples.copies)
+    if not samples.may_hide_repeats or len(rows) < _FEWEST_ROWS or not 1 < len(samples.labels) <= MOST_CLASSES:
         return
-    if (pair := tight_pair(table.X, np.unique(table.y, return_inverse=True)[1])) is not None:
-        text = (
-            "Were some subjects measured more than once? Many rows have near-copies in their class, as {first} and "
-            "{second} are, and the score would be too good."
-        )
-        remedy = "If so, add a column that names the subject, and pass it as {@groups}." + OR_INDEPENDENT
-        first, second = (table._row_name(row).lower() for row in pair)
-        yield Question("near_copies", text, remedy, first=first, second=second)
+    some = np.unique(np.linspace(0, samples.X.shape[1] - 1, _MOST_COLUMNS).astype(int))
+    pair = tight_pair(samples.X[np.ix_(rows, some)], samples.classes[rows])
+    if pair is not None:
+        text = "Were some subjects measured more than once? Many rows have near-copies in their class, as {first} and "
+        text += "{second} are, and the score would be too good."
+        remedy = "If so, add a column that names the subject, and give it as {@groups}." + OR_INDEPENDENT
+        first, second = (samples.origin.place(rows[row]) for row in pair)
+        yield Question("near_copies", text, remedy, answers=[Option("groups"), INDEPENDENT], first=first, second=second)
 
 
 def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
@@ -39,7 +38,7 @@ def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
     Among independent rows, k times the step in log distance from the k-th neighbour to the next has the same mean for
     every k, whatever their dimension (Levina and Bickel 2004). Beyond a subject's last row the step is larger.
     """
-    scores = _normal_scores(X[:, np.unique(np.linspace(0, X.shape[1] - 1, _MOST_COLUMNS).astype(int))])
+    scores = _normal_scores(X)
     means = np.array([scores[y == c].mean(axis=0) for c in range(y.max() + 1)])
     asked = np.unique(np.linspace(0, len(y) - 1, _MOST_ASKED).astype(int))
     neighbours, squares = _nearest(scores - means[y], asked)
@@ -63,6 +62,8 @@ def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
 
 def _normal_scores(X: Array) -> Array:
     """Ties are broken and gaps are filled at random, so that coarse columns make no rows alike."""
+    from scipy import special  # not at the top, since predicting needs no SciPy
+
     rng = np.random.default_rng(0)
     ranks = np.lexsort((rng.random(X.shape), X), axis=0).argsort(axis=0)
     gaps = np.isnan(X)

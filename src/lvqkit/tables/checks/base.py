@@ -1,0 +1,115 @@
+"""What a check is given: columns with their roles, and what is known of the rows."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Message, Option
+from lvqkit.tables.columns.levels import Levels
+from lvqkit.tables.options import TableOptions
+from lvqkit.tables.samples.origin import Origin
+
+NARROW = 100  # columns; among more, an odd pattern turns up by chance
+_TRIVIAL_GROUPS = 0.85  # groups for each row, above which they hold hardly any repeats
+
+
+class Role(Enum):
+    """What a column is used for. One with two uses, such as a feature and a subgroup, is checked in each."""
+
+    TARGET = auto()
+    FEATURE = auto()
+    CLINICAL = auto()
+    COVARIATE = auto()
+    DIVISOR = auto()
+    CONDITION = auto()  # of `where`; its values are those of all rows of the file
+    SUBGROUP = auto()
+    IDENTIFIER = auto()
+    BOOKKEEPING = auto()  # that an instrument wrote
+    UNUSED = auto()
+    INPUT = auto()  # of a finished model, in a cohort or in new rows
+    SPARE = auto()  # beside those, and not read by the model
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str  # as an option takes it
+    title: str  # as its own file has it
+    role: Role
+    numbers: Array | None  # NaN is a gap; None for text
+    read_levels: Callable[[], Levels]
+    file: str | None = None
+    options: frozenset[str] = frozenset()  # in which the user has named it
+    trained_range: list[float] | None = None  # of an input
+
+    @cached_property
+    def levels(self) -> Levels:
+        """The column as text, also if it holds numbers."""
+        return self.read_levels()
+
+    @cached_property
+    def values(self) -> Array:
+        """Its numbers, or else the codes of its levels."""
+        if self.numbers is not None:
+            return self.numbers
+        return np.where(self.levels.codes < 0, np.nan, self.levels.codes)
+
+    @property
+    def is_text(self) -> bool:
+        return self.numbers is None
+
+    @property
+    def is_feature(self) -> bool:
+        return self.role in (Role.FEATURE, Role.CLINICAL)
+
+    @property
+    def is_vouched_for(self) -> bool:
+        """Whether the user has said that it is a marker, whatever it looks like."""
+        return "keep" in self.options
+
+    def answers(self, *options: str) -> list[Option]:
+        """Giving this column to each of these options."""
+        return [Option(option, self.name) for option in options]
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The rows that a study or a model will use."""
+
+    X: Array  # rows x measurements
+    y: Array | None
+    groups: Array | None
+    origin: Origin
+    options: TableOptions
+    copies: Array  # the rows that repeat an earlier one exactly
+
+    @cached_property
+    def labels(self) -> Array:
+        assert self.y is not None
+        return np.unique(self.y)
+
+    @cached_property
+    def classes(self) -> Array:
+        """Each row's index into `labels`."""
+        assert self.y is not None
+        return np.searchsorted(self.labels, self.y)
+
+    @property
+    def may_hide_repeats(self) -> bool:
+        """Whether nothing yet says which rows are of one subject. One name that is typed twice does not."""
+        if self.options.independent_rows:
+            return False
+        return self.groups is None or len(np.unique(self.groups)) > _TRIVIAL_GROUPS * len(self.groups)
+
+
+@dataclass(frozen=True)
+class Check:
+    """A hazard, and the roles in which a column can carry it. It never asks which file a column came from."""
+
+    find: Callable[[list[Column], Samples], Iterable[Message]]
+    roles: tuple[Role, ...]
+    needs_labels: bool = True
+    unless: tuple[str, ...] = ()  # the codes of open questions whose answer would settle this too

@@ -1,0 +1,135 @@
+"""A follow-up time beside a yes/no outcome. It ends with the event, and so passes for the best marker."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Message, Note, Question, counted, quoted
+from lvqkit.tables.cells.kinds import words
+from lvqkit.tables.checks.association import association, most_telling
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
+
+_UNIT = r"(time|days?|weeks?|months?|years?|yrs?|mos?|duration|period|(?<= )[dwmyt])"
+_ENDPOINT = r"(follow ?up|fu|fup|surv(ival)?|os|pfs|dfs|rfs|efs|dmfs|dss|css|mfs|pfi|dfi|ttp|tte|nachbeobachtung\w*)"
+_EVENT = r"(death|event|relapse|recurrence|progression|metastasis|failure|censor\w*|last \w+( \w+)?)"
+_FOLLOW_UP = re.compile(
+    rf"(\w+ ){{0,3}}{_ENDPOINT}( ?(in )?{_UNIT})+|(\w+ ){{0,3}}(follow ?up|survival|ttp|tte)|(os|pfs|dfs|rfs|efs|dmfs)"
+    rf"|({_UNIT}|t) (of )?{_ENDPOINT}|({_UNIT}|t) ?(to|until|till|2) ?{_EVENT}( \w+)?|{_EVENT} ?{_UNIT}( {_UNIT})?"
+    r"|len ?fol|(observation|obs) ?(time|period)|überlebenszeit"
+)
+_SOME_TIME = re.compile(rf"(n )?(time|days|weeks|months|years|duration|t|[rdsf] ?time)( (in )?{_UNIT})?")
+_HINT = re.compile(
+    r"(?i)time|day|week|month|year|yr|dur|period|fol|fu|surv|zeit|beob|death|event|relap|recur|progr|metast|fail|censor"
+    r"|os|[pdrem]fs|[dc]ss|[pd]fi|tt[pe]|\bt\b"
+)
+_EVENT_OUTCOME = re.compile(
+    r"\b(dea(th|d)|died|deceased|alive|living|mortality|event|relapsed?|recurr\w+|progress\w+|surviv\w+|censor\w*"
+    r"|vital|fustat|fstat|os|pfs|dfs|rfs)\b"
+)
+_CHANCE = 0.01  # for all columns together
+_FEWEST_TIMES = 10
+_MOST_ALIKE = 2  # columns of that shape; more are a kind of measurement
+
+
+def follow_up_times(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Ask about columns that are named as a follow-up time, or that end with the event as one does."""
+    if not 2 <= len(samples.labels) <= 3:  # a third level may be a competing event
+        return
+    numeric = [column for column in columns if column.numbers is not None and not column.is_vouched_for]
+    is_event = _names_an_event(samples)
+    named = [column for column in numeric if _HINT.search(column.title) and _is_named(column, samples, is_event)]
+    for column in named or _by_shape(numeric, samples, is_event):
+        n_early = _left_early(column.values, samples.classes)
+        if "drop" in column.options:
+            if n_early and is_event:
+                yield _censored_warning(column, n_early)
+        elif column.role is not Role.UNUSED or (n_early and is_event):
+            yield _question(column)
+
+
+def _question(column: Column) -> Message:
+    text = "Is {name} the time for which each subject was followed? It ends with the event, so it would pass for a "
+    text += "marker, and those who left early would count as free of the event."
+    remedy = "If so, make the outcome the event by one fixed time, leave out those who left sooner without it, and "
+    remedy += "{pass} {@drop}. If it is known when the sample is taken, {pass} {@keep}."
+    answers = column.answers("drop", "keep")
+    return Question("follow_up", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
+
+
+def _censored_warning(column: Column, n_early: int) -> Message:
+    text = "By {name}, {count} without the event left while events were still common, and count as free of it."
+    remedy = "For a sound yes/no outcome, take the event by one fixed time, and leave out those who left sooner."
+    values: dict[str, Any] = {"name": quoted(column.name), "count": counted(n_early, "subject")}
+    return Note("censored", text, remedy, columns=[column.name], warning=True, **values)
+
+
+def _names_an_event(samples: Samples) -> bool:
+    names = [str(samples.options.target), *map(str, samples.labels.tolist())]
+    is_coded_status = words(names[0]) == "status" and samples.labels.dtype.kind == "i"
+    return is_coded_status or any(_EVENT_OUTCOME.search(words(name)) for name in names)
+
+
+def _is_named(column: Column, samples: Samples, is_event: bool) -> bool:
+    """A plain "time" may be that of a visit or of clotting, unless the outcome speaks for a follow-up."""
+    if not _could_be_times(column.values):
+        return False
+    if _FOLLOW_UP.fullmatch(words(column.title)):
+        return True
+    if not _SOME_TIME.fullmatch(words(column.title)):
+        return False
+    return is_event or association(column.values, samples.classes).p_value < _CHANCE
+
+
+def _could_be_times(values: Array) -> bool:
+    distinct = np.unique(values[~np.isnan(values)])
+    return len(distinct) >= _FEWEST_TIMES and bool(distinct[0] >= 0)
+
+
+def _by_shape(columns: list[Column], samples: Samples, is_event: bool) -> list[Column]:
+    if len(samples.labels) != 2:
+        return []
+    likely = [columns[i] for i in most_telling([column.values for column in columns], samples.classes, NARROW)]
+    shaped = [column for column in likely if _ends_with_event(column.values, samples.classes, is_event)]
+    if len(shaped) > _MOST_ALIKE:
+        return []
+    level = _CHANCE / max(len(columns), 1)
+    return [column for column in shaped if association(column.values, samples.classes).p_value < level]
+
+
+def _ends_with_event(values: Array, classes: Array, is_event: bool) -> bool:
+    """Whether one class's values start near zero and thin out, while the other's run up to a sharp end.
+
+    Events begin at once, and the end of a study cuts all other times off. A marker has a tail there instead: beyond
+    its third quartile a normal one reaches as far as its middle half is wide, and an even spread half as far.
+    """
+    if not _could_be_times(values):
+        return False
+    events, others = _events_and_others(values, classes)
+    if min(len(events), len(others)) < _FEWEST_TIMES:
+        return False
+    first, middle, third, end = np.quantile(others, [0.25, 0.5, 0.75, 0.98])
+    early, typical, late = np.quantile(events, [0.1, 0.5, 0.98])
+    starts_at_once = early < 0.15 * end and typical < 0.5 * end and np.mean(events == 0) < 0.1
+    # The more else speaks for a follow-up, the softer its end may be.
+    reach = 1.5 if is_event else 1.3 if middle > 3 * typical else 0.85
+    is_cut_off = end - third <= reach * (third - first) and np.nanmax(values) < 1.4 * end and late > 0.5 * end
+    thins_out = late - typical > 1.3 * (typical - events.min()) or first > 0.9 * end
+    is_a_share = end <= 1 or 90 < end < 100
+    is_plain = is_event or (thins_out and not is_a_share)
+    return bool(starts_at_once and is_cut_off and middle > 1.5 * typical and is_plain)
+
+
+def _events_and_others(values: Array, classes: Array) -> tuple[Array, Array]:
+    """The times of the class with the shortest, and those of the class with the longest."""
+    parts = [values[(classes == c) & ~np.isnan(values)] for c in range(classes.max() + 1)]
+    parts.sort(key=lambda part: np.median(part) if len(part) else np.inf)
+    return parts[0], parts[-1]
+
+
+def _left_early(values: Array, classes: Array) -> int:
+    """How many without the event were followed for less time than nine in ten of the events took."""
+    events, others = _events_and_others(values, classes)
+    return int((others < np.quantile(events, 0.9)).sum()) if len(events) else 0

@@ -1,0 +1,68 @@
+"""A message is true, and is given only where a user can act on it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lvqkit import analyze, read_table
+from support import asked, doubts, noise, resolved, said
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+ROW = np.arange(120)
+ILL = ROW % 2 == 1
+RNG = np.random.default_rng(0)
+
+
+def test_an_unclassified_taxon_is_no_earlier_call():
+    assert not asked(noise().assign(Lachnospiraceae_unclassified=np.exp(RNG.normal(size=120) + 1.6 * ILL)))
+
+
+def test_a_kept_score_is_said_to_separate_only_if_it_does():
+    frame = noise().assign(predicted_risk=1 / (1 + np.exp(-RNG.normal(size=120) - 1.8 * ILL)))
+    assert asked(frame) == ["earlier_call"] and not doubts(resolved(frame, keep="predicted_risk").table)
+
+
+def test_five_patients_of_one_age_are_no_filled_in_gaps():
+    ages = RNG.uniform(30, 80, 120).round(3)
+    assert not said(resolved(noise().assign(age=np.where(ROW < 5, 56.569, ages))).table, "fill_values")
+    assert said(resolved(noise().assign(age=np.where(ROW < 5, 15.5, ages))).table, "fill_values")
+
+
+def test_a_slip_in_a_narrow_range_is_named_and_a_long_tail_is_not():
+    sodium = np.where(ROW == 9, 4.5, RNG.integers(114, 149, 120))
+    abundances = pd.DataFrame(np.exp(2 * RNG.normal(size=(120, 60)))).add_prefix("taxon")
+    (slip,) = said(read_table(abundances.assign(sodium=sodium)), "lone_value")
+    assert slip.columns == ("sodium",)
+
+
+@pytest.mark.parametrize("options", [{}, {"groups": "patient_id"}])
+def test_patient_numbers_may_start_again_at_each_hospital(options):
+    frame = noise().assign(hospital=np.array(["A", "B", "C"])[ROW // 40], patient_id=ROW % 40 + 1)
+    found = resolved(frame.assign(label=RNG.permutation(frame["label"])), **options)
+    assert not found.questions and not found.plan.paired and len(set(found.table.groups)) == 120
+
+
+def test_a_patient_who_moved_between_hospitals_is_still_a_question():
+    frame = noise().assign(hospital=np.array(["A", "B", "C"])[ROW // 40], patient_id=np.where(ROW == 80, 0, ROW))
+    assert asked(frame) == ["subject_in_centres"]
+
+
+def test_a_sweep_runs_on_the_example(command):
+    command("example", ".")
+    flags = ["--samples=samples.csv", "--target=diagnosis", "--splits=2", "--eta=0.1", "--jobs=1", "--out=out"]
+    assert command("sweep", "metabolites.csv", *flags).code == 0
+
+
+def test_an_ordinary_run_says_nothing_of_commas_or_of_spread():
+    frame = noise(n_features=12)
+    frame.iloc[:, :12] = (
+        10 + (frame.iloc[:, :12] - 10) * (1 + ILL[:, None]) + 2 * np.outer(ILL, np.arange(12) < 2) * [1, -1, *[0] * 10]
+    )
+    frame.to_csv("t.csv", index=False)
+    result = analyze("t.csv", "label", folds=2, jobs=1).to_dict()
+    assert not [text for text in result["notes"] + result["warnings"] if "commas" in text or "LGMLVQ" in text]
+
+
+def test_a_gap_in_a_category_counts_once():
+    frame = noise().assign(colour=np.where(ILL & (ROW % 5 < 2), None, np.array(list("abcdefgh"))[ROW // 2 % 8]))
+    assert resolved(frame).overview.gaps.max() == 1
