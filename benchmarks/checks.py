@@ -16,6 +16,7 @@ from lvqkit.plan.resolving import resolve
 from lvqkit.tables.read import layout_of
 
 FIRST = 10_000  # the seeds below this were used to set the checks' thresholds
+ROADS = ("one table", "a sheet", "assays", "covariates")
 NAMINGS = ("a column", "a stem", "nothing")
 
 
@@ -45,13 +46,76 @@ def repeats(_: Path) -> None:
     print_table(["100 noise studies; subject named by", *kinds], rows)
 
 
-def needless(_: Path) -> None:
-    def n_questions(seed: int) -> int:
-        return len(resolve(Plan(data=frame_of(*independent(FIRST + 2 + seed)), target="label")).questions)
+def ordinary_study(seed: int) -> Plan:
+    """Independent rows with a chart beside them: as one table, with a sheet, as two assays, or with covariates."""
+    X, y = independent(seed)
+    rng = np.random.default_rng(seed)
+    n = len(y)
+    within_class = np.where(y == 1, np.cumsum(y), np.cumsum(1 - y))
+    names = [
+        [f"S{row:03}" for row in range(n)],
+        [f"{['ctrl', 'case'][label]}_{number}" for label, number in zip(y, within_class, strict=True)],
+    ][rng.integers(2)]
+    chart = pl.DataFrame(
+        {
+            "sample": names,
+            "label": np.array(["control", "case"])[y],
+            "age": rng.normal(58 + 5 * y, 10).round(),
+            "sex": np.where(rng.random(n) < 0.45 + 0.1 * y, "m", "f"),
+            "bmi": np.where(rng.random(n) < 0.1, np.nan, rng.normal(26, 4, n).round(1)),
+            "smoker": rng.choice(["never", "former", "current"], n),
+        }
+    )
+    table = frame_of(X, y).drop("label").with_columns(sample=chart["sample"])
+    sheet = chart.with_columns(
+        batch=pl.Series(rng.integers(1, 4, n)),
+        site=pl.Series(rng.choice(["north", "south"], n)),
+        stage=pl.Series(np.where(y, rng.choice(["I", "II", "III"], n), "")),
+    )
+    halves = {"a": table.select(*table.columns[:-1:2], "sample"), "b": table.select(*table.columns[1:-1:2], "sample")}
+    return [
+        Plan(data=table.join(chart, on="sample"), target="label"),
+        Plan(data=table, samples=sheet, target="label", clinical=("age", "sex")),
+        Plan(data=sheet, assay=halves, target="label"),
+        Plan(data=table, samples=sheet, target="label", adjust=("age", "sex"), subgroup="stage"),
+    ][seed // len(KINDS) % len(ROADS)]
 
-    asked = in_runs(n_questions, 200) > 0
+
+def needless(_: Path) -> None:
+    def questions(seed: int) -> str:
+        return " ".join(question.code for question in resolve(ordinary_study(FIRST + 1016 + seed)).questions)
+
+    asked = in_runs(questions, 200)
+    roads = (FIRST + 1016 + np.arange(200)) // len(KINDS) % len(ROADS)
+    rows = ([road, (roads == i).sum(), [str(one) for one in asked[roads == i] if one]] for i, road in enumerate(ROADS))
+    print_table(["ordinary studies", "count", "questions"], rows)
+
+
+def gaps(folder: Path) -> None:
+    """Each marker is removed in turn from each row. Then the rows of two studies that have gaps of their own."""
+    warnings.simplefilter("ignore")
+    path = path_of(folder, "hcv_r_write_csv")
+    design = {"classes": ["donor", "disease"], "merge": ["donor=0=Blood Donor", "disease!=0=Blood Donor"]}
+    study = lvqkit.analyze(path, "Category", panel=4, sensitivity=0.9, prevalence=0.02, positive="disease", **design)
+    markers = study.to_dict()["selected"]
+    rows = pl.read_csv(path, null_values="NA", infer_schema_length=None).select(markers).drop_nulls()
+    whole = study.predict(rows)["prediction"]
+
+    def without(marker: str) -> list[Any]:
+        emptied = pl.concat([rows.with_columns(pl.lit(None, pl.Float64).alias(marker)), rows.head(1)])
+        calls = study.predict(emptied)["prediction"].head(len(rows))
+        return [marker, len(rows), (calls != whole).sum(), calls.is_not_null().sum()]
+
+    print_table(["hepatitis C panel, without", "rows", "calls that turned", "still called"], map(without, markers))
+
+    def own_gaps(name: str) -> list[Any]:
+        answers = lvqkit.analyze(path_of(folder, name), "class").predict(path_of(folder, name))
+        gappy = answers.filter(pl.col("imputed_cells") > 0)
+        return [name, len(answers), len(gappy), gappy["prediction"].is_null().sum()]
+
     print_table(
-        ["200 independent studies", "with a question"], ([kind, asked[i::6].sum()] for i, kind in enumerate(KINDS))
+        ["study", "rows", "with a gap in the model", "of them without a call"],
+        map(own_gaps, ("hepatitis", "alzheimer_csf")),
     )
 
 
@@ -59,7 +123,13 @@ def tables(folder: Path) -> None:
     paths = sorted([*folder.glob("clean/*.csv*"), *folder.glob("studies/*.csv*")])
     found = ((path.name, resolve(Plan(data=path, target="class"))) for path in paths)
     rows = (
-        [name, len(one.table.X), sorted(one.reasons), [str(text)[:70] for text in one.questions]] for name, one in found
+        [
+            name,
+            len(one.table.X),
+            sorted({guess.code for guess in one.guesses}),
+            [question.code for question in one.questions],
+        ]
+        for name, one in found
     )
     print_table(
         ["table", "rows", "guesses", "questions"], (row for row in rows if row[2] not in ([], ["positive"]) or row[3])
@@ -135,4 +205,7 @@ def cost(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, {"repeats": repeats, "needless": needless, "tables": tables, "new_rows": new_rows, "cost": cost})
+    run(
+        __doc__,
+        {"repeats": repeats, "needless": needless, "tables": tables, "new_rows": new_rows, "gaps": gaps, "cost": cost},
+    )
