@@ -1,5 +1,6 @@
 """The same numbers give the same fit, whatever holds them; and scikit-learn's habits work."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -28,9 +29,11 @@ from lvqkit import (
     resample_stability,
     save,
 )
+from lvqkit._base.alerts import alert
 from lvqkit.evaluation.scores import from_confusion
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plots import RelevanceDisplay
+from lvqkit.study import analysis
 from support import blobs, framed
 
 QUICK = {"max_prototypes": 1, "random_state": 0}
@@ -185,13 +188,20 @@ def test_a_plain_scorer_takes_weights_and_multiprocessing_works():
     assert_allclose(forked.relevances, 1 / 3)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_two_analyses_in_threads_keep_their_own_warnings():
-    def warnings_of(label):
-        X, wide = blobs(60, 10, shift=0)[0], np.arange(60) < 20
-        frame = framed(X * (1 + 2 * wide[:, None])).assign(y=np.where(wide, label, "other"))
-        found = lvqkit.analyze(frame, "y", folds=2, jobs=1).to_dict()["warnings"]
-        return [text.split()[1] for text in found if "spreads" in text]
+def test_two_analyses_in_threads_keep_their_own_warnings(monkeypatch):
+    both_started, cross_validate = threading.Barrier(2, timeout=60), analysis.cross_validate
 
+    def with_a_warning(plan, *arguments):
+        both_started.wait()
+        alert(f"Beware of {plan.target}.")
+        both_started.wait()
+        return cross_validate(plan, *arguments)
+
+    def warnings_of(target):
+        X, y = blobs(60)
+        found = lvqkit.analyze(framed(X).assign(**{target: y}), target, folds=2, jobs=1).to_dict()["warnings"]
+        return [text for text in found if "Beware" in text]
+
+    monkeypatch.setattr(analysis, "cross_validate", with_a_warning)
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(warnings_of, ["first", "second"])) == [["'first'"], ["'second'"]]
+        assert list(pool.map(warnings_of, ["first", "second"])) == [["Beware of first."], ["Beware of second."]]

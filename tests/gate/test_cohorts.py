@@ -121,8 +121,15 @@ def test_complete_rows_like_the_training_rows_get_a_call(study):
 
 
 def test_a_blank_row_is_no_row_of_low_values():
-    low = analyze(TRAINING, "label", only=["f0", "f1", "f2"], impute="low", **QUICK)
+    censored = TRAINING.assign(**{name: TRAINING[name].mask(TRAINING[name].rank() <= 6) for name in ("f0", "f1", "f2")})
+    low = analyze(censored, "label", only=["f0", "f1", "f2"], impute="low", **QUICK)
     rows = NEW[:2].assign(f0=np.nan, f1=np.nan, f2=[np.nan, 20])
+    assert low.predict(rows)["prediction"].isna().tolist() == [True, False]
+
+
+def test_a_gap_is_no_low_value_in_a_marker_that_never_had_one():
+    low = analyze(TRAINING, "label", only=["f0", "f1", "f2"], impute="low", **QUICK)
+    rows = NEW[:2].assign(f0=[np.nan, 20], f1=[np.nan, 20], f2=20)
     assert low.predict(rows)["prediction"].isna().tolist() == [True, False]
 
 

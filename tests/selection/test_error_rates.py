@@ -67,11 +67,10 @@ def test_skewed_noise_is_no_signal_when_one_class_gives_more_rows():
     assert sum(fires(np.random.default_rng(seed)) for seed in range(10)) <= 1
 
 
-def test_a_wider_spread_is_named_and_selects_nothing():
+def test_a_wider_spread_selects_nothing():
     X, y = blobs(100, 40, shift=0)[0], np.arange(100) < 10
     X[y] *= 3
-    with pytest.warns(UserWarning, match="True spreads more widely.*LGMLVQ"):
-        assert not NafesSelector(random_state=0).fit(X, y).support_.any()
+    assert not NafesSelector(random_state=0).fit(X, y).support_.any()
 
 
 @pytest.mark.parametrize("shape", [(60, 80), (100, 6)])

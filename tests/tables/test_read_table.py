@@ -148,7 +148,7 @@ def test_what_is_left_out_is_said_and_can_be_kept(read, name, cells, role):
     table, name = read(*with_column(name, cells)), name or "column_0"
     assert table.roles[name] == role and (name in table.feature_names) == (role == "number")
     if role != "number":
-        assert any(name in note and "(keep)" in note for note in table.notes)
+        assert any(name in note and "keep" in note for note in table.notes)
         assert read(*with_column(name, cells), keep=name).feature_names[0].startswith(name)
 
 

@@ -68,9 +68,14 @@ def _in_words(table: list[list[str]], positive: str | None) -> list[list[str]]:
         if call and positive is not None:
             is_positive = positive in (call, call.removeprefix("'"))  # a CSV marks text that looks like a formula
             call = f"Test {'positive' if is_positive else 'negative'}: {call}"
-        risks = [f"{float(row[i]):.1%}" if row[i] else "" for i in shown]
+        risks = [_percent(float(row[i])) if row[i] else "" for i in shown]
         lines.append([*row[:first], call or "No call", *risks, row[header.index("reason", first)]])
     return lines if any(line[-1] for line in lines[1:]) else [line[:-1] for line in lines]
+
+
+def _percent(probability: float) -> str:
+    """As the calculator words it: no model is quite sure."""
+    return "under 0.1%" if probability < 0.001 else "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
 def write_record(

@@ -25,11 +25,11 @@ class Trials:
 
 
 def low_filled(predictor: Predictor) -> Array:
-    """A mask of the features in which a gap is a low value, and so no unknown."""
+    """A mask of the features in which a gap is a low value, and so no unknown. Training must have met one there."""
     is_low = np.zeros(len(predictor.schema.features), dtype=bool)
     for step in predictor.model.coordinates.steps:
         if isinstance(step, Fill) and step.is_low:
-            is_low[step.columns] = True
+            is_low[step.columns] = True if step.had_gaps is None else step.had_gaps
     return is_low
 
 

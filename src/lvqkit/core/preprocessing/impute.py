@@ -16,13 +16,15 @@ _LEAST_NOISE = 0.1  # of a column's variance
 class Fill(OnColumns):
     values: Array
     is_low: bool = False
+    had_gaps: Array | None = None  # in training, for each of the columns
 
     @classmethod
     def fit(cls, X: Array, columns: Array, method: str) -> "Fill":
         if method == "median":
             return cls(columns, observed_median(X[:, columns]))
         least = np.fmin.reduce(X[:, columns])
-        return cls(columns, np.minimum(least, least / 2), True)  # half of a negative value would be no low one
+        low = np.minimum(least, least / 2)  # half of a negative value would be no low one
+        return cls(columns, low, True, np.isnan(X[:, columns]).any(axis=0))
 
     def _forward(self, part: Array) -> Array:
         return np.where(np.isnan(part), self.values, part)

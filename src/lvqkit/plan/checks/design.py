@@ -124,14 +124,16 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]
             return
         for label in np.unique(table.y).tolist():
             if len(np.unique(units[train][table.y[train] == label])) < SMALLEST_CLASS:
-                text = "Without {centres}, too few rows of the class {label} are left to learn from."
-                remedy = "Leave that class out with {@classes}, or give the centres' column to {@adjust}."
+                text = "Nearly all rows of the class {label} have {centres} in {name}, so a model that leaves that "
+                text += "centre out cannot learn the class, and the centre's effect may pass for the class's."
+                remedy = "Give the column to {@adjust} in place of {@centre}, or leave that class out with {@classes}."
                 yield Question(
                     "class_of_one_centre",
                     text,
                     remedy,
                     answers=[Option("classes"), Option("adjust")],
                     centres=left_out,
+                    name=quoted(str(table._schema.centre)),
                     label=quoted(str(label)),
                 )
                 return

@@ -39,7 +39,7 @@ _OF_A_RUN = re.compile(
 )
 _NUMBERING = r"( ?(id|no|nr|num|number|#|name|code))*"
 _OF_A_STUDY = "study|trial|clinical|recruiting|recruitment|collection|enrol+ment|medical"
-_CENTRE = "cent(re|er|ro)|(studien)?zentrum|hospital|institution|klinik"
+_CENTRE = "cent(re|er|ro)|(studien)?zentrum|hosp(ital)?|institution|klinik"
 _SURELY_A_CENTRE = re.compile(f"((({_OF_A_STUDY}) )?({_CENTRE})|({_OF_A_STUDY}) site){_NUMBERING}")
 _PLACE = f"{_CENTRE}|site|study|cohort|clinic|country|lab|laboratory|data ?set|biobank|scanner|instrument|operator"
 _PERHAPS_A_CENTRE = re.compile(

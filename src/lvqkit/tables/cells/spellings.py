@@ -17,7 +17,8 @@ TICKS = frozenset(["1", "x", "y", "yes", "true", "checked", "+", "✓", "✔", "
 UNTICKED = frozenset(["0", "n", "no", "false", "unchecked"])
 YES_OR_NO = frozenset(["", *TICKS, *UNTICKED])
 NOT_KNOWN = re.compile(
-    r"(?i)unknown|unk|not (known|done|available|recorded|assessed|measured|tested)|pending|unbekannt"
+    r"(?i)\[?(unknown|unk|pending|unbekannt|undetermined"
+    r"|not (known|done|available|recorded|reported|assessed|evaluated|determined|measured|tested))\]?"
 )
 _GENOTYPE = re.compile(r"(?i)(([a-z])/?\2)+")  # AA, Aa and aa are three
 COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")

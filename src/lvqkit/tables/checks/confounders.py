@@ -12,12 +12,13 @@ from lvqkit._base.notes import Message, Note, Option, Question, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.spellings import YES_OR_NO
 from lvqkit.tables.checks.association import association, centred_ranks, cross_table, has_few_levels, most_telling
-from lvqkit.tables.checks.base import Column, Role, Samples
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
 from lvqkit.tables.checks.labels import MOST_CLASSES
 
 _CHANCE, _BY_LUCK = 0.01, 0.002  # p-values; the second is for all columns together
 _SUSPECT = 0.1  # a p-value at which a place is not let into the model unasked
 _NOTICEABLE, _CLOSE = 0.1, 0.25  # shares of the variance; 0.25 is an agreement in three rows of four
+_MOST_CODES = 6
 _MARKERS, _MOST_ROWS = 200, 5000  # that are tried
 _LEVEL_OF_A_SET = re.compile(
     r"(?i)hospital|clinic\b|klinik|universit|cent(re|er)\b"
@@ -88,6 +89,7 @@ def confounders(columns: list[Column], samples: Samples) -> Iterator[Message]:
         return
     allowed = [column.name for column in columns if "allow_confounder" in column.options]
     suspects = [column for column in columns if column.name not in allowed and _may_confound(column, samples)]
+    suspects += _lone_codes(columns)
     markers = _Markers(samples)
     for column in suspects:
         found = association(column.values, samples.classes)
@@ -124,6 +126,18 @@ def _may_confound(column: Column, samples: Samples) -> bool:
     ):
         return False  # the class again is no news
     return column.role is Role.BOOKKEEPING or has_few_levels(column.values)
+
+
+def _lone_codes(columns: list[Column]) -> list[Column]:
+    """The one or two features, among many measurements, that hold a few codes such as 1 and 2, or years."""
+    numeric = [column for column in columns if column.is_feature and not column.is_text]
+    whole = [column for column in numeric if not (column.values[:20] % 1 > 0).any()]
+    if len(whole) > NARROW:
+        return []
+    coded = [column for column in whole if len(np.unique(column.values[~np.isnan(column.values)])) <= _MOST_CODES]
+    if len(coded) > min(2, len(numeric) / 5):
+        return []
+    return [one for one in coded if np.fmin.reduce(one.values) > 0 and not one.options and not _names_sets(one)]
 
 
 def _confounder_question(column: Column, samples: Samples) -> Message:

@@ -16,8 +16,10 @@ _UNIT = r"(time|days?|weeks?|months?|years?|yrs?|mos?|duration|period|(?<= )[dwm
 _ENDPOINT = r"(follow ?up|fu|fup|surv(ival)?|os|pfs|dfs|rfs|efs|dmfs|dss|css|mfs|pfi|dfi|ttp|tte|nachbeobachtung\w*)"
 _EVENT = r"(death|event|relapse|recurrence|progression|metastasis|failure|censor\w*|last \w+( \w+)?)"
 _FOLLOW_UP = re.compile(
-    rf"(\w+ ){{0,3}}{_ENDPOINT}( ?(in )?{_UNIT})+|(\w+ ){{0,3}}(follow ?up|survival|ttp|tte)|(os|pfs|dfs|rfs|efs|dmfs)"
+    rf"(\w+ ){{0,3}}{_ENDPOINT}( ?(in )?{_UNIT})+( total| (from|since|after) \w+)?"
+    rf"|(\w+ ){{0,3}}(follow ?up|survival|ttp|tte)|(os|pfs|dfs|rfs|efs|dmfs|fu)"
     rf"|({_UNIT}|t) (of )?{_ENDPOINT}|({_UNIT}|t) ?(to|until|till|2) ?{_EVENT}( \w+)?|{_EVENT} ?{_UNIT}( {_UNIT})?"
+    rf"|person {_UNIT}|{_UNIT} (in|on) study|{_UNIT} at risk"
     r"|len ?fol|(observation|obs) ?(time|period)|überlebenszeit"
 )
 _SOME_TIME = re.compile(rf"(n )?(time|days|weeks|months|years|duration|t|[rdsf] ?time)( (in )?{_UNIT})?")
@@ -31,6 +33,7 @@ _EVENT_OUTCOME = re.compile(
 )
 _CHANCE = 0.01  # for all columns together
 _FEWEST_TIMES = 10
+_FEWEST_YEARS = 4  # different values, under a name that leaves no doubt
 _MOST_ALIKE = 2  # columns of that shape; more are a kind of measurement
 
 
@@ -47,7 +50,8 @@ def follow_up_times(columns: list[Column], samples: Samples) -> Iterator[Message
             if n_early and is_event:
                 yield _censored_warning(column, n_early)
         elif column.role is not Role.UNUSED or (n_early and is_event):
-            yield _question(column)
+            is_this_event = is_event or association(column.values, samples.classes).p_value < _CHANCE
+            yield _question(column) if is_this_event else _later_question(column)
 
 
 def _question(column: Column) -> Message:
@@ -55,6 +59,13 @@ def _question(column: Column) -> Message:
     text += "marker, and those who left early would count as free of the event."
     remedy = "If so, make the outcome the event by one fixed time, leave out those who left sooner without it, and "
     remedy += "{pass} {@drop}. If it is known when the sample is taken, {pass} {@keep}."
+    answers = column.answers("drop", "keep")
+    return Question("follow_up", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
+
+
+def _later_question(column: Column) -> Message:
+    text = "Is {name} the time for which each subject was followed? It would not be known for a new sample."
+    remedy = "If so, {pass} {@drop}, also for its event's column. If it is known when the sample is taken, {@keep}."
     answers = column.answers("drop", "keep")
     return Question("follow_up", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
 
@@ -74,18 +85,16 @@ def _names_an_event(samples: Samples) -> bool:
 
 def _is_named(column: Column, samples: Samples, is_event: bool) -> bool:
     """A plain "time" may be that of a visit or of clotting, unless the outcome speaks for a follow-up."""
-    if not _could_be_times(column.values):
-        return False
     if _FOLLOW_UP.fullmatch(words(column.title)):
-        return True
-    if not _SOME_TIME.fullmatch(words(column.title)):
+        return _could_be_times(column.values, _FEWEST_YEARS)
+    if not _could_be_times(column.values) or not _SOME_TIME.fullmatch(words(column.title)):
         return False
     return is_event or association(column.values, samples.classes).p_value < _CHANCE
 
 
-def _could_be_times(values: Array) -> bool:
+def _could_be_times(values: Array, fewest: int = _FEWEST_TIMES) -> bool:
     distinct = np.unique(values[~np.isnan(values)])
-    return len(distinct) >= _FEWEST_TIMES and bool(distinct[0] >= 0)
+    return len(distinct) >= fewest and bool(distinct[0] >= 0)
 
 
 def _by_shape(columns: list[Column], samples: Samples, is_event: bool) -> list[Column]:

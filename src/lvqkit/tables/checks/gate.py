@@ -24,7 +24,7 @@ CHECKS = (
     Check(labels_of_no_class, (Role.TARGET,)),
     Check(many_classes, _FEATURES),
     Check(missing_codes, (*_READ_AS_NUMBERS, Role.CONDITION, Role.SUBGROUP, Role.INPUT), needs_labels=False),
-    Check(repeated_names, (Role.IDENTIFIER,), unless=_OF_REPEATS),
+    Check(repeated_names, (Role.IDENTIFIER, Role.FEATURE), unless=_OF_REPEATS),
     Check(matched_sets, (*_FEATURES, Role.COVARIATE, Role.IDENTIFIER, Role.UNUSED, Role.SPARE), unless=_OF_REPEATS),
     Check(near_copies, (Role.FEATURE, Role.INPUT), unless=_OF_REPEATS),
     Check(follow_up_times, (*_FEATURES, Role.COVARIATE, Role.UNUSED)),

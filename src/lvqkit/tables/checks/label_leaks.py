@@ -18,9 +18,11 @@ _FEW_VALUES = 5  # whole numbers that are codes, where more are a measurement
 _OF_A_MODEL = re.compile(r"\b(predict\w*|pred|prob(a|ability)?|posterior|classifi\w+|model|call|algorithm)\b")
 _OF_A_PATIENT = re.compile(
     r"\b(stage|staging|grade|grading|tnm|figo|gleason|ajcc|stadium|therapy|treatment|severity)\b"
+    r"|\b(chemo|chemotherapy|radiotherapy|resection)\b"
 )
 _HINT = re.compile(
     r"(?i)pred|prob|posterior|classifi|model|call|algorithm|stag|grad|tnm|figo|gleason|ajcc|stadi|therap|treat|sever"
+    r"|chemo|resect"
 )
 _NOTHING = re.compile(r"(?i)|0|no|none|nil|normal|control|healthy|benign|not applicable")
 _MOST_NAMED = 5  # columns that are named for a model; more are an assay's vocabulary, as "predicted protein" is
@@ -101,9 +103,18 @@ def records_of_one_class(columns: list[Column], samples: Samples) -> Iterator[Me
         if column.is_text:
             nothing = [code for code, level in enumerate(column.levels.names) if _NOTHING.fullmatch(level)]
             values = np.where(np.isin(values, nothing), 0.0, values + 1)
-        if is_of_other_classes(values, samples.classes, is_named):
+        if is_of_other_classes(values, samples.classes, is_named) or _is_zero_in_one_class(column, samples.classes):
             text = "One class has a single value of {names} that the others seldom have, as controls have no stage."
             yield _question("one_class_record", text, [column])
+
+
+def _is_zero_in_one_class(column: Column, classes: Array) -> bool:
+    """Whether an amount, such as a tumour's size, is 0 throughout one class and seldom elsewhere."""
+    is_zero = column.values == 0
+    if column.is_text or not is_zero.any() or len(np.unique(column.values[column.values > 0])) <= MOST_LEVELS:
+        return False
+    members = (classes == c for c in np.flatnonzero(np.bincount(classes) >= _FEWEST_ROWS))
+    return any(is_zero[own].all() and np.mean(column.values[~own] > 0) >= 0.7 for own in members)
 
 
 def is_of_other_classes(values: Array, classes: Array, is_named: bool) -> bool:

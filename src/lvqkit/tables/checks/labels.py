@@ -14,8 +14,8 @@ from lvqkit.tables.checks.missing_codes import CODES, IF_MISSING, is_answered
 
 MOST_CLASSES = 50  # beyond which no check compares the classes
 _CONTROL_SAMPLE = re.compile(
-    r"(?i)(pooled|pool|study|sample)?[ _-]?(qcs?|quality[ _-]?controls?)([ _-]?(pool|pooled|samples?|\d+))?"
-    r"|(process|solvent|extraction|method|water)?[ _-]?blanks?"
+    r"(?i)(pooled|pool|study|sample)?[ _-]?(qcs?|quality[ _-]?controls?)([ _-]?(pool|pooled|samples?))?([ _-]?\d+)?"
+    r"|(process|solvent|extraction|method|water)?[ _-]?blanks?([ _-]?\d+)?"
     r"|pool|pooled|standards?|calibrat(or|ion)s?|ntc|ltr|nist|srm"
 )
 _FEW = 10  # classes, and rows in a class

@@ -31,10 +31,11 @@ def repeated_names(columns: list[Column], samples: Samples) -> Iterator[Message]
     """Ask about the first identifier whose values or stems repeat as those of subjects do."""
     if not samples.may_hide_repeats:
         return
+    columns = [one for one in columns if not one.is_feature or _has_rows_of_subjects(one)]
     for column in [one for one in columns if not kinds.named_as_bookkeeping(one.title)][:_LOOKED_AT]:
         levels = column.levels
         answers = [*column.answers("groups"), INDEPENDENT]
-        if are_subjects(levels, samples.classes):
+        if column.is_feature or are_subjects(levels, samples.classes):
             text = "Are rows that share a value of {name} from one subject? It has {count:,} values in {n_rows:,} rows."
             values: dict[str, Any] = {
                 "name": quoted(column.name),
@@ -51,6 +52,15 @@ def repeated_names(columns: list[Column], samples: Samples) -> Iterator[Message]
             examples = sample_names(list(names)[:2])
             yield Question("subjects", text, _REMEDY, answers=answers, name=quoted(column.name), examples=examples)
             return
+
+
+def _has_rows_of_subjects(column: Column) -> bool:
+    """Whether a category has many levels with the same few rows each, as people with their visits have."""
+    if not column.is_text or column.options or kinds.may_name_centre(column.title):
+        return False
+    sizes = np.bincount(column.levels.codes[column.levels.codes >= 0])
+    usual = np.median(sizes) if len(sizes) >= _FEWEST_SETS else 0
+    return bool(1 < usual <= _LARGEST_SET and np.mean(sizes == usual) >= 0.75)
 
 
 def _join_subjects(stems: Levels, names: Levels, samples: Samples) -> bool:

@@ -1,6 +1,8 @@
 """Which rows are of one subject, as far as the table's names tell. A split between them would flatter the score."""
 
 import re
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ _AFFIXES = [
         r"^(rep(licate)?|visit|run|r|v|t)[-_. ]?\d+[-_. ]",
     )
 ]
+_LAST_PART = re.compile(r"(.+)[-_. ]([^-_. ]+)")
 _BEFORE_A_NUMBER = re.compile(r"^.*\D(?=\d+$)")  # as in saliva_pre_1 and saliva_post_1
 _OF_A_VISIT = re.compile(r"(?i)(?<![a-z])(pre|post|before|after|baseline|tumou?r|adjacent|left|right)(?![a-z])")
 _RESTARTS = 0.3  # of the subjects, whose number another centre has too
@@ -76,14 +79,26 @@ def stems_of(levels: Levels, classes: Array | None) -> Levels | None:
     """The names without what tells a subject's rows apart, if that leaves many small groups."""
     if len(levels.names) < _FEWEST_UNNAMED or all(re.fullmatch(r"-?\d+", name) for name in levels.names[:100]):
         return None
-    for affix in (*_AFFIXES, _BEFORE_A_NUMBER):
-        stems = levels.renamed([affix.sub("", name) or name for name in levels.names])
+    for names, affix in product(_without_endings(levels.names), (*_AFFIXES, _BEFORE_A_NUMBER)):
+        stems = levels.renamed([affix.sub("", name) or name for name in names])
         sizes = np.bincount(stems.codes[stems.codes >= 0])
         if not _FEWEST_UNNAMED <= len(sizes) <= 0.85 * len(levels.names) or np.median(sizes) > _MOST_ROWS:
             continue
         if affix is not _BEFORE_A_NUMBER or (classes is not None and are_pairs(stems, classes)):
             return stems
     return None
+
+
+def _without_endings(names: list[str]) -> Iterator[list[str]]:
+    """The names, and then without each last part that all share (.raw, _plasma) or that counts the rows (_S12)."""
+    while True:
+        yield names
+        parts = [_LAST_PART.fullmatch(name) for name in names]
+        endings = {part[2].lower() for part in parts if part}
+        are_counters = len(endings) > 0.85 * len(names) and all(re.fullmatch(r"s\d+", ending) for ending in endings)
+        if not all(parts) or not (len(endings) == 1 or are_counters):
+            return
+        names = [part[1] for part in parts if part]
 
 
 def subject_stems(levels: Levels, classes: Array | None) -> Levels | None:
@@ -104,7 +119,7 @@ def counts_within_classes(levels: Levels) -> bool:
 
 
 def possible_stems(name: str) -> set[str]:
-    return {name, *(affix.sub("", name) or name for affix in _AFFIXES)}
+    return {name, re.sub(r"^0+(?=\d+$)", "", name), *(affix.sub("", name) or name for affix in _AFFIXES)}
 
 
 def is_within(fine: Array, coarse: Array) -> bool:
