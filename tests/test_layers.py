@@ -15,6 +15,7 @@ LAYERS = [
     "training",
     "estimators",
     "validation",
+    "averaging",
     "tuning",
     "selection",
     "tables",

@@ -63,7 +63,9 @@ def test_predictions_go_by_name_and_keep_the_rows(command, table):
     new = table.drop(columns="label").set_axis(range(500, 590))
     answers = study.predict(new)
     pd.testing.assert_frame_equal(study.predict(new[new.columns[::-1]]), answers)
-    assert answers.index.equals(new.index) and (answers["prediction"].to_numpy() == table["label"]).mean() > 0.85
+    is_called = answers["prediction"].notna().to_numpy()
+    assert answers.index.equals(new.index) and is_called[table["f0"].notna()].all()
+    assert (answers["prediction"].to_numpy() == table["label"])[is_called].mean() > 0.85
     assert_array_equal(study.predict(as_polars(new))["probability_ill"], answers["probability_ill"])
     assert pickle.loads(pickle.dumps(study)).predict(new).equals(answers)
     new.to_csv("new.csv", index=False)
@@ -87,7 +89,7 @@ def test_it_prints_and_shows_itself(table):
 def test_noise_gives_no_model(table):
     study = analyze(table[["f2", "f3", "f4", "label"]], "label", **QUICK)
     assert study.model is None and not study.has_finding
-    with pytest.raises(InputError, match="No feature was selected"):
+    with pytest.raises(InputError, match="too little for a model"):
         study.predict(table)
 
 

@@ -78,6 +78,9 @@ def test_every_flag_changes_something_or_is_refused(name, command, monkeypatch):
             command(*without)
             assert command(*without).code == 1 and outcome(command, without + given)[0] == 0
             continue
+        if flag == "validation":  # it changes a trained model's prototypes, and only the test beside the default model
+            without += ["--model=gmlvq"]
+            usual = outcome(command, without)
         if flag == "independent-rows":
             frame.assign(patient_id=np.arange(41) // 2).to_csv("data.csv", index=False)
             usual = outcome(command, base)

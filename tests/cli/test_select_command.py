@@ -66,7 +66,8 @@ def test_demo_never_overwrites_itself(command):
 def test_panel_has_stand_ins_a_curve_and_uncertainty(command, frame, size):
     frame.assign(twin=frame["f0"] + 0.05 * frame["f4"]).to_csv("data.csv", index=False)
     result = json.loads(command(*SELECT, "--panel", size, "--resamples", 4, "--json").out)
-    assert len(result["selected"]) == 2 and len(result["panel_curve"]) == 6
+    sizes = [row["n_features"] for row in result["panel_curve"]]
+    assert len(result["selected"]) == 2 and sizes == ([1, 2, 3, 5, 6] if size == 2 else [1, 2, 3, 4, 5, 6])
     assert result["stand_ins"] in ({"f0": ["twin"], "f1": []}, {"twin": ["f0"], "f1": []})
     assert result["stability"]["over"] == "halves" and result["stability"]["count"] == 4
     row = pd.read_csv("out/features.csv", index_col="feature").loc["f1"]

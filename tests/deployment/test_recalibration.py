@@ -25,7 +25,8 @@ def study():
 
 
 @pytest.mark.parametrize("size", [60, 400])
-def test_a_new_site_gets_its_own_risks_and_the_same_order(study, size):
+def test_a_new_site_gets_its_own_risks_and_the_same_order(size):
+    study = analyze(site(300), "label", sensitivity=0.9, model="gmlvq", jobs=1)
     later = site(3000, 0.25, 0.7, seed=2)
     local = recalibrate(study, site(size, 0.25, 0.7, seed=1))
     before, after = (validate(model, later).to_dict() for model in (study, local))

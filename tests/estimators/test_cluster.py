@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from lvqkit import GMLVQ, GRLVQ, LGMLVQ, AutoLVQ, InputError, NafesSelector, PanelSelector, sweep_regularization
 from lvqkit.solvers import LBFGS
-from support import blobs
+from support import blobs, xor
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")
@@ -107,7 +107,8 @@ def test_what_needs_all_rows_says_so(work):
     ids=["nafes", "panel", "auto"],
 )
 def test_loops_give_the_same_result_and_send_the_table_once(client, monkeypatch, estimator, outcome):
-    X, y = blobs(120, 5, shift=0.7, seed=ord(repr(estimator)[0]))
+    # AutoLVQ has loops to run only where the border bends.
+    X, y = xor(200, 3) if isinstance(estimator, AutoLVQ) else blobs(120, 5, shift=0.7, seed=ord(repr(estimator)[0]))
     expected = outcome(estimator.fit(X, y))
     submit, carried = client.submit, []
 

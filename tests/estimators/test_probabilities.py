@@ -47,11 +47,10 @@ def test_a_few_separable_rows_give_no_certainty():
     assert 0.8 < GMLVQ().fit(X, y).predict_proba(X).max(axis=1).mean() < 0.97
 
 
-def test_the_command_takes_back_confidence_that_selection_lent(command):
+def test_the_commands_model_of_wide_noise_is_unsure(command):
     X, y = blobs(60, 300, shift=0)
     framed(X).assign(label=y).to_csv("data.csv", index=False)
-    flags = ("--panel", 5, "--include", "f0", "--folds", 2)  # without a feature of its own, noise gives no model
-    command("select", "data.csv", "--target", "label", "--out", ".", "--jobs", 1, *flags)
+    command("train", "data.csv", "--target", "label", "--out", ".", "--jobs", 1, "--folds", 2)
     model = load("model.lvq")
     assert (
         model.predict_proba(framed(blobs(200, 300, shift=0, seed=1)[0])[model.feature_names_in_]).max(axis=1).mean()

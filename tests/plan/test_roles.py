@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +34,9 @@ def test_a_clinical_column_is_not_normalised_with_the_assay(source):
 def test_a_gap_in_a_clinical_column_is_no_low_value():
     table = clinic().drop(columns="hospital")
     study = analyze(table, "label", impute="low", clinical="age", scale="linear", **QUICK)
-    unknown, typical = (study.predict(table[:1].assign(age=age)) for age in (np.nan, table["age"].mean()))
-    assert_allclose(unknown["probability_case"], typical["probability_case"])
+    row, model = pd.get_dummies(table, columns=["sex"], prefix_sep="=", dtype=float)[:1], study.model
+    unknown, typical = (row.assign(age=age)[model.feature_names_in_] for age in (np.nan, table["age"].mean()))
+    assert_allclose(model.predict_proba(unknown), model.predict_proba(typical))
 
 
 def test_every_column_has_one_role(command):
@@ -94,21 +94,24 @@ def test_a_few_large_groups_are_no_pairs():
     assert "paired" not in study.to_dict()["score"] and "centre='hospital'" in repr(study)
 
 
-@pytest.mark.parametrize("keywords", [{}, {"beta": 2}, {"regularization": 0.01}, {"loss": "soft"}, {"select": False}])
+@pytest.mark.parametrize(
+    "keywords",
+    [{"model": "gmlvq"}, {"beta": 2}, {"regularization": 0.01}, {"loss": "soft"}, {"select": False, "rank": 1}],
+)
 def test_settings_and_the_model_say_what_ran(keywords):
     study = analyze(clinic(), "label", normalize="pqn", scale="log", drop="hospital", folds=2, jobs=1, **keywords)
     settings, model = study.to_dict()["settings"], study.model
     assert (settings["loss"], settings["sparsity"], settings["scale"]) == (model.loss, model.sparsity, model.scale)
-    assert model.scale == "log" and settings["regularization"] == model.regularization_
+    assert settings["model"] == "gmlvq" and model.scale == "log" and settings["regularization"] == model.regularization_
     assert hasattr(model, "sparsity_") == hasattr(model, "sigma_") == settings["select"]
     if "beta" in keywords:
         assert settings["beta"] is None and settings["selection_model"]["beta"] == 2
 
 
-@pytest.mark.parametrize("keywords", [{"include": "m5"}, {"model": "grlvq"}, {"loss": "margin"}])
-def test_a_missing_short_list_is_explained(keywords):
-    result = analyze(clinic(), "label", normalize="pqn", folds=2, jobs=1, **keywords).to_dict()
-    assert re.search(rf"With {next(iter(keywords))}.* no short list, since", " ".join(result["notes"]))
+def test_an_included_marker_leaves_a_short_list():
+    result = analyze(clinic(), "label", normalize="pqn", folds=2, jobs=1, include="m5").to_dict()
+    assert "m5" in result["short_list"] and len(result["short_list"]) < result["n_features"] / 2
+    assert result["settings"]["model"] == "auto" and result["settings"]["loss"] is None
 
 
 def test_the_methods_and_the_hash_are_complete():

@@ -55,7 +55,8 @@ def test_a_patients_rows_share_a_fold(repeats):
     result = analyze(repeats.assign(patient_id=[f"P{i}" for i in SUBJECTS]), "label", jobs=1, out="out").to_dict()
     assert (
         result["selected"] == []
-        and result["score"]["auc"] < 0.65
+        and result["score"]["auc_interval"][0] < 0.5
+        and not Path("out/model.lvq").exists()
         and "'patient_id' has 30" in result["guesses"]["groups"]
     )
     assert pd.read_csv("out/held_out.csv").groupby("patient_id")["fold"].nunique().max() == 1

@@ -73,9 +73,9 @@ SAVED_STUDIES = {
 RUNS = {
     "train": "train --model grlvq",
     "train-auto": "train --model auto --folds 2",
-    "select": "select",
+    "select": "select --model gmlvq",
     "select-local": "select --model lgmlvq --validation holdout --folds 2 --resamples 2",
-    "panel": "select --panel 3 --folds 3",
+    "panel": "select --model gmlvq --panel 3 --folds 3",
     "sweep": "sweep --splits 3 --eta 0.01 0.1",
 }
 
@@ -142,11 +142,11 @@ STUDIES = [f"{command} {name}" for command in ("select", "train") for name in st
 
 
 def held_out(run):
-    """The selection and the held-out probabilities at the defaults. It writes into the working folder."""
+    """The selection and the held-out probabilities of the papers' pipeline. It writes into the working folder."""
     command, name = run.split()
     frame, keywords = studies()[name]
     frame.to_csv("study.csv", index=False)
-    flags = [f"--{keyword}={value}" for keyword, value in keywords.items()]
+    flags = [f"--{keyword}={value}" for keyword, value in keywords.items()] + ["--model=gmlvq"]
     result = json.loads(printed(command, "study.csv", "--target=label", "--out", run, "--jobs=1", "--json", *flags))
     rows = pd.read_csv(Path(run, "held_out.csv")).filter(regex="^(fold|prediction|probability_|logistic_)")
     return plain({"selected": result.get("selected"), "short_list": result["short_list"], **rows.to_dict("list")})

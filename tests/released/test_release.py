@@ -28,7 +28,24 @@ CHANGED = {
         (f"commands.json/*/predict/{key}" for key in ("predicted", "undecided", "score")),
         "A row gets no call while a marker that could change it is missing.",
     ),
+    **dict.fromkeys(
+        ("commands.json/*/features.csv/rank", "commands.json/*/features.csv/*relevance*"),
+        "A relevance is the share in separating the prototypes, and sets the order.",
+    ),
+    **dict.fromkeys(
+        (f"studies.json/* paired/{key}" for key in ("fold", "prediction", "probability_*", "logistic_*")),
+        "held_out.csv has the first division into folds, and no longer the most typical one.",
+    ),
+    "surface.json/* --model": "The default is auto.",
 }
+# Records of a method that was replaced. Their keys stay, and their values are free.
+REPLACED = {
+    "estimators.json/auto": "AutoLVQ is the averaged model.",
+    "commands.json/train-auto": "AutoLVQ is the averaged model.",
+    "estimators.json/panel": "Panels are found by projection.",
+    "commands.json/panel": "Panels are found by projection.",
+}
+IN_RANKED_ORDER = ("selected", "tentative", "rejected", "short_list")
 
 pytestmark = [pytest.mark.full_statistics, pytest.mark.halves, pytest.mark.repeats]
 
@@ -61,7 +78,27 @@ def assert_holds(now, then, where="", free=PROSE):
 
 
 def assert_as_recorded(now, file, name):
-    assert_holds(now, released(file)[name], f"{file}/{name}")
+    then = released(file)[name]
+    if f"{file}/{name}" in REPLACED:
+        assert keys_of(then) <= keys_of(now)
+    else:
+        assert_holds(by_name(now), by_name(then), f"{file}/{name}")
+
+
+def keys_of(record):
+    """Those of the first two levels, but for the ones that name a feature."""
+    nested = {key: own for key, own in record.items() if isinstance(own, dict) and "stand_ins" not in key}
+    return {*record, *((key, inner) for key, own in nested.items() for inner in own if "contribution" not in inner)}
+
+
+def by_name(record):
+    """With lists of features, and the rows of features.csv, in the order of their names."""
+    if not isinstance(record, dict):
+        return record
+    if "feature" in record and "rank" in record:
+        return pd.DataFrame(record).sort_values("feature").to_dict("list")
+    is_ranked = {key for key in IN_RANKED_ORDER if isinstance(record.get(key), list)}
+    return {key: sorted(value) if key in is_ranked else by_name(value) for key, value in record.items()}
 
 
 def test_an_exemption_frees_only_the_key_that_it_names(monkeypatch):
@@ -81,6 +118,7 @@ def test_no_name_argument_default_or_flag_has_left(monkeypatch):
         if " " in name:  # a flag
             assert set(then) <= set(now[name]), name
             continue
+        then = [one.replace("model='gmlvq'", "model=None") for one in then]  # which stands for auto
         # An argument that was required may have gained a default.
         here = [one.partition("=")[0] if one.partition("=")[0] in then else one for one in now[name]]
         positional = [argument for argument in then if not argument.startswith("*")]

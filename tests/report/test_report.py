@@ -82,7 +82,7 @@ def test_the_demos_first_screen_has_four_short_answers(command, browse):
     assert tab.evaluate("document.querySelector('header').getBoundingClientRect().bottom") <= 800
     assert tab.evaluate("document.querySelector('figcaption').getBoundingClientRect().top") >= 800
     assert len(tab.inner_text("header").split()) <= 150
-    assert "*" in tab.locator(".names li", has_text="fractal dimension error").inner_text()
+    assert "*" in tab.locator(".names li", has_text="compactness error").inner_text()
     assert "a made-up sample" in tab.text_content("#model") and "--" not in tab.text_content("#methods")
 
 

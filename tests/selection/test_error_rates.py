@@ -85,9 +85,7 @@ def test_a_wide_panel_finds_its_features(size):
     X, y = blobs(100, 100, shift=0)
     X[:, :4] += 1.2 * y[:, None]
     panel = PanelSelector(n_features=size, cv=2, max_prototypes=1, random_state=0).fit(X, y)
-    assert panel.method_ == ("path" if panel.n_features == "auto" else "forward") and panel.get_support(
-        indices=True
-    ).tolist() == [0, 1, 2, 3]
+    assert panel.method_ == "projection" and panel.get_support(indices=True).tolist() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(("n_classes", "flip"), [(2, False), (3, True)])

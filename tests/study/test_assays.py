@@ -56,7 +56,7 @@ def result_of(folder):
 def test_a_narrow_assay_is_found_and_a_wide_one_adds_nothing(done):
     result, page = result_of(done), (done / "report.html").read_text(encoding="utf-8")
     assert set(result["selected"]) == set(result["assays"]["narrow"]["selected"]) == TRUE
-    assert result["assays"]["narrow"]["relevance_share"] == pytest.approx(1)
+    assert result["assays"]["narrow"]["relevance_share"] > 0.95
     assert result["assays"]["narrow"]["auc"] == pytest.approx(result["score"]["auc"], abs=0.02)
     assert result["assays"]["wide"]["auc"] < 0.65
     assert result["comparators"]["clinical"]["adds_value"]

@@ -7,7 +7,6 @@ from sklearn.metrics import roc_auc_score
 
 import lvqkit
 from lvqkit import InputError, analyze
-from lvqkit.estimators.multicentre import MultiCentreLVQ
 from lvqkit.evaluation.meta_analysis import pooled
 from lvqkit.training.centres import balancing_weights
 from lvqkit.validation.sample import Sample
@@ -57,7 +56,7 @@ def test_pooling_equals_metafor(estimates, variances, expected):
 
 def test_what_only_marks_a_centre_is_not_selected():
     result, rows = run(hospitals(), select=True)
-    assert sorted(result["selected"]) == ["x0", "x1", "x2"] and {"centre", "model"} <= set(result["guesses"])
+    assert sorted(result["selected"]) == ["x0", "x1", "x2"] and "centre" in result["guesses"]
     for name, own in rows.groupby("hospital"):
         assert own.fold.nunique() == 1
         assert result["centres"][name]["auc"] == pytest.approx(roc_auc_score(own.truth == "case", own.probability_case))
@@ -96,13 +95,9 @@ def test_weights_give_every_centre_one_mix_and_shuffles_stay_inside():
         assert (centres[donors] == centres).all() and sorted(donors) == list(range(200)) != list(donors)
 
 
-def test_the_model_depends_only_on_ranks_and_weighs_what_centres_agree_on():
-    frame = hospitals(size=150)
-    X, y = frame.iloc[:, :10].to_numpy().copy(), frame.label.to_numpy()
-    X[:, 9] += 3 * (y == "case") * frame.hospital.map({"a": 1, "b": 1, "c": -1, "d": 1})
-    plain, bent = (MultiCentreLVQ(monotone=True).fit(one, y, centres=frame.hospital) for one in (X, np.sinh(X / 3)))
-    assert plain.predict_proba(X) == pytest.approx(bent.predict_proba(np.sinh(X / 3)), abs=0.02)
-    assert plain.feature_importances_.sum() == pytest.approx(1) and plain.feature_importances_[:3].sum() > 0.85
+def test_the_model_leans_on_what_holds_within_the_centres():
+    relevances = analyze(hospitals(size=150), "label", select=False, jobs=1).features.set_index("feature")["relevance"]
+    assert relevances[["x0", "x1", "x2"]].sum() > 0.9
 
 
 def test_centres_of_one_class_two_centres_and_many():

@@ -80,7 +80,8 @@ def test_adjusting_finds_the_true_columns_and_scores_the_covariate():
     result = study.to_dict()
     assert sorted(result["selected"]) == ["f0", "f1", "f2"] and result["n_features"] == 30
     assert result["score"]["covariates"] == pytest.approx((batch == y).mean(), abs=0.01)
-    assert study.model.feature_names_in_.tolist() == ["f0", "f1", "f2", "batch=b"]
+    assert set(study.model.feature_names_in_) == {*result["short_list"], "batch=b"}
+    assert sorted(result["short_list"][:3]) == ["f0", "f1", "f2"]
 
 
 def test_a_paired_design_is_tested_and_scored_within_subjects():

@@ -10,7 +10,7 @@ from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import resolve
 from lvqkit.plan.roles import Places
-from lvqkit.study.preparation import sample_of
+from lvqkit.study.preparation import Preparation, sample_of
 from lvqkit.study.procedure import fit_procedure
 from support import framed
 
@@ -26,9 +26,9 @@ def selected(X, **keywords):
 
 def selected_without_folds(X, **keywords):
     frame = framed(X).assign(label=np.array(["control", "case"])[Y])
-    resolved = resolve(Plan(data=frame, target="label", **keywords), None, keywords.keys())
+    resolved = resolve(Plan(data=frame, target="label", model="gmlvq", **keywords), None, keywords.keys())
     plan, table = resolved.plan, resolved.table
-    fit, _ = fit_procedure(plan, Places.of(table, plan), sample_of(table), in_full=False)
+    fit = fit_procedure(plan, Preparation.fit(sample_of(table), plan, Places.of(table, plan))[1])
     return {int(table.feature_names[i][1:]) for i in np.flatnonzero(fit.support)}
 
 

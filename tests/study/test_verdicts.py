@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import recall_score
+from sklearn.metrics import recall_score, roc_auc_score
 
 from lvqkit import InputError, analyze, load, validate
 from support import blobs, framed
@@ -61,15 +61,14 @@ def test_predictive_values_have_intervals():
 
 
 @pytest.mark.repeats
-def test_folds_that_select_nothing_still_predict_and_are_repeated(command):
+def test_a_small_study_averages_the_scores_of_its_divisions(command):
     cohort(60, seed=1, shift=0.25).to_csv("data.csv", index=False)
     done = command("select", "data.csv", "--target=label", "--out=out", "--jobs=1", "--resamples=2")
     result, rows = json.loads(Path("out/result.json").read_text()), pd.read_csv("out/held_out.csv")
-    assert result["score"]["empty_folds"] > 0 and result["settings"]["repeats"] == 7
-    assert len(rows) == 60 and rows["probability_ill"].nunique() == 60
-    assert 0.25 < (rows["prediction"] == "ill").mean() < 0.75
     aucs = result["score"]["auc_by_repeat"]
-    assert min(aucs) < result["score"]["auc"] < max(aucs)
+    assert len(set(aucs)) == result["settings"]["repeats"] == 5
+    assert result["score"]["auc"] == pytest.approx(np.mean(aucs))
+    assert len(rows) == 60 and aucs[0] == pytest.approx(roc_auc_score(rows["truth"] == "ill", rows["probability_ill"]))
     assert "No model was saved" in done.out
 
 

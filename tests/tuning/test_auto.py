@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from lvqkit import GRLVQ, LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, load
+from lvqkit import LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, load
 from lvqkit.estimators.base import BaseLVQ
 from lvqkit.plots import RelevanceDisplay
 from lvqkit.validation.sample import Sample
@@ -29,13 +29,13 @@ def test_a_checkerboard_gets_what_it_needs_and_weak_models_leave_early():
     assert model.score(*checkerboard(800, 1)) > 0.9
     results = model.cv_results_
     assert results["n_folds"].min() == 1 and results["n_folds"].max() == 5
-    assert set(results["metric"]) == {"diagonal", "global", "class", "local"}
+    assert set(results["metric"]) == {"averaged", "diagonal", "global", "class", "local"}
 
 
-def test_few_rows_of_noise_mostly_keep_the_default():
+def test_few_rows_of_noise_keep_the_averaged_model():
     rng, y = np.random.default_rng(0), np.arange(40) % 2
     models = [AutoLVQ(cv=3, random_state=0).fit(rng.normal(size=(40, 45)), y) for _ in range(6)]
-    assert sum(isinstance(model.best_estimator_, GRLVQ) for model in models) >= 4
+    assert all(model.cv_results_["metric"].tolist() == ["averaged"] for model in models)
 
 
 def test_a_feature_that_only_cancels_noise_earns_a_matrix():
@@ -84,7 +84,7 @@ def test_wide_data_missing_cells_and_a_class_of_one():
     X[::3, 5] = np.nan
     assert AutoLVQ(cv=2, random_state=0).fit(X, y).cv_results_["prototypes_per_class"].max() <= 2
     with pytest.warns(UserWarning, match="only one row"):
-        assert "without a search" in AutoLVQ().fit(X, [2, *y[1:]]).choice_
+        assert AutoLVQ().fit(X, [2, *y[1:]]).score(X[1:], y[1:]) > 0.9
 
 
 @pytest.mark.parametrize("selector", [NafesSelector(), PanelSelector(n_features=2, cv=None)], ids=str)

@@ -7,6 +7,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross
 from sklearn.pipeline import make_pipeline
 
 from lvqkit import GMLVQ, InputError, NafesSelector, PanelSelector
+from lvqkit.averaging.design import Design
 from lvqkit.validation.mutation import mutate
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import permutation
@@ -45,7 +46,13 @@ def test_no_subject_is_on_both_sides_of_any_split(command, monkeypatch, shape, f
         cuts.append(np.isin(sample.groups[rows], np.delete(sample.groups, rows)).any())
         return take(sample, rows)
 
+    def watched_design(design, rows):
+        cuts.append(np.isin(design.subjects[rows], np.delete(design.subjects, rows)).any())
+        return take_design(design, rows)
+
+    take_design = Design.take
     monkeypatch.setattr(Sample, "take", watched)
+    monkeypatch.setattr(Design, "take", watched_design)
     where = ("--target", "class", "--groups", "subject", "--out", "out", "--jobs", 1, "--folds", 2)
     assert command("select", "data.csv", *where, *flags).code == 0
     assert len(cuts) > 30 and not any(cuts)

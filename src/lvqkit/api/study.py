@@ -56,13 +56,13 @@ class Study(Reported):
 
     @property
     def model(self) -> FittedLVQ | None:
-        """The classifier on the selected features, or None if there are none."""
+        """The classifier on the short list, or None if the study has earned none."""
         return self._analysis.classifier
 
     @property
     def has_finding(self) -> bool:
         """Whether anything stands above noise. If not, the ranking of the features means nothing."""
-        return self._analysis.has_finding
+        return self._analysis.has_finding or self._analysis.n_above_noise > 0
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values.
@@ -127,7 +127,7 @@ class Study(Reported):
             other columns of `lvqkit predict`.
         """
         if self.model is None:
-            raise InputError("No feature was selected, so there is no model to predict with.")
+            raise InputError("The study found too little for a model, so there is none to predict with.")
         asking = Asking(min_confidence=min_confidence, explain=explain, same_units=same_units)  # type: ignore[arg-type]
         return predictions(self.model, data, asking, self._library, Reading(**reading))
 
@@ -140,14 +140,12 @@ class Study(Reported):
             Lines of text, as the command prints them.
         """
         held_out = self._analysis.held_out
-        outlook = [new_centre_sentence(held_out)] if held_out.by_centre and self.has_finding else []
+        outlook = [new_centre_sentence(held_out)] if held_out.by_centre and self._analysis.has_finding else []
         return [headline(self._analysis), *score_lines(self.to_dict()), *outlook]
 
     def __repr__(self) -> str:
         (answer, *scores), result = self.summary(), self.to_dict()
-        names = (
-            [listed(shown_names(result, "selected"), _MOST_NAMES)] if self.has_finding and "selected" in result else []
-        )
+        names = [listed(shown_names(result, "selected"), _MOST_NAMES)] if result.get("selected") else []
         return "\n".join([answer, *names, *scores, *(WARNING + text for text in result["warnings"])])
 
     def _held_out_columns(self) -> dict[str, list[Any]]:

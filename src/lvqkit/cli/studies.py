@@ -80,11 +80,19 @@ def _show(study: Any, out: Path, json: bool) -> None:
             say(line)
 
 
+def _status(row: dict[str, Any]) -> str:
+    if row["status"] == "selected":
+        return "selected" if row["in_model"] else "selected, not needed"
+    return "only helps" if row["in_model"] else str(row["status"])
+
+
 def _print_features(rows: list[dict[str, Any]]) -> None:
     columns = {key: title for key, title in _COLUMNS.items() if key in rows[0]}
     if "stand_ins" in columns:
         del columns["status"]
         rows = [row for row in rows if row["status"] == "selected"]
+    elif "status" in columns and any(row["in_model"] for row in rows):
+        rows = [row | {"status": _status(row)} for row in rows]
     cells = [[format(row[key], _FORMATS.get(key, "")) for key in columns] for row in rows[:_MOST_ROWS]]
     show_table(list(columns.values()), cells)
     if len(rows) > _MOST_ROWS:

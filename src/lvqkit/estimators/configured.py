@@ -168,6 +168,12 @@ class ConfiguredLVQ(FittedLVQ):
         self.classes_, self.class_count_, self.class_weight_sum_ = classes.labels, classes.n_rows, classes.weight
         self.history_, self.n_iter_ = history, len(history["cost"])
 
+    def _given(self, model: Model, classes: Classes) -> Self:
+        """A copy that holds a model which was found without training."""
+        other = self._with(n_features_in_=model.span.n_features)
+        other._keep(model, classes, {"cost": np.zeros(0)}, None)
+        return other._with(regularization_=0.0)
+
     def set_params(self, **params: object) -> Self:
         """As in scikit-learn; `solver__name` also works when the solver is given by name.
 

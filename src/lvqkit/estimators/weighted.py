@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import has_fit_parameter
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
@@ -22,9 +21,7 @@ def block_factors(blocks: Array) -> Array:
 
 
 def can_weigh(estimator: BaseEstimator) -> bool:
-    """A model for several centres has weights of its own."""
-    is_plain = isinstance(estimator, BaseLVQ) and estimator.standardize and estimator.scale == "linear"
-    return is_plain and not has_fit_parameter(estimator, "centres")
+    return isinstance(estimator, BaseLVQ) and estimator.standardize and estimator.scale == "linear"
 
 
 def fit_weighted(

@@ -62,10 +62,33 @@ class HeldOut:
     truth: Truth
     answers: Answers
     ranking: Array | None = None  # probabilities for the AUC, if each fold has only rescaled the same ones
+    # For the same rows, from other divisions into folds. Scores are averaged over all divisions. To average the
+    # probabilities would score a committee, which does better than the one model that is saved.
+    repeats: tuple[Answers, ...] = ()
 
     def of_rows(self, rows: Array) -> "HeldOut":
         ranking = None if self.ranking is None else self.ranking[rows]
-        return HeldOut(self.truth.of_rows(rows), Answers(*(part[rows] for part in self.answers)), ranking)
+        first, *repeats = (Answers(*(part[rows] for part in answers)) for answers in self.divisions)
+        return HeldOut(self.truth.of_rows(rows), first, ranking, tuple(repeats))
+
+    @property
+    def divisions(self) -> tuple[Answers, ...]:
+        return self.answers, *self.repeats
+
+    @property
+    def auc_by_repeat(self) -> list[float]:
+        if not self.repeats:
+            return [self.auc.value]
+        return [replace(self, answers=answers, repeats=()).auc.value for answers in self.divisions]
+
+    @cached_property
+    def stacked(self) -> "HeldOut":
+        """The rows once for each division, with the copies of a subject as one group. Curves are drawn from these."""
+        if not self.repeats:
+            return self
+        rows = np.tile(np.arange(len(self.truth.y)), len(self.divisions))
+        truth = replace(self.truth.of_rows(rows), groups=rows if self.truth.groups is None else self.truth.groups[rows])
+        return HeldOut(truth, Answers(*map(np.concatenate, zip(*self.divisions, strict=True))))
 
     @cached_property
     def by_centre(self) -> dict[str, "HeldOut"]:
@@ -99,7 +122,8 @@ class HeldOut:
     @cached_property
     def draws(self) -> Draws:
         answers = self.answers if self.ranking is None else self.answers._replace(probabilities=self.ranking)
-        return self.truth.bootstrap.draws(answers, self.truth.scoring)
+        each = [self.truth.bootstrap.draws(one, self.truth.scoring) for one in (answers, *self.repeats)]
+        return Draws(np.mean([one.by_class for one in each], axis=0), np.mean([one.score for one in each], axis=0))
 
     @cached_property
     def overall_draws(self) -> Array:
@@ -157,16 +181,16 @@ class HeldOut:
     @cached_property
     def roc(self) -> Roc | None:
         """None if no class stands out, or if there are no rows on one side."""
-        truth = self.truth
+        truth = self.stacked.truth
         if truth.about is None or len(np.unique(truth.y == truth.about)) < 2:
             return None
-        probability = self.answers.probabilities[:, truth.about]
+        probability = self.stacked.answers.probabilities[:, truth.about]
         return roc_of(probability, truth.y == truth.about, truth.stated_prevalence, truth.bootstrap)
 
     def figures(self) -> dict[str, Any]:
         """For `score` in the JSON."""
-        truth = self.truth
-        errors = self.answers.probabilities - (truth.y[:, None] == np.arange(len(truth.labels)))
+        truth = self.stacked.truth
+        errors = self.stacked.answers.probabilities - (truth.y[:, None] == np.arange(len(truth.labels)))
         figures = as_plain(self.overall) | {"brier": float(truth.weight @ (errors**2).sum(axis=1) / 2)}
         figures |= self.calibration_figures()
         if truth.prevalence is not None:
@@ -182,8 +206,8 @@ class HeldOut:
         if len(truth.labels) != 2 or len(np.unique(truth.y)) != 2:
             return dict.fromkeys(("calibration_slope", "calibration_intercept", "assumed_prevalence"))
         return {
-            "calibration_slope": calibration_slope(*self._to_calibrate),
-            "calibration_intercept": calibration_intercept(*self._to_calibrate),
+            "calibration_slope": calibration_slope(*self.stacked._to_calibrate),
+            "calibration_intercept": calibration_intercept(*self.stacked._to_calibrate),
             "assumed_prevalence": float(truth.shares[truth.about]),
         }
 
@@ -213,10 +237,10 @@ class HeldOut:
 
     def calibration(self) -> tuple[Array, Array]:
         """For groups of rows: the probability of the positive class, or else of the answer, and how often it held."""
-        (probabilities, _), truth = self.answers, self.truth
+        (probabilities, _), truth = self.stacked.answers, self.stacked.truth
         about = probabilities.argmax(axis=1) if truth.about is None else np.full(len(truth.y), truth.about)
         claimed, weight = probabilities[np.arange(len(about)), about], truth.weight
-        parts = np.array_split(np.sort(claimed), min(len(about), np.clip(len(about) // 25, 2, 10)))
+        parts = np.array_split(np.sort(claimed), min(len(about), np.clip(len(self.truth.y) // 25, 2, 10)))
         group_of = np.searchsorted([part[0] for part in parts], claimed, "right")  # equal probabilities stay together
         groups = group_of == np.unique(group_of)[:, None]
         first, second = (

@@ -64,18 +64,23 @@ def baseline_rule(metric: str) -> str:
     return "guessing by the classes' shares" if metric == "f1_macro" else "always naming the largest class"
 
 
-def paired_score(y: Array, probabilities: Array, subjects: Array) -> Score:
+def paired_score(y: Array, divisions: list[Array], subjects: Array) -> Score:
     """The share of subjects whose rows are in the right order: for two of its classes, the odds of one against the
-    other are higher in that one's rows. A tie counts as half."""
+    other are higher in that one's rows. A tie counts as half. It is averaged over the divisions into folds."""
     from scipy import stats  # predicting needs this module, and no SciPy
 
+    shares = np.mean([_in_order(y, probabilities, subjects) for probabilities in divisions], axis=0)
+    value, worth = float(shares.mean()), WORTH * len(shares)
+    low, high = stats.beta.ppf([0.025, 0.975], worth * value + 0.5, worth * (1 - value) + 0.5)
+    return Score(value, min(float(low), value), max(float(high), value))
+
+
+def _in_order(y: Array, probabilities: Array, subjects: Array) -> Array:
+    """For each subject with rows in several classes, the share of its pairs of classes that are in the right order."""
     n_classes, logs = probabilities.shape[1], np.log(np.maximum(probabilities, 1e-300))
     sums, counts = np.zeros((subjects.max() + 1, n_classes, n_classes)), np.zeros((subjects.max() + 1, n_classes, 1))
     np.add.at(sums, (subjects, y), logs)
     np.add.at(counts, (subjects, y), 1)
     means, (a, b) = sums / np.where(counts > 0, counts, np.nan), np.triu_indices(n_classes, 1)
     right = (np.sign(means[:, a, a] - means[:, a, b] - means[:, b, a] + means[:, b, b]) + 1) / 2
-    shares = np.nanmean(right[~np.isnan(right).all(axis=1)], axis=1)
-    value, worth = float(shares.mean()), WORTH * len(shares)
-    low, high = stats.beta.ppf([0.025, 0.975], worth * value + 0.5, worth * (1 - value) + 0.5)
-    return Score(value, min(float(low), value), max(float(high), value))
+    return np.nanmean(right[~np.isnan(right).all(axis=1)], axis=1)

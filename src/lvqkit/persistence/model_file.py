@@ -15,7 +15,6 @@ from lvqkit._base.errors import InputError
 from lvqkit.core.model import Projection
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.estimators.multicentre import MultiCentreLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
 from lvqkit.estimators.state import Stateful
 from lvqkit.persistence.archive import archive_bytes, read_archive, refusing_damage
@@ -35,12 +34,12 @@ if TYPE_CHECKING:
 
 # A file stores these names, so a class that is renamed keeps its key.
 _CLASSES: dict[str, type[BaseEstimator]] = {
+    "MultiCentreLVQ": GLVQ,  # in format 3, the model of a study with centres
     "GLVQ": GLVQ,
     "GRLVQ": GRLVQ,
     "GMLVQ": GMLVQ,
     "LGMLVQ": LGMLVQ,
     "AngleLVQ": AngleLVQ,
-    "MultiCentreLVQ": MultiCentreLVQ,
     "AutoLVQ": AutoLVQ,
     "NafesSelector": NafesSelector,
     "PanelSelector": PanelSelector,

@@ -138,17 +138,18 @@ class Selecting(Options):
 class Modelling(Options):
     title = "The model, and how it is scored"
 
-    model: Literal["gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "auto", "multicentre"] = option(
-        "gmlvq",
-        "One matrix, local matrices, one weight a feature, plain distance, angles, or a search among the first three. "
-        "With centres the default is multicentre, whose weights are what the centres agree on.",
+    model: Literal["auto", "gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "multicentre"] | None = option(
+        None,
+        "By default auto: one matrix averaged over its penalty, or a trained model where the border bends. multicentre "
+        "never bends. The others are trained: one matrix, local matrices, one weight a feature, plain distance or "
+        "angles. A setting of a trained model, such as its rank, implies gmlvq.",
     )
     loss: Literal["margin", "soft"] | None = option(
         None, "The margin loss of GLVQ, or the soft one of a mixture. By default margin, and soft for a sparse model."
     )
     sparsity: float | Literal["auto"] | None = option(
         None,
-        "Let the model give features a relevance of exactly zero: auto, or a strength from about 0.002 to 2. By "
+        "Let a trained model give features a relevance of exactly zero: auto, or a strength from about 0.002 to 2. By "
         "default only the last step of a selection does so, to find a short list among the selected features; 0 never "
         "does.",
         check=check_number,
@@ -188,6 +189,25 @@ class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
     paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
     # The table's own mix, which stratified folds share. With centres, each fold takes that of its training rows.
     class_shares: tuple[float, ...] = ()
+
+    @property
+    def model_name(self) -> str:
+        """The model that was named, or else the one that the other options imply."""
+        if self.model is not None:
+            return self.model
+        settings = declared(Plan)
+        is_trained = any(getattr(self, name) != settings[name].default for name in (*PARAMETERS, "threshold"))
+        return "gmlvq" if is_trained else "auto"
+
+    @property
+    def averages(self) -> bool:
+        """Whether the study fits the averaged model."""
+        return self.model_name in ("auto", MULTICENTRE)
+
+    @property
+    def panel_size(self) -> int | None:
+        """The size of the panel, if it is fixed."""
+        return None if self.panel == "auto" else self.panel
 
     @property
     def moves_cutoff(self) -> bool:

@@ -82,8 +82,7 @@ def resolve(
     plan = _completed(plan, table)
 
     findings = list(_findings(classes.learnable_classes, plan, table))
-    checks = _CHECKS if "model" in named else (model.for_centres, *_CHECKS)
-    for check in () if findings else checks:
+    for check in () if findings else _CHECKS:
         for finding in _findings(check, plan, table):
             findings.append(finding)
             if finding.is_guess:

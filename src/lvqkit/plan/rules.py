@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit._base.options import declared
-from lvqkit.plan.options import MULTICENTRE, Plan, Selecting, by_assay
+from lvqkit.plan.options import MULTICENTRE, PARAMETERS, Plan, Selecting, by_assay
 
 _NOT_OF_MODEL = {
-    "auto": ("prototypes", "rank", "regularization", "beta", "sparsity", "loss"),
+    "auto": tuple(PARAMETERS),
     "glvq": ("rank", "regularization", "sparsity"),
-    MULTICENTRE: ("prototypes", "rank", "regularization", "beta", "sparsity", "loss"),
+    MULTICENTRE: tuple(PARAMETERS),
     "grlvq": ("rank",),
 }
 
@@ -69,13 +69,13 @@ def _exemptions(plan: Plan) -> Iterator[tuple[tuple[str, ...], str, Option]]:
     if plan.threshold != "noise":
         yield ("fdr",), does_not_apply, Option("threshold", plan.threshold)
     if plan.model not in ("lgmlvq", "auto"):
-        yield ("reject",), does_not_apply, Option("model", plan.model)
+        yield ("reject",), "{option} does not apply without local matrices ({other}).", Option("model", "lgmlvq")
     if plan.loss == "soft" or plan.sparsity:
         yield (
             ("beta",),
             "{option} does not apply to the soft loss ({other}).",
             Option("loss" if plan.loss else "sparsity"),
         )
-    # A sparsity of 0 asks for what these models do anyway.
-    idle = tuple(name for name in _NOT_OF_MODEL.get(plan.model, ()) if (name, plan.sparsity) != ("sparsity", 0))
+    # A sparsity of 0 asks for no penalty, and these models have none.
+    idle = tuple(name for name in _NOT_OF_MODEL.get(plan.model or "", ()) if (name, plan.sparsity) != ("sparsity", 0))
     yield idle, does_not_apply, Option("model", plan.model)

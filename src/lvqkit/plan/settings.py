@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.options import flags_of
-from lvqkit.plan.models import final_classifier, selecting_classifier
+from lvqkit.plan.models import classifier_of, final_classifier
 from lvqkit.plan.options import PARAMETERS, Plan
 from lvqkit.plan.rules import inapplicable
 from lvqkit.tables.table import Table
@@ -15,19 +15,22 @@ from lvqkit.tables.table import Table
 def settings_of(
     plan: Plan, table: Table, final: BaseEstimator | None = None, selecting: BaseEstimator | None = None
 ) -> dict[str, Any]:
-    """The fitted models, where there are any, know what the plan left to a search."""
+    """The trained models, where there are any, know what the plan left to a search."""
     idle = inapplicable(plan)
     settings: dict[str, Any] = {"select": plan.select}
     for one in (one for one in flags_of(Plan) if not one.names_files):
         value = None if one.name in idle else getattr(plan, one.name)
         settings[one.name] = list(value) if isinstance(value, tuple) else value
     n_units = len(table.X) if table.groups is None else len(np.unique(table.groups))
-    settings |= {"paired": plan.paired, "assay": [one.name for one in plan.assay]}
+    settings |= {"model": plan.model_name, "paired": plan.paired, "assay": [one.name for one in plan.assay]}
     if isinstance(plan.scale, str):
         settings["scale"] = plan.column_scale
-    settings |= model_settings(final or final_classifier(plan, n_units))
+    if final is None and plan.averages:
+        settings |= dict.fromkeys(PARAMETERS)
+    else:
+        settings |= model_settings(final or final_classifier(plan, n_units))
     if plan.select and plan.panel is None:
-        settings["selection_model"] = model_settings(selecting or selecting_classifier(plan))
+        settings["selection_model"] = model_settings(selecting or classifier_of(plan))
     return settings
 
 

@@ -13,7 +13,7 @@ from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.impute import NEIGHBOURS, Fill, Neighbours
 from lvqkit.core.preprocessing.normalize import Divide, Level, check_amounts, may_be_logarithms, varying
 from lvqkit.core.preprocessing.scale import Logarithm, Ranks, check_scale, unstandardised, with_scale
-from lvqkit.plan.options import MULTICENTRE, Plan
+from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import DIVISOR, Places
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
@@ -167,7 +167,7 @@ class Scaling(PlannedStep):
         check_scale(table.X[:, self.columns], self.plan.column_scale, [table.feature_names[i] for i in self.columns])
 
     def fit(self, X: Array) -> tuple[tuple[Step, ...], Array]:
-        for_all = not self.plan.select and self.plan.model != MULTICENTRE  # which takes percentiles by itself
+        for_all = not self.plan.select and not self.plan.averages  # which takes percentiles by itself
         steps, part = with_scale(X.take(self.columns, axis=1), np.ones(len(X)), self.plan.column_scale, for_all=for_all)
         scaled = np.array(X, dtype=float)
         scaled[:, self.columns] = part

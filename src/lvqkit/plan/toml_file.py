@@ -25,7 +25,7 @@ from lvqkit.plan.rules import check_rules, inapplicable, is_default
 _VERSION, _HASH = "version", "data_sha256"
 _WIDTH = 100
 # Setting one of these keys is an answer even at its default, so it is written only if the user has set it.
-ANSWERED_BY_DEFAULT = ("normalize", "model")
+ANSWERED_BY_DEFAULT = ("normalize",)
 _HEADING = (
     "The plan of a study. Edit it, and give it to lvqkit select or train as their plan. A line that starts with # is "
     "not read: remove the # to set that key."
@@ -44,9 +44,8 @@ class PlanFile:
         """The keys that the user has set, for a run on these data."""
         if not self.lists_defaults:
             return self.keys
-        # Such a file left out the key of an open question, and its default model was for a study without centres.
+        # Such a file left out the key of an open question.
         defaults = {"normalize"} if self.data_sha256 != data_sha256 else set()
-        defaults |= {"model"} if self.plan.centre is None else set()
         return self.keys - {name for name in defaults if is_default(self.plan, name)}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.plan.folds import MOST_LEFT_OUT_ALONE, splits_of
-from lvqkit.plan.models import has_short_list
+from lvqkit.plan.models import has_sparse_step
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
 from lvqkit.plan.roles import roles_of
@@ -55,20 +55,17 @@ def _selection(plan: Plan) -> Iterator[str]:
     elif plan.panel is not None:
         yield "Find " + ("a small panel." if plan.panel == "auto" else f"a panel of {counted(plan.panel, 'feature')}.")
     elif plan.threshold == "noise":
-        yield (
-            "Select the features that stand above noise"
-            + ", and find a short list among them" * has_short_list(plan)
-            + "."
-        )
+        yield "Select the features that stand above noise."
     else:
         yield f"Select the features with a relevance above {plan.threshold:g}."
     if plan.include:
         yield f"Keep {listed(plan.include, 12)} whatever the data say."
-    yield (
-        "Train the classifier that a search finds best."
-        if plan.model == "auto"
-        else f"Train a classifier ({plan.model})."
-    )
+    if plan.averages:
+        yield "Fit a prototype model that is averaged over its penalty."
+    else:
+        yield f"Train a classifier ({plan.model_name})."
+    if has_sparse_step(plan) or (plan.averages and plan.select and plan.panel is None):
+        yield "Find a short list of features that is enough for it."
     for name in ("sensitivity", "specificity"):
         if (target := getattr(plan, name)) is not None:
             yield f"Set its cut-off for a {name} of {100 * target:g}%."

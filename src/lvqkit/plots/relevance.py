@@ -86,7 +86,7 @@ class RelevanceDisplay(Display):
         status = evidence = None
         if isinstance(estimator, BaseSelector | Selection):
             estimator = found = selection_of(estimator, "status", "selector")
-            shown = top_of(~found.support * len(found.ranking) + found.ranking, top)
+            shown = top_of(found.ranking, top)
             relevances, status = found.relevances, found.status[shown]
             evidence = found.noise.evidence[shown] if found.noise and found.noise.n_rounds else None
         else:

@@ -52,8 +52,8 @@ def _between_assays(analysis: Analysis) -> str:
 def assay_table(analysis: Analysis) -> Iterator[PaperTable]:
     if not analysis.assays:
         return
-    counts, relevances = analysis.table.assay_counts, analysis.model_relevances
-    used = relevances * analysis.has_finding > 0
+    counts, relevances = analysis.table.assay_counts, analysis.relevances
+    used = analysis.is_used & analysis.has_finding
     rows = [
         [
             name,
@@ -85,10 +85,8 @@ def assay_methods(analysis: Analysis) -> Iterator[str]:
     has_clinical = CLINICAL in analysis.table._schema.roles.values() and len(analysis.table._assay) > 0
     if len(analysis.assays) + has_clinical > 1:
         each = "each assay" + " and for the clinical features" * has_clinical
-        if analysis.plan.select:
+        if analysis.noise:
             yield f"Thresholds were set separately for {each}, with equal shares of the error rates."
-        if analysis.panel:
-            yield "In a set of more than 30 features, those with a q-value up to 0.25 came first for the panel."
         yield "In a model of all features, a set of more than 30 started with the total variance of 30."
     if gain := analysis.added_value:
         yield (

@@ -29,18 +29,19 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
     # The classifier's own columns may include covariates, which have no relevance to show.
     fitted = analysis.selection or _all_selected(analysis)
     caption = (
-        "A bar is the feature's share of the distance that the model measures. The line covers 95% of refits on random "
-        "halves of the rows: where lines overlap, the order is not settled."
+        "A bar is the feature's share in separating the prototypes, and is zero outside the model. The line covers 95% "
+        "of refits on random halves of the rows: where lines overlap, the order is not settled."
     )
-    caption += " Even a useless feature gets a share." * (not analysis.plan.sparsity)
     if not analysis.plan.select:
         caption += " A selection tells which stand above noise."
     if analysis.noise and analysis.noise.n_rounds:
         caption += " On the right, a feature is selected if it clears the floor that shuffled columns set."
-    top = min(30, len(analysis.features)) if analysis.panel else 30
+    if len(analysis.helpers):
+        caption += " One that has a bar and is not selected only helps."
+    top = min(30, len(analysis.short_list)) if analysis.panel else 30
     options = {"stability": analysis.stability, "feature_names": names, "top": top}
     yield _chart("relevance", "Relevance", caption, plots.RelevanceDisplay.from_estimator, fitted, **options)
-    if analysis.panel:
+    if analysis.panel and analysis.panel.curve and not analysis.by_size:
         caption = (
             "The score against the number of features; the band is one standard error. Where the curve is flat, "
             "more features add nothing. Quote the held-out score above, not this curve's peak."
@@ -68,9 +69,8 @@ def feature_charts(analysis: Analysis) -> Iterator[Chart]:
 
 
 def _all_selected(analysis: Analysis) -> Selection:
-    relevances = analysis.relevances
-    ranking = np.argsort(np.argsort(-relevances, kind="stable")) + 1
-    return Selection(np.full(len(relevances), SELECTED), ranking, relevances, analysis.table.feature_names)
+    status = np.full(len(analysis.ranking), SELECTED)
+    return Selection(status, analysis.ranking, analysis.relevances, analysis.table.feature_names)
 
 
 def model_charts(analysis: Analysis) -> Iterator[Chart]:
@@ -134,8 +134,9 @@ def training_charts(analysis: Analysis) -> Iterator[Chart]:
         yield _chart(
             "prototype-search", "The number of prototypes", caption, plots.SearchDisplay.from_estimator, fitted
         )
-    caption = "The cost that training lowers. A curve that has flattened means that training had settled."
-    yield _chart("training", "Training", caption, plots.TrainingCurveDisplay.from_estimator, analysis.classifier)
+    if analysis.trained is not None:
+        caption = "The cost that training lowers. A curve that has flattened means that training had settled."
+        yield _chart("training", "Training", caption, plots.TrainingCurveDisplay.from_estimator, analysis.trained)
 
 
 def sweep_charts(result: SweepResult) -> Iterator[Chart]:

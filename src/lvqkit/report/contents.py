@@ -20,6 +20,7 @@ from lvqkit.report.overview import look_charts
 from lvqkit.report.page import Page
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.report.performance import performance_charts
+from lvqkit.report.sizes import size_chart, size_table
 from lvqkit.report.text import shown_names
 from lvqkit.study.description import table_facts
 from lvqkit.study.result import Analysis
@@ -50,6 +51,9 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         ]
         tables += [feature_table(analysis, features), *paper_tables.class_table(held_out)]
         tables += paper_tables.cutoff_table(held_out, result["cutoff"])
+        if analysis.by_size:
+            figures["size"] = [size_chart(analysis)]
+            tables.append(size_table(analysis))
     if mixed := analysis.with_mixed_folds:
         figures["centres"] = [*centre_charts(held_out, mixed)]
         tables.append(paper_tables.centre_table(held_out))
@@ -62,6 +66,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "model_name": name,
         "features": features,
         "about": None if held_out.truth.about is None else held_out.truth.labels[held_out.truth.about],
+        "selected": shown_names(result, "selected") if analysis.plan.select else [],
         "tentative": shown_names(result, "tentative") if analysis.plan.select else [],
         "others": _selected_but_unused(analysis),
         "certainty": [*verdict.certainty(analysis)],
@@ -92,7 +97,7 @@ def _comparison(analysis: Analysis, name: str) -> PaperTable:
 
 def _selected_but_unused(analysis: Analysis) -> dict[str, list[str]]:
     """By whether they differ between the classes on their own."""
-    unused = analysis.features[analysis.model_relevances[analysis.features] == 0] if analysis.noise else []
+    unused = [i for i in analysis.selected if analysis.noise and not analysis.is_used[i]]
     differs, names = analysis.markers.q_values <= analysis.plan.fdr, analysis.table._shown_names
     return {"alone": [names[i] for i in unused if differs[i]], "jointly": [names[i] for i in unused if not differs[i]]}
 

@@ -24,6 +24,7 @@ class Feature:
     name: str
     direction: str  # "higher" or "lower" in the positive class, or empty if that is not clear
     is_contrary: bool  # whether the model uses it the other way
+    only_helps: bool  # whether the model uses it although it is not selected
     facts: dict[str, Any]  # its row of features.csv
 
 
@@ -40,8 +41,14 @@ def leading_features(analysis: Analysis) -> list[Feature]:
         sign = (row["highest_in"] == about) - (row["lowest_in"] == about)
         sign *= row["q_value"] <= _UNCLEAR
         direction = ("", "higher", "lower")[sign]
-        features.append(Feature(row.get("name", key), direction, bool(sign * pulls.get(key, 0) < 0), row))
+        is_contrary = bool(sign * pulls.get(key, 0) < 0)
+        features.append(Feature(row.get("name", key), direction, is_contrary, only_helps(row), row))
     return features
+
+
+def only_helps(row: dict[str, Any]) -> bool:
+    """Whether a row of features.csv is of a feature that the model uses although it is not selected."""
+    return bool(row.get("in_model")) and row["status"] != SELECTED
 
 
 def _pulls(analysis: Analysis, features: Array) -> Array:
@@ -109,8 +116,8 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
 
 
 def _status(row: dict[str, Any]) -> str:
-    if row["model_relevance"]:
-        return "in the model"
+    if row["in_model"]:
+        return "in the model, only helps" if only_helps(row) else "selected, in the model"
     return "selected, not needed" if row["status"] == SELECTED else row["status"]
 
 
@@ -120,7 +127,7 @@ def _statuses(analysis: Analysis) -> str:
     return (
         "“Selected” stands above noise: it did better than the best of all columns with their values shuffled. "
         f"“Tentative” only passes a false discovery rate of {100 * analysis.plan.fdr:g}%, and “rejected” does not "
-        "prove that it is unrelated."
+        "prove that it is unrelated. A feature that “only helps” improves the model, but is not shown to matter."
     )
 
 

@@ -17,7 +17,7 @@ from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
 from lvqkit.plan.models import classifier_of
-from lvqkit.plan.options import MULTICENTRE, Plan
+from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import roles_of
 from lvqkit.plan.steps import in_words
 from lvqkit.report.assays import assay_methods
@@ -35,14 +35,11 @@ _MODELS = {
     "GRLVQ": "generalized relevance learning vector quantization (GRLVQ) [glvq] [grlvq]",
     "GMLVQ": "generalized matrix learning vector quantization (GMLVQ) [glvq] [gmlvq]",
     "LGMLVQ": "localized generalized matrix learning vector quantization (LGMLVQ) [glvq] [gmlvq]",
-    "MultiCentreLVQ": "generalized learning vector quantization (GLVQ) [glvq] on each feature's percentile among the "
-    "training samples, weighted by its random-effects z across the training centres [dersimonian],",
     "AngleLVQ": "matrix learning vector quantization [glvq] [gmlvq] with a distance based on angles (angle LVQ)",
 }
 _SCHEMES = {"mutation": "mutation validation", "holdout": "holdout validation", "cv": "cross-validation"}
 _PANELS = {
-    "forward": "by forward selection on the Mahalanobis distances between the class means, with shrunken correlations",
-    "path": "as those that stayed longest in a soft LVQ model [soft] under a rising group-lasso penalty",
+    "projection": "by forward selection to reproduce the score of an averaged ridge discriminant [projection]",
     "elimination": "by backward elimination, each time dropping the features whose replacement by a ridge regression "
     "on the others raised the cost least",
 }
@@ -58,8 +55,10 @@ _SOURCES = {
     "02/2008.",
     "soft": "Seo S, Obermayer K (2003). Soft learning vector quantization. Neural Computation 15(7), 1589–1604.",
     "nafes": "Otoo NA (2023). Prototype-based feature selection with the Nafes package. Preprint, viXra:2309.0076.",
-    "dersimonian": "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. Controlled Clinical Trials 7(3), "
-    "177–188.",
+    "discriminant": "Hastie T, Buja A, Tibshirani R (1995). Penalized discriminant analysis. The Annals of Statistics "
+    "23(1), 73–102.",
+    "projection": "Piironen J, Paasiniemi M, Vehtari A (2020). Projective inference in high-dimensional problems: "
+    "prediction and feature selection. Electronic Journal of Statistics 14(1), 2155–2197.",
     "centres": "Steyerberg EW, Harrell FE (2016). Prediction models need appropriate internal, internal-external, and "
     "external validation. Journal of Clinical Epidemiology 69, 245–247.",
     "knapp": "Knapp G, Hartung J (2003). Improved tests for a random effects meta-regression with a single covariate. "
@@ -76,10 +75,7 @@ _SOURCES = {
 def methods(analysis: Analysis) -> dict[str, object]:
     plan = analysis.plan
     sentences = [_data(analysis.table, plan, analysis.steps), *_selection(analysis)]
-    if analysis.classifier is not None:
-        sentences.append(f"The classifier was {_model(analysis.classifier)}.")
-    if plan.model == "auto":
-        sentences.append("The metric and its settings were chosen by an inner cross-validation (AutoLVQ).")
+    sentences += _classifier(analysis)
     scheme = f"stratified {analysis.n_folds}-fold cross-validation"
     if plan.centre is not None:
         scheme = f"leaving out whole centres ({plan.centre}) in {analysis.n_folds} folds [centres]"
@@ -87,13 +83,11 @@ def methods(analysis: Analysis) -> dict[str, object]:
         f"Performance was estimated by {scheme}, with {'the selection and ' * plan.select}all fitting repeated "
         "inside each fold."
     )
-    if (count := len(analysis.repeated_aucs)) > 1:
-        sentences.append(
-            f"This was repeated with {count} random divisions, and that with the most typical figures is reported."
-        )
+    if (count := len(analysis.held_out.divisions)) > 1:
+        sentences.append(f"This was repeated with {count} random divisions, and their scores were averaged.")
     if analysis.n_empty_folds:
         sentences.append(
-            f"The {counted(analysis.n_empty_folds, 'fold')} that selected nothing used the five leading features."
+            f"The {counted(analysis.n_empty_folds, 'fold')} that selected nothing predicted the classes' shares."
         )
     sentences += _diagnosis(analysis)
     sentences += assay_methods(analysis)
@@ -196,8 +190,28 @@ def _steps(table: Table, plan: Plan, fitted: Sequence[Step]) -> Iterator[str]:
             f"Each feature was regressed on the class and on {', '.join(names)}, and the covariates' part was "
             "subtracted; tests used the class's coefficient in that regression."
         )
-    if plan.select or plan.model != MULTICENTRE:
-        yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
+    yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
+
+
+def _classifier(analysis: Analysis) -> Iterator[str]:
+    plan = analysis.plan
+    if analysis.trained is not None:
+        yield f"The classifier was {_model(analysis.trained)}."
+        if plan.averages:
+            yield "It was chosen over an averaged ridge discriminant by an inner cross-validation (AutoLVQ)."
+    elif plan.averages:
+        yield (
+            "The classifier (AutoLVQ) was a matrix learning vector quantization model [gmlvq] with the class means as "
+            "prototypes. Its matrix was the average of 32 ridge discriminants [discriminant], with 8 penalties and 4 "
+            "scalings of the features, each weighted by its score in an inner cross-validation."
+        )
+        if plan.of_assay().column_scale == "auto":
+            yield "It read the mean of each feature's standardised value and its standardised percentile."
+        if plan.select and plan.panel is None:
+            yield (
+                "It was reduced to a short list by forward selection of the features that reproduced its score "
+                "[projection]. The test against noise was made on all samples, and had no part in that list."
+            )
 
 
 def _model(lvq: FittedLVQ) -> str:
@@ -243,10 +257,10 @@ def _selection(analysis: Analysis) -> Iterator[str]:
         yield "Features were compared within groups."
     if plan.include:
         yield f"Included in advance: {', '.join(analysis.table._schema.names.get(key, key) for key in plan.include)}."
-    if analysis.panel and not len(analysis.features):
+    if analysis.panel and not len(analysis.selected):
         yield f"Panels were sought {_PANELS[analysis.panel.method]}. None did better than chance."
     elif analysis.panel:
-        yield f"A panel of {counted(len(analysis.features), 'feature')} was found {_PANELS[analysis.panel.method]}."
+        yield f"A panel of {counted(len(analysis.selected), 'feature')} was found {_PANELS[analysis.panel.method]}."
         yield (
             "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
             if plan.panel == "auto"

@@ -35,6 +35,8 @@ def performance_charts(held_out: HeldOut, name: str, rivals: dict[str, HeldOut])
     elif has_both and len(truth.labels) <= _MOST_CURVES:
         yield chart("roc", "ROC curves", caption + " Each class is set against the rest.", partial(_rocs, held_out))
     caption = "The diagonal counts the right answers; the shade is the share of the true class."
+    if held_out.repeats:
+        caption += " The counts are of the first division into folds, as in held_out.csv."
     yield chart("confusion", "Right and wrong answers", caption, partial(_confusion, held_out))
     if has_both:
         caption = (
@@ -78,7 +80,7 @@ def _roc(held_out: HeldOut, name: str, rivals: dict[str, HeldOut], ax: Axes) -> 
     ax.fill_between(GRID, *roc.band, color=BLUE, alpha=0.2, lw=0)
     handles: list[Any] = ax.plot(roc.false_rates, roc.true_rates, color=BLUE, lw=1.6)
     for rival, line in zip(rivals.values(), _LINES, strict=False):
-        rates = roc_curve(truth.y == truth.about, rival.answers.probabilities[:, truth.about])[:2]
+        rates = _rates(rival, truth.about)
         handles += ax.plot(*rates, color="black", ls=line, lw=0.9)
     labels = list({name: held_out} | rivals)
     if truth.centres is None:  # or else the curve's area is not the AUC that is reported
@@ -90,11 +92,16 @@ def _roc(held_out: HeldOut, name: str, rivals: dict[str, HeldOut], ax: Axes) -> 
     legend_below(ax, handles, [*labels, "The cut-off in use"])
 
 
+def _rates(held_out: HeldOut, about: int | None) -> tuple[Array, Array]:
+    rows = held_out.stacked
+    return roc_curve(rows.truth.y == about, rows.answers.probabilities[:, about])[:2]
+
+
 def _rocs(held_out: HeldOut, ax: Axes) -> None:
     truth, handles, labels = held_out.truth, [], []
     for c, name in enumerate(wrapped(truth.labels, 36)):
         if auc := held_out.by_class[c]["auc"]:
-            rates = roc_curve(truth.y == c, held_out.answers.probabilities[:, c])[:2]
+            rates = _rates(held_out, c)
             handles += ax.plot(*rates, markevery=0.2, markersize=4, lw=1.2, **class_style(c))
             labels.append(name + f": AUC {rounded(auc.value, 'auc')}" * (truth.centres is None))
     _square(ax, "False alarms (1 − specificity)", "Sensitivity")
@@ -129,6 +136,7 @@ def _signed_root(values: Array) -> Array:
 
 
 def _decision_curve(held_out: HeldOut, name: str, ax: Axes) -> None:
+    held_out = held_out.stacked
     truth, prevalence = held_out.truth, held_out.truth.stated_prevalence
     thresholds, is_case = np.linspace(0.001, 1, 100) * min(0.95, 8 * prevalence), truth.y == truth.positive
     assert truth.positive is not None

@@ -24,18 +24,17 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
     if "stand_ins" in result:
         yield "Features outside the panel may still be informative."
     elif "selected" in result:
-        if 0 < len(result["short_list"]) < len(result["selected"]):
-            yield f"The model uses {listed(shown_names(result, 'short_list'), _MOST_NAMES)}."
+        yield from _list_lines(result)
         yield ", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected"))
-    if (stability := result.get("stability")) and stability["index"] is not None and result["selected"]:
-        yield "Stability over {count} {over}: {index:.2f} (0 is chance, 1 is always the same)".format(**stability)
+    if "stability" in result and result["short_list"]:
+        yield from _stability_lines(result["stability"], result["score"]["folds"])
     if not result["short_list"]:
         yield "No model was saved. More samples may show a weak effect; to use all features together, train a model."
-    if "model_choice" in result:
+    if "model_choice" in result and result["settings"]["loss"] is not None:  # a trained model has won
         yield result["model_choice"]
     score = result["score"]
     count = result["settings"]["repeats"]
-    repeats = f" (the most typical of {count} divisions)" * (count > 1)
+    repeats = f" (the mean of {count} divisions)" if count > 1 else ""
     yield ""
     yield f"Held-out {score['metric'].replace('_', ' ')} over {score['folds']} folds{repeats}, with 95% intervals:"
     for key, name in _SCORES.items():
@@ -47,6 +46,9 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
     if clinical := result["comparators"].get("clinical"):
         gain = "{:.3f} ({:.3f} to {:.3f})".format(clinical["auc_difference"], *clinical["auc_difference_interval"])
         yield f"  {gain}  added to that, on the {counted(clinical['n'], 'row')} that have them all"
+    if len(score["by_size"]) > 2 and result["short_list"]:
+        aucs = (f"{own['n_features']:,}: {own['auc']:.3f}" for own in score["by_size"])
+        yield f"The AUC by the number of features: {', '.join(aucs)}"
     if "assays" in result:
         yield "The AUC of each assay alone:"
         for name, own in result["assays"].items():
@@ -61,6 +63,23 @@ def score_lines(result: dict[str, Any]) -> Iterator[str]:
     if "paired" in score:
         yield "The design is paired. Held-out subjects whose rows are put in the right order (chance is 0.5):"
         yield "  {:.3f} ({:.3f} to {:.3f})".format(score["paired"], *score["paired_interval"])
+
+
+def _list_lines(result: dict[str, Any]) -> Iterator[str]:
+    used, helping = shown_names(result, "short_list"), shown_names(result, "only_helping")
+    if helping:
+        if shown := [name for name in used if name not in helping]:
+            yield f"In the model, and selected: {listed(shown, _MOST_NAMES)}."
+        yield f"In the model only to help, and not shown to matter: {listed(helping, _MOST_NAMES)}."
+    elif 0 < len(used) < len(result["selected"]):
+        yield f"The model uses {listed(used, _MOST_NAMES)}."
+
+
+def _stability_lines(stability: dict[str, Any], n_folds: int) -> Iterator[str]:
+    if (index := stability["short_list_index"]) is not None:
+        yield f"Stability over {n_folds} folds: {max(index, 0):.2f} (0 is chance, 1 is always the same)"
+    if stability["over"] == "halves" and stability["index"] is not None:
+        yield f"Stability of the selection over {stability['count']} halves: {max(stability['index'], 0):.2f}"
 
 
 def figure_lines(result: dict[str, Any]) -> Iterator[str]:

@@ -38,11 +38,8 @@ class Outcome(Enum):
 
 def outcome_of(analysis: Analysis) -> Outcome:
     if not analysis.has_finding:
-        return (
-            Outcome.NOTHING
-            if analysis.classifier is None and not isinstance(analysis.plan.panel, int)
-            else Outcome.FAILED
-        )
+        was_tested = analysis.classifier is None and analysis.plan.panel_size is None
+        return Outcome.NOTHING if was_tested and not analysis.n_above_noise else Outcome.FAILED
     return Outcome.WEAK if is_weak(analysis.held_out) and not _is_clear_within_subjects(analysis) else Outcome.GOOD
 
 
@@ -99,7 +96,9 @@ def caveat(analysis: Analysis, warnings: list[Message]) -> str:
 
 def next_step(analysis: Analysis, warnings: list[Message]) -> Message:
     outcome = outcome_of(analysis)
-    if not analysis.has_finding and analysis.plan.select and analysis.with_all.beats_chance:
+    if not analysis.has_finding and analysis.n_above_noise:
+        text = "Treat these features as leads for a larger study. They are too weak for a model, so none was saved."
+    elif not analysis.has_finding and analysis.plan.select and analysis.with_all.beats_chance:
         text = "Report no single marker. All features together do predict: for that model, use {@select=False}."
     elif outcome is Outcome.NOTHING:
         text = "Report that nothing was found, and name no marker. To look for a weak effect, collect more samples."
@@ -111,6 +110,8 @@ def next_step(analysis: Analysis, warnings: list[Message]) -> Message:
         )
     elif _grave_caveat(warnings):
         text = "First settle the main caveat. Then test the model on a new cohort ({@validate})."
+    elif analysis.noise and not len(analysis.selected):
+        text = "Report the model, and no single marker. Then test it on a new cohort ({@validate})."
     elif len(analysis.short_list) > _LONG_LIST:
         text = "For a shorter list, ask for a panel ({@panel}). Then test the model on a new cohort ({@validate})."
     else:

@@ -27,6 +27,8 @@ def headline(analysis: Analysis) -> str:
     if outcome is Outcome.NOTHING:
         together = analysis.with_all.beats_chance
         return f"No feature stands above noise{', although together they predict better than chance' * together}."
+    if outcome is Outcome.FAILED and analysis.n_above_noise:
+        return f"{_above_noise(analysis)}, but a model does not predict the class clearly better than chance."
     if outcome is Outcome.FAILED:
         subject = "panel does" if analysis.plan.panel else "features do"
         return f"The {subject} not predict the class clearly better than chance."
@@ -36,14 +38,36 @@ def headline(analysis: Analysis) -> str:
     return hedged + " The prediction is weak or uncertain." * ("somewhat" not in hedged)
 
 
+def _above_noise(analysis: Analysis) -> str:
+    count, total = analysis.n_above_noise, len(analysis.table.feature_names)
+    return f"{count:,} of the {counted(total, 'feature')} {'stands' if count == 1 else 'stand'} above noise"
+
+
+def _beside_the_test(analysis: Analysis) -> str:
+    """What stands above noise, and what the model makes of it."""
+    used, helping = len(analysis.short_list), len(analysis.helpers)
+    included = len(analysis.selected) - analysis.n_above_noise
+    if not len(analysis.selected):
+        total = len(analysis.table.feature_names)
+        return (
+            f"No single feature stands above noise, but a model of {used:,} of the {total:,} does better than chance."
+        )
+    found = _above_noise(analysis) + (f"; {included} more you included" if included else "")
+    if helping:
+        return f"{found}. The model uses {counted(used, 'feature')}, of which {helping:,} only {_help(helping)}."
+    return f"{found}, and the model needs {used:,} of them." if used < len(analysis.selected) else f"{found}."
+
+
+def _help(count: int) -> str:
+    return "helps" if count == 1 else "help"
+
+
 def _finding(analysis: Analysis) -> str:
-    total, kept = len(analysis.table.feature_names), len(analysis.features)
-    if analysis.noise and analysis.noise.n_rounds and (above := analysis.n_above_noise) < kept:
-        return f"{above:,} of the {counted(total, 'feature')} stand above noise; {kept - above} more you included."
+    total, kept = len(analysis.table.feature_names), len(analysis.selected)
     if analysis.noise and analysis.noise.n_rounds:
-        used = len(analysis.short_list)
-        short = f", and the model needs {used:,} of them" * (used < kept)
-        return f"{kept:,} of the {counted(total, 'feature')} {'stands' if kept == 1 else 'stand'} above noise{short}."
+        return _beside_the_test(analysis)
+    if analysis.plan.averages:
+        kept = len(analysis.short_list)
     if not analysis.panel and (used := len(analysis.short_list)) < total and analysis.plan.sparsity:
         return f"The model chose {used:,} of the {counted(total, 'feature')}, and predicts better than chance."
     if analysis.panel and not analysis.beats_chance:

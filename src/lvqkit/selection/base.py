@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError, checking_input
+from lvqkit.averaging.discriminant import is_averaged
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.pipelines import with_names
 from lvqkit.estimators.state import Stateful
@@ -128,10 +129,6 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         checked = replace(checked, covariates=sample.covariates, centres=sample.centres, blocks=sample.blocks)
         return self._select(checked, final)
 
-    def _with_classifier(self, fitted: BaseEstimator) -> Self:
-        """A copy with another model of the selected features."""
-        return self._with(estimator_=fitted)
-
     def _select(self, sample: Sample, final: Sample) -> Self:
         raise NotImplementedError
 
@@ -167,11 +164,14 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
 
 
 def inner_estimator(estimator: BaseEstimator, sample: Sample, seed: int) -> BaseEstimator:
-    """A checked copy of the user's estimator, or the default, with a seed. For `AutoLVQ`, the model that it picks."""
+    """A checked copy of the user's estimator, or the default, with a seed. For `AutoLVQ`, a trained model."""
     if estimator is None:
         estimator = GMLVQ(class_weight="balanced")
     if isinstance(estimator, AutoLVQ):
-        estimator = sample.fit(seeded(estimator, seed)).best_estimator_
+        chosen = sample.fit(seeded(estimator, seed))
+        estimator = chosen.best_estimator_
+        if is_averaged(estimator):  # which has no cost to judge features by
+            estimator = GMLVQ(scale=estimator.scale, class_weight=estimator.class_weight, monotone=True)
     last = checked_lvq(estimator)
     if not (isinstance(last.prototype_init, str) and isinstance(last.omega_init, str)):
         raise InputError("A selector refits on other columns, so prototype_init and omega_init cannot be arrays.")

@@ -12,6 +12,7 @@ from lvqkit.parallel.tasks import run_tasks
 from lvqkit.parallel.threads import row_threads
 from lvqkit.selection.copies import beside_copies, must_flip
 from lvqkit.selection.floor import NoiseTest
+from lvqkit.selection.relevance import centred_prototypes
 from lvqkit.training.seeds import draw_seed
 from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_settings
 from lvqkit.validation.sample import Sample
@@ -93,27 +94,13 @@ def _round(
     return real, np.stack([copies[..., own].max(axis=-1) for own in blocks], axis=-1)
 
 
-def _centres(model: Model, sample: Sample) -> Array:
-    """Centred points whose spread stands for the classes'.
-
-    A lone prototype of an overlapping or tiny class can settle almost anywhere, which would hide strong features. The
-    class mean takes its place, scaled by the root of the class's share, since small classes have the noisiest means.
-    """
-    labels = sample.classes.labels
-    if len(model.prototypes) > len(labels):
-        return model.prototypes - model.prototypes.mean(axis=0)
-    member = (sample.y == labels[:, None]) * sample.weight_or_ones
-    totals = member @ (model.coordinates.standardize(sample.X) - model.coordinates.standard.middle)
-    return model.span.reduce(totals) / np.sqrt(member.sum(axis=1, keepdims=True))
-
-
 def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     """Two views of how much the model uses each feature, of shape (2, matrices, features).
 
     The first is the feature's share of the spread between the classes, which finds shifted means even among
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
-    centred = _centres(model, sample)
+    centred = centred_prototypes(model, sample)
     offsets = _on_features(centred, model, span)
     weighed = (_on_features(model.metric.weigh(centred, matrix), model, span) for matrix in model.omega)
     spread = [np.einsum("ij,ij->j", offsets, own) for own in weighed]

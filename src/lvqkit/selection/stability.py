@@ -131,7 +131,8 @@ def resample_stability(
         Sample.of(X if isinstance(estimator, Pipeline) else plain_rows(X), y, sample_weight, groups),
         check_count("n_resamples", n_resamples, 2),
     )
-    refits = refit_on_halves(estimator, sample, count, n_jobs, random_state, on_resample)
+    rng = generator(random_state)
+    refits = run_tasks(_on_half, [(estimator, sample, draw_seed(rng)) for _ in range(count)], n_jobs, on_resample)
     relevances, selections, matrices = zip(*refits, strict=True)
     return Stability(
         np.array(relevances),
@@ -141,30 +142,17 @@ def resample_stability(
     )
 
 
-def refit_on_halves(
-    estimator: BaseEstimator,
-    sample: Sample,
-    count: int,
-    n_jobs: int | None,
-    seed: Seed,
-    on_done: Callable[[], None] | None,
-) -> list[_Refit]:
-    rng = generator(seed)
-    return run_tasks(_on_half, [(estimator, sample, draw_seed(rng)) for _ in range(count)], n_jobs, on_done)
-
-
 def _on_half(estimator: BaseEstimator, sample: Sample, seed: int) -> _Refit:
     half, n_features = sample.take(resample(sample, np.random.default_rng(seed))), sample.X.shape[1]
     estimator = with_settings(estimator, random_state=seed)
-    if isinstance(estimator, AutoLVQ):
-        estimator = half.fit(estimator).best_estimator_
     if isinstance(estimator, BaseSelector):
         selector = half.fit(estimator)
         return selector.relevances_, selector.support_, None
-    estimator = fitting_counts(estimator, half)
+    if not isinstance(estimator, AutoLVQ):
+        estimator = uncalibrated(fitting_counts(estimator, half))
     narrow = n_features <= _WIDEST_MATRIX
     try:
-        model = model_of(half.fit(uncalibrated(estimator)), n_features)
+        model = model_of(half.fit(estimator), n_features)
     except NoVariationError:  # a rare indicator may be all zeros in one half
         return np.zeros(n_features), None, np.zeros((n_features, n_features)) if narrow else None
     return model.relevances.mean(axis=0), None, model.relevance_matrices().mean(axis=0) if narrow else None

@@ -13,22 +13,29 @@ from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.evaluation.performance import Truth
-from lvqkit.evaluation.scores import baseline_score, paired_score
+from lvqkit.evaluation.performance import HeldOut, Truth
+from lvqkit.evaluation.scores import Score, baseline_score, paired_score
 from lvqkit.evaluation.univariate import markers_of
 from lvqkit.parallel.tasks import Progress
 from lvqkit.persistence.model_file import predictor_of
+from lvqkit.plan.models import classifier_of, selector_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.resolving import Resolved
+from lvqkit.plan.roles import Places
+from lvqkit.selection.direction import directions
+from lvqkit.selection.panel.stand_ins import given_panel
+from lvqkit.selection.relevance import separating_shares
 from lvqkit.selection.shifts import q_values
+from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import REJECTED, Selection
 from lvqkit.study.assays import added_value, assays_of
 from lvqkit.study.calibration import assumed_shares, positive_index
 from lvqkit.study.cross_validation import cross_validate, with_mixed_folds
-from lvqkit.study.preparation import sample_of
+from lvqkit.study.fold import SIZES
+from lvqkit.study.preparation import Preparation, Prepared, sample_of
 from lvqkit.study.procedure import Fit
 from lvqkit.study.result import Analysis
-from lvqkit.study.stability import on_halves
+from lvqkit.study.stability import relevances_on_halves, selections_on_halves
 from lvqkit.study.summary import provenance_of
 from lvqkit.tables.cells.kinds import named_as_person
 from lvqkit.tables.cells.spellings import label_form
@@ -51,77 +58,109 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         are_folds=True,
         centres=table.centres,
     )
+    places = Places.of(table, plan)
     with collecting() as caught:
-        fit, divisions = cross_validate(plan, table, sample, truth, n_jobs, progress)
+        fit, folds = cross_validate(plan, table, sample, truth, n_jobs, progress)
         mixed = None if table.centres is None else with_mixed_folds(plan, table, sample, truth, n_jobs, progress)
-    folds, places = divisions[0], fit.preparation.places
-    prepared = fit.preparation.apply(sample)
-    with collecting():  # they would be about halves of the table, not the user's result
-        stability = on_halves(fit, sample, prepared, plan, n_jobs, progress)
-    if plan.select and not plan.resamples:
-        stability = replace(stability, selections=folds.selections)
+        preparation, prepared = Preparation.fit(sample, plan, places)
+        if plan.select and fit.selection is None:
+            fit = _with_selection(fit, prepared, plan, n_jobs, progress)
     held_out = folds.held_out
     result = held_out["result"]
-    with_all = held_out.get("all", result)
-    baseline = baseline_score(y, plan.scoring)
-    selection = replace(fit.fitted._summary(), names=table.feature_names) if plan.select else None
-    classifier, inputs = _for_the_table(fit, plan, table, selection, truth)
-    values = levelled(fit.preparation.steps, sample.X)[:, : table.X.shape[1]]
+    paired = paired_score(y, [one.probabilities for one in result.divisions], sample.units) if plan.paired else None
+    if plan.select and not _earns_a_model(fit, plan, result, paired):
+        fit = _without_model(fit)
+    with collecting():  # they would be about halves of the table, not the user's result
+        on_halves = relevances_on_halves(fit, prepared.for_model, plan, n_jobs, progress)
+        selections = (
+            selections_on_halves(plan, places, sample, n_jobs, progress) if plan.resamples else folds.selections
+        )
+    relevances = np.zeros(len(fit.support))
+    if fit.classifier is not None:
+        train = prepared.for_model.columns(np.flatnonzero(fit.support))
+        relevances[fit.support] = separating_shares(fit.classifier.model_, train)
+    ties = np.arange(len(relevances)) if fit.selection is None else fit.selection.ranking
+    ranking = np.argsort(np.lexsort((ties, -relevances, ~fit.used))) + 1
+    selection = fit.selection and replace(
+        fit.selection, ranking=ranking, relevances=relevances, names=table.feature_names
+    )
+    classifier, inputs = _for_the_table(replace(fit, selection=selection), preparation, plan, table, truth)
+    values = levelled(preparation.steps, sample.X)[:, : table.X.shape[1]]
+    unmasked = preparation.apply(sample).for_selection
     analysis = Analysis(
         resolved=resolved,
         selection=selection,
         classifier=classifier,
         inputs=inputs,
-        on_all=fit.on_all,
-        choice=getattr(getattr(fit.fitted, "estimator_", fit.fitted), "choice_", None),
-        stability=stability,
-        markers=markers_of(values, truth, q_values(prepared.for_selection), places.are_logarithms & bool(plan.logged)),
-        steps=fit.preparation.steps,
+        ranking=ranking,
+        relevances=relevances,
+        is_used=fit.used,
+        on_all=fit.selecting,
+        choice=fit.reason,
+        stability=Stability(on_halves, selections if plan.select else None, None, *directions(unmasked)),
+        markers=markers_of(values, truth, q_values(unmasked), places.are_logarithms & bool(plan.logged)),
+        steps=preparation.steps,
         fold_uses=folds.uses,
         fold_of=folds.fold_of,
-        repeated_aucs=[one.held_out["result"].auc.value for one in divisions],
         n_empty_folds=int((~folds.selections.any(axis=1)).sum()),
-        baseline=baseline,
-        with_all=with_all,
+        baseline=baseline_score(y, plan.scoring),
+        with_all=held_out["all"] if plan.select else result,
         with_selected=result if plan.select else None,
+        by_size={size: held_out[f"size:{size}"] for size in SIZES if f"size:{size}" in held_out},
         with_covariates=held_out.get("covariates"),
         logistic=held_out["logistic"],
         assays=assays_of(places, held_out),
         added_value=added_value(table, places, held_out),
         with_mixed_folds=mixed,
-        paired=paired_score(y, result.answers.probabilities, sample.units) if plan.paired else None,
+        paired=paired,
         warnings=[message for message, _ in caught],
     )
-    if _is_panel_of_noise(analysis):
-        return _without_panel(analysis)
     return replace(analysis, classifier=classifier and classifier._with(provenance_=provenance_of(analysis)))
 
 
-def _is_panel_of_noise(analysis: Analysis) -> bool:
-    """A fixed size gives that many features even from noise. Any one sign of signal keeps them."""
-    has_signal = analysis.with_all.beats_chance or analysis.markers.q_values.min() <= analysis.plan.fdr
-    return analysis.panel is not None and not (analysis.has_finding or has_signal or analysis.plan.include)
+def _with_selection(fit: Fit, prepared: Prepared, plan: Plan, n_jobs: int | None, progress: Progress) -> Fit:
+    """Add what the averaged model needs in no fold: the test against noise or, for a panel, its stand-ins."""
+    gmlvq = classifier_of(plan)
+    if plan.panel is not None:
+        assert fit.projection is not None
+        order = fit.projection.path.order[: plan.panel_size]
+        return replace(fit, selection=given_panel(gmlvq, prepared.for_model, order, n_jobs))
+    done = progress("Testing each feature against noise", 1)
+    selector = selector_of(plan, gmlvq, gmlvq, prepared.included, in_full=True).set_params(n_jobs=n_jobs)
+    selector = selector._fit_prepared(prepared.for_selection, prepared.for_model)
+    done()
+    return replace(fit, selection=selector._summary(), selecting=selector.full_estimator_)
 
 
-def _without_panel(analysis: Analysis) -> Analysis:
-    selection = analysis.selection
-    assert selection is not None and selection.panel is not None
-    status, panel = np.full(len(selection.status), REJECTED), replace(selection.panel, stand_ins={})
-    selection = replace(selection, status=status, relevances=np.zeros(len(status)), panel=panel)
-    return replace(analysis, selection=selection, classifier=None, inputs=analysis.inputs[:0])
+def _earns_a_model(fit: Fit, plan: Plan, result: HeldOut, paired: Score | None) -> bool:
+    """Whether the held-out score beats chance. A trained model may also rest on features that stand above noise."""
+    if not plan.averages and plan.panel_size is None:
+        return fit.classifier is not None
+    # A few centres say little of the next one, yet can show that there is a signal.
+    within_centres = result.auc_at_these_centres(result.truth.positive)
+    return result.beats_chance or any(score is not None and score.low > 0.5 for score in (paired, within_centres))
+
+
+def _without_model(fit: Fit) -> Fit:
+    """A panel of a fixed size goes with its model, since even noise gives one."""
+    selection = fit.selection
+    if selection is not None and selection.panel is not None:
+        status = np.full(len(selection.status), REJECTED)
+        selection = replace(selection, status=status, panel=replace(selection.panel, stand_ins={}))
+    return replace(fit, support=np.zeros_like(fit.support), classifier=None, selection=selection)
 
 
 def _for_the_table(
-    fit: Fit, plan: Plan, table: Table, selection: Selection | None, truth: Truth
+    fit: Fit, preparation: Preparation, plan: Plan, table: Table, truth: Truth
 ) -> tuple[FittedLVQ | None, Array]:
     """The classifier with all steps inside it, named after its inputs; and those among the features and covariates."""
-    if (classifier := fit.classifier) is None or fit.model is None:
+    if (classifier := fit.classifier) is None:
         return None, np.zeros(0, dtype=int)
-    model, inputs = fit.preparation.in_front_of(fit.model, fit.support)
+    model, inputs = preparation.in_front_of(classifier.model_, fit.support)
     schema = table._whole_schema.of_features(inputs)
     fields: dict[str, object] = {}
-    if selection is not None:
-        fields["selection_"] = _stored_selection(selection, table)
+    if fit.selection is not None:
+        fields["selection_"] = _stored_selection(fit.selection, fit.support, table)
     if hasattr(classifier, "path_"):
         among = Span(np.isin(inputs, np.flatnonzero(fit.support)))
         fields["path_"] = classifier.path_ | {"relevances": among.expand(classifier.path_["relevances"])}
@@ -135,10 +174,10 @@ def _for_the_table(
     return classifier._with(reference_=_with_subjects(reference, table)), inputs
 
 
-def _stored_selection(selection: Selection, table: Table) -> dict[str, Any]:
+def _stored_selection(selection: Selection, support: Array, table: Table) -> dict[str, Any]:
     """The status of every feature. A category that the model does not read is listed once, without its levels."""
     features = table._schema.features
-    read = {column for column, _ in compress(features, selection.support)}
+    read = {column for column, _ in compress(features, support)}
     names = [name if column in read else column for name, (column, _) in zip(selection.names, features, strict=True)]
     best = {names[i]: i for i in np.argsort(-selection.ranking)}
     kept = sorted(best.values())

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit.averaging.discriminant import Discriminant
 from lvqkit.core.calibration import cutoff_for, sharpened, tempering
 from lvqkit.core.decision import Decision
 from lvqkit.core.model import Model
@@ -15,12 +16,23 @@ from lvqkit.selection.calibration import held_out_logits
 from lvqkit.validation.sample import Sample
 
 
-def finished(classifier: FittedLVQ, support: Array, sample: Sample, plan: Plan) -> Model:
-    """`sample` has all features, as the classifier saw those in the mask `support`."""
+def calibrate_averaged(discriminant: Discriminant, sample: Sample, plan: Plan) -> FittedLVQ:
+    """The classifier of a discriminant, with the plan's cut-off and mix of classes."""
+    classifier, held_out = discriminant.calibrated("balanced" if plan.balance else None)
+    return _with_rule(classifier, classifier.model_, held_out, sample, plan)
+
+
+def calibrate_trained(classifier: FittedLVQ, support: Array, sample: Sample, plan: Plan) -> FittedLVQ:
+    """Temper a classifier of the features in the mask `support`, and give it the plan's cut-off and mix of classes."""
     held_out = held_out_logits(classifier, support, sample, plan.seed)
     factor = tempering(held_out)
-    decision = decision_of(held_out._replace(X=factor * held_out.X), sample, plan)
-    return replace(sharpened(classifier.model_, factor), decision=decision, prior_shift=prior_shift(sample, plan))
+    held_out = held_out._replace(X=factor * held_out.X)
+    return _with_rule(classifier, sharpened(classifier.model_, factor), held_out, sample, plan)
+
+
+def _with_rule(classifier: FittedLVQ, model: Model, held_out: Block, sample: Sample, plan: Plan) -> FittedLVQ:
+    decision = decision_of(held_out, sample, plan)
+    return classifier._with(model_=replace(model, decision=decision, prior_shift=prior_shift(sample, plan)))
 
 
 def decision_of(held_out: Block, sample: Sample, plan: Plan) -> Decision | None:

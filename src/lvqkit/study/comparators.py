@@ -1,7 +1,5 @@
 """What a study's model is held against. Each gets the same rows, and the same rule for its cut-off."""
 
-from typing import Any
-
 import numpy as np
 
 from lvqkit._base.arrays import Array
@@ -12,7 +10,7 @@ from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.logistic import logistic_probabilities
 from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.options import Plan
-from lvqkit.study.calibration import assumed_shares, decision_of, finished, prior_shift
+from lvqkit.study.calibration import assumed_shares, calibrate_trained, decision_of, prior_shift
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.sample import Sample
 
@@ -40,13 +38,15 @@ def by_chart(train: Sample, is_measured: Array, X: Array, plan: Plan) -> Answers
     )
 
 
-def by_classifier(classifier: FittedLVQ, train: Sample, X: Array, plan: Plan) -> Answers:
-    """One of all the columns of `train`. Only its order of the rows and its calls are read."""
-    chosen: Any = getattr(classifier, "best_estimator_", classifier)
-    model = chosen.model_
+def by_classifier(classifier: FittedLVQ, X: Array) -> Answers:
+    return Answers(classifier.model_.probabilities(X), classifier.model_.predict(X))
+
+
+def by_trained(fitted: FittedLVQ, train: Sample, X: Array, plan: Plan) -> Answers:
+    """Only its order of the rows and its calls are read, so it is calibrated only for a cut-off."""
     if plan.moves_cutoff:
-        model = finished(chosen, np.ones(X.shape[1], dtype=bool), train, plan)
-    return Answers(model.probabilities(X), model.predict(X))
+        fitted = calibrate_trained(fitted, np.ones(X.shape[1], dtype=bool), train, plan)
+    return by_classifier(fitted, X)
 
 
 def by_covariates(train: Sample, X: Array, plan: Plan) -> Answers:
@@ -54,7 +54,7 @@ def by_covariates(train: Sample, X: Array, plan: Plan) -> Answers:
         fitted = train.fit(GMLVQ(class_weight="balanced" if plan.balance else None))
     except NoVariationError:  # a rare level may be all in the held-out rows
         return by_shares(train, X, plan)
-    return by_classifier(fitted, train, X, plan)
+    return by_trained(fitted, train, X, plan)
 
 
 def by_shares(train: Sample, X: Array, plan: Plan) -> Answers:

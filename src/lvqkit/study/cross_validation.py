@@ -1,6 +1,7 @@
-"""The procedure in each fold; and again with other folds, where their draw would decide the headline."""
+"""The procedure in each fold; and again with other folds, where their draw would decide the score."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,14 +20,13 @@ from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
 
 _SMALL, _WEAK = 200, 0.88  # subjects, and an AUC
-_REPEATS, _REPEATS_IF_WIDE, _WIDE = 7, 3, 100_000  # cells
+_REPEATS, _REPEATS_IF_WIDE, _WIDE = 5, 3, 100_000  # cells
 
 
 @dataclass(frozen=True)
 class Folds:
-    """One division of the rows."""
+    """A division of the rows. Its scores may be averaged with those of other divisions."""
 
-    splits: list[Split]
     fold_of: Array  # for each row
     selections: Array  # folds x features
     uses: Array  # likewise, what each fold's model used
@@ -41,35 +41,35 @@ class Folds:
             held_out[name] = HeldOut(truth, Answers(*pooled))
         fold_of = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])[by_row]
         uses = np.array([part.used for part in parts])
-        return cls(splits, fold_of, np.array([part.support for part in parts]), uses, held_out)
+        return cls(fold_of, np.array([part.support for part in parts]), uses, held_out)
 
 
 def cross_validate(
     plan: Plan, table: Table, sample: Sample, truth: Truth, n_jobs: int | None, progress: Progress
-) -> tuple[Fit, list[Folds]]:
-    """The fit to all rows, and each division, with the most typical first."""
+) -> tuple[Fit, Folds]:
+    """The fit to all rows, and the folds."""
     places = Places.of(table, plan)
     splits = splits_of(plan, table)
     tasks: list[tuple[object, ...]] = [(plan, places, sample, split) for split in [None, *splits]]
     stage = f"{'Selecting' if plan.select else 'Training'}, on all rows and in each fold"
-    fit, *parts = run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
-    first = Folds.of(splits, parts, truth)
+    outcomes: list[Any] = run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
+    fit, first = outcomes[0], Folds.of(splits, outcomes[1:], truth)
     is_small = sample.units.max() < _SMALL and plan.centre is None and is_default(plan, "folds")
-    if not is_small or (first.held_out["result"].auc.value >= _WEAK and first.selections.any(axis=1).all()):
-        return fit, [first]
-    seeds = np.random.default_rng(plan.seed).integers(
-        2**32, size=(_REPEATS if table.X.size < _WIDE else _REPEATS_IF_WIDE) - 1
-    )
-    others = [splits_of(replace(plan, seed=seed), table) for seed in seeds]
-    tasks = [(plan, places, sample, split, False) for own in others for split in own]
-    outcomes = iter(run_tasks(run_fold, tasks, n_jobs, progress("Repeating with other folds", len(tasks))))
-    divisions = _by_typicality([first, *(Folds.of(own, [next(outcomes) for _ in own], truth) for own in others)])
-    if divisions[0] is not first:  # only the division that is reported needs the models beside the result
-        splits = divisions[0].splits
-        tasks = [(plan, places, sample, split) for split in splits]
-        parts = run_tasks(run_fold, tasks, n_jobs, progress("Comparing with other models", len(tasks)))
-        divisions[0] = Folds.of(splits, parts, truth)
-    return fit, divisions
+    # A trained model is slow, and the draw of the folds hardly moves a high score.
+    is_settled = fit.projection is None and first.held_out["result"].auc.value >= _WEAK
+    n_repeats = _REPEATS if table.X.size < _WIDE else min(_REPEATS, _REPEATS_IF_WIDE)
+    if not is_small or is_settled or n_repeats == 1:
+        return fit, first
+    seeds = np.random.default_rng(plan.seed).integers(2**32, size=n_repeats - 1)
+    divisions = [splits_of(replace(plan, seed=seed), table) for seed in seeds]
+    tasks = [(plan, places, sample, split) for own in divisions for split in own]
+    outcomes = run_tasks(run_fold, tasks, n_jobs, progress("Repeating with other folds", len(tasks)))
+    others = [Folds.of(own, [outcomes.pop(0) for _ in own], truth) for own in divisions]
+    held_out = {
+        name: replace(own, repeats=tuple(other.held_out[name].answers for other in others))
+        for name, own in first.held_out.items()
+    }
+    return fit, replace(first, held_out=held_out)
 
 
 def with_mixed_folds(
@@ -78,12 +78,5 @@ def with_mixed_folds(
     """The procedure at centres that it has seen."""
     splits = mixed_splits(plan, table)
     tasks = [(plan, Places.of(table, plan), sample, split, False) for split in splits]
-    parts = run_tasks(run_fold, tasks, n_jobs, progress("Repeating with the centres mixed", len(tasks)))
+    parts: list[Any] = run_tasks(run_fold, tasks, n_jobs, progress("Repeating with the centres mixed", len(tasks)))
     return Folds.of(splits, parts, truth).held_out["result"]
-
-
-def _by_typicality(divisions: list[Folds]) -> list[Folds]:
-    """To average their probabilities would score a committee, which does better than the one model that is saved."""
-    figures = np.array([one.held_out["result"].draws.by_class[:, :2, 0].ravel() for one in divisions])
-    distances = ((figures - figures.mean(axis=0)) ** 2).sum(axis=1)
-    return [divisions[i] for i in np.argsort(distances, kind="stable")]

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit.averaging.discriminant import Discriminant
 from lvqkit.evaluation.scores import Answers
-from lvqkit.plan.models import classifier_of, final_classifier
-from lvqkit.plan.options import MULTICENTRE, Plan
+from lvqkit.plan.models import classifier_of
+from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
+from lvqkit.selection.relevance import separating_shares
 from lvqkit.study.assays import parts_of
-from lvqkit.study.calibration import finished
-from lvqkit.study.comparators import by_chart, by_classifier, by_covariates, by_logistic, by_shares
-from lvqkit.study.preparation import Prepared
-from lvqkit.study.procedure import Fit, fit_prepared, fit_procedure
+from lvqkit.study.calibration import calibrate_averaged
+from lvqkit.study.comparators import by_chart, by_classifier, by_covariates, by_logistic, by_shares, by_trained
+from lvqkit.study.preparation import Preparation, Prepared
+from lvqkit.study.procedure import Fit, fit_procedure
 from lvqkit.tables.schema import CLINICAL, COVARIATE
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.design import is_paired
@@ -24,97 +24,79 @@ from lvqkit.validation.inner import fit_on
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
 
-_LEADING = 5  # features
+SIZES = (1, 2, 3, 5, 10, 20)  # of the panels that are scored beside the result
 
 
 @dataclass(frozen=True)
 class Fold:
     support: Array
     used: Array
-    answers: dict[str, Answers]
+    answers: dict[str, Answers]  # of the "result", of each model beside it, and of a panel of each size
 
 
-def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, compares: bool = True) -> Any:
+def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, compares: bool = True) -> Fold | Fit:
     """A `Fold` or, without a split, the `Fit` to all rows."""
     raw = sample if split is None else sample.take(split[0])
-    fit, prepared = fit_procedure(plan, places, raw, in_full=split is None)
-    train = prepared.for_model
-    fit = fit.finished(train, plan)
+    preparation, prepared = Preparation.fit(raw, plan, places)
+    fit = fit_procedure(plan, prepared, in_full=split is None)
     if split is None:
         return fit
-    unseen = sample.take(split[1])
-    X = fit.preparation.apply(unseen).for_model.X
-    answers = {"result": _answers(fit, train, X, plan)}
+    train, unseen = prepared.for_model, sample.take(split[1])
+    X = preparation.apply(unseen).for_model.X
+    answers = {"result": _by_fit(fit, train, X, plan)}
     if not compares:
         return Fold(fit.support, fit.used, answers)
     answers["logistic"] = by_logistic(train, X, plan)
-    if plan.select:
-        saw_other_rows = prepared.for_selection.covariates is not None or is_paired(raw) or plan.model == MULTICENTRE
-        is_other = saw_other_rows or train.is_weighted
-        on_all = train.fit(classifier_of(plan)) if fit.on_all is None or is_other else fit.on_all
-        answers["all"] = by_classifier(on_all, train, X, plan)
+    answers |= _by_size(fit, prepared, X, plan)
     if len(covariates := places.having(COVARIATE)):
         answers["covariates"] = by_covariates(raw.columns(covariates), unseen.X[:, covariates], plan)
     if len(clinical := places.having(CLINICAL)) and places.blocks is not None:
         is_measured = ~np.isnan(raw.X[:, clinical]).any(axis=1)
         answers[CLINICAL] = by_chart(train.columns(clinical), is_measured, X[:, clinical], plan)
-    answers |= _by_parts(fit, prepared, X, plan, answers["result"])
+    by_part = {np.ones(X.shape[1], dtype=bool).tobytes(): answers["result"]}
+    for name, part in parts_of(places).items():
+        if part.tobytes() not in by_part:  # of two assays, one alone is the rest of the other
+            by_part[part.tobytes()] = _by_part(prepared.columns(np.flatnonzero(part)), X[:, part], plan)
+        answers[name] = by_part[part.tobytes()]
     return Fold(fit.support, fit.used, answers)
 
 
-def _answers(fit: Fit, train: Sample, X: Array, plan: Plan) -> Answers:
-    if fit.model is None:
-        return _by_leading(fit, np.ones(X.shape[1], dtype=bool), train, X, plan)
-    return Answers(fit.model.probabilities(X[:, fit.support]), fit.model.predict(X[:, fit.support]))
+def _by_fit(fit: Fit, train: Sample, X: Array, plan: Plan) -> Answers:
+    return by_shares(train, X, plan) if fit.classifier is None else by_classifier(fit.classifier, X[:, fit.support])
 
 
-def _by_leading(fit: Fit, among: Array, train: Sample, X: Array, plan: Plan) -> Answers:
-    """A fold that selected nothing still predicts, from its leading features: its ties would decide the score."""
-    order = np.lexsort((fit.fitted.ranking_, getattr(fit.fitted, "q_values_", fit.fitted.ranking_)))
-    support = np.isin(np.arange(len(order)), order[among[order]][:_LEADING])
-    return _by_features(classifier_of(replace(plan, sparsity=None)), support, train, X, plan)
-
-
-def _by_features(classifier: BaseEstimator, support: Array, train: Sample, X: Array, plan: Plan) -> Answers:
-    try:
-        fitted = fit_on(classifier, train.unweighted, np.flatnonzero(support))
-    except NoVariationError:
-        return by_shares(train, X, plan)
-    model = finished(getattr(fitted, "best_estimator_", fitted), support, train, plan)
-    return Answers(model.probabilities(X[:, support]), model.predict(X[:, support]))
-
-
-def _by_parts(fit: Fit, prepared: Prepared, X: Array, plan: Plan, result: Answers) -> Iterator[tuple[str, Answers]]:
-    """With each assay alone, and without it. Parts that come to the same features share their answers."""
-    known = {fit.support.tobytes(): result} if fit.support.any() else {}
-    for name, part in parts_of(fit.preparation.places).items():
-        support = fit.support & part
-        is_tested = plan.select and plan.panel is None
-        is_settled = support.any() and (is_tested or (support == fit.support).all())
-        key = (support if is_settled else part).tobytes()
-        if key not in known:
-            known[key] = (_by_tested if is_tested else _by_own_selection)(fit, part, prepared, X, plan)
-        yield name, known[key]
-
-
-def _by_tested(fit: Fit, part: Array, prepared: Prepared, X: Array, plan: Plan) -> Answers:
-    """Each assay was tested against its own noise, so what passed is that assay's selection."""
+def _by_size(fit: Fit, prepared: Prepared, X: Array, plan: Plan) -> Iterator[tuple[str, Answers]]:
+    """The answers of "all" features and, unless the user named a trained model, of panels of the `SIZES`."""
     train = prepared.for_model
-    if not (support := fit.support & part).any():
-        return _by_leading(fit, part, train, X, plan)
-    return _by_features(final_classifier(plan, int(train.units.max()) + 1), support, train, X, plan)
+    sizes = [size for size in SIZES if len(prepared.included) <= size < X.shape[1] and plan.averages]
+    if fit.projection is not None:
+        discriminants = {f"size:{size}": fit.projection.discriminant(size) for size in sizes}
+        discriminants["all"] = Discriminant.of_all(fit.projection.average)
+        for name, own in discriminants.items():
+            yield name, by_classifier(calibrate_averaged(own, train, plan), X[:, own.features])
+        return
+    estimator = fit.estimator or classifier_of(plan)
+    saw_other_rows = prepared.for_selection.covariates is not None or is_paired(train) or train.is_weighted
+    on_all = fit.classifier if not plan.select else None if saw_other_rows else fit.selecting
+    on_all = on_all or train.fit(estimator)
+    yield "all", by_trained(on_all, train, X, plan) if plan.select else by_classifier(on_all, X)
+    order = np.lexsort((-separating_shares(on_all.model_, train), ~prepared.is_included))
+    for size in sizes:
+        features = np.sort(order[:size])
+        try:
+            answers = by_trained(fit_on(estimator, train, features), train.columns(features), X[:, features], plan)
+        except NoVariationError:
+            answers = by_shares(train, X, plan)
+        yield f"size:{size}", answers
 
 
-def _by_own_selection(fit: Fit, part: Array, prepared: Prepared, X: Array, plan: Plan) -> Answers:
-    features = np.flatnonzero(part)
-    included = tuple(np.flatnonzero(np.isin(features, fit.preparation.places.included)).tolist())
-    if isinstance(plan.panel, int):
-        plan = replace(plan, panel=min(plan.panel, len(features)))
+def _by_part(prepared: Prepared, X: Array, plan: Plan) -> Answers:
+    """The whole procedure on some of the features."""
+    if plan.panel_size is not None:
+        plan = replace(plan, panel=min(plan.panel_size, X.shape[1]))
     if plan.rank is not None:
-        plan = replace(plan, rank=min(plan.rank, len(features)))
-    own = prepared.columns(features)
+        plan = replace(plan, rank=min(plan.rank, X.shape[1]))
     try:
-        refit = Fit(fit.preparation, fit_prepared(plan, included, own, in_full=False))
+        return _by_fit(fit_procedure(plan, prepared), prepared.for_model, X, plan)
     except NoVariationError:
-        return by_shares(own.for_model, X, plan)
-    return _answers(refit.finished(own.for_model, plan), own.for_model, X[:, features], plan)
+        return by_shares(prepared.for_model, X, plan)

@@ -30,9 +30,16 @@ class Prepared:
 
     for_selection: Sample  # not yet adjusted, with the covariates and centres that a selection allows for
     for_model: Sample
+    is_included: Array  # for each feature, whether it is kept whatever the data say
+    is_ranked: Array  # and whether its scale is left to the model
+
+    @property
+    def included(self) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(self.is_included).tolist())
 
     def columns(self, features: Array) -> "Prepared":
-        return Prepared(self.for_selection.columns(features), self.for_model.columns(features))
+        samples = (self.for_selection.columns(features), self.for_model.columns(features))
+        return Prepared(*samples, self.is_included[features], self.is_ranked[features])
 
 
 @dataclass(frozen=True)
@@ -41,13 +48,16 @@ class Preparation:
     steps: tuple[Step, ...]
     adjustment: tuple[Step, ...]  # empty without covariates
     spreads: Array | None
+    is_ranked: Array
 
     @classmethod
     def fit(cls, raw: Sample, plan: Plan, places: Places) -> tuple["Preparation", Prepared]:
         """Also gives the rows to train on."""
         X = raw.X
         steps: list[Step] = []
+        is_ranked = np.zeros(places.features.stop, dtype=bool)
         for planned in steps_of(plan, places):
+            is_ranked[planned.columns] = planned.plan.column_scale == "auto"
             fitted, X = planned.fit(X)
             steps += fitted
         covariates = places.having(COVARIATE)
@@ -56,7 +66,7 @@ class Preparation:
         if len(columns := unstandardised(steps)):
             spreads = np.ones(places.features.stop)
             spreads[columns] = np.nanstd(X[:, columns], axis=0)
-        preparation = cls(places, tuple(steps), adjustment, spreads)
+        preparation = cls(places, tuple(steps), adjustment, spreads, is_ranked)
         return preparation, preparation._split(raw, X)
 
     def apply(self, raw: Sample) -> Prepared:
@@ -67,9 +77,11 @@ class Preparation:
         allowed_for = self.places.having(COVARIATE, CENTRE)
         for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
         weight = None if raw.centres is None else balancing_weights(raw.y, raw.centres)
-        return Prepared(
-            for_selection, replace(raw, X=applied(self.adjustment, X)[:, features], weight=weight, spreads=self.spreads)
-        )
+        covariates = X[:, self.places.having(COVARIATE)] if self.adjustment else None
+        adjusted = applied(self.adjustment, X)[:, features]
+        for_model = replace(raw, X=adjusted, weight=weight, covariates=covariates, spreads=self.spreads)
+        is_included = np.isin(np.arange(features.stop), self.places.included)
+        return Prepared(for_selection, for_model, is_included, self.is_ranked)
 
     def in_front_of(self, model: Model, support: Array) -> tuple[Model, Array]:
         """The model of the features in a mask, for raw rows; and the columns that such a row holds."""

@@ -1,4 +1,4 @@
-"""The whole procedure on one set of rows: prepare, select and train."""
+"""The procedure on one set of prepared rows: choose a model, select features and calibrate."""
 
 from dataclasses import dataclass, replace
 
@@ -6,68 +6,82 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
-from lvqkit.core.model import Model
+from lvqkit.averaging.discriminant import Discriminant
+from lvqkit.averaging.projection import Projection
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.plan.models import classifier_of, procedure_of
-from lvqkit.plan.options import MULTICENTRE, Plan
-from lvqkit.plan.roles import Places
-from lvqkit.selection.base import BaseSelector
-from lvqkit.study.calibration import finished
-from lvqkit.study.preparation import Preparation, Prepared
-from lvqkit.validation.inner import fit_on
-from lvqkit.validation.sample import Sample
+from lvqkit.parallel.threads import row_threads
+from lvqkit.plan.models import classifier_of, final_classifier, search_of, selector_of
+from lvqkit.plan.options import Plan
+from lvqkit.selection.summary import Selection
+from lvqkit.study.calibration import calibrate_averaged, calibrate_trained
+from lvqkit.study.preparation import Prepared
+from lvqkit.tuning.choice import choose
 
 
 @dataclass(frozen=True)
 class Fit:
-    preparation: Preparation
-    fitted: BaseEstimator  # a selector or a classifier, for prepared rows
-    model: Model | None = None  # the classifier's, with its calibration and its cut-off
+    """The result of the procedure. The model is either averaged (`discriminant`) or trained (`estimator`)."""
 
-    @property
-    def support(self) -> Array:
-        return getattr(self.fitted, "support_", np.ones(self.fitted.n_features_in_, dtype=bool))
-
-    @property
-    def classifier(self) -> FittedLVQ | None:
-        """Of the features in `support`."""
-        classifier = getattr(self.fitted, "estimator_", self.fitted)
-        return getattr(classifier, "best_estimator_", classifier)
+    support: Array  # a mask of the features that the classifier reads
+    classifier: FittedLVQ | None  # calibrated, and with its cut-off; None if nothing was selected
+    selection: Selection | None = None  # if the model needed one
+    selecting: FittedLVQ | None = None  # the model of all features that a Nafes selection read
+    estimator: BaseEstimator | None = None  # not fitted
+    discriminant: Discriminant | None = None
+    projection: Projection | None = None  # the averaged model's lists of every size
+    reason: str | None = None  # why the model is averaged or trained, if that was open
 
     @property
     def used(self) -> Array:
-        """A mask of the features that the classifier has kept."""
+        """A mask of the features that the classifier has kept. A sparse one drops some."""
         used = self.support.copy()
-        if self.model is not None:
-            used[self.support] = self.model.span.active
+        if self.classifier is not None:
+            used[self.support] = self.classifier.model_.span.active
         return used
 
-    def finished(self, train: Sample, plan: Plan) -> "Fit":
-        """With its `model`."""
-        return (
-            self
-            if self.classifier is None
-            else replace(self, model=finished(self.classifier, self.support, train, plan))
-        )
 
-    @property
-    def on_all(self) -> FittedLVQ | None:
-        """The model of all features that a selection read."""
-        return getattr(self.fitted, "full_estimator_", None)
-
-
-def fit_procedure(plan: Plan, places: Places, raw: Sample, in_full: bool) -> tuple[Fit, Prepared]:
-    """Also gives the rows as it saw them."""
-    preparation, prepared = Preparation.fit(raw, plan, places)
-    return Fit(preparation, fit_prepared(plan, places.included, prepared, in_full)), prepared
-
-
-def fit_prepared(plan: Plan, included: tuple[int, ...], prepared: Prepared, in_full: bool) -> BaseEstimator:
+def fit_procedure(plan: Plan, prepared: Prepared, in_full: bool = False) -> Fit:
+    """Fit the plan's model. Unless `in_full`, what only a report would show is skipped."""
     train = prepared.for_model
-    procedure = procedure_of(plan, included, int(train.units.max()) + 1, in_full)
-    if not isinstance(procedure, BaseSelector):
-        return train.fit(procedure)
-    selector = procedure._fit_prepared(prepared.for_selection, train)
-    if plan.model == MULTICENTRE and selector.support_.any():
-        selector = selector._with_classifier(fit_on(classifier_of(plan), train, np.flatnonzero(selector.support_)))
-    return selector
+    if not plan.averages:
+        last = final_classifier(plan, int(train.units.max()) + 1)
+        return _fit_trained(plan, classifier_of(plan), last, prepared, in_full)
+    choice = choose(train, prepared.is_ranked, search_of(plan))
+    if choice.trained is not None:
+        fit = _fit_trained(plan, choice.trained, choice.trained, prepared, in_full)
+        if fit.classifier is not None:
+            return replace(fit, reason=choice.reason)
+    with row_threads():
+        projection = Projection.fit(choice.average, prepared.is_included, plan.panel_size or 0)
+    reason = choice.reason if choice.trained is None else None
+    return replace(_fit_averaged(plan, projection, prepared, in_full), projection=projection, reason=reason)
+
+
+def _fit_averaged(plan: Plan, projection: Projection, prepared: Prepared, in_full: bool) -> Fit:
+    selection = None
+    if not plan.select:
+        discriminant = Discriminant.of_all(projection.average)
+    elif plan.panel != "auto":
+        discriminant = projection.discriminant(plan.panel_size or projection.short_size)
+    else:  # each member has to beat shuffled copies, which takes a trained model
+        selector = selector_of(plan, classifier_of(plan), classifier_of(plan), prepared.included, in_full)
+        selection = selector._fit_prepared(prepared.for_selection, prepared.for_model)._summary()
+        if not selection.support.any():
+            return Fit(selection.support, None, selection)
+        discriminant = projection.of_members(selection.support)
+    support = np.isin(np.arange(len(prepared.is_included)), discriminant.features)
+    classifier = calibrate_averaged(discriminant, prepared.for_model, plan)
+    return Fit(support, classifier, selection, discriminant=discriminant)
+
+
+def _fit_trained(plan: Plan, first: BaseEstimator, last: BaseEstimator, prepared: Prepared, in_full: bool) -> Fit:
+    """The papers' pipeline: a selection reads the model `first`, and `last` is trained on what it selects."""
+    train = prepared.for_model
+    if not plan.select:
+        support = np.ones(train.X.shape[1], dtype=bool)
+        return Fit(support, calibrate_trained(train.fit(last), support, train, plan), estimator=first)
+    selector = selector_of(plan, first, last, prepared.included, in_full)
+    selector = selector._fit_prepared(prepared.for_selection, train)
+    selection = selector._summary()
+    classifier = selector.estimator_ and calibrate_trained(selector.estimator_, selection.support, train, plan)
+    return Fit(selection.support, classifier, selection, getattr(selector, "full_estimator_", None), first)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message
+from lvqkit.averaging.discriminant import is_averaged
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.performance import HeldOut
@@ -25,8 +26,11 @@ from lvqkit.tables.table import Table
 class Analysis:
     resolved: Resolved
     selection: Selection | None
-    classifier: FittedLVQ | None  # from all rows, named after its features; None if nothing was selected
+    classifier: FittedLVQ | None  # from all rows, named after its features; None without a finding
     inputs: Array  # the classifier's columns, among the features and then the covariates
+    ranking: Array  # 1 for the first: the classifier's features by relevance, then the rest as the selection has them
+    relevances: Array  # each feature's share in separating the classifier's prototypes
+    is_used: Array  # a mask of the features that the classifier uses
     on_all: FittedLVQ | None  # the model of all features that a selection against noise or a threshold read
     choice: str | None  # what AutoLVQ chose, and why
     stability: Stability  # selections are from the folds, unless resamples were asked for
@@ -34,11 +38,11 @@ class Analysis:
     steps: tuple[Step, ...]  # as they were fitted to all rows
     fold_uses: Array  # folds x features: whether that fold's model used it
     fold_of: Array  # the fold in which each row was held out
-    repeated_aucs: list[float]  # of each division into folds; the first is the one that is reported
-    n_empty_folds: int  # that selected nothing, and predicted from their leading features
+    n_empty_folds: int  # that selected nothing, and predicted the classes' shares
     baseline: float
     with_all: HeldOut
     with_selected: HeldOut | None
+    by_size: dict[int, HeldOut]  # of panels
     with_covariates: HeldOut | None  # with them alone
     logistic: HeldOut
     assays: dict[str, Assay]  # of a study with several files
@@ -69,6 +73,12 @@ class Analysis:
         return int(self.fold_of.max()) + 1
 
     @property
+    def score_by_size(self) -> dict[int, HeldOut]:
+        """By a rising number of features: the panels beside the result, that of the plan, and all features."""
+        own = {} if self.plan.panel_size is None else {self.plan.panel_size: self.held_out}
+        return dict(sorted((self.by_size | own | {len(self.ranking): self.with_all}).items()))
+
+    @property
     def auc_lead(self) -> Score:
         """Over logistic regression."""
         return self.held_out.auc_beyond(self.logistic)
@@ -87,23 +97,25 @@ class Analysis:
         return self.selection.panel if self.selection else None
 
     @property
-    def features(self) -> Array:
-        """The indices of the classifier's features."""
-        return np.flatnonzero(self.selection.support) if self.selection else np.arange(self.table.X.shape[1])
+    def trained(self) -> FittedLVQ | None:
+        """The classifier, unless it is the averaged model."""
+        return None if self.classifier is None or is_averaged(self.classifier) else self.classifier
 
     @property
-    def model_relevances(self) -> Array:
-        """Of every feature, in the classifier."""
-        relevances = np.zeros(self.table.X.shape[1])
-        if self.classifier is not None:
-            relevances[self.features] = self.classifier.feature_importances_[np.isin(self.inputs, self.features)]
-        return relevances
+    def selected(self) -> Array:
+        """The indices of the selected features, in ranked order."""
+        order = np.argsort(self.ranking)
+        return order[self.selection.support[order]] if self.selection else order
 
     @property
     def short_list(self) -> Array:
         """The features that the classifier uses, the most relevant first."""
-        relevances = self.model_relevances
-        return np.argsort(-relevances, kind="stable")[: np.count_nonzero(relevances)]
+        return np.argsort(self.ranking)[: self.is_used.sum()]
+
+    @property
+    def helpers(self) -> Array:
+        """The features of the short list that are not selected."""
+        return self.short_list[~np.isin(self.short_list, self.selected)]
 
     @property
     def short_list_stability(self) -> float | None:
@@ -114,11 +126,7 @@ class Analysis:
         """How many features were selected by passing a test against noise."""
         if self.noise and self.noise.n_rounds and self.noise.selected_by is not None:
             return int(np.isin(self.noise.selected_by, (BY_MODEL, BY_TEST)).sum())
-        return len(self.features) * (self.plan.panel == "auto" and not self.plan.include)
-
-    @property
-    def relevances(self) -> Array:
-        return self.selection.relevances if self.selection else self.model_relevances
+        return len(self.selected) * (self.plan.panel == "auto" and not self.plan.include)
 
     @property
     def beats_chance(self) -> bool:
@@ -126,5 +134,6 @@ class Analysis:
 
     @property
     def has_finding(self) -> bool:
-        """Whether something passed a test against noise, so that relevances are worth showing."""
-        return self.classifier is not None and (self.beats_chance or self.n_above_noise > 0)
+        """Whether there is a model with a sign of signal, so that its relevances are worth showing."""
+        is_vouched_for = self.beats_chance or self.n_above_noise > 0 or (self.plan.select and self.plan.averages)
+        return self.classifier is not None and is_vouched_for

@@ -1,49 +1,68 @@
 """How much a study's relevances and selection change between halves of its rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit.averaging.discriminant import Discriminant
+from lvqkit.averaging.projection import refitted
 from lvqkit.parallel.tasks import Progress, run_tasks
+from lvqkit.parallel.threads import row_threads
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
-from lvqkit.selection.direction import directions
-from lvqkit.selection.stability import Stability, refit_on_halves
-from lvqkit.study.preparation import Prepared
+from lvqkit.selection.relevance import separating_shares
+from lvqkit.study.preparation import Preparation
 from lvqkit.study.procedure import Fit, fit_procedure
+from lvqkit.training.inputs import NoVariationError
 from lvqkit.training.seeds import draw_seed
-from lvqkit.validation.design import residuals
-from lvqkit.validation.inner import as_chosen
+from lvqkit.validation.inner import as_chosen, fitting_counts, uncalibrated
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import resample
 
 _HALVES = 20
 
 
-def on_halves(
-    fit: Fit, sample: Sample, prepared: Prepared, plan: Plan, n_jobs: int | None, progress: Progress
-) -> Stability:
-    """Intervals belong to the model whose relevances are shown; `resamples` adds a whole selection on each half."""
+def relevances_on_halves(fit: Fit, train: Sample, plan: Plan, n_jobs: int | None, progress: Progress) -> Array:
+    """Halves x features, from refits of the classifier to its own features."""
     relevances = np.zeros((_HALVES, len(fit.support)))
-    if fit.on_all is not None:
-        model, rows, columns = fit.on_all, residuals(prepared.for_selection), np.arange(len(fit.support))
-    elif fit.classifier is not None:
-        model, rows, columns = fit.classifier, prepared.for_model, np.flatnonzero(fit.support)
-    if fit.on_all is not None or fit.classifier is not None:
-        rows = rows.unweighted if plan.select else rows  # as that model was fitted
-        step = progress("Refitting on halves of the rows", _HALVES)
-        refits = refit_on_halves(as_chosen(model), rows.columns(columns), _HALVES, n_jobs, plan.seed, step)
-        relevances[:, columns] = [own for own, _, _ in refits]
-    selections = None
-    if plan.resamples:
-        rng = np.random.default_rng(plan.seed)
-        tasks = [(replace(plan, seed=draw_seed(rng)), fit.preparation.places, sample) for _ in range(plan.resamples)]
-        step = progress("Selecting on halves of the rows", len(tasks))
-        selections = np.array(run_tasks(_select, tasks, n_jobs, step))
-    return Stability(relevances, selections, None, *directions(prepared.for_selection))
+    if fit.classifier is None:
+        return relevances
+    rng = np.random.default_rng(plan.seed)
+    halves = [resample(train, rng) for _ in relevances]
+    train = train.columns(np.flatnonzero(fit.support))
+    step = progress("Refitting on halves of the rows", _HALVES)
+    if fit.discriminant is not None:  # which is quicker than sending it to a worker
+        shares = run_tasks(_of_averaged, [(fit.discriminant, train, rows) for rows in halves], 1, step)
+    else:
+        train = train.unweighted if plan.select else train  # as that model was fitted
+        shares = run_tasks(_of_trained, [(as_chosen(fit.classifier), train, rows) for rows in halves], n_jobs, step)
+    relevances[:, fit.support] = shares
+    return relevances
+
+
+def _of_averaged(discriminant: Discriminant, sample: Sample, rows: Array) -> Array:
+    with row_threads():
+        classifier = refitted(discriminant, rows).calibrated("balanced").classifier
+    return separating_shares(classifier.model_, sample.take(rows))
+
+
+def _of_trained(estimator: BaseEstimator, sample: Sample, rows: Array) -> Array:
+    half = sample.take(rows)
+    with suppress(NoVariationError):  # a rare indicator may be all zeros in one half
+        return separating_shares(half.fit(uncalibrated(fitting_counts(estimator, half))).model_, half)
+    return np.zeros(sample.X.shape[1])
+
+
+def selections_on_halves(plan: Plan, places: Places, sample: Sample, n_jobs: int | None, progress: Progress) -> Array:
+    """`plan.resamples` x features, from the whole procedure on each half."""
+    rng = np.random.default_rng(plan.seed)
+    tasks = [(replace(plan, seed=draw_seed(rng)), places, sample) for _ in range(plan.resamples)]
+    return np.array(run_tasks(_select, tasks, n_jobs, progress("Selecting on halves of the rows", len(tasks))))
 
 
 def _select(plan: Plan, places: Places, sample: Sample) -> Array:
     half = sample.take(resample(sample, np.random.default_rng(plan.seed)))
-    return fit_procedure(plan, places, half, in_full=False)[0].support
+    return fit_procedure(plan, Preparation.fit(half, plan, places)[1]).support

@@ -45,9 +45,9 @@ def run_facts(
 
 
 def settings_that_ran(analysis: Analysis) -> dict[str, Any]:
-    return settings_of(analysis.plan, analysis.table, analysis.classifier, analysis.on_all) | {
+    return settings_of(analysis.plan, analysis.table, analysis.trained, analysis.on_all) | {
         "folds": analysis.n_folds,
-        "repeats": len(analysis.repeated_aucs),
+        "repeats": len(analysis.held_out.divisions),
     }
 
 
@@ -67,8 +67,7 @@ def provenance_of(analysis: Analysis) -> Provenance:
 def feature_columns(analysis: Analysis) -> dict[str, Array]:
     """With one entry for each feature, in ranked order."""
     selection, stability, names = analysis.selection, analysis.stability, analysis.table.feature_names
-    ranking = selection.ranking if selection else np.argsort(np.argsort(-analysis.relevances, kind="stable")) + 1
-    columns = {"rank": ranking, "feature": np.array(names, dtype=object)}
+    columns = {"rank": analysis.ranking, "feature": np.array(names, dtype=object)}
     if analysis.table._schema.names:
         columns["name"] = np.array(analysis.table._shown_names, dtype=object)
     if assays := analysis.table._schema.assays:
@@ -76,7 +75,7 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
             [assays.get(column, CLINICAL) for column, _ in analysis.table._schema.features], dtype=object
         )
     if selection:
-        columns["status"] = selection.status
+        columns |= {"status": selection.status, "in_model": analysis.is_used}
     low, high = stability.interval
     columns |= {
         "relevance": analysis.relevances,
@@ -98,7 +97,7 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
     if analysis.panel and selection:
         columns["selected_by"] = np.where(selection.support, BY_MODEL, "")
     if selection:
-        columns["model_relevance"] = analysis.model_relevances
+        columns["model_relevance"] = analysis.relevances
         columns["model_frequency"] = analysis.fold_uses.mean(axis=0)
     markers, labels = analysis.markers, analysis.held_out.truth.labels
     columns |= {"q_value": markers.q_values, "auc": markers.auc, "fold_change": markers.fold_change}
@@ -112,7 +111,7 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
         columns |= {f"detected_{label}": is_detected[y == c].mean(axis=0) for c, label in enumerate(labels)}
     for name, texts in analysis.table.annotations.items():
         columns[f"{name} (input)" if name in columns else name] = np.array(texts, dtype=object)
-    order = np.argsort(ranking)
+    order = np.argsort(analysis.ranking)
     return {name: column[order] for name, column in columns.items()}
 
 
@@ -139,9 +138,12 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
             "count": resamples or analysis.n_folds,
         }
     result["short_list"] = [analysis.table.feature_names[i] for i in analysis.short_list]
+    result["only_helping"] = [analysis.table.feature_names[i] for i in analysis.helpers]
     if names := analysis.table._schema.names:
         shown = dict(zip(analysis.table.feature_names, analysis.table._shown_names, strict=True))
-        listed_keys = [*result["selected"], *result["tentative"]] if analysis.plan.select else names
+        listed_keys = (
+            [*result["selected"], *result["tentative"], *result["short_list"]] if analysis.plan.select else names
+        )
         result["names"] = {key: shown[key] for key in listed_keys if key in shown}
     if roc := analysis.held_out.roc:
         result["cutoffs"] = [one.plain() for one in roc.cutoffs]
@@ -149,7 +151,8 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
     scores |= {name: score for name, score in others.items() if score}
     result |= {"look": analysis.resolved.overview.to_dict(), "adjusted_for": analysis.table._covariate_names}
     if panel := analysis.panel:
-        result |= {"stand_ins": _stand_ins(panel, analysis.table.feature_names), "panel_curve": records(panel.curve)}
+        curve = records(panel.curve or _curve(analysis))
+        result |= {"stand_ins": _stand_ins(panel, analysis.table.feature_names), "panel_curve": curve}
     if analysis.choice:
         result["model_choice"] = analysis.choice
     result["score"] = {
@@ -159,8 +162,12 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         "baseline": analysis.baseline,
         "folds": analysis.n_folds,
         "empty_folds": analysis.n_empty_folds,
-        "auc_by_repeat": analysis.repeated_aucs,
+        "auc_by_repeat": analysis.held_out.auc_by_repeat,
         **as_plain({"all_auc": analysis.with_all.auc}),
+        "by_size": [
+            {"n_features": size, **as_plain({"auc": own.auc, "score": own.score})}
+            for size, own in analysis.score_by_size.items()
+        ],
         **analysis.held_out.figures(),
     }
     if mixed := analysis.with_mixed_folds:
@@ -183,12 +190,18 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
     return result | {"comparators": comparators, **decision_facts(truth, model)}
 
 
+def _curve(analysis: Analysis) -> dict[str, Array]:
+    """The score against size, in the form of a `PanelSelector`'s `cv_results_`."""
+    draws = np.array([own.draws.score for own in analysis.score_by_size.values()])
+    sizes = np.array(list(analysis.score_by_size))
+    return {"n_features": sizes, "mean_test_score": draws[:, 0], "se_test_score": draws[:, 1:].std(axis=1)}
+
+
 def _assay_facts(analysis: Analysis, name: str) -> dict[str, Any]:
     assay, names = analysis.assays[name], analysis.table.feature_names
     counts = analysis.table.assay_counts
-    ranked = np.argsort(analysis.selection.ranking) if analysis.selection else np.arange(0)
-    selected = ranked[np.isin(ranked, np.intersect1d(assay.features, analysis.features))]
-    share = float(analysis.model_relevances[assay.features].sum())
+    selected = [i for i in analysis.selected if analysis.selection and i in assay.features]
+    share = float(analysis.relevances[assay.features].sum())
     return assay.plain() | {
         "n_samples": counts[name],
         "selected": [names[i] for i in selected],
@@ -231,6 +244,8 @@ def held_out_columns(analysis: Analysis) -> dict[str, list[Any]]:
 def doubts(analysis: Analysis) -> Iterator[Message]:
     """What a reader should know before trusting the result."""
     index, frequency = analysis.stability.index, analysis.stability.frequency
+    if analysis.noise and analysis.trained is None:  # a short list is no finding, and its stability stands beside it
+        index = None
     if analysis.classifier is not None and not analysis.beats_chance:
         yield Note(
             "chance", "The held-out AUC is not clearly above one half, so these features may be chance findings."
@@ -238,7 +253,11 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
     elif analysis.classifier is not None and index is not None and index < _UNSTABLE:
         text = "The selection changes much with the rows that it is given."
         yield Note("unstable", text, "Other features may do as well: see how often each was used again.")
-    elif frequency is not None and (rare := analysis.features[frequency[analysis.features] < _RARE]).size:
+    elif (
+        frequency is not None
+        and index is not None
+        and (rare := analysis.selected[frequency[analysis.selected] < _RARE]).size
+    ):
         names = [analysis.table._shown_names[i] for i in rare]
         text = "Selected on all rows but seldom on parts of them, and so less certain than the rest: {names}."
         yield Note("seldom_selected", text, columns=names, names=listed(names))
@@ -267,8 +286,8 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
         yield Note(
             "lost_signal",
             text,
-            "Try a larger {@panel}." if analysis.panel else "Try {@panel=auto}, or {@select=False}.",
-            answers=[Option("panel"), Option("panel", "auto")],
+            "Try a larger {@panel}, or {@select=False}.",
+            answers=[Option("panel")],
         )
 
 

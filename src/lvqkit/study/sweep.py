@@ -60,11 +60,11 @@ def analyse_sweep(
     progress: Progress,
 ) -> SweepAnalysis:
     plan, table = resolved.plan, resolved.table
-    if plan.model == "auto":
+    if plan.averages:
         raise InputError(
             Note(
                 "unused_option",
-                "A sweep studies one model.",
+                "A sweep studies one trained model.",
                 "Choose {@model=gmlvq}, lgmlvq or grlvq.",
                 answers=[Option("model", "gmlvq")],
             )

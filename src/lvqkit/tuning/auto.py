@@ -1,7 +1,7 @@
-"""A classifier that chooses its own metric and settings."""
+"""The default classifier, which chooses its own metric and settings."""
 
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,30 +9,29 @@ from numpy.typing import ArrayLike
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
 from lvqkit.core.calibration import sharpened
-from lvqkit.core.preprocessing.scale import unstandardised, with_scale
+from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.training.inputs import feature_names_of
 from lvqkit.training.seeds import draw_seed, generator
-from lvqkit.tuning.candidates import DEFAULT, Shape, bent_candidates, first_candidates, probes, variations
-from lvqkit.tuning.race import Race
-from lvqkit.tuning.trials import Setting
+from lvqkit.tuning.choice import Search, choose, results_of
 from lvqkit.validation.sample import Sample, check_scoring, reads_probabilities
-from lvqkit.validation.splits import resolve_folds, units_per_class
-
-_ENOUGH_ROWS = 600  # held out, counting each class as the smallest; further folds would change little
 
 
 class AutoLVQ(FittedLVQ):
-    """Start from one weight for each feature, and take a richer model only where held-out rows clearly favour it.
+    """The class means as prototypes, with one matrix that is averaged over its penalty.
+
+    Where the border between the classes bends, a trained model with more prototypes or local matrices takes its place,
+    if held-out rows clearly favour it.
 
     Parameters
     ----------
     scoring : str or scorer, default="balanced_accuracy"
-        For the two accuracies, models are compared by their Brier score, which is far less noisy.
+        For the choice of a trained model. For the two accuracies, models are compared by their Brier score,
+        which is far less noisy.
     cv : int or splitter, default=5
         With a number and a large table, only as many folds are run as it takes to hold out 600 rows.
     scale : {"linear", "log", "rank", "auto"}, default="auto"
-        As in `GMLVQ`.
+        As in `GMLVQ`. With "auto", the averaged model also moves each column halfway to its percentiles.
     class_weight : "balanced" or mapping from label to float, optional
         For the models. With the scoring "balanced_accuracy", None means "balanced"; give `{}` for no weights.
     monotone : bool, default=True
@@ -45,10 +44,12 @@ class AutoLVQ(FittedLVQ):
     ----------
     best_estimator_ : GRLVQ, GMLVQ or LGMLVQ
         Refitted to all rows. Its fitted attributes and methods, but for `transform` and `partial_fit`, are also here.
+        The averaged model is a `GMLVQ` that no solver has trained: to fit it again gives another model.
     choice_ : str
         What was chosen and why, in a sentence.
     cv_results_ : dict of ndarray
-        For each candidate: `metric`, `prototypes_per_class`, `n_components` (0 for full rank), `beta`,
+        For each candidate that was tried, the "averaged" one first:
+        `metric`, `prototypes_per_class`, `n_components` (0 for full rank), `beta`,
         `regularization`, `loss`, `shrinkage`, `mean_test_score`, `brier`, `n_folds` (fewer if it was dropped early) and
         `chosen`. These scores chose the model, so cross-validate `AutoLVQ` itself to estimate its performance.
 
@@ -100,18 +101,20 @@ class AutoLVQ(FittedLVQ):
         """
         check_scoring(self.scoring)
         sample, seed = Sample.for_fit(self, X, y, sample_weight, groups), draw_seed(generator(self.random_state))
+        sample.classes.check_enough_rows(np.ones(len(sample.classes.labels), dtype=int))
         balanced = self.class_weight is None and self.scoring == "balanced_accuracy"
         weights = "balanced" if balanced else self.class_weight
-        arguments = {"class_weight": weights, "monotone": self.monotone, "random_state": seed}
         # A scale sees no labels, so the candidates can share one.
-        steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale, feature_names_of(self))
-        arguments["standardize"] = not len(unstandardised(steps))
-        race = self._race(replace(sample, X=scaled), arguments, seed)
-        self.choice_, self.cv_results_ = _reason(race), _results(race)
-        best = race.sample.fit(race.setting.estimator(race.leader))
-        calibrates = race.splits and not reads_probabilities(self.scoring)
-        model = sharpened(best.model_, race.sharpening(race.leader, len(race.splits))) if calibrates else best.model_
-        best = best._with(model_=model.after(*steps)).set_params(scale=self.scale, standardize=True, calibration="auto")
+        steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale, feature_names_of(self), for_all=False)
+        search = Search(self.scoring, weights, seed, self.cv, self.monotone, n_jobs=self.n_jobs)
+        choice = choose(replace(sample, X=scaled), np.full(scaled.shape[1], self.scale == "auto"), search)
+        self.choice_, self.cv_results_ = choice.reason, results_of(choice)
+        best, race = choice.averaged.classifier, choice.race
+        if choice.trained is not None:
+            best = race.sample.fit(choice.trained)
+            if not reads_probabilities(self.scoring):
+                best = best._with(model_=sharpened(best.model_, race.sharpening(race.leader, len(race.splits))))
+        best = best._with(model_=best.model_.after(*steps)).set_params(scale=self.scale, calibration="auto")
         names = {"feature_names_in_": self.feature_names_in_} if hasattr(self, "feature_names_in_") else {}
         self.best_estimator_ = best._with(**names)
         self.__dict__.update(best._state())
@@ -119,44 +122,3 @@ class AutoLVQ(FittedLVQ):
 
     def _named(self, names: Array) -> Self:
         return self._with(column_names_=names, best_estimator_=self.best_estimator_._named(names))
-
-    def _race(self, sample: Sample, arguments: dict[str, Any], seed: int) -> Race:
-        sizes = sample.classes.n_rows
-        splits = resolve_folds(self.cv, sample, seed) if units_per_class(sample).min() >= 2 else []
-        if isinstance(self.cv, int):
-            splits = splits[: max(1, int(np.ceil(_ENOUGH_ROWS * len(splits) / (sizes.min() * len(sizes)))))]
-        trained_on = [np.unique(sample.y[train], return_counts=True)[1].min() for train, _ in splits]
-        shape = Shape(len(sample.y), sample.X.shape[1], int(min(trained_on, default=1)))
-        race = Race(sample, splits, Setting(shape, self.scoring, arguments), self.n_jobs)
-        if splits:
-            race.open(first_candidates(shape))
-            race.challenge(probes(shape))
-        if race.leader.is_bent:
-            race.challenge(bent_candidates(shape))
-            race.challenge(variations(race.leader))
-        return race
-
-
-def _reason(race: Race) -> str:
-    if not race.splits:
-        return f"AutoLVQ used {DEFAULT} without a search, because a class is too small to split."
-    why = "no other was clearly better" if race.leader == DEFAULT else "it did better than the default"
-    return f"Of {len(race.trials)} models, AutoLVQ chose {race.leader}: {why} on held-out rows."
-
-
-def _results(race: Race) -> dict[str, Any]:
-    tried = list(race.trials)
-    columns = {
-        "metric": [one.metric for one in tried],
-        "prototypes_per_class": [one.prototypes for one in tried],
-        "n_components": [one.rank or 0 for one in tried],
-        "beta": [one.beta for one in tried],
-        "regularization": [one.eta(race.setting.shape) for one in tried],
-        "loss": [one.loss for one in tried],
-        "shrinkage": [one.shrinkage for one in tried],
-        "mean_test_score": [np.mean([trial.score for trial in race.trials[one]]) for one in tried],
-        "brier": [race.brier(one) for one in tried],
-        "n_folds": [len(race.trials[one]) for one in tried],
-        "chosen": [one == race.leader for one in tried],
-    }
-    return {name: np.array(values) for name, values in columns.items()}

@@ -9,6 +9,7 @@ from lvqkit.estimators.configured import AUTO_PENALTY
 from lvqkit.estimators.shrinkage import ANCHOR_BETA, MOST_MIXED
 
 _METRICS = {
+    "averaged": "one matrix averaged over its penalty (GMLVQ)",
     "diagonal": "one weight for each feature (GRLVQ)",
     "global": "one matrix (GMLVQ)",
     "class": "a matrix for each class (LGMLVQ)",
@@ -64,7 +65,8 @@ class Candidate:
         return f"{_METRICS[self.metric].replace(' (', details + ' (')} and {prototypes} a class"
 
 
-DEFAULT = Candidate("diagonal", beta=ANCHOR_BETA)
+AVERAGED = Candidate("averaged", beta=0.0, penalty=0.0, loss="squared")
+DEFAULT = Candidate("diagonal", beta=ANCHOR_BETA)  # of the trained models
 
 
 def first_candidates(shape: Shape) -> list[Candidate]:

@@ -42,7 +42,7 @@ class Setting(NamedTuple):
 def try_one(candidate: Candidate, start: Start, setting: Setting, sample: Sample, split: Split) -> Trial:
     with collecting():  # only the chosen model's concern the user
         fitted = sample.take(split[0]).fit(setting.estimator(candidate, **start))
-    return _trial(fitted, setting, sample, split)
+    return trial_of(fitted, setting, sample, split)
 
 
 def try_first(candidates: list[Candidate], setting: Setting, sample: Sample, split: Split) -> list[Trial]:
@@ -56,10 +56,10 @@ def try_first(candidates: list[Candidate], setting: Setting, sample: Sample, spl
                 parts[plain] = default if one == DEFAULT else anchor.fit(setting.estimator(one))
             part = parts[plain]
             models.append(default._with(model_=anchor.shrink(part.model_, one.shrinkage)) if one.shrinkage else part)
-    return [_trial(model, setting, sample, split) for model in models]
+    return [trial_of(model, setting, sample, split) for model in models]
 
 
-def _trial(fitted: ConfiguredLVQ, setting: Setting, sample: Sample, split: Split) -> Trial:
+def trial_of(fitted: ConfiguredLVQ, setting: Setting, sample: Sample, split: Split) -> Trial:
     test, model, labels = sample.take(split[1]), fitted.model_, sample.classes.labels
     if np.isnan(score := test.score(fitted, setting.scoring)):
         raise InputError("The scoring gave NaN. Choose another scoring, or fewer folds.")

@@ -121,11 +121,11 @@ class Sample(WithTable):
         return Sample(means, self.y[first], weight, self.groups[first], covariates, centres, self.blocks)
 
     def fit(self, estimator: BaseEstimator) -> Any:
-        """A clone of the estimator, fitted to these rows with the weights, groups and centres that it accepts."""
+        """A clone of the estimator, fitted to these rows with the weights and groups that it accepts."""
         if self.is_weighted and can_weigh(estimator) and np.ptp(factors := self._factors):
             return fit_weighted(estimator, factors, self.X, self.y, self.weight_or_ones, self.groups)
         prefix, last = final_step(estimator)
-        extras = {"sample_weight": self.weight, "groups": self.groups, "centres": self.centres}
+        extras = {"sample_weight": self.weight, "groups": self.groups}
         passed = {
             prefix + key: part for key, part in extras.items() if part is not None and has_fit_parameter(last, key)
         }

@@ -24,7 +24,7 @@ class Fill(OnColumns):
             return cls(columns, observed_median(X[:, columns]))
         least = np.fmin.reduce(X[:, columns])
         low = np.minimum(least, least / 2)  # half of a negative value would be no low one
-        return cls(columns, low, True, np.isnan(X[:, columns]).any(axis=0))
+        return cls(columns, low, True, np.any(np.isnan(X[:, columns]), axis=0))
 
     def _forward(self, part: Array) -> Array:
         return np.where(np.isnan(part), self.values, part)

@@ -10,6 +10,8 @@ from lvqkit._base.checks import check_choice
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, listed
 from lvqkit.core.preprocessing.base import OnColumns, Step, applied, observed_median
+from lvqkit.core.preprocessing.standardize import Moments, Standardize
+from lvqkit.core.rows import Block, LocalRows
 
 SCALES = ("linear", "log", "rank", "auto")
 _KNOTS = np.linspace(-2.6, 2.6, 27)  # normal scores, beside the two ends
@@ -101,6 +103,28 @@ class Percentiles(OnColumns):
 
     def _back(self, part: Array) -> Array:
         return _interpolated(part, self.scores, self.knots)
+
+
+def half_percentiles(X: Array, weight: Array, ranked: Array) -> Ranks:
+    """For the columns in a mask: the mean of the standardised value and the percentile, on a scale of variance 1.
+
+    Each of the two suits some tables, and their mean does as well as the better.
+    """
+    if len(X) < _FEW_ROWS or not ranked.any():
+        return Ranks(np.arange(0), np.zeros((2, 0)), np.zeros((2, 0)))
+    mantissas, exponents = np.frexp(X)
+    X = np.ldexp(mantissas.round(12), exponents)  # values that differ only by rounding, as normalised ones do, are tied
+    percentiles = Percentiles.fit(X, weight).on(np.flatnonzero(ranked))
+    columns = np.flatnonzero(ranked)[percentiles.columns]
+    moments = Moments.of(LocalRows.split(Block(X, np.zeros(len(X), dtype=int), weight)))
+    deviations = Standardize.of(moments, scaled=True).scale
+    standardised = (percentiles.knots - moments.mean[columns]) / deviations[columns]
+    scores = (standardised + np.sqrt(12) * percentiles.scores) / 2
+    # The knot beside the least value may be tied with the next, and a step there would hang on the last digit.
+    is_tied = percentiles.knots[:-1] == percentiles.knots[1:]
+    scores[:-1] = np.where(is_tied, scores[1:], scores[:-1])
+    varies = moments.varies[columns]
+    return Ranks(columns[varies], percentiles.knots[:, varies], scores[:, varies])
 
 
 def _interpolated(X: Array, xs: Array, ys: Array) -> Array:

@@ -1,8 +1,6 @@
 """The order of the features, and the held-out score of a panel against its size."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
@@ -11,18 +9,13 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import Scoring
 from lvqkit._base.simplest import simplest_within
-from lvqkit.estimators.weighted import block_factors
-from lvqkit.selection.calibration import by_strength
+from lvqkit.averaging.average import Average
+from lvqkit.averaging.projection import column_order
 from lvqkit.selection.panel.elimination import NARROW, eliminate, for_elimination
-from lvqkit.selection.panel.forward import forward_order
-from lvqkit.selection.panel.path import path_order
-from lvqkit.selection.shifts import q_values
+from lvqkit.tuning.choice import inner_splits
 from lvqkit.validation.inner import fit_on
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import Split
-
-_Ranker = Callable[[Sample, Array], Array]  # given a mask of the included features
-_LENIENT_FDR = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,6 +26,7 @@ class Search:
     most_prototypes: int
     scoring: Scoring
     wanted: int | None  # a fixed size
+    seed: int
 
     @property
     def n_steps(self) -> int:
@@ -53,37 +47,20 @@ def by_elimination(search: Search, sample: Sample, split: Split | None) -> Array
     return np.array([test.columns(panel.features).score(panel.fitted, search.scoring) for panel, _ in steps])
 
 
-def along_path(search: Search, sample: Sample, split: Split | None) -> Array:
-    """As `by_elimination`, with the order of the sparse path."""
-    return _in_order(partial(path_order, search.estimator), search, sample, split)
-
-
-def going_forward(search: Search, sample: Sample, split: Split | None) -> Array:
-    straight = replace(search, most_prototypes=1)
-    return _in_order(partial(forward_order, search.estimator, n_steps=search.n_steps), straight, sample, split)
-
-
-def _in_order(order_of: _Ranker, search: Search, sample: Sample, split: Split | None) -> Array:
+def by_projection(search: Search, sample: Sample, split: Split | None) -> Array:
+    """As `by_elimination`, with the order in which features reproduce the averaged model's score."""
+    train = sample if split is None else sample.take(split[0])
+    is_ranked = np.ones(train.X.shape[1], dtype=bool)
+    average = Average.fit(train, inner_splits(train, 5, search.seed), is_ranked)
+    order = column_order(average, search.included, search.n_steps)
     if split is None:
-        return _after_screening(order_of, search, sample)
-    train, test = (sample.take(rows) for rows in split)
-    order, scores = _after_screening(order_of, search, train), []
-    for kept in (np.sort(order[:size]) for size in search.sizes):
-        fitted = fit_on(for_elimination(search.estimator, train, len(kept), search.most_prototypes), train, kept)
+        return order
+    test, scores = sample.take(split[1]), []
+    for size in search.sizes:
+        kept = np.sort(order[:size])
+        fitted = fit_on(for_elimination(search.estimator, train, size, search.most_prototypes), train, kept)
         scores.append(test.columns(kept).score(fitted, search.scoring))
     return np.array(scores)
-
-
-def _after_screening(order_of: _Ranker, search: Search, sample: Sample) -> Array:
-    """The luckiest of a wide block's many columns would beat a narrow block's true ones, so they need a q-value."""
-    if sample.blocks is None:
-        return order_of(sample, search.included)
-    q = q_values(sample)
-    passes = (block_factors(sample.blocks) == 1) | (q <= _LENIENT_FDR) | search.included
-    order = np.lexsort((np.argsort(by_strength(sample.unweighted)), ~passes))
-    kept, rest = np.split(order, [max(passes.sum(), search.wanted or 1)])
-    kept = np.sort(kept)
-    return np.r_[kept[order_of(sample.columns(kept).unweighted, search.included[kept])], rest]
 
 
 def score_panel(estimator: BaseEstimator, sample: Sample, split: Split, features: Array, scoring: Scoring) -> float:

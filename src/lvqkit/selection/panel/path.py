@@ -1,14 +1,12 @@
-"""Panels from the sparse path: the order in which features leave it, and those that outlast shuffled copies."""
+"""Stability selection: the features that outlast shuffled copies on the sparse path."""
 
 import contextlib
-from dataclasses import replace
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
-from lvqkit.core.preprocessing.base import centred
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.copies import beside_copies
 from lvqkit.selection.panel.elimination import NARROW
@@ -16,8 +14,7 @@ from lvqkit.solvers.lbfgs import LBFGS
 from lvqkit.solvers.path import STRENGTHS
 from lvqkit.training.inputs import NoVariationError
 from lvqkit.training.seeds import draw_seed
-from lvqkit.validation.design import residuals
-from lvqkit.validation.inner import fitting_counts, lvq_of, model_of, rough_settings, with_settings
+from lvqkit.validation.inner import fitting_counts, lvq_of, rough_settings, with_settings
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import resample
 
@@ -37,22 +34,6 @@ def prefers_path(estimator: BaseEstimator, sample: Sample) -> bool:
     lvq, (n_rows, n_features) = lvq_of(estimator), sample.X.shape
     suits = 2 * n_features >= n_rows and n_features > NARROW and len(sample.classes.labels) == 2
     return can_use_path(estimator) and (bool(lvq.sparsity) or (suits and lvq.prototypes_per_class == 1))
-
-
-def path_order(estimator: BaseEstimator, sample: Sample, included: Array) -> Array:
-    """From the last feature to leave the path to the first; those that were never on it by their classes' means."""
-    if included.all():
-        return np.arange(len(included))
-    if included.any():  # the others compete with what they add
-        known = centred(sample.X[:, included])
-        sample = replace(sample, X=residuals(replace(sample, covariates=known)).X * ~included)
-    fitted = _sparse_fit(estimator, sample, STRENGTHS[-1])
-    Z = model_of(fitted, sample.X.shape[1]).coordinates.standardize(sample.X)
-    means = [
-        np.average(Z[own], axis=0, weights=sample.weight_or_ones[own])
-        for own in sample.y == sample.classes.labels[:, None]
-    ]
-    return np.lexsort((-np.ptp(means, axis=0), *-lvq_of(fitted).path_["relevances"], ~included))
 
 
 def outlast_copies(

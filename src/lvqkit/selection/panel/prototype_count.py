@@ -9,7 +9,6 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.simplest import simplest_within
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.panel.curve import Search, score_panel
-from lvqkit.selection.panel.forward import forward_order
 from lvqkit.solvers import LBFGS
 from lvqkit.validation.inner import lvq_of, rough_settings, uncalibrated, with_settings
 from lvqkit.validation.sample import Sample
@@ -32,15 +31,14 @@ def with_best_count(
     return candidates[_simplest_good(candidates, search, sample, kept, seed, n_jobs)]
 
 
-def border_bends(search: Search, sample: Sample, seed: int, n_jobs: int | None) -> bool:
-    """Among the features that forward selection takes, or among many more, since it misses those that act together."""
+def border_bends(search: Search, sample: Sample, order: Array, n_jobs: int | None) -> bool:
+    """Among the first features in `order`, or among many more, since that order misses those that act together."""
     if (room := _room(search, sample)) < 2 or 2 * sample.X.shape[1] >= len(sample.y):
         return False
     straight = with_settings(search.estimator, **rough_settings(search.estimator))
     pair = [straight, with_settings(straight, prototypes_per_class=min(room, 4))]
-    order = forward_order(search.estimator, sample, search.included, search.n_steps)
     sizes = dict.fromkeys([search.wanted, min(search.n_steps, len(order))])
-    return any(_simplest_good(pair, search, sample, np.sort(order[:size]), seed, n_jobs) for size in sizes)
+    return any(_simplest_good(pair, search, sample, np.sort(order[:size]), search.seed, n_jobs) for size in sizes)
 
 
 def _room(search: Search, sample: Sample) -> int:

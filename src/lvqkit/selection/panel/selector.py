@@ -14,7 +14,6 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
-from lvqkit.core.preprocessing.span import Span
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.base import BaseSelector, inner_estimator
@@ -22,17 +21,15 @@ from lvqkit.selection.calibration import fit_selected
 from lvqkit.selection.panel.control import members
 from lvqkit.selection.panel.curve import (
     Search,
-    along_path,
     by_elimination,
+    by_projection,
     curve_of,
-    going_forward,
     one_standard_error,
 )
 from lvqkit.selection.panel.elimination import for_elimination, panel_sizes
-from lvqkit.selection.panel.forward import prefers_forward
 from lvqkit.selection.panel.path import prefers_path
 from lvqkit.selection.panel.prototype_count import border_bends, with_best_count
-from lvqkit.selection.panel.stand_ins import find_stand_ins
+from lvqkit.selection.panel.stand_ins import MOST_TRIED, find_stand_ins
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
 from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.tuning.auto import AutoLVQ
@@ -42,16 +39,14 @@ from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.splits import resolve_folds, units_per_class
 
 _ROWS_A_CANDIDATE = 3  # with more, a choice among the features hardly flatters them
-_RANKERS = {"forward": going_forward, "path": along_path, "elimination": by_elimination}
 
 
 class PanelSelector(BaseSelector):
     """Select a small panel.
 
-    On up to 1,000 rows a panel of a given size is built forwards, each time with the feature that parts the class
-    means most beside the others. Else, on a wide table of two classes and for an estimator with `sparsity`, it is what
-    stays longest on the sparse path. Otherwise, and where the border clearly bends, the features whose loss raises
-    the cost least are dropped, again and again.
+    Features are added one at a time, each to reproduce best the score of `AutoLVQ`'s averaged model (projection).
+    Where the border bends, and for "auto" on a narrow table, the features whose loss raises the cost least are
+    dropped instead, again and again (elimination).
 
     Parameters
     ----------
@@ -60,7 +55,7 @@ class PanelSelector(BaseSelector):
         its place. `AutoLVQ` chooses a model before the selection, and again for the panel.
     n_features : int or "auto", default="auto"
         "auto" is the smallest panel that scores within one standard error of the best, less the members that do no
-        better than shuffled copies. From the path it also keeps all that outlast the copies on halves of the rows.
+        better than shuffled copies. On a wide table it also keeps all that outlast the copies on halves of the rows.
         It is empty if nothing stands above noise. A number gives that many features, even from pure noise.
     include : list of names or positions, default=()
         Features that are kept whatever the data say, such as an established marker. They count towards
@@ -92,7 +87,7 @@ class PanelSelector(BaseSelector):
     cv_results_ : dict of ndarray
         `n_features` (rising), `mean_test_score` and `se_test_score`, with the selection repeated in each fold.
         With "auto" these scores chose the size, so cross-validate the selector itself to estimate its performance.
-    method_ : "forward", "path" or "elimination"
+    method_ : "projection" or "elimination"
     estimator_ : estimator or None
         The classifier on the panel, for use on `transform(X)`; None if the panel is empty.
 
@@ -119,7 +114,7 @@ class PanelSelector(BaseSelector):
         cv: Folds | None = 5,
         scoring: Scoring = "balanced_accuracy",
         max_prototypes: int = 8,
-        max_stand_ins: int = 5,
+        max_stand_ins: int = MOST_TRIED,
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -162,13 +157,17 @@ class PanelSelector(BaseSelector):
         )
         sizes = [size for size in panel_sizes(self.n_features_in_, wanted) if size >= included.sum()]
         splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
-        search = Search(estimator, sizes, included, self.max_prototypes, self.scoring, wanted)
-        if wanted and prefers_forward(estimator, sample) and not border_bends(search, sample, search_seed, self.n_jobs):
-            self.method_ = "forward"
+        search = Search(estimator, sizes, included, self.max_prototypes, self.scoring, wanted, search_seed)
+        self.method_, ranker = "elimination", by_elimination
+        if prefers_path(estimator, sample) or (wanted and _is_straight(estimator)):
+            order = by_projection(search, sample, None)
+            if not wanted or not border_bends(search, sample, order, self.n_jobs):
+                self.method_, ranker = "projection", by_projection
+        if ranker is by_projection:
+            straight = replace(search, most_prototypes=1)
+            curves = run_tasks(ranker, [(straight, sample, split) for split in splits], self.n_jobs)
         else:
-            self.method_ = "path" if prefers_path(estimator, sample) else "elimination"
-        tasks = [(search, sample, split) for split in [None, *splits]]
-        order, *curves = run_tasks(_RANKERS[self.method_], tasks, self.n_jobs)
+            order, *curves = run_tasks(ranker, [(search, sample, split) for split in [None, *splits]], self.n_jobs)
         self.cv_results_ = curve_of(sizes, curves, 1 / (len(self.classes_) * units_per_class(sample).min()))
         self.n_features_ = wanted or one_standard_error(self.cv_results_)
         if not wanted:
@@ -197,10 +196,6 @@ class PanelSelector(BaseSelector):
         names = list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
         self.stand_ins_ = {names[feature]: [names[other] for other in others] for feature, others in found.items()}
 
-    def _with_classifier(self, fitted: BaseEstimator) -> Self:
-        relevances = Span(self.support_).expand(fitted.feature_importances_)
-        return self._with(estimator_=fitted, relevances_=relevances)
-
     def _summary(self) -> Selection:
         selection = super()._summary()
         return replace(
@@ -217,15 +212,27 @@ class PanelSelector(BaseSelector):
             if self.cv is None:
                 raise InputError("n_features='auto' needs folds. Give cv, or a number for n_features.")
             return None
-        if check_count("n_features", self.n_features) > self.n_features_in_:
-            raise InputError(
-                f"A panel of {self.n_features} is more than the table has (n_features={self.n_features_in_}). "
-                "Ask for a smaller one."
-            )
-        if self.n_features < (least := self._included().sum()):
-            text = "{@include} names {least} features, more than {@n_features=size}."
-            raise InputError(Note("small_panel", text, "Ask for a larger panel.", least=least, size=self.n_features))
-        return int(self.n_features)
+        size = check_count("n_features", self.n_features)
+        check_panel_size(size, self.n_features_in_, int(self._included().sum()))
+        return size
+
+
+def check_panel_size(size: int, n_features: int, n_included: int) -> None:
+    if size > n_features:
+        raise InputError(
+            f"A panel of {size} is more than the table has (n_features={n_features}). Ask for a smaller one."
+        )
+    if size < n_included:
+        text = "{@include} names {least} features, more than {@n_features=size}."
+        raise InputError(Note("small_panel", text, "Ask for a larger panel.", least=n_included, size=size))
+
+
+def _is_straight(estimator: BaseEstimator) -> bool:
+    """Whether it has one prototype a class and one matrix that mixes the features, as the averaged model has."""
+    lvq = lvq_of(estimator)
+    metric = lvq._metric(np.ones(2, dtype=int))
+    is_one_matrix = metric.is_quadratic and metric.mixes_features and not metric.matrix_of(2).any()
+    return is_one_matrix and lvq.prototypes_per_class == 1
 
 
 def _steadied(estimator: BaseEstimator, sample: Sample, size: int) -> BaseEstimator:

@@ -1,6 +1,7 @@
 """A follow-up time beside a yes/no outcome. It ends with the event, and so passes for the best marker."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,6 +35,7 @@ _EVENT_OUTCOME = re.compile(
 _CHANCE = 0.01  # for all columns together
 _FEWEST_TIMES = 10
 _FEWEST_YEARS = 4  # different values, under a name that leaves no doubt
+_WIDE = 1000  # columns of a file
 _MOST_ALIKE = 2  # columns of that shape; more are a kind of measurement
 
 
@@ -100,6 +102,9 @@ def _could_be_times(values: Array, fewest: int = _FEWEST_TIMES) -> bool:
 def _by_shape(columns: list[Column], samples: Samples, is_event: bool) -> list[Column]:
     if len(samples.labels) != 2:
         return []
+    if not is_event:  # among the thousands of an assay, some marker has that shape
+        widths = Counter(column.file for column in columns)
+        columns = [column for column in columns if widths[column.file] <= _WIDE]
     likely = [columns[i] for i in most_telling([column.values for column in columns], samples.classes, NARROW)]
     shaped = [column for column in likely if _ends_with_event(column.values, samples.classes, is_event)]
     if len(shaped) > _MOST_ALIKE:

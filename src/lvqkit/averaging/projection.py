@@ -1,0 +1,159 @@
+"""Short lists: the few columns that reproduce the score of all (Paul et al. 2008; Piironen and Vehtari 2020)."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit.averaging.average import Average
+from lvqkit.averaging.design import Design
+from lvqkit.averaging.discriminant import Discriminant
+
+LONGEST = 25  # columns of a short list, for two classes
+_MORE_A_CLASS = 5
+_CANDIDATES = 50  # the columns that weigh most. Among thousands, some would fit the score by chance
+_RIDGE = 10.0  # over the number of rows, on standardised columns
+_ENOUGH = 0.98  # of the score's variance
+# A list may end sooner where it has this share of the variance, and the inner folds agree on this share of it.
+_MOSTLY, _AGREED = 0.75, 0.8
+_AS_WELL, _TO_SPARE_AN_ASSAY = 0.5, 2.0  # standard errors, by which such a list may fall behind
+
+
+class Path(NamedTuple):
+    """Columns in the order in which they were added, and the regression after each step."""
+
+    order: Array
+    coefficients: Array  # sizes x columns x (C − 1), zero beyond the size; each score has unit variance
+    explained: Array  # for each size, its share of the variance of the score of all columns
+
+
+def forward_path(X: Array, design: Design, rows: Array, dense: Array, included: Array, length: int) -> Path:
+    """Forward selection by ridge regression of the score X·dense on the columns, with those in a mask first.
+
+    Each step regresses its column out of the other candidates, as a step of Cholesky's factorisation does.
+    """
+    by_weight = np.lexsort((-np.linalg.norm(dense, axis=1), ~included))
+    candidates = by_weight[: max(_CANDIDATES, 2 * length)]
+    own = design.take(rows)
+    Z = own.residuals(X[np.ix_(rows, candidates)])
+    score = own.residuals((X @ dense)[rows])
+    products = Z.T @ Z
+    with_score = Z.T @ score
+    ridge = _RIDGE / len(rows) * max(products.diagonal().mean(), 1e-12)
+    penalised = products + ridge * np.eye(len(candidates))
+
+    order: list[int] = []
+    left = penalised.copy()
+    unexplained = with_score.copy()
+    is_free = np.ones(len(candidates), dtype=bool)
+    for _ in range(length):
+        gains = (unexplained**2).sum(axis=1) / np.where(is_free, left.diagonal(), np.inf)
+        best = np.lexsort((-gains, ~included[candidates], ~is_free))[0]
+        slopes = left[:, best] / left[best, best]
+        unexplained -= np.outer(slopes, unexplained[best])
+        left -= np.outer(slopes, left[best])
+        is_free[best] = False
+        order.append(best)
+
+    coefficients = np.zeros((length, length, score.shape[1]))
+    explained = np.zeros(length)
+    for size in range(1, length + 1):
+        kept = np.ix_(order[:size], order[:size])
+        solution = np.linalg.solve(penalised[kept], with_score[order[:size]])
+        variance = np.vdot(solution, products[kept] @ solution)
+        if variance > 1e-24:
+            coefficients[size - 1, :size] = solution / np.sqrt(variance)
+            explained[size - 1] = np.vdot(solution, with_score[order[:size]]) ** 2 / variance
+    return Path(candidates[order], coefficients, explained)
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The lists of every size, on all rows and in each inner fold."""
+
+    average: Average
+    n_included: int
+    path: Path
+    fold_paths: list[Path]
+    held_out: Array  # sizes x the inner folds' held-out rows x (C − 1)
+
+    @classmethod
+    def fit(cls, average: Average, included: Array, size: int = 0) -> "Projection":
+        """Up to the longest short list, or a larger `size`. Columns in the mask `included` are in every list."""
+        X, design = average.X, average.design
+        n_included = int(included.sum())
+        longest = n_included + LONGEST + _MORE_A_CLASS * (design.n_classes - 2)
+        length = min(max(longest, size), X.shape[1])
+        path = forward_path(X, design, np.arange(len(X)), average.coefficients, included, length)
+        fold_paths = []
+        held_out = [np.zeros((length, 0, design.n_classes - 1))]
+        for train, test, dense in average.folds:
+            own = forward_path(X, design, train, dense, included, length)
+            scores = design.held_out(X[:, own.order] @ np.hstack(list(own.coefficients)), train, test)
+            fold_paths.append(own)
+            held_out.append(np.stack(np.hsplit(scores, length)))
+        return cls(average, n_included, path, fold_paths, np.concatenate(held_out, axis=1))
+
+    @property
+    def short_size(self) -> int:
+        """The size that explains 98% of the score, unless a shorter, settled list does as well in the inner folds.
+
+        To take the best of all sizes would follow the noise of those folds, which costs a point of AUC.
+        """
+        explained = self.path.explained
+        is_enough = explained >= min(_ENOUGH, explained.max())
+        last = max(int(is_enough.argmax()) + 1, self.n_included)
+        if not self.fold_paths:
+            return last
+        allowances = {size: self._allowance(size) for size in range(max(self.n_included, 1), last)}
+        allowances = {size: allowance for size, allowance in allowances.items() if allowance} | {last: 0.0}
+        sizes = list(allowances)
+        held = self.average.design.take(self.average.held_out_rows)
+        errors = np.array([held.squared_errors(self.held_out[size - 1]) for size in sizes])
+        excess = errors - errors[errors.sum(axis=1).argmin()]
+        standard_errors = np.sqrt(len(held.y)) * excess.std(axis=1)
+        return sizes[int(np.argmax(excess.sum(axis=1) <= standard_errors * list(allowances.values())))]
+
+    def _allowance(self, size: int) -> float:
+        """The standard errors by which the list of this size may fall behind the best; 0 if it is not settled."""
+        order = self.path.order
+        shared = np.mean([np.isin(own.order[:size], order[:size]).mean() for own in self.fold_paths])
+        if self.path.explained[size - 1] < _MOSTLY or shared < _AGREED:
+            return 0.0
+        assays = self.average.assays[order]
+        return _AS_WELL if assays[size] in assays[:size] else _TO_SPARE_AN_ASSAY
+
+    def of_members(self, members: Array) -> Discriminant:
+        """The score of the columns in a mask. The inner folds keep their own lists, so that they flatter no choice."""
+        average, size = self.average, int(members.sum())
+        rows = np.arange(len(average.X))
+        path = forward_path(average.X, average.design, rows, average.coefficients, members, size)
+        coefficients = path.coefficients[-1, np.argsort(path.order)]
+        held_out = self.held_out[min(size, len(self.held_out)) - 1]
+        return Discriminant(average, np.flatnonzero(members), coefficients, held_out)
+
+    def discriminant(self, size: int) -> Discriminant:
+        """The score of the first `size` columns."""
+        order = np.argsort(self.path.order[:size])
+        coefficients = self.path.coefficients[size - 1, order]
+        return Discriminant(self.average, self.path.order[order], coefficients, self.held_out[size - 1])
+
+
+def column_order(average: Average, included: Array, length: int) -> Array:
+    """All columns: so many as the projection adds them, and then the rest by their weight in the average."""
+    X, dense = average.X, average.coefficients
+    path = forward_path(X, average.design, np.arange(len(X)), dense, included, min(length, X.shape[1]))
+    by_weight = np.lexsort((-np.linalg.norm(dense, axis=1), ~included))
+    return np.r_[path.order, by_weight[~np.isin(by_weight, path.order)]]
+
+
+def refitted(discriminant: Discriminant, rows: Array) -> Discriminant:
+    """The score of the same columns, with the average and its projection refitted to some of the rows."""
+    average, features = discriminant.average, discriminant.features
+    coefficients = average.refitted(rows)
+    if len(features) < len(coefficients):
+        is_listed = np.isin(np.arange(len(coefficients)), features)
+        path = forward_path(average.X, average.design, rows, coefficients, is_listed, len(features))
+        coefficients = path.coefficients[-1, np.argsort(path.order)]
+    return replace(discriminant, coefficients=coefficients, training_rows=rows)

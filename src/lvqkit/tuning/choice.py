@@ -1,0 +1,128 @@
+"""The choice between the averaged model and a trained one whose border bends."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit._base.protocols import ClassWeight, Folds, Scoring
+from lvqkit.averaging.average import Average
+from lvqkit.averaging.curvature import may_bend
+from lvqkit.averaging.discriminant import Calibrated, Discriminant
+from lvqkit.estimators.configured import ConfiguredLVQ
+from lvqkit.parallel.threads import row_threads
+from lvqkit.tuning.candidates import AVERAGED, Shape, bent_candidates, first_candidates, probes, variations
+from lvqkit.tuning.race import Race
+from lvqkit.tuning.trials import Setting, trial_of
+from lvqkit.validation.sample import Sample
+from lvqkit.validation.splits import Split, inner_folds, resolve_folds, units_per_class
+
+_ENOUGH_ROWS = 600  # held out, counting each class as the smallest; further folds would change little
+_CLEAR = 1.5  # standard errors, by which a trained model must be ahead of the averaged one
+
+
+@dataclass(frozen=True)
+class Search:
+    """How a model is chosen."""
+
+    scoring: Scoring
+    class_weight: ClassWeight
+    seed: int
+    cv: Folds = 5
+    monotone: bool = True
+    tries_trained: bool = True
+    n_jobs: int | None = None
+
+
+@dataclass(frozen=True)
+class Choice:
+    average: Average
+    averaged: Calibrated  # its model of all columns
+    race: Race  # the leader is what was chosen
+
+    @property
+    def trained(self) -> ConfiguredLVQ | None:
+        """The trained model that has won, not yet fitted."""
+        return None if self.race.leader == AVERAGED else self.race.setting.estimator(self.race.leader)
+
+    @property
+    def reason(self) -> str:
+        if self.trained is not None:
+            return f"The model has {self.race.leader}: on held-out rows, that did clearly better than the averaged one."
+        tried = len(self.race.trials) > 1
+        why = "no trained model was clearly better" if tried else "nothing showed that the border bends"
+        return f"The model has {AVERAGED}: {why}."
+
+
+def choose(sample: Sample, ranked: Array, search: Search) -> Choice:
+    """Fit the averaged model, and race trained ones against it if its residuals hint at a bend."""
+    splits = inner_splits(sample, search.cv, search.seed)
+    with row_threads():
+        average = Average.fit(sample, splits, ranked)
+        averaged = Discriminant.of_all(average).calibrated(search.class_weight)
+        is_bent = search.tries_trained and may_bend(average, averaged.held_out)
+    trained_on = [np.unique(sample.y[train], return_counts=True)[1].min() for train, _ in splits]
+    shape = Shape(len(sample.y), sample.X.shape[1], int(min(trained_on, default=1)))
+    arguments = {"class_weight": search.class_weight, "monotone": search.monotone, "random_state": search.seed}
+    plain = replace(sample.unweighted, covariates=None)
+    race = Race(plain, splits, Setting(shape, search.scoring, arguments), search.n_jobs)
+    if not is_bent:
+        race.leader = AVERAGED
+        return Choice(average, averaged, race)
+    race.open(first_candidates(shape))
+    race.challenge(probes(shape))
+    if race.leader.is_bent:
+        race.challenge(bent_candidates(shape))
+        race.challenge(variations(race.leader))
+    choice = Choice(average, averaged, race)
+    enter_averaged(choice)
+    lead, error = race.lead(AVERAGED)
+    if lead + _CLEAR * error >= 0:
+        race.leader = AVERAGED
+    return choice
+
+
+def inner_splits(sample: Sample, cv: Folds, seed: int) -> list[Split]:
+    """The inner folds. With centres they leave centres out, and a large table needs only the first."""
+    if sample.centres is not None or units_per_class(sample).min() < 2:
+        return inner_folds(sample, seed)
+    splits = resolve_folds(cv, sample, seed)
+    if not isinstance(cv, int):
+        return splits
+    sizes = sample.classes.n_rows
+    return splits[: max(1, int(np.ceil(_ENOUGH_ROWS * len(splits) / (sizes.min() * len(sizes)))))]
+
+
+def enter_averaged(choice: Choice) -> None:
+    """Add the averaged model's trials to the race: each fold's coefficients, with that fold's class means."""
+    average, race = choice.average, choice.race
+    dense = Discriminant.of_all(average)
+    trials = []
+    for train, test, coefficients in average.folds:
+        on_fold = replace(dense, coefficients=coefficients, training_rows=train)
+        classifier = on_fold.calibrated(race.setting.arguments["class_weight"]).classifier
+        trials.append(trial_of(classifier, race.setting, race.sample, (train, test)))
+    race.trials = {AVERAGED: trials} | race.trials
+
+
+def results_of(choice: Choice) -> dict[str, Any]:
+    """`AutoLVQ.cv_results_`."""
+    race = choice.race
+    if race.splits and AVERAGED not in race.trials:
+        enter_averaged(choice)
+    tried = list(race.trials)
+    columns = {
+        "metric": [one.metric for one in tried],
+        "prototypes_per_class": [one.prototypes for one in tried],
+        "n_components": [one.rank or 0 for one in tried],
+        "beta": [one.beta for one in tried],
+        "regularization": [one.eta(race.setting.shape) for one in tried],
+        "loss": [one.loss for one in tried],
+        "shrinkage": [one.shrinkage for one in tried],
+        "mean_test_score": [np.mean([trial.score for trial in race.trials[one]]) for one in tried],
+        "brier": [race.brier(one) for one in tried],
+        "n_folds": [len(race.trials[one]) for one in tried],
+        "chosen": [one == race.leader for one in tried],
+    }
+    return {name: np.array(values) for name, values in columns.items()}
