@@ -2,7 +2,7 @@
 
 python benchmarks/against_release.py --data FOLDER
 
-The commit is f54ca30, or the one in the environment variable RELEASE. Both run on this environment's dependencies.
+The commit is 4e039b8, or the one in the environment variable RELEASE. Both run on this environment's dependencies.
 """
 
 import os
@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from app import headline_seconds
 from common import path_of, print_table, run
 
-ROOT, RELEASE = Path(__file__).parents[1], os.environ.get("RELEASE", "f54ca30")
+ROOT, RELEASE = Path(__file__).parents[1], os.environ.get("RELEASE", "4e039b8")
 FITS = {
     "GMLVQ, wdbc": ("GMLVQ()", "load(None, 'wdbc')[:2]", 60),
     "LGMLVQ, wdbc": ("LGMLVQ()", "load(None, 'wdbc')[:2]", 60),
@@ -41,6 +42,7 @@ import sys, tempfile, lvqkit.cli
 with tempfile.TemporaryDirectory() as folder:
     lvqkit.cli.main([*sys.argv[1:], folder + "/out"])
 """
+PEAK = FRESH + "import resource; print(resource.getrusage(0).ru_maxrss / 1e6)"
 
 
 def compared(scratch: Path, arguments: list[Any], turns: int, prints_time: bool) -> list[Any]:
@@ -53,7 +55,7 @@ def compared(scratch: Path, arguments: list[Any], turns: int, prints_time: bool)
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(root / "src"), str(ROOT / "benchmarks")])}
         start = time.perf_counter()
         done = subprocess.run([sys.executable, *map(str, arguments)], env=environment, check=True, capture_output=True)
-        return float(done.stdout) if prints_time else time.perf_counter() - start
+        return float(done.stdout.split()[-1]) if prints_time else time.perf_counter() - start
 
     then, now = np.min([[once(scratch), once(ROOT)] for _ in range(turns)], axis=0)
     return [f"{then:.3g}", f"{now:.3g}", f"{now / then:.2f}"]
@@ -65,11 +67,28 @@ def fits(_: Path) -> None:
         print_table(["CPU seconds, one thread", RELEASE, "Now", "Ratio"], rows)
 
 
+def simulated(folder: Path, n_rows: int, n_columns: int) -> Path:
+    """A table in which ten columns differ by 0.8 standard deviations."""
+    X, y = np.random.default_rng(0).normal(size=(n_rows, n_columns)), np.arange(n_rows) % 2
+    X[:, :10] += 0.8 * y[:, None]
+    path = folder / f"{n_rows}x{n_columns}.csv"
+    pl.DataFrame(X.round(4)).with_columns(pl.Series("class", y)).write_csv(path)
+    return path
+
+
+def memory(_: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        select = ["select", simulated(Path(scratch), 200, 60_000), "--target", "class", "--jobs", 1, "--out"]
+        row = ["`select --out`, 200 x 60,000", *compared(Path(scratch), ["-c", PEAK, *select], 1, True)]
+        print_table(["Peak gigabytes, one process", RELEASE, "Now", "Ratio"], [row])
+
+
 def commands(folder: Path) -> None:
     def rows(scratch: Path) -> Iterator[list[Any]]:
         yield ["`--help`", *compared(scratch, ["-m", "lvqkit", "--help"], 9, False)]
-        for name in ("wdbc", "ozone", "prostate"):
-            select = ["select", path_of(folder, name), "--target", "class", "--out"]
+        tables = {name: path_of(folder, name) for name in ("wdbc", "ozone", "prostate")}
+        for name, path in (tables | {"2,000 x 500": simulated(scratch, 2000, 500)}).items():
+            select = ["select", path, "--target", "class", "--out"]
             times = compared(scratch, ["-c", FRESH, *select], 2, False)
             yield [f"`select --out`, {name}", *times]
             if name == "wdbc":
@@ -86,4 +105,4 @@ def commands(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, {"fits": fits, "commands": commands})
+    run(__doc__, {"fits": fits, "commands": commands, "memory": memory})

@@ -27,7 +27,7 @@ from lvqkit.core.preprocessing.scale import fit_scale
 from lvqkit.plan.models import short_list_sparsity
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
-from lvqkit.study.preparation import sample_of
+from lvqkit.study.preparation import Preparation, sample_of
 from lvqkit.study.procedure import fit_procedure
 from lvqkit.tables.table import Table
 
@@ -61,7 +61,7 @@ def confounded(seed: int, n_true: int, numeric: bool) -> tuple[int, int]:
     X[:, 15:] += (0.8 if numeric else 2) * covariate[:, None]
     table: Table = read_table(pl.DataFrame(X, orient="row").with_columns(c=covariate, y=y), target="y", adjust="c")
     plan = Plan(seed=seed, sparsity=0)
-    support = fit_procedure(plan, Places.of(table, plan), sample_of(table), False)[0].support
+    support = fit_procedure(plan, Preparation.fit(sample_of(table), plan, Places.of(table, plan))[1]).support
     return support[:n_true].sum(), support[n_true:].sum()
 
 
@@ -100,7 +100,7 @@ def defaults(folder: Path) -> None:
     means = [np.mean(Parallel(-1)(map(delayed(outcomes), names)), axis=0) for names in (OMICS, OTHERS)]
     titles = [
         "All that stand above noise",
-        "The sparse model's among those (the default)",
+        "The sparse model's among those (`--model gmlvq`)",
         "The sparse model's among all",
     ]
     print_table(

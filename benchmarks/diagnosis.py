@@ -15,8 +15,7 @@ from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
-from lvqkit.study.calibration import finished
-from lvqkit.study.preparation import sample_of
+from lvqkit.study.preparation import Preparation, sample_of
 from lvqkit.study.procedure import fit_procedure
 from lvqkit.validation.splits import folds
 
@@ -36,8 +35,8 @@ def trained(table: Table, seed: int, is_saved: bool = False, **options: Any) -> 
     plan = Plan(select=False, scale="linear", positive="1", seed=seed, **options)
 
     def model_of(rows: Any) -> Any:
-        fit, prepared = fit_procedure(plan, Places.of(table, plan), sample.take(rows), False)
-        return finished(fit.classifier, fit.support, prepared.for_model, plan)
+        prepared = Preparation.fit(sample.take(rows), plan, Places.of(table, plan))[1]
+        return fit_procedure(plan, prepared).classifier.model_
 
     answers = Answers(np.zeros((len(table.y), 2)), np.zeros(len(table.y)))
     for train, test in folds(sample, 5, seed):

@@ -12,7 +12,7 @@ from lvqkit import GMLVQ, AutoLVQ
 from lvqkit.averaging.design import Design
 from lvqkit.averaging.projection import forward_path
 from lvqkit.averaging.ridge import PENALTIES, ridge_directions
-from lvqkit.selection.relevance import separating_shares
+from lvqkit.core.relevance import separating_shares
 from lvqkit.validation.sample import Sample
 from support import blobs, ring, xor
 
@@ -101,4 +101,4 @@ def test_shares_are_the_terms_of_the_distance_between_the_class_means():
     model = GMLVQ(random_state=0).fit(X, y)
     gap = X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)
     terms = np.abs(gap * (model.relevance_matrix_ @ gap))
-    assert_allclose(separating_shares(model.model_, Sample.of(X, y)), terms / terms.sum(), rtol=1e-5)
+    assert_allclose(separating_shares(model.model_, Sample.of(X, y).rows), terms / terms.sum(), rtol=1e-5)

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from lvqkit import InputError, NafesSelector, analyze, load
-from lvqkit.plots import RelevanceDisplay
-from lvqkit.report.charts import feature_charts
+from lvqkit.plots import PrototypeDisplay, RelevanceDisplay
+from lvqkit.report.charts import feature_charts, model_charts
 from lvqkit.report.figure import drawn
 from support import framed, xor
 
@@ -66,11 +66,14 @@ def test_every_view_has_the_same_order_and_stability(command, flags):
     assert f"Stability over 5 folds: {stability}" in done.out and f"(stability {stability} of 1)" in page
 
 
-def test_the_figure_has_that_order_too(monkeypatch):
+def test_the_figures_have_that_order_too(monkeypatch):
     study, displays = analyze(shifted(150, 12, [1.2, 1.0, 0.8, 0.5, 0.4]), "label", jobs=1), []
     monkeypatch.setattr(RelevanceDisplay, "_draw", lambda self, ax: displays.append(self))
-    drawn(next(feature_charts(study._analysis)))
+    monkeypatch.setattr(PrototypeDisplay, "_draw", lambda self, ax: displays.append(self))
+    for charts in (feature_charts, model_charts):
+        drawn(next(charts(study._analysis)))
     assert displays[0].names == study.features["feature"].tolist()
+    assert displays[1].names == study.to_dict()["short_list"]
 
 
 def test_the_score_at_a_size_is_what_a_panel_of_that_size_scores():

@@ -7,8 +7,8 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.averaging.design import Design
-from lvqkit.averaging.ridge import ridge_directions
-from lvqkit.core.preprocessing.scale import Ranks, half_percentiles
+from lvqkit.averaging.ridge import TRAVELS, ridge_directions
+from lvqkit.core.preprocessing.scale import Ranks, towards_percentiles
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
 from lvqkit.core.rows import Block, LocalRows
 from lvqkit.estimators.weighted import block_factors
@@ -43,9 +43,11 @@ class Average:
 
     @classmethod
     def fit(cls, sample: Sample, splits: list[Split], ranked: Array) -> "Average":
-        """Weigh the discriminants in these inner folds. Columns in the mask `ranked` move halfway to percentiles."""
+        """Weigh the discriminants in these inner folds. Columns in the mask `ranked` move towards percentiles."""
         design = Design.of(sample)
-        ranks = half_percentiles(sample.X, sample.weight_or_ones, ranked)
+        # Values suit some tables and percentiles others, and their mean does as well as the better. Centres differ
+        # most in their tails.
+        ranks = towards_percentiles(sample.X, sample.weight_or_ones, ranked, 1.0 if design.has_centres else 0.5)
         X = ranks.apply(sample.X)
         moments = Moments.of(LocalRows.split(Block(X, design.y, sample.weight_or_ones)))
         if not moments.varies.any():
@@ -59,7 +61,10 @@ class Average:
 
         directions = [_directions(X, design, factors, train).astype(np.float32) for train, _ in splits]
         on_all = _directions(X, design, factors, np.arange(len(X)))
-        weights = _weights(X, design, splits, directions) if splits else np.ones(len(on_all))
+        if design.has_centres or not splits:  # a few left-out centres are too noisy to weigh by
+            weights = TRAVELS * 1.0
+        else:
+            weights = _weights(X, design, splits, directions)
         folds = [
             Fold(train, test, _averaged(own, weights, X, design, train))
             for (train, test), own in zip(splits, directions, strict=True)
@@ -82,7 +87,7 @@ class Average:
 
 def _directions(X: Array, design: Design, factors: Array, rows: Array) -> Array:
     own = design.take(rows)
-    return ridge_directions(own.residuals(X[rows]), own.targets, factors)
+    return ridge_directions(own.predictors(X[rows]), own.targets, factors)
 
 
 def _averaged(directions: Array, weights: Array, X: Array, design: Design, rows: Array) -> Array:

@@ -10,6 +10,7 @@ from lvqkit.core.rows import Block
 
 _LEVEL = 0.001  # of each test
 _MOST_ROWS, _MOST_COLUMNS, _FEW_COLUMNS = 3000, 1000, 100
+_MOST_NEIGHBOURS = 1500  # rows, since each is compared with every other
 _FEWEST_ROWS = 40
 _NEIGHBOURS = 5
 # The least correlation with the residuals that a trained model could turn into a gain.
@@ -20,19 +21,24 @@ _LEAST_GAIN = 0.005  # of the Brier score. Where a straight model is nearly alwa
 def may_bend(average: Average, held_out: Block) -> bool:
     """Whether the residuals of the straight model follow a product of two columns, or those of similar rows."""
     rows = average.held_out_rows
-    if len(rows) != len(held_out.y) or len(rows) < _FEWEST_ROWS or average.X.shape[1] >= len(average.X):
+    if len(rows) < _FEWEST_ROWS or average.X.shape[1] >= len(average.X):
+        return False
+    if len(np.unique(average.design.y[rows])) < average.design.n_classes:
         return False
     some = np.unique(np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int))
     design = average.design.take(rows[some])
-    residuals = design.indicators - special.softmax(held_out.X[some], axis=1)
-    weight = held_out.weight[some] / held_out.weight[some].sum()
+    # Probabilities for the rows' own mix of classes. Under class weights, residuals would follow the score itself.
+    class_weight = np.bincount(held_out.y, held_out.weight) / np.bincount(held_out.y)
+    residuals = design.indicators - special.softmax(held_out.X[some] - np.log(class_weight), axis=1)
+    weight = design.row_weight / design.row_weight.sum()
     columns = np.argsort(-np.linalg.norm(average.coefficients, axis=1), kind="stable")[:_MOST_COLUMNS]
     X = average.X[np.ix_(rows[some], columns)]
     if design.n_classes == 2:
         residuals = residuals[:, 1:]
     if _follow_a_product(residuals, weight, X):
         return True
-    return X.shape[1] <= _FEW_COLUMNS and _follow_neighbours(residuals, X, design.subjects)
+    fewer = slice(None, None, -(-len(X) // _MOST_NEIGHBOURS))
+    return X.shape[1] <= _FEW_COLUMNS and _follow_neighbours(residuals[fewer], X[fewer], design.subjects[fewer])
 
 
 def _follow_a_product(residuals: Array, weight: Array, X: Array) -> bool:

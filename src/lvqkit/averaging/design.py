@@ -1,6 +1,6 @@
 """A study's design as a regression: the target, the weights, and what is partialled out first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,19 +22,21 @@ class Design:
     subjects: Array
     strata: Array  # the subject in a paired design, else the centre; classes are compared within them
     covariates: Array  # n x q, standardised; q may be 0
+    has_centres: bool = False  # whether those are the strata
 
     @classmethod
     def of(cls, sample: Sample) -> "Design":
         labels, y = np.unique(sample.y, return_inverse=True)
         strata = np.zeros(len(y), dtype=int) if sample.centres is None else sample.centres
-        if is_paired(sample):
+        if paired := is_paired(sample):
             strata = sample.units
         covariates = np.zeros((len(y), 0)) if sample.covariates is None else standardised(sample.covariates)[0]
-        return cls(y, len(labels), sample.weight_or_ones, sample.units, strata, covariates)
+        has_centres = sample.centres is not None and not paired
+        return cls(y, len(labels), sample.weight_or_ones, sample.units, strata, covariates, has_centres)
 
     def take(self, rows: Array) -> "Design":
         parts = (self.row_weight, self.subjects, self.strata, self.covariates)
-        return Design(self.y[rows], self.n_classes, *(part[rows] for part in parts))
+        return Design(self.y[rows], self.n_classes, *(part[rows] for part in parts), self.has_centres)
 
     @cached_property
     def weight(self) -> Array:
@@ -69,6 +71,13 @@ class Design:
             covariates = self._within_strata(self.covariates).round(12)  # one that is constant in each is gone
             residuals -= covariates @ (np.linalg.pinv(covariates) @ residuals)
         return residuals
+
+    def predictors(self, X: Array) -> Array:
+        """As `residuals`, but with the differences between centres, so that a ridge learns to avoid their directions.
+
+        They still say nothing of the targets, which are taken within the centres.
+        """
+        return (replace(self, strata=np.zeros_like(self.strata)) if self.has_centres else self).residuals(X)
 
     def class_means(self, values: Array) -> Array:
         """The weighted mean of each column in each class, C x columns."""

@@ -17,7 +17,7 @@ _RIDGE = 10.0  # over the number of rows, on standardised columns
 _ENOUGH = 0.98  # of the score's variance
 # A list may end sooner where it has this share of the variance, and the inner folds agree on this share of it.
 _MOSTLY, _AGREED = 0.75, 0.8
-_AS_WELL, _TO_SPARE_AN_ASSAY = 0.5, 2.0  # standard errors, by which such a list may fall behind
+_TO_SPARE_AN_ASSAY = 2.0  # standard errors, by which such a list may fall behind one that needs a further assay
 
 
 class Path(NamedTuple):
@@ -36,8 +36,8 @@ def forward_path(X: Array, design: Design, rows: Array, dense: Array, included: 
     by_weight = np.lexsort((-np.linalg.norm(dense, axis=1), ~included))
     candidates = by_weight[: max(_CANDIDATES, 2 * length)]
     own = design.take(rows)
-    Z = own.residuals(X[np.ix_(rows, candidates)])
-    score = own.residuals((X @ dense)[rows])
+    Z = own.predictors(X[np.ix_(rows, candidates)])
+    score = own.predictors((X @ dense)[rows])
     products = Z.T @ Z
     with_score = Z.T @ score
     ridge = _RIDGE / len(rows) * max(products.diagonal().mean(), 1e-12)
@@ -97,7 +97,7 @@ class Projection:
 
     @property
     def short_size(self) -> int:
-        """The size that explains 98% of the score, unless a shorter, settled list does as well in the inner folds.
+        """The size that explains 98% of the score, unless a shorter, settled list does better in the inner folds.
 
         To take the best of all sizes would follow the noise of those folds, which costs a point of AUC.
         """
@@ -106,23 +106,18 @@ class Projection:
         last = max(int(is_enough.argmax()) + 1, self.n_included)
         if not self.fold_paths:
             return last
-        allowances = {size: self._allowance(size) for size in range(max(self.n_included, 1), last)}
-        allowances = {size: allowance for size, allowance in allowances.items() if allowance} | {last: 0.0}
-        sizes = list(allowances)
+        sizes = [size for size in range(max(self.n_included, 1), last) if self._is_settled(size)] + [last]
+        assays = self.average.assays[self.path.order]
+        spares_an_assay = np.array([size < last and assays[size] not in assays[:size] for size in sizes])
         held = self.average.design.take(self.average.held_out_rows)
         errors = np.array([held.squared_errors(self.held_out[size - 1]) for size in sizes])
         excess = errors - errors[errors.sum(axis=1).argmin()]
         standard_errors = np.sqrt(len(held.y)) * excess.std(axis=1)
-        return sizes[int(np.argmax(excess.sum(axis=1) <= standard_errors * list(allowances.values())))]
+        return sizes[int(np.argmax(excess.sum(axis=1) <= _TO_SPARE_AN_ASSAY * standard_errors * spares_an_assay))]
 
-    def _allowance(self, size: int) -> float:
-        """The standard errors by which the list of this size may fall behind the best; 0 if it is not settled."""
-        order = self.path.order
-        shared = np.mean([np.isin(own.order[:size], order[:size]).mean() for own in self.fold_paths])
-        if self.path.explained[size - 1] < _MOSTLY or shared < _AGREED:
-            return 0.0
-        assays = self.average.assays[order]
-        return _AS_WELL if assays[size] in assays[:size] else _TO_SPARE_AN_ASSAY
+    def _is_settled(self, size: int) -> bool:
+        shared = [np.isin(own.order[:size], self.path.order[:size]).mean() for own in self.fold_paths]
+        return bool(self.path.explained[size - 1] >= _MOSTLY and np.mean(shared) >= _AGREED)
 
     def of_members(self, members: Array) -> Discriminant:
         """The score of the columns in a mask. The inner folds keep their own lists, so that they flatter no choice."""

@@ -6,6 +6,8 @@ from lvqkit._base.arrays import Array
 
 PENALTIES = np.array([30, 10, 3, 1, 0.3, 0.1, 0.01, 0.001])
 POWERS = (0, 1, 2)  # of a column's own effect size, in its scale
+# The discriminants that hold best at a new centre: strong penalties, and no scale by the squared effect.
+TRAVELS = np.outer([True, True, False, True], PENALTIES >= 1).ravel()
 _PILOT = 3  # the place of the penalty 1, whose coefficients scale the adaptive ridge
 _LEAST_UNEXPLAINED = 0.02  # of a column's variance, so that a perfect one does not silence all others
 

@@ -66,6 +66,7 @@ class PrototypeDisplay(Display):
         *,
         feature_names: Sequence[str] | None = None,
         top: int = 15,
+        relevances: ArrayLike | None = None,
         ax: Axes | None = None,
     ) -> Self:
         """Draw a classifier's prototypes.
@@ -78,6 +79,8 @@ class PrototypeDisplay(Display):
         feature_names : sequence of str, optional
         top : int, default=15
             The most features shown.
+        relevances : array-like, optional
+            One for each feature, to order them by in place of the diagonal of Λ.
         ax : matplotlib Axes, optional
 
         Returns
@@ -85,7 +88,8 @@ class PrototypeDisplay(Display):
         PrototypeDisplay
         """
         lvq = fitted_lvq(estimator)
-        shown, names = top_of(-lvq.feature_importances_, top), names_of(lvq, feature_names)
+        relevances = lvq.feature_importances_ if relevances is None else np.asarray(relevances)
+        shown, names = top_of(-relevances, top), names_of(lvq, feature_names)
         coordinates, middle = lvq.model_.coordinates, lvq.model_.coordinates.standard.middle
         unit = "Standard deviations" if (coordinates.standard.scale != 1).any() else "Distance"
         means = None

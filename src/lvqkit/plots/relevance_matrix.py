@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
@@ -39,6 +40,7 @@ class RelevanceMatrixDisplay(Display):
         matrix: int | None = None,
         feature_names: Sequence[str] | None = None,
         top: int = 15,
+        relevances: ArrayLike | None = None,
         ax: Axes | None = None,
     ) -> Self:
         """Draw a classifier's Λ.
@@ -51,6 +53,8 @@ class RelevanceMatrixDisplay(Display):
         feature_names : sequence of str, optional
         top : int, default=15
             The most features shown.
+        relevances : array-like, optional
+            One for each feature, to order them by in place of the diagonal of Λ.
         ax : matplotlib Axes, optional
 
         Returns
@@ -60,7 +64,8 @@ class RelevanceMatrixDisplay(Display):
         lvq = fitted_lvq(estimator)
         model, names = lvq.model_, names_of(lvq, feature_names)
         chosen = slice(None) if matrix is None else [check_matrix(model, matrix)]
-        shown = top_of(-model.relevances[chosen].mean(axis=0), top)
+        relevances = model.relevances[chosen].mean(axis=0) if relevances is None else np.asarray(relevances)
+        shown = top_of(-relevances, top)
         return cls([names[i] for i in shown], model.relevance_matrices(shown)[chosen].mean(axis=0)).plot(ax)
 
     @property

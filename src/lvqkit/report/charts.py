@@ -86,18 +86,26 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
     named = partial(_chart, feature_names=analysis.classifier.schema_.shown_names)
     caption = (
         "A row gets the class of its nearest prototype. The numbers are the lowest and highest prototype in the data's "
-        "own units. A prototype is placed to draw the border, so it often exaggerates its class. "
-        "The hollow marks are the classes' real means."
+        "own units."
     )
+    if analysis.trained is None:
+        caption += " A prototype is the mean of its class, taken on the scale that the model reads."
+    else:
+        caption += " A prototype is placed to draw the border, so it often exaggerates its class."
+        caption += " The hollow marks are the classes' real means."
     few = partial(named, top=min(len(features), 15))
-    yield few("prototypes", "The prototypes", caption, plots.PrototypeDisplay.from_estimator, classifier, X, y)
+    # The classifier's inputs end with the covariates, which have no relevance.
+    relevances = np.append(analysis.relevances, 0.0)[analysis.inputs.clip(max=len(analysis.relevances))]
+    ranked = partial(few, relevances=relevances)
+    means = () if analysis.trained is None else (X, y)
+    yield ranked("prototypes", "The prototypes", caption, plots.PrototypeDisplay.from_estimator, classifier, *means)
     local, owners = model.n_matrices > 1, classifier.prototype_labels_[np.unique(model.matrix_of, return_index=True)[1]]
     matrices = (
         range(len(owners)) if len(owners) <= _MOST_PROJECTIONS else np.sort(np.unique(owners, return_index=True)[1])
     )
     for matrix in matrices[:_MOST_PROJECTIONS]:
         caption = (
-            "The rows (small) and prototypes (large) along the two directions that count most, tinted by the class "
+            "The rows (small) and prototypes (large) along the directions that count most, tinted by the class "
             "that wins there. The model learned from these rows, so new ones will overlap more."
         )
         title = "The data as the model sees it"
@@ -113,12 +121,12 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
     yield few(
         "explanation", "One decision, explained", explained, plots.ExplanationDisplay.from_estimator, classifier, X
     )
-    if model.metric.mixes_features and len(features) > 1:
+    if model.metric.mixes_features and len(features) > 1 and model.eigenvalues.shape[1] > 1:
         caption = (
-            "The diagonal holds the relevances. Red elsewhere means that the model adds two features up, and blue "
-            f"that it contrasts them.{' This is the mean of the local matrices.' * local}"
+            "The diagonal holds each feature's weight in the distance. Red elsewhere means that the model adds two "
+            f"features up, and blue that it contrasts them.{' This is the mean of the local matrices.' * local}"
         )
-        yield few(
+        yield ranked(
             "relevance-matrix", "Features in pairs", caption, plots.RelevanceMatrixDisplay.from_estimator, classifier
         )
         caption = "Each direction's share of the distance. Those that stand out from the rest part the classes."
@@ -128,15 +136,16 @@ def model_charts(analysis: Analysis) -> Iterator[Chart]:
 
 
 def training_charts(analysis: Analysis) -> Iterator[Chart]:
+    if analysis.trained is None:
+        return
     fitted = analysis.selection
     if analysis.noise and len(analysis.noise.search["score"]) > 1:
         caption = "The fewest prototypes that score about as well as the best were kept. This score is not an accuracy."
         yield _chart(
             "prototype-search", "The number of prototypes", caption, plots.SearchDisplay.from_estimator, fitted
         )
-    if analysis.trained is not None:
-        caption = "The cost that training lowers. A curve that has flattened means that training had settled."
-        yield _chart("training", "Training", caption, plots.TrainingCurveDisplay.from_estimator, analysis.trained)
+    caption = "The cost that training lowers. A curve that has flattened means that training had settled."
+    yield _chart("training", "Training", caption, plots.TrainingCurveDisplay.from_estimator, analysis.trained)
 
 
 def sweep_charts(result: SweepResult) -> Iterator[Chart]:

@@ -15,17 +15,17 @@ from lvqkit.plots.base import class_style, number, wrapped
 from lvqkit.report.figure import Chart, figure_of, legend_below
 from lvqkit.study.result import Analysis
 
-_A_FIGURE, _MOST_MARKERS, _MOST_CLASSES = 6, 24, 10
+_A_FIGURE, _MOST_OF_A_PANEL, _MOST_CLASSES = 6, 24, 10
 _WIDE_RANGE = 30  # the ratio of the greatest value to the least from which an axis is logarithmic
 _FEW_VALUES, _MANY_ZEROS = 7, 0.15
 
 
 def marker_charts(analysis: Analysis) -> Iterator[Chart]:
-    """Of a short list, all; of a long one, the first few."""
+    """The values of the model's leading features, by class."""
     truth, table, rows = analysis.held_out.truth, analysis.table, analysis.resolved.overview.rows
     if len(truth.labels) > _MOST_CLASSES:
         return
-    features = analysis.short_list[: None if len(analysis.short_list) <= _MOST_MARKERS else _A_FIGURE]
+    features = analysis.short_list[: _MOST_OF_A_PANEL if analysis.panel else 2 * _A_FIGURE]
     caption = "Each mark is a sample, and the line is the median. For a marker of few values, bars give their shares."
     caption += " The values are normalised." * any(step.is_levelling for step in analysis.steps)
     caption += " They are not adjusted for the covariates." * bool(analysis.with_covariates)

@@ -26,7 +26,7 @@ def _draw(analysis: Analysis, ax: Axes) -> None:
     handles += ax.plot(chosen, analysis.held_out.auc.value, "o", color="black", mfc="none", ms=9, mew=1.2)
     ax.set(xscale="log", xlabel="Number of features", ylabel="Held-out AUC")
     # A label needs room on the logarithmic axis.
-    labelled = [size for size, after in pairwise(sizes) if after / size > sizes[-1] ** 0.08]
+    labelled = [size for size, after in pairwise(sizes) if after / size > sizes[-1] ** 0.06]
     ax.set_xticks([*labelled, sizes[-1]], [f"{size:,}" for size in [*labelled, sizes[-1]]])
     ax.minorticks_off()
     figure_of(ax).set_figheight(2.4)

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
+from lvqkit.core.relevance import centred_prototypes
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.parallel.threads import row_threads
 from lvqkit.selection.copies import beside_copies, must_flip
 from lvqkit.selection.floor import NoiseTest
-from lvqkit.selection.relevance import centred_prototypes
 from lvqkit.training.seeds import draw_seed
 from lvqkit.validation.inner import lvq_of, model_of, rough_settings, with_settings
 from lvqkit.validation.sample import Sample
@@ -100,7 +100,7 @@ def _statistics(model: Model, sample: Sample, span: Span) -> Array:
     The first is the feature's share of the spread between the classes, which finds shifted means even among
     thousands of columns. The second is from Λ alone, which finds features that matter only beside others.
     """
-    centred = centred_prototypes(model, sample)
+    centred = centred_prototypes(model, sample.rows)
     offsets = _on_features(centred, model, span)
     weighed = (_on_features(model.metric.weigh(centred, matrix), model, span) for matrix in model.omega)
     spread = [np.einsum("ij,ij->j", offsets, own) for own in weighed]

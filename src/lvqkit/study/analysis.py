@@ -12,6 +12,7 @@ from lvqkit.core.fingerprints import name_prints
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
+from lvqkit.core.relevance import separating_shares
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Score, baseline_score, paired_score
@@ -24,13 +25,12 @@ from lvqkit.plan.resolving import Resolved
 from lvqkit.plan.roles import Places
 from lvqkit.selection.direction import directions
 from lvqkit.selection.panel.stand_ins import given_panel
-from lvqkit.selection.relevance import separating_shares
 from lvqkit.selection.shifts import q_values
 from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import REJECTED, Selection
 from lvqkit.study.assays import added_value, assays_of
 from lvqkit.study.calibration import assumed_shares, positive_index
-from lvqkit.study.cross_validation import cross_validate, with_mixed_folds
+from lvqkit.study.cross_validation import cross_validate
 from lvqkit.study.fold import SIZES
 from lvqkit.study.preparation import Preparation, Prepared, sample_of
 from lvqkit.study.procedure import Fit
@@ -60,8 +60,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
     )
     places = Places.of(table, plan)
     with collecting() as caught:
-        fit, folds = cross_validate(plan, table, sample, truth, n_jobs, progress)
-        mixed = None if table.centres is None else with_mixed_folds(plan, table, sample, truth, n_jobs, progress)
+        fit, folds, mixed = cross_validate(plan, table, sample, truth, n_jobs, progress)
         preparation, prepared = Preparation.fit(sample, plan, places)
         if plan.select and fit.selection is None:
             fit = _with_selection(fit, prepared, plan, n_jobs, progress)
@@ -72,13 +71,11 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         fit = _without_model(fit)
     with collecting():  # they would be about halves of the table, not the user's result
         on_halves = relevances_on_halves(fit, prepared.for_model, plan, n_jobs, progress)
-        selections = (
-            selections_on_halves(plan, places, sample, n_jobs, progress) if plan.resamples else folds.selections
-        )
+        chosen = selections_on_halves(plan, places, sample, n_jobs, progress) if plan.resamples else folds.selections
     relevances = np.zeros(len(fit.support))
     if fit.classifier is not None:
-        train = prepared.for_model.columns(np.flatnonzero(fit.support))
-        relevances[fit.support] = separating_shares(fit.classifier.model_, train)
+        rows = prepared.for_model.columns(np.flatnonzero(fit.support)).rows
+        relevances[fit.support] = separating_shares(fit.classifier.model_, rows)
     ties = np.arange(len(relevances)) if fit.selection is None else fit.selection.ranking
     ranking = np.argsort(np.lexsort((ties, -relevances, ~fit.used))) + 1
     selection = fit.selection and replace(
@@ -97,7 +94,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         is_used=fit.used,
         on_all=fit.selecting,
         choice=fit.reason,
-        stability=Stability(on_halves, selections if plan.select else None, None, *directions(unmasked)),
+        stability=Stability(on_halves, chosen if plan.select else None, None, *directions(unmasked)),
         markers=markers_of(values, truth, q_values(unmasked), places.are_logarithms & bool(plan.logged)),
         steps=preparation.steps,
         fold_uses=folds.uses,

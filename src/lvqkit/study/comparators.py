@@ -5,13 +5,11 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.core.decision import shifted, softmax
 from lvqkit.core.rows import Block
-from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.logistic import logistic_probabilities
 from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.options import Plan
 from lvqkit.study.calibration import assumed_shares, calibrate_trained, decision_of, prior_shift
-from lvqkit.training.inputs import NoVariationError
 from lvqkit.validation.sample import Sample
 
 _ENOUGH = 8  # rows of each class
@@ -27,15 +25,15 @@ def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
     return Answers(softmax(shifted(logits, prior_shift(train, plan))), decisive.argmax(axis=1))
 
 
-def by_chart(train: Sample, is_measured: Array, X: Array, plan: Plan) -> Answers:
-    """From the rows that have every clinical column, if those are enough: filled gaps would weaken the comparator."""
+def by_chart(train: Sample, X: Array, plan: Plan, is_measured: Array | bool = False) -> Answers:
+    """Logistic regression on the covariates, or on the clinical columns.
+
+    It learns from the rows in the mask `is_measured`, if those are enough: filled gaps would weaken it.
+    """
     if min(np.sum(is_measured & (train.y == label)) for label in train.classes.labels) >= _ENOUGH:
         train = train.take(np.flatnonzero(is_measured))
-    return (
-        by_logistic(train, X, plan)
-        if (np.fmin.reduce(train.X) < np.fmax.reduce(train.X)).any()
-        else by_shares(train, X, plan)
-    )
+    varies = np.fmin.reduce(train.X) < np.fmax.reduce(train.X)
+    return by_logistic(train, X, plan) if varies.any() else by_shares(train, X, plan)
 
 
 def by_classifier(classifier: FittedLVQ, X: Array) -> Answers:
@@ -47,14 +45,6 @@ def by_trained(fitted: FittedLVQ, train: Sample, X: Array, plan: Plan) -> Answer
     if plan.moves_cutoff:
         fitted = calibrate_trained(fitted, np.ones(X.shape[1], dtype=bool), train, plan)
     return by_classifier(fitted, X)
-
-
-def by_covariates(train: Sample, X: Array, plan: Plan) -> Answers:
-    try:
-        fitted = train.fit(GMLVQ(class_weight="balanced" if plan.balance else None))
-    except NoVariationError:  # a rare level may be all in the held-out rows
-        return by_shares(train, X, plan)
-    return by_trained(fitted, train, X, plan)
 
 
 def by_shares(train: Sample, X: Array, plan: Plan) -> Answers:

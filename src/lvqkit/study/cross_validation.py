@@ -1,5 +1,6 @@
 """The procedure in each fold; and again with other folds, where their draw would decide the score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -46,37 +47,32 @@ class Folds:
 
 def cross_validate(
     plan: Plan, table: Table, sample: Sample, truth: Truth, n_jobs: int | None, progress: Progress
-) -> tuple[Fit, Folds]:
-    """The fit to all rows, and the folds."""
-    places = Places.of(table, plan)
-    splits = splits_of(plan, table)
-    tasks: list[tuple[object, ...]] = [(plan, places, sample, split) for split in [None, *splits]]
-    stage = f"{'Selecting' if plan.select else 'Training'}, on all rows and in each fold"
-    outcomes: list[Any] = run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
-    fit, first = outcomes[0], Folds.of(splits, outcomes[1:], truth)
-    is_small = sample.units.max() < _SMALL and plan.centre is None and is_default(plan, "folds")
-    # A trained model is slow, and the draw of the folds hardly moves a high score.
-    is_settled = fit.projection is None and first.held_out["result"].auc.value >= _WEAK
-    n_repeats = _REPEATS if table.X.size < _WIDE else min(_REPEATS, _REPEATS_IF_WIDE)
+) -> tuple[Fit, Folds, HeldOut | None]:
+    """The fit to all rows, the folds and, for a study with centres, the result at centres that it has seen."""
+
+    def run(stage: str, splits: Sequence[Split | None], compares: bool = True) -> list[Any]:
+        tasks = [(plan, places, sample, split, compares) for split in splits]
+        return run_tasks(run_fold, tasks, n_jobs, progress(stage, len(tasks)))
+
+    places, splits = Places.of(table, plan), splits_of(plan, table)
+    fit, *parts = run(f"{'Selecting' if plan.select else 'Training'}, on all rows and in each fold", [None, *splits])
+    first = Folds.of(splits, parts, truth)
+    if plan.centre is not None:
+        splits = mixed_splits(plan, table)
+        mixed = Folds.of(splits, run("Repeating with the centres mixed", splits, compares=False), truth)
+        return fit, first, mixed.held_out["result"]
+    is_small, is_wide = sample.units.max() < _SMALL and is_default(plan, "folds"), table.X.size >= _WIDE
+    # The draw of the folds hardly moves a high score, so slow fits are spared.
+    is_settled = (is_wide or fit.projection is None) and first.held_out["result"].auc.value >= _WEAK
+    n_repeats = min(_REPEATS, _REPEATS_IF_WIDE) if is_wide else _REPEATS
     if not is_small or is_settled or n_repeats == 1:
-        return fit, first
+        return fit, first, None
     seeds = np.random.default_rng(plan.seed).integers(2**32, size=n_repeats - 1)
     divisions = [splits_of(replace(plan, seed=seed), table) for seed in seeds]
-    tasks = [(plan, places, sample, split) for own in divisions for split in own]
-    outcomes = run_tasks(run_fold, tasks, n_jobs, progress("Repeating with other folds", len(tasks)))
-    others = [Folds.of(own, [outcomes.pop(0) for _ in own], truth) for own in divisions]
+    parts = run("Repeating with other folds", [split for own in divisions for split in own])
+    others = [Folds.of(own, [parts.pop(0) for _ in own], truth) for own in divisions]
     held_out = {
         name: replace(own, repeats=tuple(other.held_out[name].answers for other in others))
         for name, own in first.held_out.items()
     }
-    return fit, replace(first, held_out=held_out)
-
-
-def with_mixed_folds(
-    plan: Plan, table: Table, sample: Sample, truth: Truth, n_jobs: int | None, progress: Progress
-) -> HeldOut:
-    """The procedure at centres that it has seen."""
-    splits = mixed_splits(plan, table)
-    tasks = [(plan, Places.of(table, plan), sample, split, False) for split in splits]
-    parts: list[Any] = run_tasks(run_fold, tasks, n_jobs, progress("Repeating with the centres mixed", len(tasks)))
-    return Folds.of(splits, parts, truth).held_out["result"]
+    return fit, replace(first, held_out=held_out), None

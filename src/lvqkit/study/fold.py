@@ -7,14 +7,14 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.averaging.discriminant import Discriminant
+from lvqkit.core.relevance import separating_shares
 from lvqkit.evaluation.scores import Answers
 from lvqkit.plan.models import classifier_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
-from lvqkit.selection.relevance import separating_shares
 from lvqkit.study.assays import parts_of
 from lvqkit.study.calibration import calibrate_averaged
-from lvqkit.study.comparators import by_chart, by_classifier, by_covariates, by_logistic, by_shares, by_trained
+from lvqkit.study.comparators import by_chart, by_classifier, by_logistic, by_shares, by_trained
 from lvqkit.study.preparation import Preparation, Prepared
 from lvqkit.study.procedure import Fit, fit_procedure
 from lvqkit.tables.schema import CLINICAL, COVARIATE
@@ -49,10 +49,10 @@ def run_fold(plan: Plan, places: Places, sample: Sample, split: Split | None, co
     answers["logistic"] = by_logistic(train, X, plan)
     answers |= _by_size(fit, prepared, X, plan)
     if len(covariates := places.having(COVARIATE)):
-        answers["covariates"] = by_covariates(raw.columns(covariates), unseen.X[:, covariates], plan)
+        answers["covariates"] = by_chart(raw.columns(covariates), unseen.X[:, covariates], plan)
     if len(clinical := places.having(CLINICAL)) and places.blocks is not None:
         is_measured = ~np.isnan(raw.X[:, clinical]).any(axis=1)
-        answers[CLINICAL] = by_chart(train.columns(clinical), is_measured, X[:, clinical], plan)
+        answers[CLINICAL] = by_chart(train.columns(clinical), X[:, clinical], plan, is_measured)
     by_part = {np.ones(X.shape[1], dtype=bool).tobytes(): answers["result"]}
     for name, part in parts_of(places).items():
         if part.tobytes() not in by_part:  # of two assays, one alone is the rest of the other
@@ -80,7 +80,7 @@ def _by_size(fit: Fit, prepared: Prepared, X: Array, plan: Plan) -> Iterator[tup
     on_all = fit.classifier if not plan.select else None if saw_other_rows else fit.selecting
     on_all = on_all or train.fit(estimator)
     yield "all", by_trained(on_all, train, X, plan) if plan.select else by_classifier(on_all, X)
-    order = np.lexsort((-separating_shares(on_all.model_, train), ~prepared.is_included))
+    order = np.lexsort((-separating_shares(on_all.model_, train.rows), ~prepared.is_included))
     for size in sizes:
         features = np.sort(order[:size])
         try:

@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator
 from lvqkit._base.arrays import Array
 from lvqkit.averaging.discriminant import Discriminant
 from lvqkit.averaging.projection import refitted
+from lvqkit.core.relevance import separating_shares
 from lvqkit.parallel.tasks import Progress, run_tasks
 from lvqkit.parallel.threads import row_threads
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
-from lvqkit.selection.relevance import separating_shares
 from lvqkit.study.preparation import Preparation
 from lvqkit.study.procedure import Fit, fit_procedure
 from lvqkit.training.inputs import NoVariationError
@@ -46,13 +46,13 @@ def relevances_on_halves(fit: Fit, train: Sample, plan: Plan, n_jobs: int | None
 def _of_averaged(discriminant: Discriminant, sample: Sample, rows: Array) -> Array:
     with row_threads():
         classifier = refitted(discriminant, rows).calibrated("balanced").classifier
-    return separating_shares(classifier.model_, sample.take(rows))
+    return separating_shares(classifier.model_, sample.take(rows).rows)
 
 
 def _of_trained(estimator: BaseEstimator, sample: Sample, rows: Array) -> Array:
     half = sample.take(rows)
     with suppress(NoVariationError):  # a rare indicator may be all zeros in one half
-        return separating_shares(half.fit(uncalibrated(fitting_counts(estimator, half))).model_, half)
+        return separating_shares(half.fit(uncalibrated(fitting_counts(estimator, half))).model_, half.rows)
     return np.zeros(sample.X.shape[1])
 
 

@@ -245,7 +245,7 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
     """What a reader should know before trusting the result."""
     index, frequency = analysis.stability.index, analysis.stability.frequency
     if analysis.noise and analysis.trained is None:  # a short list is no finding, and its stability stands beside it
-        index = None
+        index = frequency = None
     if analysis.classifier is not None and not analysis.beats_chance:
         yield Note(
             "chance", "The held-out AUC is not clearly above one half, so these features may be chance findings."
@@ -253,11 +253,7 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
     elif analysis.classifier is not None and index is not None and index < _UNSTABLE:
         text = "The selection changes much with the rows that it is given."
         yield Note("unstable", text, "Other features may do as well: see how often each was used again.")
-    elif (
-        frequency is not None
-        and index is not None
-        and (rare := analysis.selected[frequency[analysis.selected] < _RARE]).size
-    ):
+    elif frequency is not None and (rare := analysis.selected[frequency[analysis.selected] < _RARE]).size:
         names = [analysis.table._shown_names[i] for i in rare]
         text = "Selected on all rows but seldom on parts of them, and so less certain than the rest: {names}."
         yield Note("seldom_selected", text, columns=names, names=listed(names))

@@ -17,6 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.protocols import Scoring
+from lvqkit.core.rows import Block
 from lvqkit.estimators.pipelines import final_step
 from lvqkit.estimators.state import Stateful
 from lvqkit.estimators.weighted import block_factors, can_weigh, fit_weighted
@@ -65,6 +66,11 @@ class Sample(WithTable):
     @property
     def classes(self) -> Classes:
         return Classes.encode(self.y, self.weight_or_ones)[0]
+
+    @property
+    def rows(self) -> Block:
+        """As the core takes them, with class indices."""
+        return Block(self.X, np.unique(self.y, return_inverse=True)[1], self.weight_or_ones)
 
     @property
     def units(self) -> Array:

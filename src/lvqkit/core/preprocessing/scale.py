@@ -105,21 +105,19 @@ class Percentiles(OnColumns):
         return _interpolated(part, self.scores, self.knots)
 
 
-def half_percentiles(X: Array, weight: Array, ranked: Array) -> Ranks:
-    """For the columns in a mask: the mean of the standardised value and the percentile, on a scale of variance 1.
-
-    Each of the two suits some tables, and their mean does as well as the better.
-    """
+def towards_percentiles(X: Array, weight: Array, ranked: Array, share: float) -> Ranks:
+    """For the columns in a mask: `share` of the standardised percentile, and the rest of the standardised value."""
     if len(X) < _FEW_ROWS or not ranked.any():
         return Ranks(np.arange(0), np.zeros((2, 0)), np.zeros((2, 0)))
+    # Values that differ only by rounding, as normalised ones do, are tied.
     mantissas, exponents = np.frexp(X)
-    X = np.ldexp(mantissas.round(12), exponents)  # values that differ only by rounding, as normalised ones do, are tied
+    X = np.ldexp(np.rint(mantissas * 2**40) / 2**40, exponents)
     percentiles = Percentiles.fit(X, weight).on(np.flatnonzero(ranked))
     columns = np.flatnonzero(ranked)[percentiles.columns]
     moments = Moments.of(LocalRows.split(Block(X, np.zeros(len(X), dtype=int), weight)))
     deviations = Standardize.of(moments, scaled=True).scale
     standardised = (percentiles.knots - moments.mean[columns]) / deviations[columns]
-    scores = (standardised + np.sqrt(12) * percentiles.scores) / 2
+    scores = (1 - share) * standardised + share * np.sqrt(12) * percentiles.scores
     # The knot beside the least value may be tied with the next, and a step there would hang on the last digit.
     is_tied = percentiles.knots[:-1] == percentiles.knots[1:]
     scores[:-1] = np.where(is_tied, scores[1:], scores[:-1])

@@ -30,7 +30,7 @@ class Search:
 
     @property
     def n_steps(self) -> int:
-        """Of forward selection."""
+        """The length of the projection."""
         return max(self.wanted or 0, NARROW)
 
 
@@ -58,7 +58,7 @@ def by_projection(search: Search, sample: Sample, split: Split | None) -> Array:
     test, scores = sample.take(split[1]), []
     for size in search.sizes:
         kept = np.sort(order[:size])
-        fitted = fit_on(for_elimination(search.estimator, train, size, search.most_prototypes), train, kept)
+        fitted = fit_on(for_elimination(search.estimator, train, size, 1), train, kept)
         scores.append(test.columns(kept).score(fitted, search.scoring))
     return np.array(scores)
 

@@ -158,16 +158,15 @@ class PanelSelector(BaseSelector):
         sizes = [size for size in panel_sizes(self.n_features_in_, wanted) if size >= included.sum()]
         splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
         search = Search(estimator, sizes, included, self.max_prototypes, self.scoring, wanted, search_seed)
-        self.method_, ranker = "elimination", by_elimination
+        order = None
         if prefers_path(estimator, sample) or (wanted and _is_straight(estimator)):
             order = by_projection(search, sample, None)
-            if not wanted or not border_bends(search, sample, order, self.n_jobs):
-                self.method_, ranker = "projection", by_projection
-        if ranker is by_projection:
-            straight = replace(search, most_prototypes=1)
-            curves = run_tasks(ranker, [(straight, sample, split) for split in splits], self.n_jobs)
+        if order is None or (wanted and border_bends(search, sample, order, self.n_jobs)):
+            self.method_ = "elimination"
+            order, *curves = run_tasks(by_elimination, [(search, sample, one) for one in [None, *splits]], self.n_jobs)
         else:
-            order, *curves = run_tasks(ranker, [(search, sample, split) for split in [None, *splits]], self.n_jobs)
+            self.method_ = "projection"
+            curves = run_tasks(by_projection, [(search, sample, split) for split in splits], self.n_jobs)
         self.cv_results_ = curve_of(sizes, curves, 1 / (len(self.classes_) * units_per_class(sample).min()))
         self.n_features_ = wanted or one_standard_error(self.cv_results_)
         if not wanted:

@@ -107,7 +107,7 @@ def matched_sets(columns: list[Column], samples: Samples) -> Iterator[Message]:
     is_narrow = len(columns) <= NARROW
     for column in columns:
         # One pass over a few cells rules out nearly all the measurements of a wide table.
-        if not is_narrow and column.role is Role.FEATURE and (column.values[:4] % 1 > 0).any():
+        if not is_narrow and column.role is Role.FEATURE and _is_measured(column.values):
             continue
         if not column.is_vouched_for and _are_matched(column.values, samples.classes):
             text = "Does {name} number the pairs or matched sets? Nearly each of its values has one row of a class, "
@@ -115,6 +115,11 @@ def matched_sets(columns: list[Column], samples: Samples) -> Iterator[Message]:
             answers = [*column.answers("groups"), INDEPENDENT]
             yield Question("subjects", text, _REMEDY, columns=[column.name], answers=answers, name=quoted(column.name))
             return
+
+
+def _is_measured(values: Array) -> bool:
+    """Whether a column's first cells have fractions, or the whole has too many different values for sets."""
+    return bool((values[:4] % 1 > 0).any()) or len(set(values.tolist())) > 0.6 * len(values)
 
 
 def _are_matched(values: Array, classes: Array) -> bool:

@@ -4,10 +4,10 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.validation.sample import Sample
+from lvqkit.core.rows import Block
 
 
-def separating_shares(model: Model, sample: Sample) -> Array:
+def separating_shares(model: Model, rows: Block) -> Array:
     """|Σ_k w_kj (Λ w_k)_j| for each feature j, over the centred prototypes w_k, scaled to a sum of 1 (Pratt 1987).
 
     The terms sum to the prototypes' spread under Λ. One is negative if the model uses its feature the other way
@@ -15,21 +15,21 @@ def separating_shares(model: Model, sample: Sample) -> Array:
     """
     if model.n_matrices > 1:
         return model.relevances.mean(axis=0)
-    centred = centred_prototypes(model, sample)
+    centred = centred_prototypes(model, rows)
     weighed = model.metric.weigh(centred, model.omega[0])
     terms = np.abs(np.einsum("kj,kj->j", model.span.expand(centred), model.span.expand(weighed)))
     return terms / terms.sum() if terms.sum() > 0 else model.relevances[0]
 
 
-def centred_prototypes(model: Model, sample: Sample) -> Array:
+def centred_prototypes(model: Model, rows: Block) -> Array:
     """Centred points whose spread stands for the classes'.
 
     A lone prototype of an overlapping or tiny class can settle almost anywhere, which would hide strong features. The
     class mean takes its place, scaled by the root of the class's share, since small classes have the noisiest means.
     """
-    labels = sample.classes.labels
+    labels = np.unique(rows.y)
     if len(model.prototypes) > len(labels):
         return model.prototypes - model.prototypes.mean(axis=0)
-    member = (sample.y == labels[:, None]) * sample.weight_or_ones
-    totals = member @ (model.coordinates.standardize(sample.X) - model.coordinates.standard.middle)
+    member = (rows.y == labels[:, None]) * rows.weight
+    totals = member @ (model.coordinates.standardize(rows.X) - model.coordinates.standard.middle)
     return model.span.reduce(totals) / np.sqrt(member.sum(axis=1, keepdims=True))
