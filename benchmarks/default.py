@@ -46,12 +46,6 @@ def analyzed(X: Any, y: Any, **options: Any) -> Any:
         return lvqkit.analyze(frame, "class", normalize="none", jobs=1, **options)
 
 
-def own_figures(X: Any, y: Any, seed: int, **options: Any) -> tuple[float, float, Any]:
-    """The AUC of the first division, the mean size of its folds' models, and each row's fold."""
-    analysis = analyzed(X, y, seed=seed, **options)._analysis
-    return analysis.held_out.auc_by_repeat[0], analysis.fold_uses.sum(axis=1).mean(), analysis.fold_of
-
-
 def peer_figures(model: Any, X: Any, y: Any, fold_of: Any) -> tuple[float, float]:
     """The AUC and, for a tuned linear model, the mean number of its coefficients."""
     probabilities, sizes = np.empty(len(y)), []
@@ -87,9 +81,11 @@ def _print_by_set(folder: Path, header: list[str], figures: Callable[[Any, Any, 
 
 def two_classes(folder: Path) -> None:
     def figures(X: Any, y: Any, seed: int) -> list[float]:
-        short, size, fold_of = own_figures(X, y, seed)
-        dense = own_figures(X, y, seed, select=False)[0]
-        lasso, ridge, forest = (peer_figures(model, X, y, fold_of) for model in peers().values())
+        analysis = analyzed(X, y, seed=seed)._analysis
+        # Beside a selection, the model of all features is that of `train`.
+        short, dense = (own.auc_by_repeat[0] for own in (analysis.held_out, analysis.with_all))
+        size = analysis.fold_uses.sum(axis=1).mean()
+        lasso, ridge, forest = (peer_figures(model, X, y, analysis.fold_of) for model in peers().values())
         return [short, dense, lasso[0], ridge[0], forest[0], size, lasso[1], size / lasso[1]]
 
     header = ["`select`", "`train`", "Lasso", "Ridge", "Forest", "Features", "The lasso's", "Ratio"]
@@ -98,8 +94,9 @@ def two_classes(folder: Path) -> None:
 
 def panels(folder: Path) -> None:
     def figures(X: Any, y: Any, seed: int) -> list[float]:
-        own, _, fold_of = own_figures(X, y, seed, panel=5)
-        return [own, *(peer_figures(model, X, y, fold_of)[0] for model in rivals.panels(5, X.shape[1]).values())]
+        analysis = analyzed(X, y, seed=seed, panel=5)._analysis
+        others = (peer_figures(model, X, y, analysis.fold_of)[0] for model in rivals.panels(5, X.shape[1]).values())
+        return [analysis.held_out.auc_by_repeat[0], *others]
 
     _print_by_set(folder, ["`select --panel 5`", "F-test", "RFE"], figures)
 

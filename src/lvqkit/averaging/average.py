@@ -35,7 +35,7 @@ class Average:
     standard: Standardize
     varies: Array  # a mask of the columns
     X: Array  # n x p, centred, with the mean in each gap
-    factors: Array  # each column's scale before the classes are seen: less in a wide assay
+    factors: Array  # scalings x p: each column's scale before the classes are seen
     assays: Array  # for each column, a code of its assay
     weights: Array  # of the ridge discriminants
     folds: list[Fold]
@@ -57,12 +57,15 @@ class Average:
         # Percentiles keep their own spread: standardised, the few values of a column of zeros would be huge.
         spreads = np.ones(X.shape[1])
         spreads[ranks.columns] = standard.scale[ranks.columns]
-        factors = spreads * moments.varies * (1.0 if sample.blocks is None else block_factors(sample.blocks))
+        # A wide assay can drown a narrow one, or hold the signal. So it is tried with less say, and with its full one.
+        full = np.ones(X.shape[1])
+        scalings = [full] if sample.blocks is None else [block_factors(sample.blocks), full]
+        factors = np.array([spreads * moments.varies * scaling for scaling in scalings])
 
         directions = [_directions(X, design, factors, train).astype(np.float32) for train, _ in splits]
         on_all = _directions(X, design, factors, np.arange(len(X)))
         if design.has_centres or not splits:  # a few left-out centres are too noisy to weigh by
-            weights = TRAVELS * 1.0
+            weights = np.pad(TRAVELS * 1.0, (0, len(on_all) - len(TRAVELS)))
         else:
             weights = _weights(X, design, splits, directions)
         folds = [
@@ -87,7 +90,8 @@ class Average:
 
 def _directions(X: Array, design: Design, factors: Array, rows: Array) -> Array:
     own = design.take(rows)
-    return ridge_directions(own.predictors(X[rows]), own.targets, factors)
+    Z = own.predictors(X[rows])
+    return np.concatenate([ridge_directions(Z, own.targets, scale) for scale in factors])
 
 
 def _averaged(directions: Array, weights: Array, X: Array, design: Design, rows: Array) -> Array:

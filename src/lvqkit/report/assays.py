@@ -87,7 +87,10 @@ def assay_methods(analysis: Analysis) -> Iterator[str]:
         each = "each assay" + " and for the clinical features" * has_clinical
         if analysis.noise:
             yield f"Thresholds were set separately for {each}, with equal shares of the error rates."
-        yield "In a model of all features, a set of more than 30 started with the total variance of 30."
+        if analysis.trained is None:
+            yield "The discriminants were fitted also with each set of over 30 features scaled to the variance of 30."
+        else:
+            yield "In a model of all features, a set of more than 30 started with the total variance of 30."
     if gain := analysis.added_value:
         yield (
             "Added value was the paired difference in AUC from ridge logistic regression on the clinical features, on "

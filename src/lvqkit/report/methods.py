@@ -43,6 +43,8 @@ _PANELS = {
     "elimination": "by backward elimination, each time dropping the features whose replacement by a ridge regression "
     "on the others raised the cost least",
 }
+_WEIGHTED = " with 8 penalties and 4 scalings of the features, weighted by their scores in an inner cross-validation."
+_AT_CENTRES = " with 4 strong penalties and 3 scalings of the features, for the classes' differences within centres."
 _SOURCES = {
     "glvq": "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural Information "
     "Processing Systems 8, 423–429.",
@@ -195,6 +197,7 @@ def _steps(table: Table, plan: Plan, fitted: Sequence[Step]) -> Iterator[str]:
 
 def _classifier(analysis: Analysis) -> Iterator[str]:
     plan = analysis.plan
+    has_centres = plan.centre is not None and not plan.paired
     if analysis.trained is not None:
         yield f"The classifier was {_model(analysis.trained)}."
         if plan.averages:
@@ -202,11 +205,12 @@ def _classifier(analysis: Analysis) -> Iterator[str]:
     elif plan.averages:
         yield (
             "The classifier (AutoLVQ) was a matrix learning vector quantization model [gmlvq] with the class means as "
-            "prototypes. Its matrix was the average of 32 ridge discriminants [discriminant], with 8 penalties and 4 "
-            "scalings of the features, each weighted by its score in an inner cross-validation."
+            "prototypes. Its matrix was the average of ridge discriminants [discriminant]"
+            + (_AT_CENTRES if has_centres else _WEIGHTED)
         )
         if plan.of_assay().column_scale == "auto":
-            yield "It read the mean of each feature's standardised value and its standardised percentile."
+            halfway = "the mean of each feature's standardised value and its standardised percentile"
+            yield "It read each feature's percentile." if has_centres else f"It read {halfway}."
         if plan.select and plan.panel is None:
             yield (
                 "It was reduced to a short list by forward selection of the features that reproduced its score "

@@ -118,8 +118,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
 def _with_selection(fit: Fit, prepared: Prepared, plan: Plan, n_jobs: int | None, progress: Progress) -> Fit:
     """Add what the averaged model needs in no fold: the test against noise or, for a panel, its stand-ins."""
     gmlvq = classifier_of(plan)
-    if plan.panel is not None:
-        assert fit.projection is not None
+    if plan.panel is not None and fit.projection is not None:
         order = fit.projection.path.order[: plan.panel_size]
         return replace(fit, selection=given_panel(gmlvq, prepared.for_model, order, n_jobs))
     done = progress("Testing each feature against noise", 1)

@@ -9,7 +9,6 @@ from lvqkit._base.arrays import Array
 from lvqkit.averaging.discriminant import Discriminant
 from lvqkit.core.relevance import separating_shares
 from lvqkit.evaluation.scores import Answers
-from lvqkit.plan.models import classifier_of
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.study.assays import parts_of
@@ -75,16 +74,15 @@ def _by_size(fit: Fit, prepared: Prepared, X: Array, plan: Plan) -> Iterator[tup
         for name, own in discriminants.items():
             yield name, by_classifier(calibrate_averaged(own, train, plan), X[:, own.features])
         return
-    estimator = fit.estimator or classifier_of(plan)
     saw_other_rows = prepared.for_selection.covariates is not None or is_paired(train) or train.is_weighted
     on_all = fit.classifier if not plan.select else None if saw_other_rows else fit.selecting
-    on_all = on_all or train.fit(estimator)
+    on_all = on_all or train.fit(fit.estimator)
     yield "all", by_trained(on_all, train, X, plan) if plan.select else by_classifier(on_all, X)
     order = np.lexsort((-separating_shares(on_all.model_, train.rows), ~prepared.is_included))
     for size in sizes:
         features = np.sort(order[:size])
         try:
-            answers = by_trained(fit_on(estimator, train, features), train.columns(features), X[:, features], plan)
+            answers = by_trained(fit_on(fit.estimator, train, features), train.columns(features), X[:, features], plan)
         except NoVariationError:
             answers = by_shares(train, X, plan)
         yield f"size:{size}", answers

@@ -1,6 +1,5 @@
 """How much a study's relevances and selection change between halves of its rows."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -51,9 +50,10 @@ def _of_averaged(discriminant: Discriminant, sample: Sample, rows: Array) -> Arr
 
 def _of_trained(estimator: BaseEstimator, sample: Sample, rows: Array) -> Array:
     half = sample.take(rows)
-    with suppress(NoVariationError):  # a rare indicator may be all zeros in one half
+    try:
         return separating_shares(half.fit(uncalibrated(fitting_counts(estimator, half))).model_, half.rows)
-    return np.zeros(sample.X.shape[1])
+    except NoVariationError:  # a rare indicator may be all zeros in one half
+        return np.zeros(sample.X.shape[1])
 
 
 def selections_on_halves(plan: Plan, places: Places, sample: Sample, n_jobs: int | None, progress: Progress) -> Array:
