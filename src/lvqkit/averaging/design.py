@@ -35,8 +35,8 @@ class Design:
         return cls(y, len(labels), sample.weight_or_ones, sample.units, strata, covariates, has_centres)
 
     def take(self, rows: Array) -> "Design":
-        parts = (self.row_weight, self.subjects, self.strata, self.covariates)
-        return Design(self.y[rows], self.n_classes, *(part[rows] for part in parts), self.has_centres)
+        names = ("y", "row_weight", "subjects", "strata", "covariates")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     @cached_property
     def weight(self) -> Array:

@@ -103,7 +103,7 @@ class Selecting(Options):
 
     panel: int | Literal["auto"] | None = option(
         None,
-        "Find a small panel, of this many features or auto, instead of all that carry signal.",
+        "Find a small panel, of this many features or auto, instead of the short list and the test against noise.",
         label="Panel size",
         check=check_count,
     )
@@ -142,7 +142,7 @@ class Modelling(Options):
         None,
         "By default auto: one matrix averaged over its penalty, or a trained model where the border bends. multicentre "
         "never bends. The others are trained: one matrix, local matrices, one weight a feature, plain distance or "
-        "angles. A setting of a trained model, such as its rank, implies gmlvq.",
+        "angles. A setting of a trained model, such as its rank, implies gmlvq, as does a sweep.",
     )
     loss: Literal["margin", "soft"] | None = option(
         None, "The margin loss of GLVQ, or the soft one of a mixture. By default margin, and soft for a sparse model."
