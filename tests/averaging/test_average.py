@@ -49,8 +49,8 @@ def test_each_step_of_a_projection_is_the_best_by_a_regression_written_out():
     dense = np.random.default_rng(1).normal(size=(9, 1))
 
     def loss(kept):
-        fitted = Ridge(alpha=10).fit(X[:, kept], X @ dense)
-        return ((X @ dense).ravel() - fitted.predict(X[:, kept]).ravel()) @ (X @ dense).ravel()
+        stacked = np.vstack((X, np.sqrt(20) * np.eye(9)))  # the penalty as further rows
+        return np.linalg.lstsq(stacked[:, kept], stacked @ dense)[1][0] if len(kept) < 9 else 0
 
     expected = [3]
     while len(expected) < 9:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from lvqkit import InputError, NafesSelector, analyze, load
 from lvqkit.plots import PrototypeDisplay, RelevanceDisplay
@@ -130,3 +131,34 @@ def test_a_trained_models_empty_fold_predicts_the_shares(command):
     study = analyze(shifted(60, 6, []), "label", model="gmlvq", jobs=1, out="out")
     assert study.to_dict()["score"]["empty_folds"] == 5
     assert pd.read_csv("out/held_out.csv")["probability_case"].eq(0.5).all()
+
+
+def test_a_short_list_keeps_a_signal_that_lies_in_a_difference():
+    table = shifted(120, 20, [3.2])
+    table[["f0", "f1"]] += 8 * np.random.default_rng(1).normal(size=(120, 1))
+    result = analyze(table, "label", jobs=1).to_dict()
+    assert {"f0", "f1"} <= set(result["short_list"]) and result["score"]["auc"] > 0.9
+
+
+@pytest.mark.parametrize(("n_columns", "is_binary"), [(10, True), (200, False)])
+def test_a_covariate_does_not_predict_through_adjusted_noise(n_columns, is_binary):
+    def outcome(seed):
+        table = shifted(120, n_columns + 1, [2.0], seed).rename(columns={"f0": "age"})
+        if is_binary:
+            table.iloc[:, 1:-1] = 1.0 * (table.iloc[:, 1:-1] > 0.8)
+        study = analyze(table, "label", adjust="age", folds=3, jobs=1)
+        return study.model is not None, study.to_dict()["score"]["auc"]
+
+    n_models, total_auc = np.sum([outcome(seed) for seed in range(6)], axis=0)
+    assert n_models == 0 and total_auc / 6 < 0.62  # age alone has 0.92
+
+
+def test_the_saved_model_is_adjusted_as_the_folds_models_are():
+    table, new = (shifted(size, 201, [2.0], size).rename(columns={"f0": "age"}) for size in (120, 2000))
+    model = analyze(table, "label", adjust="age", select=False, folds=2, jobs=1).model
+    assert roc_auc_score(new["label"] == "case", model.predict_proba(new[model.feature_names_in_])[:, 0]) < 0.62
+
+
+def test_resamples_repeat_the_test_against_noise():
+    features = analyze(shifted(80, 10, [2.0]), "label", resamples=4, folds=2, jobs=1).features
+    assert features["frequency"].tolist() == [1.0] + [0.0] * 9

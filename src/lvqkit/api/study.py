@@ -145,7 +145,8 @@ class Study(Reported):
 
     def __repr__(self) -> str:
         (answer, *scores), result = self.summary(), self.to_dict()
-        names = [listed(shown_names(result, "selected"), _MOST_NAMES)] if result.get("selected") else []
+        is_named = self.has_finding and result.get("selected")
+        names = [listed(shown_names(result, "selected"), _MOST_NAMES)] if is_named else []
         return "\n".join([answer, *names, *scores, *(WARNING + text for text in result["warnings"])])
 
     def _held_out_columns(self) -> dict[str, list[Any]]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lvqkit._base.errors import InputError
+from lvqkit._base.notes import Note, Option
 from lvqkit._base.options import declared, flags_of
 from lvqkit.api.caller import Caller, Running
 from lvqkit.persistence.folders import RESULT, SWEEP, write_result
 from lvqkit.persistence.output import csv_bytes, json_bytes
-from lvqkit.plan.options import Modelling, Plan
+from lvqkit.plan.options import MULTICENTRE, Modelling, Plan
 from lvqkit.tables.options import TableOptions
 
 # A sweep varies the penalty itself, on random splits of the features as they are.
@@ -28,6 +30,9 @@ def run_sweep(
     from lvqkit.report.contents import sweep_page
     from lvqkit.study.sweep import analyse_sweep
 
+    if given.get("model") in ("auto", MULTICENTRE):
+        text, remedy = "A sweep studies one trained model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."
+        raise InputError(Note("unused_option", text, remedy, answers=[Option("model", "gmlvq")]))
     with (
         caller.workers(given),
         planning({"model": "gmlvq"} | given | {"select": False}, None, out, [SWEEP], caller) as planned,

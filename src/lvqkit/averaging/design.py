@@ -97,6 +97,10 @@ class Design:
             scores = scores - self.covariates @ coefficients[:n_covariates]
         return scores[test] - own.weight @ scores[train]
 
+    def class_effects(self, scores: Array) -> Array:
+        """The coefficients of the targets in a regression of the scores on them and on the design."""
+        return np.linalg.lstsq(self.targets, self.residuals(scores))[0]
+
     def squared_errors(self, scores: Array) -> Array:
         """Each row's weighted squared error, once a slope of 0 or more maps the scores (n x (C − 1)) on the targets."""
         residuals = self.residuals(scores)

@@ -77,6 +77,20 @@ class Discriminant:
         classifier = classifier._given(model, average.classes)
         return Calibrated(classifier, Block(offsets - scale * distances, judged.y, weight))
 
+    @property
+    def optimism(self) -> float:
+        """The share of the score's class difference in the training rows that held-out rows do not show.
+
+        It matters only with covariates, and is 0 without. The adjustment spares whatever the training rows put down
+        to the class. So that share of it is really the covariates' effect, and would let them predict new rows.
+        """
+        design, (judged, scores) = self.average.design, self._judged
+        if not design.covariates.shape[1]:
+            return 0.0
+        trained, held_out = design.class_effects(self._training_scores), judged.class_effects(scores)
+        shown = float(np.vdot(held_out, trained)) / max(float(np.vdot(trained, trained)), 1e-300)
+        return float(np.clip(1 - shown, 0.0, 1.0))
+
     @cached_property
     def whitening(self) -> Array:
         """W with WWᵀ the inverse of the held-out scores' covariance within the classes, (C − 1) x rank."""
@@ -97,7 +111,10 @@ class Discriminant:
         design, rows = self.average.design, self.average.held_out_rows
         if len(np.unique(design.y[rows])) < design.n_classes:
             return design, self._training_scores
-        return design.take(rows), self.held_out
+        judged, every = design.take(rows), np.arange(len(rows))
+        if design.covariates.shape[1]:  # what is left of their effect would flatter the calibration
+            return judged, judged.held_out(self.held_out, every, every)
+        return judged, self.held_out
 
     @cached_property
     def _X(self) -> Array:

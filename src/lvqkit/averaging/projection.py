@@ -13,7 +13,7 @@ from lvqkit.averaging.discriminant import Discriminant
 LONGEST = 25  # columns of a short list, for two classes
 _MORE_A_CLASS = 5
 _CANDIDATES = 50  # the columns that weigh most. Among thousands, some would fit the score by chance
-_RIDGE = 10.0  # over the number of rows, on standardised columns
+_RIDGE = 20.0  # over the number of rows, on standardised columns
 _ENOUGH = 0.98  # of the score's variance
 # A list may end sooner where it has this share of the variance, and the inner folds agree on this share of it.
 _MOSTLY, _AGREED = 0.75, 0.8
@@ -45,7 +45,9 @@ def forward_path(X: Array, design: Design, rows: Array, dense: Array, included: 
 
     order: list[int] = []
     left = penalised.copy()
-    unexplained = with_score.copy()
+    # The penalty pulls towards the average's own coefficients, so that a difference of two columns survives it.
+    pulled = with_score + ridge * dense[candidates]
+    unexplained = pulled.copy()
     is_free = np.ones(len(candidates), dtype=bool)
     for _ in range(length):
         gains = (unexplained**2).sum(axis=1) / np.where(is_free, left.diagonal(), np.inf)
@@ -60,7 +62,7 @@ def forward_path(X: Array, design: Design, rows: Array, dense: Array, included: 
     explained = np.zeros(length)
     for size in range(1, length + 1):
         kept = np.ix_(order[:size], order[:size])
-        solution = np.linalg.solve(penalised[kept], with_score[order[:size]])
+        solution = np.linalg.solve(penalised[kept], pulled[order[:size]])
         variance = np.vdot(solution, products[kept] @ solution)
         if variance > 1e-24:
             coefficients[size - 1, :size] = solution / np.sqrt(variance)

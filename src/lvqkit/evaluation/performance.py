@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.arrays import Array
+from lvqkit.core.preprocessing.adjust import standardised
 from lvqkit.evaluation.bootstrap import FIGURES, Bootstrap, Draws
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
 from lvqkit.evaluation.centres import PooledAuc, pooled_auc, stratified_auc
 from lvqkit.evaluation.curves import Roc, roc_of
-from lvqkit.evaluation.scores import Answers, Score, as_plain, predictive_values
+from lvqkit.evaluation.scores import WORTH, Answers, Score, as_plain, predictive_values
+
+_ONE_SIDED = 1.645  # standard errors, at 5%
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Truth:
     seed: int
     are_folds: bool
     centres: Array | None = None  # the name of each row's. With them, an AUC is taken within each and then pooled
+    covariates: Array | None = None  # that the features were adjusted for
 
     @property
     def about(self) -> int | None:
@@ -43,7 +47,7 @@ class Truth:
         return dict(zip(map(str, self.labels), counts.tolist(), strict=True))
 
     def of_rows(self, rows: Array) -> "Truth":
-        parts = {name: getattr(self, name) for name in ("y", "groups", "centres")}
+        parts = {name: getattr(self, name) for name in ("y", "groups", "centres", "covariates")}
         return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
 
     @property
@@ -96,7 +100,8 @@ class HeldOut:
         truth, found = self.truth, {}
         for i, name in enumerate([] if truth.centres is None else np.unique(truth.centres).tolist()):
             own = self.of_rows(truth.centres == name)
-            found[name] = replace(own, truth=replace(own.truth, centres=None, are_folds=False, seed=truth.seed + i))
+            trial = replace(own.truth, centres=None, covariates=None, are_folds=False, seed=truth.seed + i)
+            found[name] = replace(own, truth=trial)
         return found
 
     @cached_property
@@ -167,9 +172,36 @@ class HeldOut:
     def beats_chance(self) -> bool:
         """By the AUC, which no cut-off moves. Two centres say little of their mean, yet each may be clear."""
         trials = [own for own in self.by_centre.values() if own.overall["auc"] is not None]
-        if trials and all(own.beats_chance for own in trials):
+        is_clear = bool(trials) and all(own.beats_chance for own in trials)
+        return (is_clear or (self.overall["auc"] is not None and self.auc.low > 0.5)) and self.is_beyond_covariates
+
+    @property
+    def beats_chance_at_these_centres(self) -> bool:
+        """A few centres say little of the next one, yet can show a signal. Each also trains the others' models."""
+        auc = self.auc_at_these_centres(self.truth.positive)
+        return auc is not None and auc.value - (auc.value - auc.low) / WORTH**0.5 > 0.5 and self.is_beyond_covariates
+
+    @cached_property
+    def is_beyond_covariates(self) -> bool:
+        """Whether the log-odds follow the class at fixed covariates, by Fisher's z of their partial correlation.
+
+        Adjusted features keep a trace of the covariates. An AUC can make much of that, since it breaks ties.
+        """
+        truth = self.truth
+        if truth.covariates is None:
             return True
-        return self.overall["auc"] is not None and self.auc.low > 0.5
+        design = np.c_[standardised(truth.covariates)[0], np.ones(len(truth.y))]
+        classes = (truth.y[:, None] == np.arange(len(truth.labels))) * 1.0
+        classes -= design @ np.linalg.lstsq(design, classes)[0]
+        correlations = []
+        for answers in self.divisions:
+            logits = np.log(np.maximum(answers.probabilities, 1e-12))
+            logits -= logits.mean(axis=1, keepdims=True)
+            logits -= design @ np.linalg.lstsq(design, logits)[0]
+            lengths = float(np.linalg.norm(logits) * np.linalg.norm(classes))
+            correlations.append(np.vdot(logits, classes) / max(lengths, 1e-300))
+        n_subjects = len(truth.y) if truth.groups is None else len(np.unique(truth.groups))
+        return bool(np.arctanh(np.clip(np.mean(correlations), 0, 0.999)) * np.sqrt(WORTH * n_subjects) > _ONE_SIDED)
 
     def auc_beyond(self, other: "HeldOut") -> Score:
         """Of another model's answers for the same rows."""

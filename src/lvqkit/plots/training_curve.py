@@ -69,6 +69,8 @@ class TrainingCurveDisplay(Display):
             level = "paths" if quantity == "prototypes" else "full"
             raise InputError(f"The model did not record {quantity!r}. Fit it with history={level!r}.")
         values = history[key]
+        if not len(values):
+            raise InputError("The averaged model is not trained, so it has no training curve. Fit a GMLVQ for one.")
         if quantity in ("cost", "error"):
             curves = {"training": values}
             if quantity == "error" and "validation_error" in history:

@@ -122,8 +122,11 @@ def _without_nan(values: Array) -> Any:
 
 def is_useless(predictor: Predictor) -> bool:
     """Whether its study did not show it to be better than chance."""
-    interval = predictor.provenance and predictor.provenance.score["auc_interval"]
-    return bool(interval and interval[0] <= 0.5)
+    if predictor.provenance is None:
+        return False
+    score = predictor.provenance.score
+    is_above_half = not score["auc_interval"] or score["auc_interval"][0] > 0.5
+    return not score.get("beats_chance", is_above_half)
 
 
 def _columns_of(predictor: Predictor, is_wanted: Callable[[Step], bool]) -> set[int]:

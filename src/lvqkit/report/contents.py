@@ -66,7 +66,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "model_name": name,
         "features": features,
         "about": None if held_out.truth.about is None else held_out.truth.labels[held_out.truth.about],
-        "selected": shown_names(result, "selected") if analysis.plan.select else [],
+        "selected": shown_names(result, "selected") if analysis.n_above_noise else [],
         "tentative": shown_names(result, "tentative") if analysis.plan.select else [],
         "others": _selected_but_unused(analysis),
         "certainty": [*verdict.certainty(analysis)],

@@ -12,6 +12,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, counted, exclusions
 from lvqkit._base.wording import PYTHON
 from lvqkit.core.preprocessing.base import Step
+from lvqkit.core.preprocessing.scale import FEW_ROWS
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.estimators.fitted import FittedLVQ
@@ -208,13 +209,16 @@ def _classifier(analysis: Analysis) -> Iterator[str]:
             "prototypes. Its matrix was the average of ridge discriminants [discriminant]"
             + (_AT_CENTRES if has_centres else _WEIGHTED)
         )
-        if plan.of_assay().column_scale == "auto":
+        is_ranked = plan.of_assay().column_scale == "auto" and not plan.adjust
+        if is_ranked and len(analysis.table.X) >= FEW_ROWS:
             halfway = "the mean of each feature's standardised value and its standardised percentile"
             yield "It read each feature's percentile." if has_centres else f"It read {halfway}."
+        if plan.adjust:
+            yield "The adjustment spared the classes' difference only as far as inner folds confirmed it."
         if plan.select and plan.panel is None:
             yield (
                 "It was reduced to a short list by forward selection of the features that reproduced its score "
-                "[projection]. The test against noise was made on all samples, and had no part in that list."
+                "[projection]. The Nafes selection was made on all samples, and had no part in that list."
             )
 
 
@@ -240,10 +244,11 @@ def _model(lvq: FittedLVQ) -> str:
 def _selection(analysis: Analysis) -> Iterator[str]:
     plan = analysis.plan
     if analysis.noise and analysis.on_all:
-        yield (
-            f"Features were selected by the Nafes procedure [nafes], from {_model(analysis.on_all)}. The number of "
-            f"prototypes was chosen by {_SCHEMES[plan.validation]}."
-        )
+        yield f"Features were selected by the Nafes procedure [nafes], from {_model(analysis.on_all)}."
+        if plan.averages and analysis.trained is not None:
+            yield f"Further prototypes were tried by {_SCHEMES[plan.validation]}."
+        else:
+            yield f"The number of prototypes was chosen by {_SCHEMES[plan.validation]}."
     if analysis.noise and analysis.noise.n_rounds:
         is_wide = analysis.table.X.shape[1] > len(sample_of(analysis.table).averaged().y)
         yield (

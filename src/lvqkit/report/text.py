@@ -21,9 +21,9 @@ def shown_names(result: dict[str, Any], key: str) -> list[str]:
 
 def score_lines(result: dict[str, Any]) -> Iterator[str]:
     """From what `result.json` holds."""
-    if "stand_ins" in result:
+    if "stand_ins" in result and result["selected"]:
         yield "Features outside the panel may still be informative."
-    elif "selected" in result:
+    elif "selected" in result and "stand_ins" not in result:
         yield from _list_lines(result)
         yield ", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected"))
     if "stability" in result and result["short_list"]:

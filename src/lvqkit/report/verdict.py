@@ -65,7 +65,11 @@ def certainty(analysis: Analysis) -> Iterator[str]:
         best = max(held_out.auc.high, analysis.with_all.auc.high)
         yield f"This does not prove that there is no effect: an AUC of up to {rounded(best, 'auc')} is still possible."
         return
-    if not analysis.beats_chance:
+    if not held_out.is_beyond_covariates:
+        yield "The covariates may account for the AUC, so the predictions may owe nothing to the features."
+    elif not analysis.beats_chance and held_out.beats_chance_at_these_centres:
+        yield "It is better than chance at these centres, but the AUC's range for centres at large includes 0.5."
+    elif not analysis.beats_chance:
         yield "The AUC's range includes 0.5, so the predictions may be no better than chance."
     elif held_out.by_centre:
         yield new_centre_sentence(held_out)

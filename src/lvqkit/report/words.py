@@ -49,9 +49,9 @@ def _beside_the_test(analysis: Analysis) -> str:
     included = len(analysis.selected) - analysis.n_above_noise
     if not len(analysis.selected):
         total = len(analysis.table.feature_names)
-        return (
-            f"No single feature stands above noise, but a model of {used:,} of the {total:,} does better than chance."
-        )
+        where = "" if analysis.beats_chance else " at these centres"
+        model = f"a model of {used:,} of the {total:,}"
+        return f"No single feature stands above noise, but {model} does better than chance{where}."
     found = _above_noise(analysis) + (f"; {included} more you included" if included else "")
     if helping:
         return f"{found}. The model uses {counted(used, 'feature')}, of which {helping:,} only {_help(helping)}."

@@ -39,12 +39,13 @@ from lvqkit.study.stability import relevances_on_halves, selections_on_halves
 from lvqkit.study.summary import provenance_of
 from lvqkit.tables.cells.kinds import named_as_person
 from lvqkit.tables.cells.spellings import label_form
+from lvqkit.tables.schema import COVARIATE
 from lvqkit.tables.table import Table
 
 
 def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analysis:
     plan, table = resolved.plan, resolved.table
-    sample = sample_of(table)
+    sample, places = sample_of(table), Places.of(table, plan)
     labels, y = np.unique(sample.y, return_inverse=True)
     truth = Truth(
         labels=labels.tolist(),
@@ -57,8 +58,8 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         seed=plan.seed,
         are_folds=True,
         centres=table.centres,
+        covariates=sample.X[:, covariates] if len(covariates := places.having(COVARIATE)) else None,
     )
-    places = Places.of(table, plan)
     with collecting() as caught:
         fit, folds, mixed = cross_validate(plan, table, sample, truth, n_jobs, progress)
         preparation, prepared = Preparation.fit(sample, plan, places)
@@ -119,8 +120,8 @@ def _with_selection(fit: Fit, prepared: Prepared, plan: Plan, n_jobs: int | None
     """Add what the averaged model needs in no fold: the test against noise or, for a panel, its stand-ins."""
     gmlvq = classifier_of(plan)
     if plan.panel is not None and fit.projection is not None:
-        order = fit.projection.path.order[: plan.panel_size]
-        return replace(fit, selection=given_panel(gmlvq, prepared.for_model, order, n_jobs))
+        members = np.flatnonzero(fit.used & fit.projection.average.varies)
+        return replace(fit, selection=given_panel(gmlvq, prepared.for_model, members, n_jobs))
     done = progress("Testing each feature against noise", 1)
     selector = selector_of(plan, gmlvq, gmlvq, prepared.included, in_full=True).set_params(n_jobs=n_jobs)
     selector = selector._fit_prepared(prepared.for_selection, prepared.for_model)
@@ -132,9 +133,7 @@ def _earns_a_model(fit: Fit, plan: Plan, result: HeldOut, paired: Score | None) 
     """Whether the held-out score beats chance. A trained model may also rest on features that stand above noise."""
     if not plan.averages and plan.panel_size is None:
         return fit.classifier is not None
-    # A few centres say little of the next one, yet can show that there is a signal.
-    within_centres = result.auc_at_these_centres(result.truth.positive)
-    return result.beats_chance or any(score is not None and score.low > 0.5 for score in (paired, within_centres))
+    return result.beats_chance or result.beats_chance_at_these_centres or (paired is not None and paired.low > 0.5)
 
 
 def _without_model(fit: Fit) -> Fit:
@@ -152,7 +151,7 @@ def _for_the_table(
     """The classifier with all steps inside it, named after its inputs; and those among the features and covariates."""
     if (classifier := fit.classifier) is None:
         return None, np.zeros(0, dtype=int)
-    model, inputs = preparation.in_front_of(classifier.model_, fit.support)
+    model, inputs = replace(preparation, optimism=fit.optimism).in_front_of(classifier.model_, fit.support)
     schema = table._whole_schema.of_features(inputs)
     fields: dict[str, object] = {}
     if fit.selection is not None:

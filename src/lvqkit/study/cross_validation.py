@@ -63,7 +63,8 @@ def cross_validate(
         return fit, first, mixed.held_out["result"]
     is_small, is_wide = sample.units.max() < _SMALL and is_default(plan, "folds"), table.X.size >= _WIDE
     # The draw of the folds hardly moves a high score, so slow fits are spared.
-    is_settled = (is_wide or fit.projection is None) and first.held_out["result"].auc.value >= _WEAK
+    is_slow = is_wide or fit.projection is None or plan.panel == "auto"
+    is_settled = is_slow and first.held_out["result"].auc.value >= _WEAK
     n_repeats = min(_REPEATS, _REPEATS_IF_WIDE) if is_wide else _REPEATS
     if not is_small or is_settled or n_repeats == 1:
         return fit, first, None

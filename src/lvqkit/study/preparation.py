@@ -46,9 +46,14 @@ class Prepared:
 class Preparation:
     places: Places
     steps: tuple[Step, ...]
-    adjustment: tuple[Step, ...]  # empty without covariates
+    adjustments: tuple[Adjust, ...]  # with the class in the regression, and without it; none without covariates
     spreads: Array | None
     is_ranked: Array
+    optimism: float = 0.0  # how far to go from the first adjustment to the second
+
+    @property
+    def adjustment(self) -> tuple[Step, ...]:
+        return (self.adjustments[0].towards(self.adjustments[1], self.optimism),) if self.adjustments else ()
 
     @classmethod
     def fit(cls, raw: Sample, plan: Plan, places: Places) -> tuple["Preparation", Prepared]:
@@ -61,12 +66,15 @@ class Preparation:
             fitted, X = planned.fit(X)
             steps += fitted
         covariates = places.having(COVARIATE)
-        adjustment = (Adjust.fit(X, places.features, covariates, raw.y),) if len(covariates) else ()
+        adjustments: tuple[Adjust, ...] = ()
+        if len(covariates):
+            adjustments = tuple(Adjust.fit(X, places.features, covariates, y) for y in (raw.y, np.zeros(len(X))))
+            is_ranked[:] = False  # tied values would be ranked by the covariates
         spreads = None
         if len(columns := unstandardised(steps)):
             spreads = np.ones(places.features.stop)
             spreads[columns] = np.nanstd(X[:, columns], axis=0)
-        preparation = cls(places, tuple(steps), adjustment, spreads, is_ranked)
+        preparation = cls(places, tuple(steps), adjustments, spreads, is_ranked)
         return preparation, preparation._split(raw, X)
 
     def apply(self, raw: Sample) -> Prepared:
@@ -77,7 +85,7 @@ class Preparation:
         allowed_for = self.places.having(COVARIATE, CENTRE)
         for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
         weight = None if raw.centres is None else balancing_weights(raw.y, raw.centres)
-        covariates = X[:, self.places.having(COVARIATE)] if self.adjustment else None
+        covariates = X[:, self.places.having(COVARIATE)] if self.adjustments else None
         adjusted = applied(self.adjustment, X)[:, features]
         for_model = replace(raw, X=adjusted, weight=weight, covariates=covariates, spreads=self.spreads)
         is_included = np.isin(np.arange(features.stop), self.places.included)

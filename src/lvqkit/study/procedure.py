@@ -32,6 +32,10 @@ class Fit:
     reason: str | None = None  # why the model is averaged or trained, if that was open
 
     @property
+    def optimism(self) -> float:
+        return 0.0 if self.discriminant is None else self.discriminant.optimism
+
+    @property
     def used(self) -> Array:
         """A mask of the features that the classifier has kept. A sparse one drops some."""
         used = self.support.copy()

@@ -65,4 +65,6 @@ def selections_on_halves(plan: Plan, places: Places, sample: Sample, n_jobs: int
 
 def _select(plan: Plan, places: Places, sample: Sample) -> Array:
     half = sample.take(resample(sample, np.random.default_rng(plan.seed)))
+    # Without a panel, the selection is the test against noise, which reads a trained model.
+    plan = replace(plan, model="gmlvq") if plan.averages and plan.panel is None else plan
     return fit_procedure(plan, Preparation.fit(half, plan, places)[1]).support

@@ -57,7 +57,7 @@ def provenance_of(analysis: Analysis) -> Provenance:
         name: value for name, value in settings_that_ran(analysis).items() if name not in declared(TableOptions)
     }
     score = {"metric": analysis.plan.scoring, **as_plain({"score": analysis.held_out.score})}
-    score |= {"baseline": analysis.baseline, **analysis.held_out.figures()}
+    score |= {"baseline": analysis.baseline, "beats_chance": analysis.beats_chance, **analysis.held_out.figures()}
     study = analysis.plan.data.name if analysis.plan.data else ""
     return Provenance(
         __version__, analysis.resolved.data_sha256, class_sizes(analysis.table), settings, score, study=study
@@ -151,7 +151,10 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
     scores |= {name: score for name, score in others.items() if score}
     result |= {"look": analysis.resolved.overview.to_dict(), "adjusted_for": analysis.table._covariate_names}
     if panel := analysis.panel:
-        curve = records(panel.curve or _curve(analysis))
+        curve = records(panel.curve) or [
+            {"n_features": size, "mean_test_score": own.score.value, "se_test_score": float(own.draws.score[1:].std())}
+            for size, own in analysis.score_by_size.items()
+        ]
         result |= {"stand_ins": _stand_ins(panel, analysis.table.feature_names), "panel_curve": curve}
     if analysis.choice:
         result["model_choice"] = analysis.choice
@@ -188,13 +191,6 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         }
         comparators[CLINICAL] = as_plain(figures) | {"n": len(gain.part.truth.y), "adds_value": gain.is_clear}
     return result | {"comparators": comparators, **decision_facts(truth, model)}
-
-
-def _curve(analysis: Analysis) -> dict[str, Array]:
-    """The score against size, in the form of a `PanelSelector`'s `cv_results_`."""
-    draws = np.array([own.draws.score for own in analysis.score_by_size.values()])
-    sizes = np.array(list(analysis.score_by_size))
-    return {"n_features": sizes, "mean_test_score": draws[:, 0], "se_test_score": draws[:, 1:].std(axis=1)}
 
 
 def _assay_facts(analysis: Analysis, name: str) -> dict[str, Any]:
@@ -246,7 +242,9 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
     index, frequency = analysis.stability.index, analysis.stability.frequency
     if analysis.noise and analysis.trained is None:  # a short list is no finding, and its stability stands beside it
         index = frequency = None
-    if analysis.classifier is not None and not analysis.beats_chance:
+    if analysis.held_out.auc.low > 0.5 and not analysis.beats_chance:
+        yield Note("chance", "The held-out AUC is not clearly more than the covariates account for. Do not quote it.")
+    elif analysis.classifier is not None and not analysis.beats_chance:
         yield Note(
             "chance", "The held-out AUC is not clearly above one half, so these features may be chance findings."
         )

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from lvqkit._base.alerts import collecting
-from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Message, Note, Option
+from lvqkit._base.notes import Message, Note
 from lvqkit._base.wording import Wording
 from lvqkit.evaluation.scores import baseline_score
 from lvqkit.parallel.tasks import Progress
@@ -60,15 +59,6 @@ def analyse_sweep(
     progress: Progress,
 ) -> SweepAnalysis:
     plan, table = resolved.plan, resolved.table
-    if plan.averages:
-        raise InputError(
-            Note(
-                "unused_option",
-                "A sweep studies one trained model.",
-                "Choose {@model=gmlvq}, lgmlvq or grlvq.",
-                answers=[Option("model", "gmlvq")],
-            )
-        )
     with collecting() as caught:
         result = sweep_regularization(
             classifier_of(plan).set_params(scale=plan.of_assay().column_scale),

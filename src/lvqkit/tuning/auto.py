@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
+from lvqkit.averaging.projection import Projection
 from lvqkit.core.calibration import sharpened
 from lvqkit.core.preprocessing.scale import with_scale
+from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.training.inputs import feature_names_of
 from lvqkit.training.seeds import draw_seed, generator
@@ -122,3 +124,14 @@ class AutoLVQ(FittedLVQ):
 
     def _named(self, names: Array) -> Self:
         return self._with(column_names_=names, best_estimator_=self.best_estimator_._named(names))
+
+
+def fit_projected(sample: Sample, members: Array, seed: int) -> GMLVQ:
+    """The averaged model of all columns, projected on those in a mask. It takes only these, in their own units."""
+    steps, scaled = with_scale(sample.X, sample.weight_or_ones, "auto", for_all=False)
+    search = Search("balanced_accuracy", "balanced", seed, tries_trained=False)
+    average = choose(replace(sample, X=scaled), np.ones(len(members), dtype=bool), search).average
+    projection = Projection.fit(average, np.zeros(len(members), dtype=bool), int(members.sum()))
+    classifier = projection.of_members(members).calibrated("balanced").classifier
+    own_steps = (step.on(np.flatnonzero(members)) for step in steps)
+    return classifier._with(model_=classifier.model_.after(*own_steps)).set_params(scale="auto")

@@ -50,9 +50,9 @@ class Choice:
     def reason(self) -> str:
         if self.trained is not None:
             return f"The model has {self.race.leader}: on held-out rows, that did clearly better than the averaged one."
-        tried = len(self.race.trials) > 1
-        why = "no trained model was clearly better" if tried else "nothing showed that the border bends"
-        return f"The model has {AVERAGED}: {why}."
+        if len(self.race.trials) > 1:
+            return f"The model has {AVERAGED}: no trained model was clearly better."
+        return f"The model has {AVERAGED}, so its border is straight."
 
 
 def choose(sample: Sample, ranked: Array, search: Search) -> Choice:
@@ -61,12 +61,12 @@ def choose(sample: Sample, ranked: Array, search: Search) -> Choice:
     with row_threads():
         average = Average.fit(sample, splits, ranked)
         averaged = Discriminant.of_all(average).calibrated(search.class_weight)
-        is_bent = search.tries_trained and may_bend(average, averaged.held_out)
+        # A bent model could read the covariates back out of adjusted columns of few values.
+        is_bent = search.tries_trained and sample.covariates is None and may_bend(average, averaged.held_out)
     trained_on = [np.unique(sample.y[train], return_counts=True)[1].min() for train, _ in splits]
     shape = Shape(len(sample.y), sample.X.shape[1], int(min(trained_on, default=1)))
     arguments = {"class_weight": search.class_weight, "monotone": search.monotone, "random_state": search.seed}
-    plain = replace(sample.unweighted, covariates=None)
-    race = Race(plain, splits, Setting(shape, search.scoring, arguments), search.n_jobs)
+    race = Race(sample.unweighted, splits, Setting(shape, search.scoring, arguments), search.n_jobs)
     if not is_bent:
         race.leader = AVERAGED
         return Choice(average, averaged, race)

@@ -48,6 +48,10 @@ class Adjust(Step):
         slopes[:, features] = coefficients[: len(covariates)] / spread[:, None]
         return cls(covariates, X[:, covariates].mean(axis=0), slopes)
 
+    def towards(self, other: "Adjust", share: float) -> Self:
+        """With its slopes moved a share of the way to the other's."""
+        return replace(self, slopes=self.slopes + share * (other.slopes - self.slopes))
+
     def apply(self, X: Array) -> Array:
         return X - np.nan_to_num(X[:, self.covariates] - self.centre) @ self.slopes
 

@@ -24,7 +24,7 @@ _VERY, _TAMED = 4, 6  # times those two: a long table's column beyond the first 
 _FENCE = 2.0  # in that average, values end this many times the range of the middle 77% beyond it
 # "auto" takes percentiles where at least half of so many columns have their least value in this share of the rows.
 _MANY_COLUMNS, _OFTEN = 50, 0.3
-_FEW_ROWS = 20  # below which the knots would be all of a column's values
+FEW_ROWS = 20  # below which the knots would be all of a column's values
 _LONG_COLUMN = 500  # rows, from which a loop over the columns costs less than one over the knots
 
 
@@ -107,7 +107,7 @@ class Percentiles(OnColumns):
 
 def towards_percentiles(X: Array, weight: Array, ranked: Array, share: float) -> Ranks:
     """For the columns in a mask: `share` of the standardised percentile, and the rest of the standardised value."""
-    if len(X) < _FEW_ROWS or not ranked.any():
+    if len(X) < FEW_ROWS or not ranked.any():
         return Ranks(np.arange(0), np.zeros((2, 0)), np.zeros((2, 0)))
     # Values that differ only by rounding, as normalised ones do, are tied.
     mantissas, exponents = np.frexp(X)
@@ -243,7 +243,7 @@ def _ranks(X: Array, weight: Array, columns: Array, share: float) -> Ranks:
 
     levels = _levels()
     series = X.T[columns]
-    knots, shares = _quantiles(_in_threes(series) if len(X) < _FEW_ROWS else series, weight, levels)
+    knots, shares = _quantiles(_in_threes(series) if len(X) < FEW_ROWS else series, weight, levels)
     scores = special.ndtri(shares.clip(1e-9, 1 - 1e-9)).T
     if share < 1:
         low, high = knots.T[np.searchsorted(levels, [0.11, 0.88])]

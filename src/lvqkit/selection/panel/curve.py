@@ -28,11 +28,6 @@ class Search:
     wanted: int | None  # a fixed size
     seed: int
 
-    @property
-    def n_steps(self) -> int:
-        """The length of the projection."""
-        return max(self.wanted or 0, NARROW)
-
 
 def by_elimination(search: Search, sample: Sample, split: Split | None) -> Array:
     """In a fold, the held-out score at each size. On all rows, the features from the last dropped to the first."""
@@ -52,7 +47,7 @@ def by_projection(search: Search, sample: Sample, split: Split | None) -> Array:
     train = sample if split is None else sample.take(split[0])
     is_ranked = np.ones(train.X.shape[1], dtype=bool)
     average = Average.fit(train, inner_splits(train, 5, search.seed), is_ranked)
-    order = column_order(average, search.included, search.n_steps)
+    order = column_order(average, search.included, max(search.wanted or 0, NARROW))
     if split is None:
         return order
     test, scores = sample.take(split[1]), []

@@ -9,6 +9,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.simplest import simplest_within
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.panel.curve import Search, score_panel
+from lvqkit.selection.panel.elimination import NARROW
 from lvqkit.solvers import LBFGS
 from lvqkit.validation.inner import lvq_of, rough_settings, uncalibrated, with_settings
 from lvqkit.validation.sample import Sample
@@ -37,7 +38,7 @@ def border_bends(search: Search, sample: Sample, order: Array, n_jobs: int | Non
         return False
     straight = with_settings(search.estimator, **rough_settings(search.estimator))
     pair = [straight, with_settings(straight, prototypes_per_class=min(room, 4))]
-    sizes = dict.fromkeys([search.wanted, min(search.n_steps, len(order))])
+    sizes = dict.fromkeys([search.wanted, min(max(search.wanted or 0, NARROW), len(order))])
     return any(_simplest_good(pair, search, sample, np.sort(order[:size]), search.seed, n_jobs) for size in sizes)
 
 

@@ -14,7 +14,6 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
-from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.base import BaseSelector, inner_estimator
 from lvqkit.selection.calibration import fit_selected
@@ -32,13 +31,11 @@ from lvqkit.selection.panel.prototype_count import border_bends, with_best_count
 from lvqkit.selection.panel.stand_ins import MOST_TRIED, find_stand_ins
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
 from lvqkit.training.seeds import draw_seed, generator
-from lvqkit.tuning.auto import AutoLVQ
+from lvqkit.tuning.auto import AutoLVQ, fit_projected
 from lvqkit.validation.design import residuals
 from lvqkit.validation.inner import lvq_of, seeded, with_settings
 from lvqkit.validation.sample import Sample, check_scoring
 from lvqkit.validation.splits import resolve_folds, units_per_class
-
-_ROWS_A_CANDIDATE = 3  # with more, a choice among the features hardly flatters them
 
 
 class PanelSelector(BaseSelector):
@@ -51,8 +48,9 @@ class PanelSelector(BaseSelector):
     Parameters
     ----------
     estimator : LVQ classifier or a pipeline that ends in one, optional
-        By default `GMLVQ(scale="auto", class_weight="balanced")`. Earlier steps of a pipeline must keep each column in
-        its place. `AutoLVQ` chooses a model before the selection, and again for the panel.
+        By default `GMLVQ(scale="auto", class_weight="balanced")`, and a projected panel keeps the projection as its
+        classifier. Earlier steps of a pipeline must keep each column in its place.
+        `AutoLVQ` chooses a model before the selection, and again for the panel.
     n_features : int or "auto", default="auto"
         "auto" is the smallest panel that scores within one standard error of the best, less the members that do no
         better than shuffled copies. On a wide table it also keeps all that outlast the copies on halves of the rows.
@@ -186,8 +184,10 @@ class PanelSelector(BaseSelector):
             last = seeded(self.estimator, seed)
         else:  # without sparsity, since it is to use the whole panel
             last = with_best_count(with_settings(estimator, sparsity=0), search, sample, kept, seed, self.n_jobs)
-            last = _steadied(last, sample, len(kept))
-        self.estimator_ = fit_selected(last, sample, self.support_, seed)
+        if self.estimator is None and self.method_ == "projection" and lvq_of(last).prototypes_per_class == 1:
+            self.estimator_ = fit_projected(sample, self.support_, seed)
+        else:
+            self.estimator_ = fit_selected(last, sample, self.support_, seed)
         self.__dict__.update(self._inner_models())
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_
         judge = for_elimination(estimator, sample, len(kept), self.max_prototypes)
@@ -232,12 +232,3 @@ def _is_straight(estimator: BaseEstimator) -> bool:
     metric = lvq._metric(np.ones(2, dtype=int))
     is_one_matrix = metric.is_quadratic and metric.mixes_features and not metric.matrix_of(2).any()
     return is_one_matrix and lvq.prototypes_per_class == 1
-
-
-def _steadied(estimator: BaseEstimator, sample: Sample, size: int) -> BaseEstimator:
-    """Features that won among many look better on these rows than they are, and a sharp fit would trust that."""
-    lvq, n_units = lvq_of(estimator), sample.units.max() + 1
-    is_default = (lvq.regularization, lvq.beta, lvq.loss) == ("auto", GMLVQ().beta, "margin") and type(lvq) is GMLVQ
-    if not is_default or lvq.prototypes_per_class != 1 or n_units > _ROWS_A_CANDIDATE * sample.X.shape[1]:
-        return estimator
-    return with_settings(estimator, beta=2.0, regularization=0.25 / size)

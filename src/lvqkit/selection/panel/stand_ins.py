@@ -20,7 +20,7 @@ MOST_TRIED = 5  # in the place of each
 def given_panel(estimator: BaseEstimator, sample: Sample, members: Array, n_jobs: int | None) -> Selection:
     """The selection of a panel that was found by projection, with the stand-ins that a trained model confirms."""
     features = np.arange(sample.X.shape[1])
-    judge = for_elimination(estimator, sample, len(members), 1)
+    judge = for_elimination(estimator, sample, max(len(members), 1), 1)
     findings = PanelFindings(find_stand_ins(judge, sample, members, MOST_TRIED, n_jobs), {}, "projection")
     ranking = np.argsort(np.r_[members, np.setdiff1d(features, members)]) + 1
     status = np.where(ranking <= len(members), SELECTED, REJECTED)
@@ -31,7 +31,7 @@ def find_stand_ins(
     estimator: BaseEstimator, sample: Sample, panel: Array, most: int, n_jobs: int | None
 ) -> dict[int, list[int]]:
     """A stand-in correlates with the feature and, refitted in its place, wins back half of the log-loss it saves."""
-    if not most:
+    if not most or not len(panel):
         return {}
     weight = sample.weight_or_ones
     moments = Moments.of(LocalRows.split(Block(sample.X, sample.y, weight)))
