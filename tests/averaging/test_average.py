@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 from lvqkit import GMLVQ, AutoLVQ
+from lvqkit.averaging.average import Average
 from lvqkit.averaging.design import Design
 from lvqkit.averaging.projection import forward_path
 from lvqkit.averaging.ridge import PENALTIES, ridge_directions
@@ -43,19 +44,21 @@ def test_residuals_are_those_of_a_regression_on_centres_and_covariates():
     assert_allclose(design.residuals(X) * np.sqrt(60), X - others @ np.linalg.lstsq(others, X)[0], atol=1e-9)
 
 
-def test_each_step_of_a_projection_is_the_best_by_a_regression_written_out():
+@pytest.mark.parametrize("pull", [0, 1])
+def test_each_step_of_a_projection_is_the_best_by_a_regression_written_out(pull):
     X, y = correlated(80, 9)
     X = stats.zscore(X)
     dense = np.random.default_rng(1).normal(size=(9, 1))
 
     def loss(kept):
-        stacked = np.vstack((X, np.sqrt(20) * np.eye(9)))  # the penalty as further rows
-        return np.linalg.lstsq(stacked[:, kept], stacked @ dense)[1][0] if len(kept) < 9 else 0
+        stacked = np.vstack((X, np.sqrt(10) * np.eye(9)))  # the penalty as further rows
+        return np.linalg.lstsq(stacked[:, kept], np.vstack((X @ dense, np.sqrt(10) * pull * dense)))[1][0]
 
     expected = [3]
     while len(expected) < 9:
         expected.append(min(set(range(9)) - set(expected), key=lambda j: loss([*expected, j])))
-    path = forward_path(X, Design.of(Sample.of(X, y)), np.arange(80), dense, np.arange(9) == 3, 9)
+    average = Average.fit(Sample.of(X, y), [], np.zeros(9, dtype=bool))
+    path = forward_path(average, np.arange(80), dense, np.arange(9) == 3, 9, pull)
     assert path.order.tolist() == expected
 
 

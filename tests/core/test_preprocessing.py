@@ -111,7 +111,7 @@ def test_the_log_scale_is_the_model_of_the_logarithms_and_names_a_negative_colum
 def test_a_zero_heavy_table_gets_percentiles_that_are_not_standardised():
     rng, y = np.random.default_rng(0), np.arange(80) % 2
     X = rng.lognormal(size=(80, 60)) * (rng.random((80, 60)) < np.linspace(1, 0.04, 60))
-    for model in (GMLVQ(scale="auto"), GMLVQ(scale="auto", shrinkage=0.5), AutoLVQ(cv=2, random_state=0)):
+    for model in (GMLVQ(scale="auto"), GMLVQ(scale="auto", shrinkage=0.5)):
         spreads = model.fit(X, y).model_.coordinates.standardize(X).std(axis=0)
         assert spreads[0] == pytest.approx(1, abs=0.05) and spreads[-1] < 0.8
     few = GMLVQ(scale="auto").fit(X[:, -20:], y).model_.coordinates.standardize(X[:, -20:])

@@ -100,8 +100,9 @@ def test_changing_a_held_out_row_changes_no_fitted_step(raw, monkeypatch):
     fits, split, keywords = [], (np.arange(60), np.arange(60, 90)), dict(EVERY_STEP)
     adjust = keywords.pop("adjust")
     apply = Preparation.apply
-    monkeypatch.setattr(Preparation, "apply", lambda self, rows: fits.append(self) or apply(self, rows))
+    monkeypatch.setattr(Preparation, "apply", lambda self, rows: fits[-1].append(self) or apply(self, rows))
     for row in (None, 70, 10):
+        fits.append([])
         changed = raw.copy()
         if row is not None:
             changed.loc[row, ["f0", "f3", "age"]] = 500.0

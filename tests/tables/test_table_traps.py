@@ -37,7 +37,7 @@ def test_the_training_values_show_what_a_point_means_in_a_few_new_rows(command):
     pd.DataFrame({"cd4": 25 * LEVEL, "share": LEVEL + 50 * ILL, "label": ILL}).to_csv("data.csv", index=False)
     command("train", "data.csv", "--target", "label", "--out", ".", "--jobs", 1)
     for cd4, code in (("980", 0), ("1.025", 1)):
-        pd.DataFrame({"cd4": ["990", cd4], "share": ["45.123", "100"]}).to_csv("new.csv", index=False)
+        pd.DataFrame({"cd4": ["990", cd4], "share": ["39.612", "89.2"]}).to_csv("new.csv", index=False)
         done = command("predict", ".", "new.csv", "--out", f"{code}.csv")
         assert done.code == code and ("Row 3, column 'cd4'" in done.err) == code and "unlike" not in done.err
 

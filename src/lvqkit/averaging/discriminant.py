@@ -22,6 +22,7 @@ from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 
 _LEAST_VARIANCE = 1e-3  # within the classes, of a score whose whole variance is 1
+_LEAST_REACH = 25.0  # five standard deviations, squared
 
 
 class Calibrated(NamedTuple):
@@ -37,6 +38,7 @@ class Discriminant:
     features: Array  # rising
     coefficients: Array  # features x (C − 1)
     held_out: Array  # the inner folds' held-out rows x (C − 1)
+    pull: float = 0.0  # of the projection that gave it
     training_rows: Array | None = None  # if not all
 
     @classmethod
@@ -71,7 +73,7 @@ class Discriminant:
             np.arange(len(offsets)),
             coordinates.span.reduce(omega)[None] / np.sqrt(trace),
             MixtureLink(np.full(len(offsets), scale * trace), offsets),
-            max(reach, 1.0) / trace,
+            max(reach, _LEAST_REACH) / trace,
         )
         classifier = GMLVQ(n_components=min(omega.shape), loss="soft", class_weight=class_weight, monotone=True)
         classifier = classifier._given(model, average.classes)

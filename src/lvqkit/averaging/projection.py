@@ -7,16 +7,16 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.averaging.average import Average
-from lvqkit.averaging.design import Design
 from lvqkit.averaging.discriminant import Discriminant
 
 LONGEST = 25  # columns of a short list, for two classes
 _MORE_A_CLASS = 5
 _CANDIDATES = 50  # the columns that weigh most. Among thousands, some would fit the score by chance
-_RIDGE = 20.0  # over the number of rows, on standardised columns
+_RIDGE = 10.0  # over the number of rows, on standardised columns
 _ENOUGH = 0.98  # of the score's variance
 # A list may end sooner where it has this share of the variance, and the inner folds agree on this share of it.
 _MOSTLY, _AGREED = 0.75, 0.8
+_CLEAR = 1.5  # standard errors
 _TO_SPARE_AN_ASSAY = 2.0  # standard errors, by which such a list may fall behind one that needs a further assay
 
 
@@ -28,11 +28,13 @@ class Path(NamedTuple):
     explained: Array  # for each size, its share of the variance of the score of all columns
 
 
-def forward_path(X: Array, design: Design, rows: Array, dense: Array, included: Array, length: int) -> Path:
+def forward_path(average: Average, rows: Array, dense: Array, included: Array, length: int, pull: float) -> Path:
     """Forward selection by ridge regression of the score X·dense on the columns, with those in a mask first.
 
-    Each step regresses its column out of the other candidates, as a step of Cholesky's factorisation does.
+    The ridge shrinks towards `pull` times the dense coefficients. Each step regresses its column out of the other
+    candidates, as a step of Cholesky's factorisation does.
     """
+    X, design = average.X, average.design
     by_weight = np.lexsort((-np.linalg.norm(dense, axis=1), ~included))
     candidates = by_weight[: max(_CANDIDATES, 2 * length)]
     own = design.take(rows)
@@ -45,8 +47,7 @@ def forward_path(X: Array, design: Design, rows: Array, dense: Array, included: 
 
     order: list[int] = []
     left = penalised.copy()
-    # The penalty pulls towards the average's own coefficients, so that a difference of two columns survives it.
-    pulled = with_score + ridge * dense[candidates]
+    pulled = with_score + ridge * pull * dense[candidates]
     unexplained = pulled.copy()
     is_free = np.ones(len(candidates), dtype=bool)
     for _ in range(length):
@@ -76,26 +77,39 @@ class Projection:
 
     average: Average
     n_included: int
+    pull: float  # as in `forward_path`
     path: Path
     fold_paths: list[Path]
     held_out: Array  # sizes x the inner folds' held-out rows x (C − 1)
 
     @classmethod
     def fit(cls, average: Average, included: Array, size: int = 0) -> "Projection":
-        """Up to the longest short list, or a larger `size`. Columns in the mask `included` are in every list."""
+        """Up to the longest short list, or a larger `size`. Columns in the mask `included` are in every list.
+
+        A ridge towards zero gives the plainer list, but loses a signal that lies in the difference of two similar
+        columns. One towards the average keeps it, and is taken where the inner folds clearly favour that.
+        """
+        plain, pulled = (cls._fit(average, included, size, pull) for pull in (0.0, 1.0))
+        if not average.folds:
+            return plain
+        gains = plain._errors(plain.short_size) - pulled._errors(pulled.short_size)
+        return pulled if gains.sum() > _CLEAR * np.sqrt(len(gains)) * gains.std() else plain
+
+    @classmethod
+    def _fit(cls, average: Average, included: Array, size: int, pull: float) -> "Projection":
         X, design = average.X, average.design
         n_included = int(included.sum())
         longest = n_included + LONGEST + _MORE_A_CLASS * (design.n_classes - 2)
         length = min(max(longest, size), X.shape[1])
-        path = forward_path(X, design, np.arange(len(X)), average.coefficients, included, length)
+        path = forward_path(average, np.arange(len(X)), average.coefficients, included, length, pull)
         fold_paths = []
         held_out = [np.zeros((length, 0, design.n_classes - 1))]
         for train, test, dense in average.folds:
-            own = forward_path(X, design, train, dense, included, length)
+            own = forward_path(average, train, dense, included, length, pull)
             scores = design.held_out(X[:, own.order] @ np.hstack(list(own.coefficients)), train, test)
             fold_paths.append(own)
             held_out.append(np.stack(np.hsplit(scores, length)))
-        return cls(average, n_included, path, fold_paths, np.concatenate(held_out, axis=1))
+        return cls(average, n_included, pull, path, fold_paths, np.concatenate(held_out, axis=1))
 
     @property
     def short_size(self) -> int:
@@ -111,11 +125,14 @@ class Projection:
         sizes = [size for size in range(max(self.n_included, 1), last) if self._is_settled(size)] + [last]
         assays = self.average.assays[self.path.order]
         spares_an_assay = np.array([size < last and assays[size] not in assays[:size] for size in sizes])
-        held = self.average.design.take(self.average.held_out_rows)
-        errors = np.array([held.squared_errors(self.held_out[size - 1]) for size in sizes])
+        errors = np.array([self._errors(size) for size in sizes])
         excess = errors - errors[errors.sum(axis=1).argmin()]
-        standard_errors = np.sqrt(len(held.y)) * excess.std(axis=1)
+        standard_errors = np.sqrt(excess.shape[1]) * excess.std(axis=1)
         return sizes[int(np.argmax(excess.sum(axis=1) <= _TO_SPARE_AN_ASSAY * standard_errors * spares_an_assay))]
+
+    def _errors(self, size: int) -> Array:
+        """Of the inner folds' held-out rows, under their lists of this size."""
+        return self.average.design.take(self.average.held_out_rows).squared_errors(self.held_out[size - 1])
 
     def _is_settled(self, size: int) -> bool:
         shared = [np.isin(own.order[:size], self.path.order[:size]).mean() for own in self.fold_paths]
@@ -125,23 +142,22 @@ class Projection:
         """The score of the columns in a mask. The inner folds keep their own lists, so that they flatter no choice."""
         average, size = self.average, int(members.sum())
         rows = np.arange(len(average.X))
-        path = forward_path(average.X, average.design, rows, average.coefficients, members, size)
+        path = forward_path(average, rows, average.coefficients, members, size, self.pull)
         coefficients = path.coefficients[-1, np.argsort(path.order)]
         held_out = self.held_out[min(size, len(self.held_out)) - 1]
-        return Discriminant(average, np.flatnonzero(members), coefficients, held_out)
+        return Discriminant(average, np.flatnonzero(members), coefficients, held_out, self.pull)
 
     def discriminant(self, size: int) -> Discriminant:
         """The score of the first `size` columns."""
         order = np.argsort(self.path.order[:size])
         coefficients = self.path.coefficients[size - 1, order]
-        return Discriminant(self.average, self.path.order[order], coefficients, self.held_out[size - 1])
+        return Discriminant(self.average, self.path.order[order], coefficients, self.held_out[size - 1], self.pull)
 
 
 def column_order(average: Average, included: Array, length: int) -> Array:
     """All columns: so many as the projection adds them, and then the rest by their weight in the average."""
-    X, dense = average.X, average.coefficients
-    path = forward_path(X, average.design, np.arange(len(X)), dense, included, min(length, X.shape[1]))
-    by_weight = np.lexsort((-np.linalg.norm(dense, axis=1), ~included))
+    path = Projection.fit(average, included, length).path
+    by_weight = np.lexsort((-np.linalg.norm(average.coefficients, axis=1), ~included))
     return np.r_[path.order, by_weight[~np.isin(by_weight, path.order)]]
 
 
@@ -151,6 +167,6 @@ def refitted(discriminant: Discriminant, rows: Array) -> Discriminant:
     coefficients = average.refitted(rows)
     if len(features) < len(coefficients):
         is_listed = np.isin(np.arange(len(coefficients)), features)
-        path = forward_path(average.X, average.design, rows, coefficients, is_listed, len(features))
+        path = forward_path(average, rows, coefficients, is_listed, len(features), discriminant.pull)
         coefficients = path.coefficients[-1, np.argsort(path.order)]
     return replace(discriminant, coefficients=coefficients, training_rows=rows)
