@@ -13,7 +13,7 @@ from lvqkit.selection.summary import SELECTED, Selection
 from lvqkit.study.result import Analysis
 from lvqkit.tuning.sweep import SweepResult
 
-_MOST_PROJECTIONS, _MOST_POINTS = 4, 3000
+_MOST_PROJECTIONS, _MOST_POINTS = 4, 1000
 
 
 def _chart(name: str, title: str, caption: Message | str, make: Any, *args: Any, **options: Any) -> Chart:

@@ -123,13 +123,13 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
         return sample
 
-    def _fit_prepared(self, sample: Sample, final: Sample) -> Self:
-        """Select in a sample that may have covariates and centres, and fit the classifier to the `final` one."""
+    def _fit_prepared(self, sample: Sample, final: Sample | None) -> Self:
+        """Select in a sample that may have covariates and centres, and fit a classifier to the `final` one, if any."""
         checked = self._begin(sample.X, sample.y, sample.groups, sample.weight)
         checked = replace(checked, covariates=sample.covariates, centres=sample.centres, blocks=sample.blocks)
         return self._select(checked, final)
 
-    def _select(self, sample: Sample, final: Sample) -> Self:
+    def _select(self, sample: Sample, final: Sample | None) -> Self:
         raise NotImplementedError
 
     def _included(self) -> Array:

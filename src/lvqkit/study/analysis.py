@@ -61,8 +61,12 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         covariates=sample.X[:, covariates] if len(covariates := places.having(COVARIATE)) else None,
     )
     with collecting() as caught:
-        fit, folds, mixed = cross_validate(plan, table, sample, truth, n_jobs, progress)
         preparation, prepared = Preparation.fit(sample, plan, places)
+        # Before the fits, whose copies of a wide table would add to these.
+        unmasked = preparation.apply(sample).for_selection
+        highest_and_lowest, q = directions(unmasked), q_values(unmasked)
+        del unmasked
+        fit, folds, mixed = cross_validate(plan, table, sample, truth, n_jobs, progress)
         if plan.select and fit.selection is None:
             fit = _with_selection(fit, prepared, plan, n_jobs, progress)
     held_out = folds.held_out
@@ -79,12 +83,10 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         relevances[fit.support] = separating_shares(fit.classifier.model_, rows)
     ties = np.arange(len(relevances)) if fit.selection is None else fit.selection.ranking
     ranking = np.argsort(np.lexsort((ties, -relevances, ~fit.used))) + 1
-    selection = fit.selection and replace(
-        fit.selection, ranking=ranking, relevances=relevances, names=table.feature_names
-    )
+    names = table.feature_names
+    selection = fit.selection and replace(fit.selection, ranking=ranking, relevances=relevances, names=names)
     classifier, inputs = _for_the_table(replace(fit, selection=selection), preparation, plan, table, truth)
     values = levelled(preparation.steps, sample.X)[:, : table.X.shape[1]]
-    unmasked = preparation.apply(sample).for_selection
     analysis = Analysis(
         resolved=resolved,
         selection=selection,
@@ -95,8 +97,8 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         is_used=fit.used,
         on_all=fit.selecting,
         choice=fit.reason,
-        stability=Stability(on_halves, chosen if plan.select else None, None, *directions(unmasked)),
-        markers=markers_of(values, truth, q_values(unmasked), places.are_logarithms & bool(plan.logged)),
+        stability=Stability(on_halves, chosen if plan.select else None, None, *highest_and_lowest),
+        markers=markers_of(values, truth, q, places.are_logarithms & bool(plan.logged)),
         steps=preparation.steps,
         fold_uses=folds.uses,
         fold_of=folds.fold_of,
@@ -124,7 +126,7 @@ def _with_selection(fit: Fit, prepared: Prepared, plan: Plan, n_jobs: int | None
         return replace(fit, selection=given_panel(gmlvq, prepared.for_model, members, n_jobs))
     done = progress("Testing each feature against noise", 1)
     selector = selector_of(plan, gmlvq, gmlvq, prepared.included, in_full=True).set_params(n_jobs=n_jobs)
-    selector = selector._fit_prepared(prepared.for_selection, prepared.for_model)
+    selector = selector._fit_prepared(prepared.for_selection, None)
     done()
     return replace(fit, selection=selector._summary(), selecting=selector.full_estimator_)
 

@@ -26,12 +26,9 @@ def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
 
 
 def by_chart(train: Sample, X: Array, plan: Plan, is_measured: Array | bool = False) -> Answers:
-    """Logistic regression on the covariates, or on the clinical columns.
-
-    It learns from the rows in the mask `is_measured`, if those are enough: filled gaps would weaken it.
-    """
+    """Logistic regression on clinical columns or covariates, from the rows that are measured, if those are enough."""
     if min(np.sum(is_measured & (train.y == label)) for label in train.classes.labels) >= _ENOUGH:
-        train = train.take(np.flatnonzero(is_measured))
+        train = train.take(np.flatnonzero(is_measured))  # filled gaps would weaken it
     varies = np.fmin.reduce(train.X) < np.fmax.reduce(train.X)
     return by_logistic(train, X, plan) if varies.any() else by_shares(train, X, plan)
 

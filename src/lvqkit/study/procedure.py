@@ -69,7 +69,7 @@ def _fit_averaged(plan: Plan, projection: Projection, prepared: Prepared, in_ful
         discriminant = projection.discriminant(plan.panel_size or projection.short_size)
     else:  # each member has to beat shuffled copies, which takes a trained model
         selector = selector_of(plan, classifier_of(plan), classifier_of(plan), prepared.included, in_full)
-        selection = selector._fit_prepared(prepared.for_selection, prepared.for_model)._summary()
+        selection = selector._fit_prepared(prepared.for_selection, prepared.for_model if in_full else None)._summary()
         if not selection.support.any():
             return Fit(selection.support, None, selection)
         discriminant = projection.of_members(selection.support)

@@ -163,7 +163,7 @@ class NafesSelector(BaseSelector):
         sample = self._begin(X, y, groups, sample_weight)
         return self._select(sample, sample)
 
-    def _select(self, sample: Sample, final: Sample) -> Self:
+    def _select(self, sample: Sample, final: Sample | None) -> Self:
         self._check_settings()
         rng, seen, included = generator(self.random_state), residuals(sample), self._included()
         # Blocks get floors of their own, and so need no weights.
@@ -186,7 +186,7 @@ class NafesSelector(BaseSelector):
         self.status_[included] = SELECTED
         self.ranking_ = rank(self.status_, self.hits_, self.relevances_)
         self.estimator_ = None
-        if self.support_.any():
+        if self.support_.any() and final is not None:
             self.estimator_ = fit_selected(self._final(estimator, final, seed), final, self.support_, seed)
         if lvq_of(self.full_estimator_).calibration != lvq_of(estimator).calibration:  # the search has skipped it
             self.full_estimator_ = unweighted.fit(with_settings(self.full_estimator_, calibration="auto"))

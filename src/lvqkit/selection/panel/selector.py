@@ -144,7 +144,7 @@ class PanelSelector(BaseSelector):
         sample = self._begin(X, y, groups, sample_weight)
         return self._select(sample, sample)
 
-    def _select(self, given: Sample, final: Sample) -> Self:
+    def _select(self, given: Sample, final: Sample | None) -> Self:
         wanted, included = self._check_settings(), self._included()
         if self.estimator is None:  # a scale sees no labels, so all the fits that compare features can share one
             given = replace(given, X=with_scale(given.X, given.weight_or_ones, "auto", for_all=False)[1])
@@ -173,7 +173,7 @@ class PanelSelector(BaseSelector):
         self.ranking_ = np.argsort(order) + 1
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
         self.estimator_, self.relevances_, self.stand_ins_ = None, np.zeros(self.n_features_in_), {}
-        if self.n_features_:
+        if self.n_features_ and final is not None:
             self._fit_panel(search, final, order[: self.n_features_], search_seed)
         return self
 
