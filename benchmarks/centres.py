@@ -94,20 +94,22 @@ def selection(_: Path) -> None:
         found = {int(name[1:]) for name in lvqkit.analyze(simulated(seed, 0.8), "class", jobs=1).to_dict()["selected"]}
         return found >= {0, 1, 2} and len(found & set(range(3, 13))) <= 1
 
-    def on_noise(seed: int, n_centres: int = 4, select: bool = True) -> tuple[bool, bool]:
-        frame = simulated(1000 + seed, 0.0, n_centres, 320 // n_centres)
+    def on_noise(seed: int, n_centres: int = 4, size: int = 80, select: bool = True) -> tuple[bool, bool, bool]:
+        frame = simulated(1000 + seed, 0.0, n_centres, size)
         result = lvqkit.analyze(frame, "class", select=select, jobs=1).to_dict()
         low, high = result["score"]["auc_interval"]
-        return bool(result.get("selected")), low <= 0.5 <= high
+        return bool(result.get("selected")), low <= 0.5 <= high, bool(result["short_list"])
 
-    selects, covers = in_runs(on_noise, 100).sum(axis=0)
+    selects = in_runs(on_noise, 100)[:, 0].sum()
+    _, covers, models = in_runs(lambda seed: on_noise(seed, size=20), 100).sum(axis=0)
     rows = [
         ["The three true columns are found, and at most one of the centre's", f"{in_runs(finds, 20).sum()} of 20"],
         ["With no true column, something is selected", f"{selects} of 100"],
-        ["With no true column, the AUC's interval covers 0.5", f"{covers} of 100"],
+        ["With no true column and centres of 20, a model is saved", f"{models} of 100"],
+        ["There the AUC's interval covers 0.5", f"{covers} of 100"],
         [
             "The same for `train` and ten centres",
-            f"{in_runs(lambda s: on_noise(s, 10, False), 100)[:, 1].sum()} of 100",
+            f"{in_runs(lambda s: on_noise(s, 10, 32, False), 100)[:, 1].sum()} of 100",
         ],
     ]
     print_table(["Four simulated centres of 80", "Runs"], rows)
