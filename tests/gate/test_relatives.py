@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lvqkit import read_table
-from support import asked, noise
+from support import asked, noise, public_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROW = np.arange(120)
@@ -52,3 +52,9 @@ def test_a_size_that_only_cases_have():
 def test_a_merge_takes_in_no_row_without_a_class(label):
     frame = study(label=np.where(ROW < 10, label, np.where(ILL, "tumour", "normal")))
     assert asked(frame, merge="cancer!=normal")
+
+
+@pytest.mark.parametrize("name", ["pendigits.csv", "prostate.csv.gz"])
+def test_a_plain_measurement_of_a_public_table_is_taken_for_no_stage_and_no_follow_up(name):
+    codes = {message.code for message in read_table(public_file(f"clean/{name}"), target="class").messages}
+    assert not codes & {"one_class_record", "follow_up"}

@@ -27,6 +27,7 @@ _HINT = re.compile(
 _NOTHING = re.compile(r"(?i)|0|no|none|nil|normal|control|healthy|benign|not applicable")
 _MOST_NAMED = 5  # columns that are named for a model; more are an assay's vocabulary, as "predicted protein" is
 _LARGE = 4_000_000  # cells, in which only the columns that differ most are searched
+_FEW_CLASSES = 5
 _FEWEST_ROWS = 10  # of a class that has no record
 _GENERIC = {"0", "1", "2", "yes", "no", "y", "n", "true", "false", "positive", "negative", "low", "high", "a", "b"}
 _OF_LUNGS = re.compile(r"%|percent|pct|fev|fvc|dlco|tlc|pef|vo2")  # "FEV1 % predicted" is a measurement
@@ -96,7 +97,9 @@ def records_of_one_class(columns: list[Column], samples: Samples) -> Iterator[Me
         return
     for column in columns:
         is_named = bool(_HINT.search(column.title) and _OF_A_PATIENT.search(words(column.title)))
-        is_plausible = is_named or column.is_text or column.role is Role.CLINICAL or len(columns) <= NARROW
+        # Among many classes, one often has a measurement at the end of its scale.
+        is_small = len(columns) <= NARROW and len(samples.labels) <= _FEW_CLASSES
+        is_plausible = is_named or column.is_text or column.role is Role.CLINICAL or is_small
         if column.is_vouched_for or not is_plausible:
             continue
         values = column.values
