@@ -152,6 +152,8 @@ def new_rows_of(X: Any, y: Any, select: bool, seed: int) -> list[float]:
     study = lvqkit.analyze(
         frame[train], "label", select=select, panel=5 if select else None, normalize="none", folds=2, jobs=1
     )
+    if study.model is None:  # a panel that does not beat chance
+        return [np.nan] * 3
     no_call = study.predict(frame[test], same_units="all")["prediction"].is_null().mean()
     markers, honest, spoiled = study.to_dict()["short_list"][:30], [], []
     for share in np.tile([0, 0.1, 0.5, 0.9, 1], 4):
@@ -166,11 +168,15 @@ def new_rows_of(X: Any, y: Any, select: bool, seed: int) -> list[float]:
 def new_rows(folder: Path) -> None:
     def rates(name: str, select: bool) -> Any:
         X, y, _ = load(folder, name)
-        return in_runs(lambda seed: new_rows_of(X, y, select, seed), 6).mean(axis=0).tolist()
+        runs = in_runs(lambda seed: new_rows_of(X, y, select, seed), 6)
+        return [int(np.isfinite(runs[:, 0]).sum()), *np.nanmean(runs, axis=0).tolist()]
 
     runs = ((name, select) for name in ("wdbc", "pima", "breast_lipids") for select in (True, False))
     rows = ([name, "panel of 5" if select else "all features", *rates(name, select)] for name, select in runs)
-    print_table(["set", "model", "% no call", "% honest batches refused", "% in another unit refused"], rows)
+    print_table(
+        ["set", "model", "runs with a model", "% no call", "% honest batches refused", "% in another unit refused"],
+        rows,
+    )
 
 
 def seconds(function: Any, repeats: int = 3) -> float:

@@ -17,7 +17,8 @@ from lvqkit.tables.columns.levels import index_among
 from lvqkit.tables.new_rows import NewRows
 
 ALL = "all"
-_LEADING = 30  # features, by their relevance
+_LEADING = 30  # features, by their weight in the distance
+_LEADING_FOR_UNITS = 300  # so that they include those that a study ranks first, by another measure
 _FALSE_ALARMS = 0.002  # for each check, that it stops a batch like the training rows
 _FEWEST_ROWS = 6  # that can show a unit
 _LEAST_FACTOR = 1.8  # beyond every class. Less is a difference between sites
@@ -98,7 +99,9 @@ def unit_factors(predictor: Predictor, X: Array) -> Array:
     """For each column, how many times as large as in training its values are; 1 if some mix of the classes fits."""
     reference, schema = predictor.reference, predictor.schema
     X = np.where(coded_cells(predictor, X), np.nan, X)
-    is_checked = _leading(predictor) | [column in schema.companions for column, _ in schema.features]
+    is_checked = _leading(predictor, _LEADING_FOR_UNITS) | [
+        column in schema.companions for column, _ in schema.features
+    ]
     count, mean, _ = magnitudes(levelled(predictor.model.coordinates.steps, X))
     if reference is None or reference.magnitudes is None:
         return np.where(is_checked & (count >= _FEWEST_ROWS), _factors_by_range(predictor, X), 1.0)
@@ -135,7 +138,7 @@ def _factors_by_range(predictor: Predictor, X: Array) -> Array:
     return np.where(is_shifted, np.exp(magnitudes(X)[1]) / np.maximum(np.abs(low + high) / 2, 1e-300), 1.0)
 
 
-def _leading(predictor: Predictor) -> Array:
+def _leading(predictor: Predictor, count: int = _LEADING) -> Array:
     """A mask of the features that count most."""
     relevances = predictor.model.relevances.max(axis=0)
-    return (np.argsort(np.argsort(-relevances)) < _LEADING) & predictor.model.span.active
+    return (np.argsort(np.argsort(-relevances)) < count) & predictor.model.span.active
