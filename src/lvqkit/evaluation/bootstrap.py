@@ -110,7 +110,7 @@ class Bootstrap:
         yield np.ones((len(units), 1)), np.zeros((4, 1)), np.zeros((1, n_classes, n_classes))
         # For the score, the classes share one right and one wrong subject.
         shares = np.where(np.eye(n_classes, dtype=bool), 1.0, 1.0 / (n_classes - 1)) / n_classes
-        is_present = np.bincount(self.y, minlength=n_classes)[:, None] > 0
+        is_present = np.bincount(self.y, minlength=n_classes)[:n_classes, None] > 0
         count = int(np.clip(_CELLS // (len(units) * n_classes), _FEWEST_DRAWS, _DRAWS))
         step = max(1, 10**6 // max(len(units), n_classes**2))
         rows_a_unit = len(units) / n_units
