@@ -36,7 +36,7 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             extensions: [docs/_site/ungroup.py]
-            filters: ["!^_", "^__call__$"]
+            filters: ["!^_", "^__call__$", "!^(inputs|input_schema|covariate_names|row_name|without_rows)$"]
             heading_level: 1
             inherited_members: true
             merge_init_into_class: true

@@ -10,7 +10,7 @@ from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix, normalized
 from lvqkit.core.metrics.angle import Angle
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.penalties.log_det import LogDet
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 
 CLASSES = np.array([0, 0, 1, 2, 2])
 PER_PROTOTYPE, PER_CLASS = (0, 1, 2, 3, 4, 5), (0, 2, 3, 5)
@@ -36,8 +36,8 @@ pytestmark = [
 def problem(name, activation, eta, n=40, cuts=(13,)):
     rng = np.random.default_rng(1)
     metric, shape = (METRICS | ANGLES)[name]
-    data = Block(rng.normal(size=(n, 6)), np.arange(n) % 3, rng.dirichlet(np.ones(n) * 5))
-    blocks = [Block(*parts) for parts in zip(*(np.split(part, cuts) for part in data), strict=True)]
+    data = Chunk(rng.normal(size=(n, 6)), np.arange(n) % 3, rng.dirichlet(np.ones(n) * 5))
+    blocks = [Chunk(*parts) for parts in zip(*(np.split(part, cuts) for part in data), strict=True)]
     omega = np.ones(shape) if name == "euclidean" else rng.normal(size=shape)
     if "symmetric" in name:
         omega = omega + omega.mT

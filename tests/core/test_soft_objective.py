@@ -12,7 +12,7 @@ from lvqkit.core.losses.soft import SoftLoss
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix
 from lvqkit.core.penalties.columns import ColumnLasso
 from lvqkit.core.penalties.log_det import LogDet
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.solvers.path import penalty_at, sparse_path
 from lvqkit.training.false_features import false_share
@@ -65,7 +65,7 @@ def test_the_proximal_step_is_the_least_of_its_problem():
 )
 def test_sparse_solutions_meet_their_optimality_conditions(metric, rank):
     X, y = blobs(150, 12, n_classes=3, shift=1)
-    rows = LocalRows.split(Block((X - X.mean(axis=0)) / X.std(axis=0), y, np.full(150, 1 / 150)))
+    rows = LocalRows.split(Chunk((X - X.mean(axis=0)) / X.std(axis=0), y, np.full(150, 1 / 150)))
     objective = SoftObjective(rows, metric, SoftLoss(), LogDet(0), np.arange(3), np.ones(12), ridge=0.1)
     strengths = [0.01, 0.05, 0.2]
     for strength, point in zip(strengths, sparse_path(objective, rank, strengths, tolerance=1e-5), strict=True):
@@ -85,7 +85,7 @@ def test_the_false_share_is_near_that_of_the_columns_known_to_be_noise():
     for seed in range(8):
         X = np.random.default_rng(seed).normal(size=(200, 100))
         X[:, :5] += y[:, None]
-        rows = LocalRows.split(Block((X - X.mean(axis=0)) / X.std(axis=0), y, np.full(200, 1 / 200)))
+        rows = LocalRows.split(Chunk((X - X.mean(axis=0)) / X.std(axis=0), y, np.full(200, 1 / 200)))
         objective = SoftObjective(rows, Matrix(), SoftLoss(), LogDet(0), np.arange(2), np.ones(100), ridge=0.1)
         for i, point in enumerate(sparse_path(objective, 1, strengths)):
             used = point.omega[0, 0] != 0

@@ -143,7 +143,7 @@ def test_copies_count_once_and_natural_ties_stay(plain):
 def test_a_column_that_follows_from_the_class_is_a_question(leak, plain):
     table = plain.assign(other=leak((plain["label"] == "cancer").to_numpy(), np.random.default_rng(0)))
     assert "drop='other'" in question(table) and "keep='other'" in question(table)
-    assert "other" not in settled(table, drop="other").table._schema.ranges
+    assert "other" not in settled(table, drop="other").table.schema.ranges
     assert settled(table, keep="other").table.roles["other"] in ("number", "category")
 
 

@@ -12,7 +12,7 @@ from core.test_objective import METRICS, problem
 from lvqkit import GMLVQ, GRLVQ, LGMLVQ, InputError, make_cigars
 from lvqkit.core.losses.margin import ACTIVATIONS
 from lvqkit.core.metrics import normalized
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.solvers import MiniBatch, Online
 from lvqkit.solvers.stochastic import Memory
 from support import blobs, every_classifier, every_metric_learner, run_python
@@ -41,7 +41,7 @@ def test_a_weight_scales_the_step_and_rates_follow_the_schedule(name):
     gradient = objective.at_unit_trace(start)[1]
     moved, (rows, labels, _) = start._make(part.copy() for part in start), objective.rows.gather()
     solver = Online(prototype_rate=0.1, metric_rate=0.01, decay=0.5, metric_start=3)
-    solver._epoch(objective, Block(rows, labels, np.array([3.0])), moved, Memory(epoch=5), np.arange(1))
+    solver._epoch(objective, Chunk(rows, labels, np.array([3.0])), moved, Memory(epoch=5), np.arange(1))
     assert_allclose(moved.prototypes, start.prototypes - 3 * 0.1 / 3 * gradient.prototypes / 2)
     assert_allclose(moved.omega, normalized(start.omega - 3 * 0.01 / 2 * gradient.omega))
 

@@ -210,6 +210,8 @@ def test_a_like_cohort_of_another_class_mix_is_seldom_shifted():
 
 def test_one_of_three_classes_can_be_the_positive_one():
     X, y = blobs(90, n_classes=3)
-    result = analyze(framed(X).assign(label=np.array(["a", "b", "c"])[y]), "label", positive="b", select=False).to_dict()
+    result = analyze(
+        framed(X).assign(label=np.array(["a", "b", "c"])[y]), "label", positive="b", select=False
+    ).to_dict()
     assert result["score"]["auc"] == result["score"]["by_class"]["b"]["auc"] > 0.9
     assert result["cutoffs"]

@@ -83,7 +83,7 @@ def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, c
     with caller.workers(given), planning(given, plan_path, out, [PLAN, FEATURES, HELD_OUT, MODEL], caller) as planned:
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse(planned.resolved, planned.running.jobs, progress)
-        lacking = undrawable([*analysis.table._shown_names, *map(str, analysis.held_out.truth.labels)])
+        lacking = undrawable([*analysis.table.schema.shown_names, *map(str, analysis.held_out.truth.labels)])
         analysis = replace(analysis, warnings=[*analysis.warnings, *lacking])
         run = replace(planned.run, n_plans=count_plans(planned.resolved, caller.studies))
         study = Study(analysis, run, library_of(given.get("data")) or "polars")

@@ -10,7 +10,7 @@ from lvqkit.averaging.design import Design
 from lvqkit.averaging.ridge import TRAVELS, ridge_directions
 from lvqkit.core.preprocessing.scale import Ranks, towards_percentiles
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.estimators.weighted import block_factors
 from lvqkit.training.inputs import Classes, NoVariationError
 from lvqkit.validation.sample import Sample
@@ -49,7 +49,7 @@ class Average:
         # most in their tails.
         ranks = towards_percentiles(sample.X, sample.weight_or_ones, ranked, 1.0 if design.has_centres else 0.5)
         X = ranks.apply(sample.X)
-        moments = Moments.of(LocalRows.split(Block(X, design.y, sample.weight_or_ones)))
+        moments = Moments.of(LocalRows.split(Chunk(X, design.y, sample.weight_or_ones)))
         if not moments.varies.any():
             raise NoVariationError("Every column is constant or empty, so nothing can tell the classes apart.")
         standard = Standardize.of(moments, scaled=True)

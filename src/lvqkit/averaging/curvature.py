@@ -6,7 +6,7 @@ from scipy import special
 from lvqkit._base.arrays import Array
 from lvqkit.averaging.average import Average
 from lvqkit.core.metrics.quadratic import squared_distances
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 _LEVEL = 0.001  # of each test
 _MOST_ROWS, _MOST_COLUMNS, _FEW_COLUMNS = 3000, 1000, 100
@@ -18,7 +18,7 @@ _OF_A_PRODUCT, _OF_NEIGHBOURS = 0.15, 0.15
 _LEAST_GAIN = 0.005  # of the Brier score. Where a straight model is nearly always right, a bend has little to add
 
 
-def may_bend(average: Average, held_out: Block) -> bool:
+def may_bend(average: Average, held_out: Chunk) -> bool:
     """Whether the residuals of the straight model follow a product of two columns, or those of similar rows."""
     rows = average.held_out_rows
     if len(rows) < _FEWEST_ROWS or average.X.shape[1] >= len(average.X):

@@ -17,7 +17,7 @@ from lvqkit.core.metrics.matrix import Matrix
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Standardize
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 
@@ -27,7 +27,7 @@ _LEAST_REACH = 25.0  # five standard deviations, squared
 
 class Calibrated(NamedTuple):
     classifier: GMLVQ
-    held_out: Block  # the logits of the inner folds' held-out rows, with their classes and weights
+    held_out: Chunk  # the logits of the inner folds' held-out rows, with their classes and weights
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Discriminant:
         )
         classifier = GMLVQ(n_components=min(omega.shape), loss="soft", class_weight=class_weight, monotone=True)
         classifier = classifier._given(model, average.classes)
-        return Calibrated(classifier, Block(offsets - scale * distances, judged.y, weight))
+        return Calibrated(classifier, Chunk(offsets - scale * distances, judged.y, weight))
 
     @property
     def optimism(self) -> float:

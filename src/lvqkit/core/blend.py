@@ -9,10 +9,10 @@ from lvqkit.core.calibration import calibrated
 from lvqkit.core.decision import LinearLink, MixtureLink
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block, LocalRows, Rows
+from lvqkit.core.rows import Chunk, LocalRows, Rows
 
 
-def blended(model: Model, other: Model, share: float, data: Block, class_sizes: Array) -> Model:
+def blended(model: Model, other: Model, share: float, data: Chunk, class_sizes: Array) -> Model:
     """With one prototype a class, its log-odds are `share` of the other's plus the rest of the model's own.
 
     Both were fitted to `data`, whose weights sum to 1. The other has one matrix, and one prototype a class.
@@ -32,7 +32,7 @@ def blended(model: Model, other: Model, share: float, data: Block, class_sizes: 
     return calibrated(blend, _distances(blend, data), class_sizes)
 
 
-def _terms(model: Model, share: float, active: Array, data: Block, class_sizes: Array) -> tuple[Array, Array, Array]:
+def _terms(model: Model, share: float, active: Array, data: Chunk, class_sizes: Array) -> tuple[Array, Array, Array]:
     """A prototype's log-odds as −xᵀAx + 2bᵀx − c: each matrix's A, and each prototype's b and c."""
     if not model.link.is_learned and not isinstance(model.link, LinearLink):
         model = calibrated(replace(model, link=LinearLink()), _distances(model, data), class_sizes)
@@ -46,5 +46,5 @@ def _terms(model: Model, share: float, active: Array, data: Block, class_sizes: 
     return matrices, pulls, np.vecdot(prototypes, pulls) - offsets
 
 
-def _distances(model: Model, data: Block) -> Rows:
+def _distances(model: Model, data: Chunk) -> Rows:
     return LocalRows.split(data._replace(X=model.distances(data.X)))

@@ -7,7 +7,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.core.decision import SMOOTHING, Link, nearest_by_class, softmax
 from lvqkit.core.model import Model
-from lvqkit.core.rows import Block, LocalRows, Rows, Sums
+from lvqkit.core.rows import Chunk, LocalRows, Rows, Sums
 
 _FLATTEST = 1e-3  # above zero, so that probabilities still order the classes
 _SHARPEST = 1.5  # a few held-out predictions should not make a model much bolder
@@ -33,7 +33,7 @@ def sharpened(model: Model, factor: float) -> Model:
     return replace(model, link=model.link.sharpened(factor))
 
 
-def tempering(logits: Block, class_sizes: Array | None = None) -> float:
+def tempering(logits: Chunk, class_sizes: Array | None = None) -> float:
     """The factor that fits a block of held-out logits best. By default the classes are as large as in the block."""
     if not len(logits.y):
         return 1.0
@@ -68,26 +68,26 @@ def _fit_sharpness(logits: Rows, class_sizes: Array, start: float = 5.0) -> floa
     return float(sharpness)
 
 
-def _mean_distance(block: Block, prototype_classes: Array) -> Sums:
+def _mean_distance(block: Chunk, prototype_classes: Array) -> Sums:
     return (block.weight @ nearest_by_class(block.X, prototype_classes).mean(axis=1),)
 
 
-def _nearest_histogram(block: Block, edges: Array) -> Sums:
+def _nearest_histogram(block: Chunk, edges: Array) -> Sums:
     """A quantile is no sum over blocks, but a histogram is."""
     return (np.bincount(np.searchsorted(edges, block.X.min(axis=1)), block.weight, len(edges) + 1),)
 
 
-def _with_logits(block: Block, link: Link, prototype_classes: Array) -> Block:
+def _with_logits(block: Chunk, link: Link, prototype_classes: Array) -> Chunk:
     return block._replace(X=link.logits(block.X.astype(float, copy=False), prototype_classes))
 
 
-def _target_logit(block: Block, doubt: Array) -> Sums:
+def _target_logit(block: Chunk, doubt: Array) -> Sums:
     own = block.X[np.arange(len(block.y)), block.y]
     others = (block.X.sum(axis=1) - own) / (block.X.shape[1] - 1)
     return (block.weight @ (own + doubt[block.y] * (others - own)),)
 
 
-def _logit_moments(block: Block, sharpness: float) -> Sums:
+def _logit_moments(block: Chunk, sharpness: float) -> Sums:
     weighted = softmax(sharpness * block.X) * block.X
     mean = weighted @ np.ones(block.X.shape[1])
     return block.weight @ mean, block.weight @ (np.vecdot(weighted, block.X) - mean**2)

@@ -8,7 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
-from lvqkit.core.rows import Block, Rows, Sums
+from lvqkit.core.rows import Chunk, Rows, Sums
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ class Coordinates:
         return replace(self, span=Span(self.span.active, Z.T @ (vectors / np.sqrt(values))))
 
 
-def _weighted(block: Block, coordinates: Coordinates) -> Array:
+def _weighted(block: Chunk, coordinates: Coordinates) -> Array:
     Z = coordinates.encode(block.X)
     Z *= np.sqrt(block.weight)[:, None]
     return Z
 
 
-def _scatter(block: Block, coordinates: Coordinates) -> Sums:
+def _scatter(block: Chunk, coordinates: Coordinates) -> Sums:
     Z = _weighted(block, coordinates)
     return (Z.T @ Z,)
 

@@ -11,7 +11,7 @@ from lvqkit.core.losses.base import Loss
 from lvqkit.core.metrics.base import Metric, normalized, through_scaling
 from lvqkit.core.model import Model
 from lvqkit.core.penalties.base import Penalty
-from lvqkit.core.rows import Block, Rows, Sums
+from lvqkit.core.rows import Chunk, Rows, Sums
 
 
 class Parameters(NamedTuple):
@@ -82,7 +82,7 @@ class Objective:
         return Parameters(model.prototypes, model.omega)
 
 
-def block_cost(block: Block, metric: Metric, loss: Loss, prototype_classes: Array, parameters: Parameters) -> Sums:
+def block_cost(block: Chunk, metric: Metric, loss: Loss, prototype_classes: Array, parameters: Parameters) -> Sums:
     """The loss, and its gradient by each part of the parameters."""
     X, offsets = block.X, parameters.offsets
     prototypes, omega = parameters.prototypes.astype(X.dtype, copy=False), parameters.omega.astype(X.dtype, copy=False)

@@ -4,10 +4,10 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 
-def separating_shares(model: Model, rows: Block) -> Array:
+def separating_shares(model: Model, rows: Chunk) -> Array:
     """|Σ_k w_kj (Λ w_k)_j| for each feature j, over the centred prototypes w_k, scaled to a sum of 1 (Pratt 1987).
 
     The terms sum to the prototypes' spread under Λ. One is negative if the model uses its feature the other way
@@ -21,7 +21,7 @@ def separating_shares(model: Model, rows: Block) -> Array:
     return terms / terms.sum() if terms.sum() > 0 else model.relevances[0]
 
 
-def centred_prototypes(model: Model, rows: Block) -> Array:
+def centred_prototypes(model: Model, rows: Chunk) -> Array:
     """Centred points whose spread stands for the classes'.
 
     A lone prototype of an overlapping or tiny class can settle almost anywhere, which would hide strong features. The

@@ -12,7 +12,7 @@ from lvqkit._base.arrays import Array
 Sums = tuple[Any, ...]
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     """Some rows, with their class indices and weights."""
 
     X: Array
@@ -26,10 +26,10 @@ class Rows(Protocol):
     def sum(self, function: Callable[..., Sums], *args: Any) -> Sums:
         """Add up `function(block, *args)` over the blocks, term by term."""
 
-    def map(self, function: Callable[..., Block], *args: Any) -> "Rows":
+    def map(self, function: Callable[..., Chunk], *args: Any) -> "Rows":
         """Replace each block by `function(block, *args)`."""
 
-    def gather(self) -> Block:
+    def gather(self) -> Chunk:
         """All rows as one block."""
 
 
@@ -54,23 +54,23 @@ def add_up(parts: Iterable[Sums]) -> Sums:
 class LocalRows:
     """Blocks in this process, worked through by a pool of threads if there is one."""
 
-    blocks: list[Block]
+    blocks: list[Chunk]
     pool: Executor | None = None
 
     @classmethod
-    def split(cls, data: Block, pool: Executor | None = None) -> "LocalRows":
-        return cls([Block(data.X[s], data.y[s], data.weight[s]) for s in row_slices(*data.X.shape)], pool)
+    def split(cls, data: Chunk, pool: Executor | None = None) -> "LocalRows":
+        return cls([Chunk(data.X[s], data.y[s], data.weight[s]) for s in row_slices(*data.X.shape)], pool)
 
     def sum(self, function: Callable[..., Sums], *args: Any) -> Sums:
         return add_up(self._each(function, args))
 
-    def map(self, function: Callable[..., Block], *args: Any) -> "LocalRows":
+    def map(self, function: Callable[..., Chunk], *args: Any) -> "LocalRows":
         return LocalRows(list(self._each(function, args)), self.pool)
 
-    def gather(self) -> Block:
+    def gather(self) -> Chunk:
         if len(self.blocks) == 1:
             return self.blocks[0]
-        return Block(*(np.concatenate(part) for part in zip(*self.blocks, strict=True)))
+        return Chunk(*(np.concatenate(part) for part in zip(*self.blocks, strict=True)))
 
     def _each(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Iterator[Any]:
         if self.pool is None or len(self.blocks) == 1:

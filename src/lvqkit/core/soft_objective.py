@@ -9,7 +9,7 @@ from lvqkit.core.decision import MixtureLink, mixture_logits
 from lvqkit.core.metrics.base import Metric, normalized, per_matrix_sum, through_scaling
 from lvqkit.core.model import Model
 from lvqkit.core.objective import Objective, Parameters, block_cost
-from lvqkit.core.rows import Block, LocalRows, Sums
+from lvqkit.core.rows import Chunk, LocalRows, Sums
 
 _LIKELY_TRACE = 0.5  # what the prior on the scale prefers, for standardised features
 
@@ -51,7 +51,7 @@ class SoftObjective(Objective):
 
     def on_rows(self, mask: Array) -> "SoftObjective":
         X, y, weight = (part[mask] for part in self.rows.gather())
-        return replace(self, rows=LocalRows.split(Block(X, y, weight / weight.sum())))
+        return replace(self, rows=LocalRows.split(Chunk(X, y, weight / weight.sum())))
 
     def on_columns(self, mask: Array) -> "SoftObjective":
         return (
@@ -89,11 +89,11 @@ class SoftObjective(Objective):
         return Parameters(model.prototypes, (model.omega.T * np.sqrt(traces)).T, offsets)
 
 
-def _on_columns(block: Block, mask: Array) -> Block:
+def _on_columns(block: Chunk, mask: Array) -> Chunk:
     return block._replace(X=block.X.compress(mask, axis=1))
 
 
-def _start_sums(block: Block, metric: Metric, prototype_classes: Array, prototypes: Array, omega: Array) -> Sums:
+def _start_sums(block: Chunk, metric: Metric, prototype_classes: Array, prototypes: Array, omega: Array) -> Sums:
     distances = metric.distances(block.X, prototypes, omega)
     shares = np.bincount(block.y, block.weight, prototype_classes[-1] + 1)
     return block.weight @ distances.var(axis=1), block.weight @ distances.mean(axis=1), shares

@@ -4,7 +4,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.metrics.diagonal import euclidean
-from lvqkit.core.rows import Block, Rows, Sums
+from lvqkit.core.rows import Chunk, Rows, Sums
 
 _POWER_STEPS = 6
 _LLOYD_STEPS = 4
@@ -34,18 +34,18 @@ def cluster_means(rows: Rows, counts: Array, n_dimensions: int) -> Array:
     return centres
 
 
-def _nearest_own(block: Block, centres: Array, classes: Array) -> Array:
+def _nearest_own(block: Chunk, centres: Array, classes: Array) -> Array:
     if classes[-1] == len(classes) - 1:
         return block.y
     distances = euclidean(block.X, centres)
     return np.where(block.y[:, None] == classes, distances, np.inf).argmin(axis=1)
 
 
-def _membership(block: Block, nearest: Array, n_centres: int) -> Array:
+def _membership(block: Chunk, nearest: Array, n_centres: int) -> Array:
     return (nearest == np.arange(n_centres)[:, None]) * block.weight
 
 
-def _cluster_sums(block: Block, centres: Array, classes: Array) -> Sums:
+def _cluster_sums(block: Chunk, centres: Array, classes: Array) -> Sums:
     member = _membership(block, _nearest_own(block, centres, classes), len(centres))
     return member.sum(axis=1, keepdims=True), member @ block.X
 
@@ -55,7 +55,7 @@ def _lloyd_step(rows: Rows, centres: Array, classes: Array) -> Array:
     return np.divide(total, weight, out=centres.copy(), where=weight > 0)
 
 
-def _axis_sums(block: Block, centres: Array, classes: Array, axes: Array | None) -> Sums:
+def _axis_sums(block: Chunk, centres: Array, classes: Array, axes: Array | None) -> Sums:
     nearest = _nearest_own(block, centres, classes)
     member = _membership(block, nearest, len(centres))
     offset = block.X - centres[nearest]
@@ -77,7 +77,7 @@ def _main_axes(rows: Rows, centres: Array, classes: Array) -> tuple[Array, Array
     return spread, 0.01 * np.sqrt(spread)[:, None] * axes
 
 
-def subset_means(data: Block, prototype_classes: Array, rng: np.random.Generator) -> Array:
+def subset_means(data: Chunk, prototype_classes: Array, rng: np.random.Generator) -> Array:
     """For each prototype, the mean of a random third of its class."""
     means = []
     for c in prototype_classes:

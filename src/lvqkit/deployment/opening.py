@@ -32,6 +32,7 @@ def open_classifier(model: Any) -> tuple["FittedLVQ", list[Path]]:
     import numpy as np
 
     from lvqkit.estimators.pipelines import final_step
+    from lvqkit.estimators.state import with_fields
     from lvqkit.persistence.model_file import load
 
     predictor, read = open_model(model)
@@ -41,5 +42,10 @@ def open_classifier(model: Any) -> tuple["FittedLVQ", list[Path]]:
     classifier = final_step(getattr(fitted, "estimator_", fitted))[1]
     classifier = getattr(classifier, "best_estimator_", classifier)
     names = np.array(predictor.schema.feature_names, dtype=object)
-    fields = {"model_": predictor.model, "schema_": predictor.schema, "n_features_in_": len(names)}
-    return classifier._with(**fields, without=("feature_names_in_", "sparsity_", "path_"))._named(names), read
+    fields = {
+        "model_": predictor.model,
+        "schema_": predictor.schema,
+        "n_features_in_": len(names),
+        "column_names_": names,
+    }
+    return with_fields(classifier, **fields, without=("feature_names_in_", "sparsity_", "path_")), read

@@ -20,6 +20,7 @@ from lvqkit.core.provenance import Provenance
 from lvqkit.core.reference import Reference
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.state import with_fields
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_line
 from lvqkit.evaluation.performance import HeldOut
 from lvqkit.evaluation.scores import Answers, as_plain
@@ -104,7 +105,8 @@ def recalibrated(
     after = HeldOut(truth, Answers(probabilities, predicted), ranking=before.answers.probabilities)
 
     model = recipe.applied(classifier.model_, log_odds, is_positive)
-    new = classifier._with(
+    new = with_fields(
+        classifier,
         model_=model,
         schema_=_with_ranges(classifier.schema_, old, X),
         reference_=_reference(old, cohort.rows, truth.y, shares),

@@ -1,5 +1,6 @@
 """The one fit that all LVQ classifiers share."""
 
+from copy import copy
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -18,11 +19,12 @@ from lvqkit.core.preprocessing.base import Step
 from lvqkit.core.preprocessing.scale import unstandardised, with_scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
-from lvqkit.core.rows import Block, LocalRows, Rows
+from lvqkit.core.rows import Chunk, LocalRows, Rows
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
 from lvqkit.estimators.partial_fit import train_on_piece
 from lvqkit.estimators.shrinkage import check_shrinkage, shrunk
+from lvqkit.estimators.state import forget
 from lvqkit.parallel.threads import row_threads
 from lvqkit.solvers.lbfgs import LBFGS, ROUGH_TOL
 from lvqkit.training.calibration import recalibrated
@@ -79,7 +81,7 @@ class BaseLVQ(ConfiguredLVQ):
         -------
         self
         """
-        self._forget("column_names_", "schema_", "selection_", "sparsity_", "path_", "reference_", "provenance_")
+        forget(self, "column_names_", "schema_", "selection_", "sparsity_", "path_", "reference_", "provenance_")
         with row_threads() as pool:
             rows: Rows
             if is_dask(X):
@@ -96,7 +98,7 @@ class BaseLVQ(ConfiguredLVQ):
                 if not (kept := weight > 0).all():
                     X, y, weight, groups = X[kept], y[kept], weight[kept], None if groups is None else groups[kept]
                 classes, indices = Classes.encode(y, weight)
-                rows = LocalRows.split(Block(X, indices, weight), pool)
+                rows = LocalRows.split(Chunk(X, indices, weight), pool)
             single = X.dtype == np.float32 and X.size >= _KEEP_FLOAT32_FROM
             if isinstance(solver := self._solver(), LBFGS) and check_number("tol", solver.tol) >= ROUGH_TOL:
                 single = X.size >= _ROUGH_FLOAT32_FROM
@@ -131,7 +133,7 @@ class BaseLVQ(ConfiguredLVQ):
     def _fit_shrunk(self, raw: Rows, classes: Classes, groups: Array | None, validation: Rows | None) -> None:
         check_shrinkage(self, validation)
         steps, scaled = self._scaled(raw)
-        inner = self._with().set_params(standardize=self._standardizes(steps))
+        inner = copy(self).set_params(standardize=self._standardizes(steps))
         unshrunk, model = shrunk(inner, scaled.gather(), classes, groups)
         self._keep(model.after(*steps), classes, unshrunk.history_, None)
         self.regularization_ = unshrunk.regularization_
@@ -198,7 +200,7 @@ class BaseLVQ(ConfiguredLVQ):
             raise InputError("scale needs all rows in memory. Transform the Dask array first, as with dask.array.log.")
         X, y, weight = raw.gather()
         steps, scaled = with_scale(X, weight, self.scale, feature_names_of(self))
-        return steps, LocalRows.split(Block(scaled, y, weight), raw.pool)
+        return steps, LocalRows.split(Chunk(scaled, y, weight), raw.pool)
 
     def _sparse(
         self, raw: Rows, coordinates: Coordinates, classes: Classes, counts: Array, groups: Array | None
@@ -224,4 +226,4 @@ class BaseLVQ(ConfiguredLVQ):
             raise InputError("X_val and y_val go together. Give both or neither.")
         X, y = check_new_data(self, X_val), column_or_1d(plain_labels(y_val))
         check_consistent_length(X, y)
-        return LocalRows.split(Block(X, classes.indices_of(y, "y_val"), np.ones(len(y))))
+        return LocalRows.split(Chunk(X, classes.indices_of(y, "y_val"), np.ones(len(y))))

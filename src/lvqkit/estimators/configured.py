@@ -25,9 +25,10 @@ from lvqkit.core.penalties.base import Penalty
 from lvqkit.core.penalties.log_det import LogDet
 from lvqkit.core.preprocessing.scale import SCALES
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block, Rows, Sums
+from lvqkit.core.rows import Chunk, Rows, Sums
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.state import with_fields
 from lvqkit.solvers.base import Solver
 from lvqkit.solvers.lbfgs import LBFGS
 from lvqkit.solvers.minibatch import MiniBatch
@@ -170,9 +171,9 @@ class ConfiguredLVQ(FittedLVQ):
 
     def _given(self, model: Model, classes: Classes) -> Self:
         """A copy that holds a model which was found without training."""
-        other = self._with(n_features_in_=model.span.n_features)
+        other = with_fields(self, n_features_in_=model.span.n_features)
         other._keep(model, classes, {"cost": np.zeros(0)}, None)
-        return other._with(regularization_=0.0)
+        return with_fields(other, regularization_=0.0)
 
     def set_params(self, **params: object) -> Self:
         """As in scikit-learn; `solver__name` also works when the solver is given by name.
@@ -199,17 +200,17 @@ def freeze(objective: Objective, coordinates: Coordinates, found: Parameters, cl
     return calibrated(model, distances, classes.sizes), distances
 
 
-def _distances(block: Block, metric: Metric, prototypes: Array, omega: Array) -> Block:
+def _distances(block: Chunk, metric: Metric, prototypes: Array, omega: Array) -> Chunk:
     return block._replace(X=metric.distances(block.X, prototypes.astype(block.X.dtype), omega.astype(block.X.dtype)))
 
 
-def encode(block: Block, coordinates: Coordinates, dtype: type) -> Block:
+def encode(block: Chunk, coordinates: Coordinates, dtype: type) -> Chunk:
     return block._replace(X=np.ascontiguousarray(coordinates.encode(block.X), dtype=dtype))
 
 
-def _reweigh(block: Block, factors: Array) -> Block:
+def _reweigh(block: Chunk, factors: Array) -> Chunk:
     return block._replace(weight=block.weight * factors[block.y])
 
 
-def _squares(block: Block) -> Sums:
+def _squares(block: Chunk) -> Sums:
     return block.weight.sum(), block.weight @ np.square(block.X)

@@ -20,7 +20,6 @@ from lvqkit.training.inputs import check_new_data, feature_names_of, is_dask
 
 class FittedLVQ(ClassifierMixin, Stateful):
     _fields: ClassVar[tuple[str, ...]] = (
-        *Stateful._fields,
         *("model_", "regularization_", "history_", "n_iter_", "class_count_", "class_weight_sum_", "selection_"),
         *("sparsity_", "path_", "reference_", "provenance_"),
     )

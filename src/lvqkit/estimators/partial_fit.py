@@ -10,8 +10,9 @@ from lvqkit._base.errors import InputError
 from lvqkit.core.calibration import sharpened, tempering
 from lvqkit.core.fingerprints import fingerprints
 from lvqkit.core.objective import Objective
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
+from lvqkit.estimators.state import forget, with_fields
 from lvqkit.parallel.threads import row_threads
 from lvqkit.solvers.minibatch import MiniBatch
 from lvqkit.solvers.stochastic import StochasticSolver
@@ -41,13 +42,13 @@ def train_on_piece(
     X, y = check_training_data(estimator, X, y, reset=first)
     stream = _open_stream(estimator, classes)
     weight = check_weights(sample_weight, len(X))
-    piece = Block(X[weight > 0], stream.classes.indices_of(y, "y")[weight > 0], weight[weight > 0])
+    piece = Chunk(X[weight > 0], stream.classes.indices_of(y, "y")[weight > 0], weight[weight > 0])
     unseen, stream = stream.classes.n_rows == 0, stream.after(piece, estimator.standardize, estimator._centres)
     coordinates, counts = stream.coordinates, stream.classes.prototype_counts(estimator.prototypes_per_class)
     estimator._check_size(X.shape[1], X.shape[1], counts, in_memory=False)
     assert coordinates is not None and stream.recent is not None
 
-    def objective_of(block: Block) -> Objective:
+    def objective_of(block: Chunk) -> Objective:
         rows = LocalRows.split(block).map(encode, coordinates, np.float64)
         return estimator._objective(rows, stream.classes, counts, coordinates.span)
 
@@ -72,13 +73,13 @@ def train_on_piece(
         model = freeze(recent, coordinates, shown, stream.classes)[0]
     if estimator.calibration == "auto":
         model = sharpened(model, _held_out_factor(estimator, stream, piece))
-    estimator._forget("reference_", "provenance_")
+    forget(estimator, "reference_", "provenance_")
     estimator._keep(
         replace(model, decision=decision, prior_shift=prior_shift), stream.classes, {"cost": np.array(costs)}, stream
     )
 
 
-def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Block) -> float:
+def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Chunk) -> float:
     """By how much the training rows flatter. Twins train alongside, each without one fold of the rows, until the rows
     are too many to flatter. A row's fold follows from its values, so a second epoch leaks nothing."""
     enough = (
@@ -95,7 +96,7 @@ def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Block) -> 
     stream.twins = stream.twins or [_twin(estimator) for _ in range(_FOLDS)]
     labels = stream.classes.labels
     recent_prints, distinct = np.unique(fingerprints(stream.recent.X), return_index=True)
-    recent = Block(*(part[distinct] for part in stream.recent))
+    recent = Chunk(*(part[distinct] for part in stream.recent))
     logits = np.full((len(distinct), len(labels)), np.nan)
     for fold, twin in enumerate(stream.twins):
         rows, held = prints % _FOLDS != fold, recent_prints % _FOLDS == fold
@@ -106,12 +107,12 @@ def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Block) -> 
             logits[held] = twin.model_.logits(recent.X[held])
     known = ~np.isnan(logits[:, 0])
     weight = recent.weight * stream.classes.class_weights(estimator.class_weight)[recent.y]
-    return min(1.0, tempering(Block(logits[known], recent.y[known], weight[known])))
+    return min(1.0, tempering(Chunk(logits[known], recent.y[known], weight[known])))
 
 
 def _twin(estimator: ConfiguredLVQ) -> ConfiguredLVQ:
     """It takes plain arrays, and draws its own random numbers."""
-    twin = estimator._with(_stream=None, without=("feature_names_in_", "column_names_"))
+    twin = with_fields(estimator, _stream=None, without=("feature_names_in_", "column_names_"))
     return twin.set_params(calibration="training", random_state=0)
 
 

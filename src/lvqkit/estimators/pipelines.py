@@ -13,6 +13,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import Step
+from lvqkit.estimators.state import with_column_names, with_fields
 from lvqkit.training.inputs import feature_names_of
 
 
@@ -38,12 +39,12 @@ def for_columns(estimator: BaseEstimator, features: Array, width: int) -> BaseEs
 
 def with_model(fitted: BaseEstimator, model: Model) -> BaseEstimator:
     """A copy whose last step has this model."""
-    return _with_last(fitted, lambda last: last._with(model_=model))
+    return _with_last(fitted, lambda last: with_fields(last, model_=model))
 
 
 def with_names(fitted: BaseEstimator, names: Array) -> BaseEstimator:
     """A copy whose last step knows the names of its columns."""
-    return _with_last(fitted, lambda last: last._named(names))
+    return _with_last(fitted, lambda last: with_column_names(last, names))
 
 
 def _with_last(fitted: BaseEstimator, change: Callable[[Any], BaseEstimator]) -> BaseEstimator:

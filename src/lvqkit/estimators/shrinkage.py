@@ -12,7 +12,7 @@ from lvqkit.core.blend import blended
 from lvqkit.core.calibration import sharpened, tempering
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block, Rows
+from lvqkit.core.rows import Chunk, Rows
 from lvqkit.estimators.configured import ConfiguredLVQ
 from lvqkit.training.calibration import cross_fitted
 from lvqkit.training.folds import dealt_folds, splits_of
@@ -31,12 +31,12 @@ class Anchor:
     whole: Model
     features: Array
     model: Model
-    data: Block  # of those features, with the sample weights
+    data: Chunk  # of those features, with the sample weights
     classes: Classes
     factors: Array  # the class weights
 
     @classmethod
-    def of(cls, diagonal: ConfiguredLVQ, data: Block, classes: Classes) -> "Anchor":
+    def of(cls, diagonal: ConfiguredLVQ, data: Chunk, classes: Classes) -> "Anchor":
         """From a GRLVQ that was fitted to all columns of the data."""
         features = np.sort(np.argsort(-diagonal.feature_importances_, kind="stable")[:MOST_MIXED])
         narrow, refit = data._replace(X=data.X[:, features]), diagonal
@@ -72,7 +72,7 @@ def check_shrinkage(estimator: ConfiguredLVQ, validation: Rows | None) -> None:
 
 
 def shrunk(
-    estimator: ConfiguredLVQ, data: Block, classes: Classes, groups: Array | None
+    estimator: ConfiguredLVQ, data: Chunk, classes: Classes, groups: Array | None
 ) -> tuple[ConfiguredLVQ, Model]:
     """The fit without shrinkage, and the calibrated model with it."""
     unshrunk, model = _joined(estimator, data, classes)
@@ -80,7 +80,7 @@ def shrunk(
         return unshrunk, model
 
     def refit_logits(rows: Array, held: Array) -> Array:
-        train = Block(*(part[rows] for part in data))
+        train = Chunk(*(part[rows] for part in data))
         train_classes, _ = Classes.encode(classes.labels[train.y], train.weight)
         _, refit = _joined(estimator, train, train_classes)
         return refit.logits(data.X[held])
@@ -89,10 +89,10 @@ def shrunk(
     folds = dealt_folds(encoded, groups, np.bincount(model.prototype_classes), _FOLDS)
     logits = cross_fitted(model.logits(data.X), splits_of(folds), refit_logits)
     weight = data.weight * classes.class_weights(estimator.class_weight)[data.y]
-    return unshrunk, sharpened(model, tempering(Block(logits, data.y, weight), classes.sizes))
+    return unshrunk, sharpened(model, tempering(Chunk(logits, data.y, weight), classes.sizes))
 
 
-def _joined(estimator: ConfiguredLVQ, data: Block, classes: Classes) -> tuple[ConfiguredLVQ, Model]:
+def _joined(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> tuple[ConfiguredLVQ, Model]:
     diagonal = estimator._diagonal().set_params(
         beta=ANCHOR_BETA, monotone=True, standardize=estimator.standardize, class_weight=estimator.class_weight
     )
@@ -101,6 +101,6 @@ def _joined(estimator: ConfiguredLVQ, data: Block, classes: Classes) -> tuple[Co
     return unshrunk, anchor.shrink(unshrunk.model_, estimator.shrinkage)
 
 
-def _fitted(estimator: ConfiguredLVQ, data: Block, classes: Classes) -> ConfiguredLVQ:
+def _fitted(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> ConfiguredLVQ:
     part = clone(estimator).set_params(scale="linear", calibration="training")
     return part.fit(data.X, classes.labels[data.y], data.weight)

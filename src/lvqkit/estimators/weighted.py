@@ -9,7 +9,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.estimators.base import BaseLVQ
 
 NARROW_BLOCK = 30  # columns. A wider block gets as much variance in all as this many have
@@ -29,7 +29,7 @@ def fit_weighted(
 ) -> BaseLVQ:
     """A clone that is trained on the standardised columns times the factors. It takes plain rows, and its relevances
     hold the factors."""
-    standard = Standardize.of(Moments.of(LocalRows.split(Block(X, y, weight))), True, estimator._centres)
+    standard = Standardize.of(Moments.of(LocalRows.split(Chunk(X, y, weight))), True, estimator._centres)
     fitted = clone(estimator).set_params(standardize=False).fit(standard.apply(X) * factors, y, weight, groups=groups)
     fitted.model_ = _with_factors_in_omega(fitted.model_, factors, standard)
     return fitted.set_params(standardize=estimator.standardize)

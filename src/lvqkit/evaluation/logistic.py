@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from lvqkit._base.arrays import Array
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.preprocessing.standardize import Moments
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.parallel.threads import row_threads
 from lvqkit.validation.sample import Sample
 from lvqkit.validation.splits import inner_folds
@@ -26,7 +26,7 @@ def logistic_probabilities(
     """
     y, shares = train.classes.indices_of(train.y, "y"), train.classes.class_weights("balanced" if balance else None)
     weight = shares[y] * train.weight_or_ones
-    rows = LocalRows.split(Block(train.X, y, np.ones(len(y))))
+    rows = LocalRows.split(Chunk(train.X, y, np.ones(len(y))))
     coordinates = Coordinates.from_moments(Moments.of(rows), scaled=True)
     if coordinates.span.n_dimensions > len(y):  # a ridge does not notice a rotation, which makes a wide table narrow
         coordinates = coordinates.onto_span(rows, wide=True)

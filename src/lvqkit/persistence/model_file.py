@@ -16,7 +16,7 @@ from lvqkit.core.model import Projection
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
-from lvqkit.estimators.state import Stateful
+from lvqkit.estimators.state import Stateful, fitted_fields, with_column_names, with_fields
 from lvqkit.persistence.archive import archive_bytes, read_archive, refusing_damage
 from lvqkit.persistence.codec import Codec, UnstorableError
 from lvqkit.persistence.folders import is_model
@@ -89,7 +89,7 @@ def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = No
 def model_bytes(model: Any, table: "Table | None" = None) -> bytes:
     predictor = predictor_in(model, table)
     codec = _EstimatorCodec([])
-    stored = codec.encode(model._with(schema_=_schema_of(model, table)))
+    stored = codec.encode(with_fields(model, schema_=_schema_of(model, table)))
     document = {"estimator": stored, "predictor": predictor and codec.encode_fields(vars(predictor))}
     return archive_bytes(document, codec.arrays)
 
@@ -166,7 +166,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         if not len(model.schema_.features) == len(feature_names_of(model)) == model.n_features_in_:
             raise ValueError("The names do not fit the model.")
         if not hasattr(model, "feature_names_in_") and model.schema_.unnamed_columns is None:
-            return model._named(np.array(model.schema_.feature_names, dtype=object))
+            return with_column_names(model, np.array(model.schema_.feature_names, dtype=object))
         return model
 
 
@@ -175,7 +175,7 @@ def _schema_of(model: Any, table: "Table | None") -> Schema:
     if table is not None:
         if len(table.feature_names) != model.n_features_in_ or own_names not in ([], table.feature_names):
             raise InputError("The table's features are not the model's. Give the table that it was fitted to.")
-        return table.schema or Schema([(name, None) for name in table.feature_names])
+        return table.schema
     if hasattr(model, "schema_"):
         return model.schema_
     names = feature_names_of(model)
@@ -201,7 +201,7 @@ class _EstimatorCodec(Codec):
                     f"{name}={setting!r} cannot be stored. The saved model predicts the same; a refit uses the default."
                 )
                 warnings.warn(message, UserWarning, stacklevel=4)
-        fitted = value._state() if isinstance(value, Stateful) else {}
+        fitted = fitted_fields(value) if isinstance(value, Stateful) else {}
         content = {"class": _NAMES[type(value)], "settings": settings, "fitted": self.encode_fields(fitted)}
         return {"object": content}
 
@@ -216,4 +216,4 @@ class _EstimatorCodec(Codec):
         # Format 1 also kept attributes that the user had added.
         if not all(re.fullmatch(r"[^_].*_", name) for name in fitted):
             raise ValueError("Not all of these are fitted attributes.")
-        return estimator._with(**fitted) if fitted else estimator
+        return with_fields(estimator, **fitted) if fitted else estimator

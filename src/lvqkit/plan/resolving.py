@@ -112,7 +112,7 @@ def _is_filled_low(message: Message, plan: Plan, table: Table) -> bool:
     """Whether the message is about gaps of which the user has said that they are low values."""
     if Option("impute", "low") not in message.answers or not message.columns:
         return False
-    assays = {table._schema.assays.get(name, "") for name in message.columns}
+    assays = {table.schema.assays.get(name, "") for name in message.columns}
     return all(plan.of_assay(assay).impute == "low" for assay in assays)
 
 
@@ -127,11 +127,11 @@ def _looked_at(plan: Plan, table: Table, named: Collection[str], can_level: bool
     levelling = [step for step in steps_of(plan, Places.of(table, plan)) if step.is_levelling]
     rows = None
     if levelling:
-        steps = [one for step in levelling for one in step.fitted(table._with_covariates)] if can_level else []
-        rows = levelled(steps, table._with_covariates)[:, : table.X.shape[1]]
+        steps = [one for step in levelling for one in step.fitted(table.inputs)] if can_level else []
+        rows = levelled(steps, table.inputs)[:, : table.X.shape[1]]
     vouched = set(by_assay(plan.normalize)) if "normalize" in named else set()
     if "" in vouched:
-        vouched.update(table._schema.assay_names)
+        vouched.update(table.schema.assay_names)
     fills_low = "low" in by_assay(plan.impute).values()
     overview = overview_of(table, Treatment(rows, {step.assay for step in levelling}, vouched, fills_low))
     return with_look(table, overview, bool(levelling)), overview
@@ -140,8 +140,8 @@ def _looked_at(plan: Plan, table: Table, named: Collection[str], can_level: bool
 def _completed(plan: Plan, table: Table) -> Plan:
     """With the roles that reading gave, names as the table spells them, and files by paths that hold anywhere."""
     roles = roles_of(table)
-    plan = replace(plan, groups=table._schema.groups) if plan.groups is None else plan
-    plan = replace(plan, centre=table._schema.centre) if plan.centre is None else plan
+    plan = replace(plan, groups=table.schema.groups) if plan.groups is None else plan
+    plan = replace(plan, centre=table.schema.centre) if plan.centre is None else plan
     named = {
         column for option in COLUMN_OPTIONS for column in several(getattr(plan, option)) if option != "categorical"
     }
@@ -175,9 +175,9 @@ def _lasting_path(source: object) -> Path | None:
 
 
 def _feature_named(name: str, table: Table) -> str:
-    if name not in table.feature_names and name in table._shown_names:
-        return table.feature_names[table._shown_names.index(name)]
-    known = [*(column for column, _ in table._schema.features), *table.feature_names]
+    if name not in table.feature_names and name in table.schema.shown_names:
+        return table.feature_names[table.schema.shown_names.index(name)]
+    known = [*(column for column, _ in table.schema.features), *table.feature_names]
     for same in (str, loose):
         for found in (one for one in known if same(one) == same(name)):
             return found

@@ -20,7 +20,7 @@ def roles_of(table: Table) -> dict[str, list[str]]:
     """The columns of each role but the plain features."""
     roles: dict[str, list[str]] = {str(role): [] for role in (*_GIVEN, IDENTIFIER, LEFT_OUT)}
     for name, kind in table.roles.items():
-        role = table._schema.roles.get(name, IDENTIFIER if kind in kinds.IDENTIFYING else kind)
+        role = table.schema.roles.get(name, IDENTIFIER if kind in kinds.IDENTIFYING else kind)
         if role not in (kinds.NUMBER, kinds.CATEGORY):
             roles[role if role in roles else LEFT_OUT].append(name)
     return roles
@@ -40,18 +40,18 @@ class Places:
 
     @classmethod
     def of(cls, table: Table, plan: Plan) -> "Places":
-        schema = table._whole_schema
+        schema = table.input_schema
         roles = [schema.roles.get(column, FEATURE) for column, _ in schema.features]
         if table.centres is not None:
             roles += [CENTRE] * len(np.unique(table.centres))
         # A category stands for all its indicators.
-        named = zip(table._schema.features, table.feature_names, strict=True)
+        named = zip(table.schema.features, table.feature_names, strict=True)
         included = [i for i, ((column, _), name) in enumerate(named) if column in plan.include or name in plan.include]
-        assays = table._schema.by_assay
+        assays = table.schema.by_assay
         divisors = (schema.assays.get(column) for column, role in schema.roles.items() if role == DIVISOR)
         return cls(
             features=slice(table.X.shape[1]),
-            assay=table._assay,
+            assay=table.schema.measurements,
             included=tuple(included),
             roles=np.array(roles),
             assays=assays,
@@ -85,5 +85,5 @@ def _logarithms(X: Array, assays: dict[str, Array]) -> frozenset[str]:
 
 def rows_of(table: Table) -> Array:
     if table.centres is None:
-        return table._with_covariates
-    return np.c_[table._with_covariates, table.centres[:, None] == np.unique(table.centres)]
+        return table.inputs
+    return np.c_[table.inputs, table.centres[:, None] == np.unique(table.centres)]

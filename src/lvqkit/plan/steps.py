@@ -95,7 +95,7 @@ class Normalising(PlannedStep):
             )
         _check_logged(self.plan, table.X[:, assay], self.assay)
         if not self.plan.logged:
-            check_amounts(table.X[:, assay], [table.feature_names[i] for i in assay], table._row_name)
+            check_amounts(table.X[:, assay], [table.feature_names[i] for i in assay], table.row_name)
 
     def fitted(self, X: Array) -> tuple[Step, ...]:
         return (Level.fit(X, self.places.assay, self.plan.normalize, bool(self.plan.logged)),)
@@ -114,13 +114,13 @@ class Dividing(PlannedStep):
     is_levelling = True
 
     def check(self, table: Table) -> None:
-        schema = table._whole_schema
+        schema = table.input_schema
         if self._name(table) in schema.levels or not len(self.places.assay):
             text = "{@divide_by} needs a column of numbers, and an assay of numbers to divide by it."
             raise InputError(Note("bad_divisor", text, "Check {name}.", name=quoted(self._name(table))))
         _check_logged(self.plan, table.X[:, self.places.assay], self.assay)
-        for step in self.fitted(table._with_covariates):
-            step.check_rows(table._with_covariates, schema.feature_names, table._row_name)
+        for step in self.fitted(table.inputs):
+            step.check_rows(table.inputs, schema.feature_names, table.row_name)
 
     def fitted(self, X: Array) -> tuple[Step, ...]:
         return (Divide(varying(X, self.places.assay), int(self.places.having(DIVISOR)[0]), bool(self.plan.logged)),)
@@ -132,7 +132,7 @@ class Dividing(PlannedStep):
         return f"Each value of the assay was divided by the sample's {self._name(table)}."
 
     def _name(self, table: Table) -> str:
-        return table._whole_schema.features[self.places.having(DIVISOR)[0]][0]
+        return table.input_schema.features[self.places.having(DIVISOR)[0]][0]
 
 
 class Filling(PlannedStep):

@@ -29,7 +29,7 @@ def _comparison(plan: Plan, table: Table) -> Iterator[str]:
     labels, sizes = np.unique(table.y, return_counts=True)
     shown = [f"{label} ({counted(size, 'row')})" for label, size in zip(labels[:_MOST_CLASSES], sizes, strict=False)]
     more = f" and {len(labels) - _MOST_CLASSES:,} more" * (len(labels) > _MOST_CLASSES)
-    yield f"Tell apart the classes of {quoted(str(table._schema.target))}: {', '.join(shown)}{more}."
+    yield f"Tell apart the classes of {quoted(str(table.schema.target))}: {', '.join(shown)}{more}."
     if plan.positive is not None:
         yield f"Count {quoted(plan.positive)} as the positive class, the one to be found."
 
@@ -37,7 +37,7 @@ def _comparison(plan: Plan, table: Table) -> Iterator[str]:
 def _columns(table: Table) -> Iterator[str]:
     roles = roles_of(table)
     yield f"Learn from {counted(len(table.feature_names), 'feature')}."
-    if roles["clinical"] and len(table._assay):
+    if roles["clinical"] and len(table.schema.measurements):
         yield f"Say what the measurements add to the clinical features: {listed(roles['clinical'], 12)}."
     if unused := [*roles["identifier"], *roles["left_out"]]:
         yield f"Make no use of {listed(unused, 12)}."

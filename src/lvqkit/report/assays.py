@@ -14,7 +14,7 @@ def gains(analysis: Analysis) -> Iterator[str]:
     """For the first screen."""
     if analysis.added_value is not None:
         yield _over_the_chart(analysis.added_value, len(analysis.table.X))
-    elif CLINICAL in analysis.table._schema.roles.values() and len(analysis.table._assay):
+    elif CLINICAL in analysis.table.schema.roles.values() and len(analysis.table.schema.measurements):
         yield "Too few samples have every clinical column to say what is added to those."
     if len(analysis.assays) > 1 and analysis.beats_chance:
         yield _between_assays(analysis)
@@ -74,7 +74,7 @@ def assay_table(analysis: Analysis) -> Iterator[PaperTable]:
         "columns are gains in AUC, with 95% intervals. A large share says that the model leans on an assay, not that "
         "it needs it."
     )
-    caption += " The rest includes the clinical columns." * (CLINICAL in analysis.table._schema.roles.values())
+    caption += " The rest includes the clinical columns." * (CLINICAL in analysis.table.schema.roles.values())
     yield PaperTable("assays", "What each assay adds", caption, header, rows, [len(rows) - 1])
 
 
@@ -82,7 +82,7 @@ def assay_methods(analysis: Analysis) -> Iterator[str]:
     if analysis.assays:
         sizes = "; ".join(f"{name}, {counted(len(one.features), 'feature')}" for name, one in analysis.assays.items())
         yield f"Each assay ({sizes}) was also scored alone, and the rest without it, in the same folds."
-    has_clinical = CLINICAL in analysis.table._schema.roles.values() and len(analysis.table._assay) > 0
+    has_clinical = CLINICAL in analysis.table.schema.roles.values() and len(analysis.table.schema.measurements) > 0
     if len(analysis.assays) + has_clinical > 1:
         each = "each assay" + " and for the clinical features" * has_clinical
         if analysis.noise:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lvqkit import plots
 from lvqkit._base.notes import Message, Note
+from lvqkit.estimators.state import with_fields
 from lvqkit.report.figure import Chart
 from lvqkit.selection.summary import SELECTED, Selection
 from lvqkit.study.result import Analysis
@@ -25,7 +26,7 @@ def _on_axes(make: Any, ax: Any) -> Any:
 
 
 def feature_charts(analysis: Analysis) -> Iterator[Chart]:
-    names = analysis.table._shown_names
+    names = analysis.table.schema.shown_names
     # The classifier's own columns may include covariates, which have no relevance to show.
     fitted = analysis.selection or _all_selected(analysis)
     caption = (
@@ -76,10 +77,10 @@ def _all_selected(analysis: Analysis) -> Selection:
 def model_charts(analysis: Analysis) -> Iterator[Chart]:
     features = analysis.short_list
     assert analysis.classifier is not None
-    classifier = analysis.classifier._with(without=("feature_names_in_",))  # the rows here are an array
+    classifier = with_fields(analysis.classifier, without=("feature_names_in_",))  # the rows here are an array
     rows = np.unique(np.linspace(0, len(analysis.table.X) - 1, _MOST_POINTS).astype(int))
     X, y, model = (
-        analysis.table._with_covariates[np.ix_(rows, analysis.inputs)],
+        analysis.table.inputs[np.ix_(rows, analysis.inputs)],
         analysis.table.y[rows],
         classifier.model_,
     )

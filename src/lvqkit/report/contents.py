@@ -76,7 +76,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "comparisons": words.comparisons(analysis),
         "is_monotone": analysis.classifier is not None and analysis.classifier.model_.is_monotone,
     }
-    return Page("analysis.html", table._schema.target, result, figures, tables, content | methods(analysis))
+    return Page("analysis.html", table.schema.target, result, figures, tables, content | methods(analysis))
 
 
 def _notes(messages: Iterable[Message], wording: Wording) -> list[str]:
@@ -98,7 +98,7 @@ def _comparison(analysis: Analysis, name: str) -> PaperTable:
 def _selected_but_unused(analysis: Analysis) -> dict[str, list[str]]:
     """By whether they differ between the classes on their own."""
     unused = [i for i in analysis.selected if analysis.noise and not analysis.is_used[i]]
-    differs, names = analysis.markers.q_values <= analysis.plan.fdr, analysis.table._shown_names
+    differs, names = analysis.markers.q_values <= analysis.plan.fdr, analysis.table.schema.shown_names
     return {"alone": [names[i] for i in unused if differs[i]], "jointly": [names[i] for i in unused if not differs[i]]}
 
 
@@ -168,7 +168,7 @@ def inspection_page(resolved: Resolved, result: dict[str, Any], wording: Wording
     figures = {"look": [*look_charts(table, resolved.overview, everything=True)]}
     others = [message for message in table.messages if message not in resolved.guesses]
     content = {"headline": result["verdict"], "guesses": guesses, "notes": _notes(others, wording)}
-    return Page("inspection.html", table._schema.target, result, figures, tables, content)
+    return Page("inspection.html", table.schema.target, result, figures, tables, content)
 
 
 def sweep_page(analysis: SweepAnalysis, wording: Wording) -> Page:
@@ -183,5 +183,5 @@ def sweep_page(analysis: SweepAnalysis, wording: Wording) -> Page:
     }
     figures = {"sweep": [*charts.sweep_charts(analysis.result)]}
     return Page(
-        "sweep.html", analysis.resolved.table._schema.target, result, figures, [], content | sweep_methods(analysis)
+        "sweep.html", analysis.resolved.table.schema.target, result, figures, [], content | sweep_methods(analysis)
     )

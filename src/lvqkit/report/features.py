@@ -56,7 +56,7 @@ def _pulls(analysis: Analysis, features: Array) -> Array:
     positive = analysis.held_out.truth.about
     if analysis.classifier is None or positive is None:
         return np.zeros(len(features))
-    X = analysis.table._with_covariates[np.ix_(analysis.resolved.overview.rows, analysis.inputs)]
+    X = analysis.table.inputs[np.ix_(analysis.resolved.overview.rows, analysis.inputs)]
     places, each = np.searchsorted(analysis.inputs, features), np.arange(len(features))
     odds = []
     for end in np.nanquantile(X[:, places], [0.02, 0.98], axis=0):
@@ -71,7 +71,7 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
     truth, plan, rows = analysis.held_out.truth, analysis.plan, [one.facts for one in features]
     notes = _annotations(analysis.table)
     columns = {"Feature": [one.name for one in features]}
-    if notes or analysis.table._schema.names:
+    if notes or analysis.table.schema.names:
         keys = (shorten(one.facts["feature"], 48) * (one.name != one.facts["feature"]) for one in features)
         columns["Also known as"] = [
             ", ".join(filter(None, [key, notes.get(row["feature"])])) for key, row in zip(keys, rows, strict=True)
@@ -108,7 +108,7 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
             f"{row['centres_agreeing']} of {row['centres_compared']} centres" for row in rows
         ]
     if analysis.panel:
-        shown = dict(zip(analysis.table.feature_names, analysis.table._shown_names, strict=True))
+        shown = dict(zip(analysis.table.feature_names, analysis.table.schema.shown_names, strict=True))
         columns["Stand-ins"] = ["; ".join(shown.get(key, key) for key in row["stand_ins"].split("; ")) for row in rows]
         terms.append("A stand-in is a left-out feature that could take this one's place.")
     cells = [list(row) for row in zip(*columns.values(), strict=True)]
@@ -138,5 +138,7 @@ def _annotations(table: Table) -> dict[str, str]:
         key: ", ".join(
             f"{name}: {shorten(texts[i], 40)}" for name, texts in telling if texts[i] not in ("", key, shown)
         )
-        for i, (key, shown) in enumerate(zip(table.feature_names, table._shown_names, strict=True) if telling else ())
+        for i, (key, shown) in enumerate(
+            zip(table.feature_names, table.schema.shown_names, strict=True) if telling else ()
+        )
     }

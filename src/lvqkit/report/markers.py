@@ -33,7 +33,7 @@ def marker_charts(analysis: Analysis) -> Iterator[Chart]:
         shown = features[first : first + _A_FIGURE]
         cells = np.ix_(rows, shown)
         values = np.where(table.X[cells] == 0, 0.0, analysis.markers.values[cells])  # a filled zero is no measurement
-        draw = partial(_markers, values, [table._shown_names[i] for i in shown], truth.y[rows], truth.labels)
+        draw = partial(_markers, values, [table.schema.shown_names[i] for i in shown], truth.y[rows], truth.labels)
         name, title = (f"markers-{page + 1}", "Further markers") if page else ("markers", "The leading markers")
         yield Chart(name, title, caption, draw, is_for_paper=True)
 

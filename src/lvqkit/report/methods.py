@@ -188,7 +188,7 @@ def _steps(table: Table, plan: Plan, fitted: Sequence[Step]) -> Iterator[str]:
     if clinical := roles_of(table)["clinical"]:
         yield f"The clinical features were {', '.join(clinical)}."
     yield from in_words(plan, table, lambda step: step.account(table, fitted))
-    if names := table._covariate_names:
+    if names := table.covariate_names:
         yield (
             f"Each feature was regressed on the class and on {', '.join(names)}, and the covariates' part was "
             "subtracted; tests used the class's coefficient in that regression."
@@ -265,7 +265,7 @@ def _selection(analysis: Analysis) -> Iterator[str]:
     elif plan.select and not plan.paired and is_paired(sample_of(analysis.table)):
         yield "Features were compared within groups."
     if plan.include:
-        yield f"Included in advance: {', '.join(analysis.table._schema.names.get(key, key) for key in plan.include)}."
+        yield f"Included in advance: {', '.join(analysis.table.schema.names.get(key, key) for key in plan.include)}."
     if analysis.panel and not len(analysis.selected):
         yield f"Panels were sought {_PANELS[analysis.panel.method]}. None did better than chance."
     elif analysis.panel:

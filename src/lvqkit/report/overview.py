@@ -24,7 +24,7 @@ def look_charts(table: Table, look: Overview, everything: bool = False) -> Itera
         codes = own.argmax(axis=1) if own.shape[1] > 1 else own[:, 0]
         colourings[name] = (np.array(levels)[codes.astype(int)] if levels else codes)[look.rows]
     if table.centres is not None:
-        colourings[str(table._schema.centre)] = table.centres[look.rows]
+        colourings[str(table.schema.centre)] = table.centres[look.rows]
     for i, (name, values) in enumerate((colourings or {"": None}).items()):
         caption = "The rows along the two directions in which the features vary most, found without any labels."
         if name in look.explained:

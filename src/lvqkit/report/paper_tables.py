@@ -146,7 +146,7 @@ def participant_table(table: Table, truth: Truth) -> PaperTable:
 
 def _described(table: Table) -> dict[str, Array]:
     """The columns about the people, as numbers or as texts."""
-    schema, X = table._whole_schema, table._with_covariates
+    schema, X = table.input_schema, table.inputs
     places: dict[str, list[int]] = {}
     for i, (column, _) in enumerate(schema.features):
         if X.shape[1] <= _SMALL_TABLE or column in schema.roles or _OF_A_PERSON.fullmatch(words(column)):

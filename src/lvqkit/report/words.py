@@ -113,7 +113,7 @@ def comparisons(analysis: Analysis) -> str:
     ]
     if alone := analysis.with_covariates:
         text.append(
-            f"The covariates alone ({', '.join(analysis.table._covariate_names)}) score {alone.score.value:.1%}."
+            f"The covariates alone ({', '.join(analysis.table.covariate_names)}) score {alone.score.value:.1%}."
         )
     return " ".join(text)
 

@@ -17,7 +17,7 @@ from lvqkit._base.errors import InputError, checking_input
 from lvqkit.averaging.discriminant import is_averaged
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.pipelines import with_names
-from lvqkit.estimators.state import Stateful
+from lvqkit.estimators.state import Stateful, with_fields
 from lvqkit.selection.summary import SELECTED, Selection
 from lvqkit.training.inputs import check_in_memory, check_new_data, feature_names_of, matched_by_name
 from lvqkit.tuning.auto import AutoLVQ
@@ -29,7 +29,6 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
     """A selector also classifies, so that cross-validating it scores the selection together with its model."""
 
     _fields: ClassVar[tuple[str, ...]] = (
-        *Stateful._fields,
         "status_",
         "ranking_",
         "relevances_",
@@ -146,7 +145,7 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         return Selection(self.status_, self.ranking_, self.relevances_, feature_names_of(self))
 
     def _named(self, names: Array) -> Self:
-        return self._with(column_names_=names, **self._inner_models(names))
+        return with_fields(self, column_names_=names, **self._inner_models(names))
 
     def _inner_models(self, names: Array | None = None) -> dict[str, BaseEstimator]:
         """Named copies: they are fitted to arrays, and would call the first selected feature x0."""

@@ -7,7 +7,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.calibration import sharpened, tempering
 from lvqkit.core.preprocessing.base import centred
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.estimators.pipelines import with_model
 from lvqkit.training.calibration import cross_fitted
 from lvqkit.validation.inner import fit_on, fitting_counts, lvq_of, model_of, uncalibrated, with_settings
@@ -29,7 +29,7 @@ def fit_selected(estimator: BaseEstimator, sample: Sample, support: Array, seed:
 
 def held_out_logits(
     fitted: BaseEstimator, support: Array, sample: Sample, seed: int, unfitted: BaseEstimator | None = None
-) -> Block:
+) -> Chunk:
     """From refits to parts of the sample, with the rows' class indices and weights.
 
     Features that won among many look better on any of these rows than on new ones, and a selection in every inner fold
@@ -55,7 +55,7 @@ def held_out_logits(
     unanswered = np.full((len(sample.y), len(classes.labels)), np.nan)
     logits = cross_fitted(unanswered, inner_folds(sample, seed), refit_logits)
     y, seen = classes.indices_of(sample.y, "y"), ~np.isnan(logits[:, 0])
-    return Block(logits[seen], y[seen], (sample.weight_or_ones * classes.class_weights(lvq.class_weight)[y])[seen])
+    return Chunk(logits[seen], y[seen], (sample.weight_or_ones * classes.class_weights(lvq.class_weight)[y])[seen])
 
 
 def _are_many(support: Array, sample: Sample) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count, check_number
 from lvqkit.core.objective import Objective, Parameters
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.solvers.stochastic import Memory, StochasticSolver
 
 _MOMENTUM, _SMOOTHING = 0.9, 0.999
@@ -50,12 +50,12 @@ class MiniBatch(StochasticSolver):
         check_number("learning_rate", self.learning_rate, positive=True)
         check_number("decay", self.decay)
 
-    def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Array) -> float:
+    def _epoch(self, objective: Objective, data: Chunk, parameters: Parameters, memory: Memory, order: Array) -> float:
         prototypes, omega, offsets = parameters
         step, mean, square = memory.values.get("adam", (0, 0.0, 0.0))
         total = 0.0
         for rows in np.array_split(order, -(-len(order) // self.batch_size)):
-            batch = LocalRows([Block(data.X[rows], data.y[rows], data.weight[rows] / len(rows))])
+            batch = LocalRows([Chunk(data.X[rows], data.y[rows], data.weight[rows] / len(rows))])
             cost, by_parameter = replace(objective, rows=batch)(parameters)
             total += cost * len(rows)
             gradient, step = by_parameter.flatten(), step + 1

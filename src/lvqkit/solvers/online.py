@@ -8,7 +8,7 @@ from lvqkit._base.errors import InputError
 from lvqkit.core.losses.margin import ACTIVATIONS, MarginLoss
 from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.penalties.log_det import LogDet
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.solvers.stochastic import Memory, StochasticSolver
 
 _VECTOR = 8
@@ -72,7 +72,7 @@ class Online(StochasticSolver):
                 "log-determinant penalty, and fit no other model. Use solver='minibatch' or 'lbfgs'."
             )
 
-    def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Array) -> float:
+    def _epoch(self, objective: Objective, data: Chunk, parameters: Parameters, memory: Memory, order: Array) -> float:
         try:
             from lvqkit.solvers import kernels
         except ImportError:

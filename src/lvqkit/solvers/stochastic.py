@@ -9,7 +9,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_count
 from lvqkit._base.errors import InputError
 from lvqkit.core.objective import Objective, Parameters
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.solvers.base import Observer, Solution, Solver
 
 
@@ -62,7 +62,7 @@ class StochasticSolver(Solver):
         """
         self._check_settings()
         X, y, weight = objective.rows.gather()
-        data = Block(np.ascontiguousarray(X, dtype=float), y.astype(np.intp), weight * len(y))
+        data = Chunk(np.ascontiguousarray(X, dtype=float), y.astype(np.intp), weight * len(y))
         parameters = Parameters(*(np.array(part, order="C") for part in start))
         # Distances are bounded ratios, so runaway prototypes stay finite: they just leave the data behind.
         limit = 50**2 * (objective.variances.sum() + np.vecdot(start.prototypes, start.prototypes).max())
@@ -84,6 +84,6 @@ class StochasticSolver(Solver):
     def _check_settings(self) -> None:
         raise NotImplementedError
 
-    def _epoch(self, objective: Objective, data: Block, parameters: Parameters, memory: Memory, order: Array) -> float:
+    def _epoch(self, objective: Objective, data: Chunk, parameters: Parameters, memory: Memory, order: Array) -> float:
         """Update the parameters in place, from rows whose weights average 1. Returns the mean cost of the steps."""
         raise NotImplementedError

@@ -14,6 +14,7 @@ from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.reference import Reference
 from lvqkit.core.relevance import separating_shares
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.state import with_fields
 from lvqkit.evaluation.performance import HeldOut, Truth
 from lvqkit.evaluation.scores import Score, baseline_score, paired_score
 from lvqkit.evaluation.univariate import markers_of
@@ -115,7 +116,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         paired=paired,
         warnings=[message for message, _ in caught],
     )
-    return replace(analysis, classifier=classifier and classifier._with(provenance_=provenance_of(analysis)))
+    return replace(analysis, classifier=classifier and with_fields(classifier, provenance_=provenance_of(analysis)))
 
 
 def _with_selection(fit: Fit, prepared: Prepared, plan: Plan, n_jobs: int | None, progress: Progress) -> Fit:
@@ -154,7 +155,7 @@ def _for_the_table(
     if (classifier := fit.classifier) is None:
         return None, np.zeros(0, dtype=int)
     model, inputs = replace(preparation, optimism=fit.optimism).in_front_of(classifier.model_, fit.support)
-    schema = table._whole_schema.of_features(inputs)
+    schema = table.input_schema.of_features(inputs)
     fields: dict[str, object] = {}
     if fit.selection is not None:
         fields["selection_"] = _stored_selection(fit.selection, fit.support, table)
@@ -162,18 +163,18 @@ def _for_the_table(
         among = Span(np.isin(inputs, np.flatnonzero(fit.support)))
         fields["path_"] = classifier.path_ | {"relevances": among.expand(classifier.path_["relevances"])}
     fields |= {"feature_names_in_": np.array(schema.feature_names, dtype=object), "n_features_in_": len(inputs)}
-    classifier = classifier._with(model_=model, schema_=schema, without=("column_names_",), **fields)
+    classifier = with_fields(classifier, model_=model, schema_=schema, without=("column_names_",), **fields)
     classifier.set_params(scale=plan.of_assay().column_scale, calibration="auto")  # the study did both on its behalf
     predictor, column_of = predictor_of(classifier, schema), dict(zip(schema.features, inputs, strict=True))
-    rows = table._with_covariates[:, [column_of[feature] for feature in predictor.schema.features]]
+    rows = table.inputs[:, [column_of[feature] for feature in predictor.schema.features]]
     values = levelled(predictor.model.coordinates.steps, rows)
     reference = Reference.of(values, predictor.model.span.active, truth.y, truth.shares, rows)
-    return classifier._with(reference_=_with_subjects(reference, table)), inputs
+    return with_fields(classifier, reference_=_with_subjects(reference, table)), inputs
 
 
 def _stored_selection(selection: Selection, support: Array, table: Table) -> dict[str, Any]:
     """The status of every feature. A category that the model does not read is listed once, without its levels."""
-    features = table._schema.features
+    features = table.schema.features
     read = {column for column, _ in compress(features, support)}
     names = [name if column in read else column for name, (column, _) in zip(selection.names, features, strict=True)]
     best = {names[i]: i for i in np.argsort(-selection.ranking)}
@@ -189,7 +190,7 @@ def _stored_selection(selection: Selection, support: Array, table: Table) -> dic
 def _with_subjects(reference: Reference, table: Table) -> Reference:
     """A second visit is no new patient. Names of samples are not kept, since other studies use the same."""
     identifiers = table.origin.identifiers if table.origin else {}
-    column = table._schema.groups or next(filter(named_as_person, identifiers), None)
+    column = table.schema.groups or next(filter(named_as_person, identifiers), None)
     if column is None:
         return reference
     names = identifiers[column].to_list() if table.subject_names is None else table.subject_names.tolist()

@@ -9,8 +9,9 @@ from lvqkit.averaging.discriminant import Discriminant
 from lvqkit.core.calibration import cutoff_for, sharpened, tempering
 from lvqkit.core.decision import Decision
 from lvqkit.core.model import Model
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.state import with_fields
 from lvqkit.plan.options import Plan
 from lvqkit.selection.calibration import held_out_logits
 from lvqkit.validation.sample import Sample
@@ -30,12 +31,12 @@ def calibrate_trained(classifier: FittedLVQ, support: Array, sample: Sample, pla
     return _with_rule(classifier, sharpened(classifier.model_, factor), held_out, sample, plan)
 
 
-def _with_rule(classifier: FittedLVQ, model: Model, held_out: Block, sample: Sample, plan: Plan) -> FittedLVQ:
+def _with_rule(classifier: FittedLVQ, model: Model, held_out: Chunk, sample: Sample, plan: Plan) -> FittedLVQ:
     decision = decision_of(held_out, sample, plan)
-    return classifier._with(model_=replace(model, decision=decision, prior_shift=prior_shift(sample, plan)))
+    return with_fields(classifier, model_=replace(model, decision=decision, prior_shift=prior_shift(sample, plan)))
 
 
-def decision_of(held_out: Block, sample: Sample, plan: Plan) -> Decision | None:
+def decision_of(held_out: Chunk, sample: Sample, plan: Plan) -> Decision | None:
     """The plan's rule for any model, from its held-out logits."""
     positive = positive_index(sample, plan)
     if positive is None or len(sample.classes.labels) > 2:

@@ -4,7 +4,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.decision import shifted, softmax
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.logistic import logistic_probabilities
 from lvqkit.evaluation.scores import Answers
@@ -20,7 +20,7 @@ def by_logistic(train: Sample, X: Array, plan: Plan) -> Answers:
     logits, inner = (np.log(np.maximum(part, 1e-300)) for part in (probabilities, held_out))
     known = ~np.isnan(inner[:, 0])
     y = train.classes.indices_of(train.y, "y")
-    decision = decision_of(Block(inner[known], y[known], np.ones(known.sum())), train, plan)
+    decision = decision_of(Chunk(inner[known], y[known], np.ones(known.sum())), train, plan)
     decisive = logits if decision is None else decision.from_cutoff(logits)
     return Answers(softmax(shifted(logits, prior_shift(train, plan))), decisive.argmax(axis=1))
 

@@ -57,7 +57,6 @@ def class_sizes(table: Table) -> dict[str, int]:
 
 def column_rows(table: Table) -> list[dict[str, Any]]:
     """One record for each column of the file."""
-    assert table.schema is not None
     feature_of = {column: i for i, (column, _) in enumerate(table.schema.features)}
     missing, low, high = np.isnan(table.X).sum(axis=0), np.fmin.reduce(table.X), np.fmax.reduce(table.X)
     roles = roles_of(table)

@@ -68,11 +68,11 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
     """With one entry for each feature, in ranked order."""
     selection, stability, names = analysis.selection, analysis.stability, analysis.table.feature_names
     columns = {"rank": analysis.ranking, "feature": np.array(names, dtype=object)}
-    if analysis.table._schema.names:
-        columns["name"] = np.array(analysis.table._shown_names, dtype=object)
-    if assays := analysis.table._schema.assays:
+    if analysis.table.schema.names:
+        columns["name"] = np.array(analysis.table.schema.shown_names, dtype=object)
+    if assays := analysis.table.schema.assays:
         columns["assay"] = np.array(
-            [assays.get(column, CLINICAL) for column, _ in analysis.table._schema.features], dtype=object
+            [assays.get(column, CLINICAL) for column, _ in analysis.table.schema.features], dtype=object
         )
     if selection:
         columns |= {"status": selection.status, "in_model": analysis.is_used}
@@ -106,7 +106,7 @@ def feature_columns(analysis: Analysis) -> dict[str, Array]:
         columns["centres_agreeing"], columns["centres_compared"] = markers.agreeing_centres
         columns |= {f"auc_at_{name}": aucs for name, aucs in markers.auc_by_centre.items()}
     is_detected = np.nan_to_num(analysis.table.X) != 0
-    if not is_detected[:, analysis.table._assay].all():
+    if not is_detected[:, analysis.table.schema.measurements].all():
         y = analysis.held_out.truth.y
         columns |= {f"detected_{label}": is_detected[y == c].mean(axis=0) for c, label in enumerate(labels)}
     for name, texts in analysis.table.annotations.items():
@@ -139,8 +139,8 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         }
     result["short_list"] = [analysis.table.feature_names[i] for i in analysis.short_list]
     result["only_helping"] = [analysis.table.feature_names[i] for i in analysis.helpers]
-    if names := analysis.table._schema.names:
-        shown = dict(zip(analysis.table.feature_names, analysis.table._shown_names, strict=True))
+    if names := analysis.table.schema.names:
+        shown = dict(zip(analysis.table.feature_names, analysis.table.schema.shown_names, strict=True))
         listed_keys = (
             [*result["selected"], *result["tentative"], *result["short_list"]] if analysis.plan.select else names
         )
@@ -149,7 +149,7 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         result["cutoffs"] = [one.plain() for one in roc.cutoffs]
     others = {"covariates": analysis.with_covariates and analysis.with_covariates.score, "paired": analysis.paired}
     scores |= {name: score for name, score in others.items() if score}
-    result |= {"look": analysis.resolved.overview.to_dict(), "adjusted_for": analysis.table._covariate_names}
+    result |= {"look": analysis.resolved.overview.to_dict(), "adjusted_for": analysis.table.covariate_names}
     if panel := analysis.panel:
         curve = records(panel.curve) or [
             {"n_features": size, "mean_test_score": own.score.value, "se_test_score": float(own.draws.score[1:].std())}
@@ -252,7 +252,7 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
         text = "The selection changes much with the rows that it is given."
         yield Note("unstable", text, "Other features may do as well: see how often each was used again.")
     elif frequency is not None and (rare := analysis.selected[frequency[analysis.selected] < _RARE]).size:
-        names = [analysis.table._shown_names[i] for i in rare]
+        names = [analysis.table.schema.shown_names[i] for i in rare]
         text = "Selected on all rows but seldom on parts of them, and so less certain than the rest: {names}."
         yield Note("seldom_selected", text, columns=names, names=listed(names))
     if analysis.classifier is not None and analysis.n_empty_folds:
@@ -287,7 +287,7 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
 
 def _reversals(analysis: Analysis) -> Iterator[Message]:
     agreeing, compared = analysis.markers.agreeing_centres
-    if names := [analysis.table._shown_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
+    if names := [analysis.table.schema.shown_names[i] for i in analysis.short_list if agreeing[i] < compared[i]]:
         text = "These do not go the same way at every centre: {names}."
         yield Note("reversed", text, "At a small centre that may be chance.", columns=names, names=listed(names))
 
@@ -295,7 +295,7 @@ def _reversals(analysis: Analysis) -> Iterator[Message]:
 def _doubtful_markers(analysis: Analysis) -> Iterator[Message]:
     """A note on the table matters more once the model rests on the column."""
     table = analysis.table
-    shown = {table._schema.features[i][0]: table._shown_names[i] for i in analysis.short_list}
+    shown = {table.schema.features[i][0]: table.schema.shown_names[i] for i in analysis.short_list}
     for note in table.messages:
         if note.code not in _DOUBTFUL:
             continue

@@ -67,10 +67,10 @@ def overview_of(table: Table, treatment: Treatment) -> Overview:
     """The principal components, the rows' totals and gaps, and the findings about those."""
     rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
     X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
-    assays = table._schema.by_assay or {"": table._assay}
+    assays = table.schema.by_assay or {"": table.schema.measurements}
     amounts = {name: X[:, own] for name, own in assays.items() if len(own) >= _ASSAY and not (X[:, own] < 0).any()}
     totals = np.nansum(amounts[""], axis=1) if "" in amounts else None
-    one_of_each = {column: i for i, (column, _) in enumerate(table._schema.features)}  # a category counts once
+    one_of_each = {column: i for i, (column, _) in enumerate(table.schema.features)}  # a category counts once
     gaps = np.isnan(X)[:, list(one_of_each.values())].sum(axis=1)
     components, shares = _components(X if treatment.levelled is None else treatment.levelled[rows])
     terms = {name: own[rows] for name, own in table.covariates.by_column().items()} if table.covariates else {}
@@ -90,11 +90,14 @@ def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
     messages = table.messages
     suspects = [message for message in messages if message.code in ("separates", "separates_class")]
     if suspects and (is_levelled or any(finding.code == "totals_follow_class" for finding in look.findings)):
-        shares = Level.fit(table.X, table._assay, "total").apply(table.X)
+        shares = Level.fit(table.X, table.schema.measurements, "total").apply(table.X)
         still_tells = LabelSearch(list(shares.T), np.unique(table.y, return_inverse=True)[1]).tells.sum(axis=1) > 0
-        cleared = {table.feature_names[i] for i in table._assay if not still_tells[i]}
+        cleared = {table.feature_names[i] for i in table.schema.measurements if not still_tells[i]}
         messages = [one for one in messages if one not in suspects or not cleared.issuperset(one.columns)]
-    X, names = table.X[np.ix_(look.rows, table._assay)], [table.feature_names[i] for i in table._assay]
+    X, names = (
+        table.X[np.ix_(look.rows, table.schema.measurements)],
+        [table.feature_names[i] for i in table.schema.measurements],
+    )
     return replace(table, messages=[*look.findings, *messages, *identical_columns(X, names), *fill_values(X, names)])
 
 

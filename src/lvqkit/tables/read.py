@@ -169,7 +169,7 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
         return table
     if keeps_copies:
         return replace(table, messages=[*table.messages, _copies_warning(copies, originals, origin)])
-    return replace(table._without(copies), messages=[*table.messages, copies_guess(copies, originals, origin)])
+    return replace(table.without_rows(copies), messages=[*table.messages, copies_guess(copies, originals, origin)])
 
 
 def _groups(layout: Layout, given: dict[str, list[str]], options: TableOptions, notes: list[Message]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -43,6 +44,11 @@ class Schema:
         return {column: role for column, role in self.roles.items() if role != CLINICAL}
 
     @property
+    def measurements(self) -> Array:
+        """The indices of the features that are neither clinical nor indicators of a category."""
+        return np.flatnonzero([level is None and column not in self.roles for column, level in self.features])
+
+    @property
     def by_assay(self) -> dict[str, Array]:
         """The indices of each assay's features."""
         own = np.array([self.assays.get(column, "") for column, _ in self.features] if self.assays else [])
@@ -52,7 +58,7 @@ class Schema:
     def feature_names(self) -> list[str]:
         return [column if level is None else f"{column}={level}" for column, level in self.features]
 
-    @property
+    @cached_property
     def shown_names(self) -> list[str]:
         """The features, by the names that a reader knows."""
         return replace(self, features=[(self.names.get(key, key), level) for key, level in self.features]).feature_names

@@ -1,7 +1,6 @@
 """Features and labels, with all that is known of how they were read."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,7 +72,7 @@ class Table:
     groups: Array | None = None
     notes: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict, repr=False)
-    schema: Schema | None = field(default=None, repr=False)
+    schema: Schema = field(default=None, repr=False)  # type: ignore[assignment]  # filled in below
     covariates: Covariates | None = field(default=None, repr=False)
     origin: Origin | None = field(default=None, repr=False)
     annotations: dict[str, list[str]] = field(default_factory=dict, repr=False)
@@ -84,37 +83,31 @@ class Table:
     subject_names: Array | None = field(default=None, repr=False)
     assay_counts: dict[str, int] = field(default_factory=dict, repr=False)
 
-    @cached_property
-    def _schema(self) -> Schema:
-        return self.schema or Schema.of_numbers(self.feature_names, self.X)
-
-    @cached_property
-    def _shown_names(self) -> list[str]:
-        return self._schema.shown_names
+    def __post_init__(self) -> None:
+        if self.schema is None:
+            object.__setattr__(self, "schema", Schema.of_numbers(self.feature_names, self.X))
 
     @property
-    def _whole_schema(self) -> Schema:
-        """Of the columns of `_with_covariates`."""
-        return self._schema.followed_by(self.covariates.schema) if self.covariates else self._schema
-
-    @property
-    def _assay(self) -> Array:
-        """The features that are neither clinical nor indicators of a category."""
-        schema = self._schema
-        return np.flatnonzero([level is None and column not in schema.roles for column, level in schema.features])
-
-    @property
-    def _covariate_names(self) -> list[str]:
-        return list(self.covariates.by_column()) if self.covariates else []
-
-    @property
-    def _with_covariates(self) -> Array:
+    def inputs(self) -> Array:
+        """The features, followed by the covariates and the other columns that a model reads beside them."""
         return self.X if self.covariates is None else np.c_[self.X, self.covariates.X]
 
-    def _row_name(self, row: int) -> str:
+    @property
+    def input_schema(self) -> Schema:
+        """The schema of `inputs`."""
+        return self.schema.followed_by(self.covariates.schema) if self.covariates else self.schema
+
+    @property
+    def covariate_names(self) -> list[str]:
+        """The columns that the features are adjusted for."""
+        return list(self.covariates.by_column()) if self.covariates else []
+
+    def row_name(self, row: int) -> str:
+        """A row as a message names it."""
         return f"Row {row + 1}" if self.origin is None else self.origin.row_name(row)
 
-    def _without(self, rows: Array) -> "Table":
+    def without_rows(self, rows: Array) -> "Table":
+        """A copy that lacks the rows with these indices."""
         kept = np.delete(np.arange(len(self.X)), rows)
         parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names")}
         return replace(

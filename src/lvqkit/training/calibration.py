@@ -12,7 +12,7 @@ from lvqkit.core.calibration import calibrated, sharpened, tempering
 from lvqkit.core.metrics.diagonal import euclidean
 from lvqkit.core.model import Model
 from lvqkit.core.objective import Objective
-from lvqkit.core.rows import Block, LocalRows, Rows, Sums
+from lvqkit.core.rows import Chunk, LocalRows, Rows, Sums
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.core.starts import cluster_means
 from lvqkit.training.folds import dealt_folds, splits_of
@@ -70,13 +70,13 @@ def _may_flatter(objective: Objective, omega: Array, n_observations: float) -> b
     return bool(objective.rows.sum(_weight_at_own_mean, means)[0] < _EASY)
 
 
-def _weight_at_own_mean(block: Block, means: Array) -> Sums:
+def _weight_at_own_mean(block: Chunk, means: Array) -> Sums:
     nearest = euclidean(block.X, means).argmin(axis=1)
     return (block.weight @ (nearest == block.y),)
 
 
 def _held_out_distances(
-    estimator: BaseEstimator, data: Block, folds: Array, counts: Array, on_training: Array
+    estimator: BaseEstimator, data: Chunk, folds: Array, counts: Array, on_training: Array
 ) -> Array:
     """Each row's distances in a refit without it. `data` is in training coordinates."""
     settings = {"scale": "linear", "standardize": False, "calibration": "training", "history": "cost", "verbose": False}

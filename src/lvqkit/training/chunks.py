@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError, checking_input
-from lvqkit.core.rows import Block, LocalRows, Sums, add_up
+from lvqkit.core.rows import Chunk, LocalRows, Sums, add_up
 from lvqkit.training.inputs import Classes, check_weights
 
 _Step = tuple[Callable[..., Any], tuple[Any, ...]]
@@ -37,7 +37,7 @@ class _Pass:
 
     def __call__(self, X: Array, y: Array, weight: Array) -> Array:
         parts = []
-        for part in LocalRows.split(Block(X, y, weight)).blocks:
+        for part in LocalRows.split(Chunk(X, y, weight)).blocks:
             for function, args in self.steps:
                 part = function(part, *args)
             parts.append(part)
@@ -70,10 +70,10 @@ class DaskRows:
         )
         return totals.sum(split_every=8, dtype=object, keepdims=True).compute()[0].sums
 
-    def map(self, function: Callable[..., Block], *args: Any) -> "DaskRows":
+    def map(self, function: Callable[..., Chunk], *args: Any) -> "DaskRows":
         return replace(self, steps=(*self.steps, (function, args)))
 
-    def gather(self) -> Block:
+    def gather(self) -> Chunk:
         raise InputError(
             "This fit needs all rows in one place, which Dask arrays avoid. Use solver='lbfgs' and "
             "prototype_init='auto', with more rows than columns; or pass X.compute() if it fits in memory."
@@ -118,13 +118,13 @@ def _along(X: Any, values: Any, name: str) -> Any:
     return da.from_array(values, X.chunks[:1]).persist() if in_memory else values.rechunk(X.chunks[:1])
 
 
-def _weighted_rows(block: Block) -> Block:
+def _weighted_rows(block: Chunk) -> Chunk:
     if len(block.y) and not check_weights(block.weight, len(block.y), allow_all_zero=True).all():
-        block = Block(*(part[block.weight > 0] for part in block))
+        block = Chunk(*(part[block.weight > 0] for part in block))
     return block._replace(weight=block.weight.astype(float, copy=False))
 
 
-def _label_counts(block: Block) -> Sums:
+def _label_counts(block: Chunk) -> Sums:
     if len(block.y):
         with checking_input():
             check_classification_targets(block.y)
@@ -134,5 +134,5 @@ def _label_counts(block: Block) -> Sums:
     )
 
 
-def _with_indices(block: Block, classes: Classes) -> Block:
+def _with_indices(block: Chunk, classes: Classes) -> Chunk:
     return block._replace(y=classes.indices_of(block.y, "y"))

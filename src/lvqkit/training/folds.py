@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from lvqkit._base.arrays import Array
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 
-def dealt_folds(data: Block, groups: Array | None, counts: Array, n_folds: int) -> Array:
+def dealt_folds(data: Chunk, groups: Array | None, counts: Array, n_folds: int) -> Array:
     """Dealt by distance from the centre, so that copies of a row share a fold. A group goes by its rows' mean.
     Those of a class that cannot spare any get -1."""
     units, folds = _units(data, groups), np.full(len(data.y), -1)
@@ -28,17 +28,17 @@ def splits_of(folds: Array) -> Iterator[tuple[Array, Array]]:
     return ((folds != fold, folds == fold) for fold in np.unique(folds[folds >= 0]))
 
 
-def fixed_signs(data: Block, groups: Array | None, count: int) -> Iterator[Array]:
+def fixed_signs(data: Chunk, groups: Array | None, count: int) -> Iterator[Array]:
     """So many draws of +1 or −1 for each row. Copies of a row, and the rows of a group, have the same."""
     places, rng = _places(_lengths(data, _units(data, groups))), np.random.default_rng(0)
     return (rng.choice([-1.0, 1.0], places.max() + 1)[places] for _ in range(count))
 
 
-def _units(data: Block, groups: Array | None) -> Array:
+def _units(data: Chunk, groups: Array | None) -> Array:
     return np.arange(len(data.y)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
 
-def _lengths(data: Block, units: Array) -> Array:
+def _lengths(data: Chunk, units: Array) -> Array:
     return (np.bincount(units, np.vecdot(data.X, data.X)) / np.bincount(units))[units]
 
 

@@ -12,7 +12,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.metrics import normalized
 from lvqkit.core.objective import Objective, Parameters
-from lvqkit.core.rows import Block, LocalRows, Rows, Sums
+from lvqkit.core.rows import Chunk, LocalRows, Rows, Sums
 from lvqkit.solvers.base import Observer
 
 BRIEF = ("least", "cost")
@@ -46,7 +46,7 @@ class Recorder:
         return {name: np.array(values) for name, values in self.records.items()}
 
 
-def _error_sums(block: Block, objective: Objective, parameters: Parameters) -> Sums:
+def _error_sums(block: Chunk, objective: Objective, parameters: Parameters) -> Sums:
     """The objective comes without its rows, which a cluster would be sent."""
     distances = objective.metric.distances(block.X, parameters.prototypes, normalized(parameters.omega))
     logits = objective.link(parameters).logits(distances, objective.prototype_classes)

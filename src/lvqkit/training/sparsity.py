@@ -11,7 +11,7 @@ from lvqkit.core.calibration import tempering
 from lvqkit.core.decision import softmax
 from lvqkit.core.metrics.base import column_lengths
 from lvqkit.core.objective import Parameters
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.solvers.path import STRENGTHS, pruned, relaxed, sparse_path
 from lvqkit.training.false_features import false_share
@@ -121,12 +121,12 @@ def _scored(
     for (_, held), own in zip(splits_of(folds), refits, strict=True):
         unseen = data.X[held]
         logits[:, held] = [objective.logits(unseen.compress(used, axis=1), refit) for used, refit in own]
-    blocks = [Block(one[scored], data.y[scored], data.weight[scored]) for one in logits]
+    blocks = [Chunk(one[scored], data.y[scored], data.weight[scored]) for one in logits]
     factors = [tempering(block, sizes) for block in blocks]
     return _curve(blocks, factors, sizes, None if groups is None else groups[scored]), factors
 
 
-def _curve(blocks: list[Block], factors: list[float], sizes: Array, groups: Array | None) -> dict[str, Array]:
+def _curve(blocks: list[Chunk], factors: list[float], sizes: Array, groups: Array | None) -> dict[str, Array]:
     """The log-loss at each strength's best sharpness, and the standard error of its difference from the least.
 
     At a fixed sharpness it would measure how overconfident a refit is, and not how well it parts the classes.

@@ -10,7 +10,7 @@ from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.objective import Parameters
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.solvers.stochastic import Memory
 from lvqkit.training.inputs import Classes
 
@@ -26,12 +26,12 @@ class Stream:
     coordinates: Coordinates | None = None
     parameters: Parameters | None = None
     moments: Moments | None = None
-    recent: Block | None = None  # for calibrating, since one piece may be a single row
+    recent: Chunk | None = None  # for calibrating, since one piece may be a single row
     memory: Memory = field(default_factory=Memory)
     twins: list[Any] = field(default_factory=list)  # estimators that each leave out a fold, for calibrating
     seen: Array = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # the rows' hashes, while they are few
 
-    def after(self, piece: Block, scaled: bool, centred: bool) -> "Stream":
+    def after(self, piece: Chunk, scaled: bool, centred: bool) -> "Stream":
         """The state once the piece is counted, but before it is trained on."""
         n_classes = len(self.classes.labels)
         classes = replace(
@@ -40,7 +40,7 @@ class Stream:
             weight=self.classes.weight + np.bincount(piece.y, piece.weight, n_classes),
         )
         parts = [piece] if self.recent is None else [self.recent, piece]
-        recent = Block(
+        recent = Chunk(
             *(np.concatenate([p[-_RECENT_ROWS:] for p in part])[-_RECENT_ROWS:] for part in zip(*parts, strict=True))
         )
         stream = replace(self, classes=classes, recent=recent, memory=Memory(self.memory.epoch, {**self.memory.values}))

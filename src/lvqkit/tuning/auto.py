@@ -13,6 +13,7 @@ from lvqkit.core.calibration import sharpened
 from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.state import fitted_fields, with_column_names, with_fields
 from lvqkit.training.inputs import feature_names_of
 from lvqkit.training.seeds import draw_seed, generator
 from lvqkit.tuning.choice import Search, choose, results_of
@@ -64,7 +65,7 @@ class AutoLVQ(FittedLVQ):
     (1, (80,))
     """
 
-    _fields: ClassVar[tuple[str, ...]] = (*FittedLVQ._fields, "best_estimator_", "choice_", "cv_results_")
+    _fields: ClassVar[tuple[str, ...]] = ("best_estimator_", "choice_", "cv_results_")
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __init__(
@@ -115,15 +116,15 @@ class AutoLVQ(FittedLVQ):
         if choice.trained is not None:
             best = race.sample.fit(choice.trained)
             if not reads_probabilities(self.scoring):
-                best = best._with(model_=sharpened(best.model_, race.sharpening(race.leader, len(race.splits))))
-        best = best._with(model_=best.model_.after(*steps)).set_params(scale=self.scale, calibration="auto")
+                best = with_fields(best, model_=sharpened(best.model_, race.sharpening(race.leader, len(race.splits))))
+        best = with_fields(best, model_=best.model_.after(*steps)).set_params(scale=self.scale, calibration="auto")
         names = {"feature_names_in_": self.feature_names_in_} if hasattr(self, "feature_names_in_") else {}
-        self.best_estimator_ = best._with(**names)
-        self.__dict__.update(best._state())
+        self.best_estimator_ = with_fields(best, **names)
+        self.__dict__.update(fitted_fields(best))
         return self
 
     def _named(self, names: Array) -> Self:
-        return self._with(column_names_=names, best_estimator_=self.best_estimator_._named(names))
+        return with_fields(self, column_names_=names, best_estimator_=with_column_names(self.best_estimator_, names))
 
 
 def fit_projected(sample: Sample, members: Array, seed: int) -> GMLVQ:
@@ -134,4 +135,4 @@ def fit_projected(sample: Sample, members: Array, seed: int) -> GMLVQ:
     projection = Projection.fit(average, np.zeros(len(members), dtype=bool), int(members.sum()))
     classifier = projection.of_members(members).calibrated("balanced").classifier
     own_steps = (step.on(np.flatnonzero(members)) for step in steps)
-    return classifier._with(model_=classifier.model_.after(*own_steps)).set_params(scale="auto")
+    return with_fields(classifier, model_=classifier.model_.after(*own_steps)).set_params(scale="auto")

@@ -7,7 +7,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.core.calibration import tempering
 from lvqkit.core.decision import softmax
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.tuning.candidates import DEFAULT, Candidate
 from lvqkit.tuning.trials import Setting, Start, Trial, try_first, try_one
@@ -76,13 +76,13 @@ class Race:
         logits, y, _ = self._held_out(one, n_folds)
         return (1 - softmax(self.sharpening(one, n_folds) * logits)[np.arange(len(y)), y]) ** 2
 
-    def _held_out(self, one: Candidate, n_folds: int, is_balanced: bool | None = None) -> Block:
+    def _held_out(self, one: Candidate, n_folds: int, is_balanced: bool | None = None) -> Chunk:
         """By default with the class weights of training."""
         rows, classes = self._rows(n_folds), self.sample.classes
         by_class = {None: self.setting.arguments["class_weight"], True: "balanced", False: None}[is_balanced]
         y = np.searchsorted(classes.labels, self.sample.y[rows])
         weight = self.sample.weight_or_ones[rows] * classes.class_weights(by_class)[y]
-        return Block(np.vstack([trial.logits for trial in self.trials[one][:n_folds]]), y, weight / weight.sum())
+        return Chunk(np.vstack([trial.logits for trial in self.trials[one][:n_folds]]), y, weight / weight.sum())
 
     def _rows(self, n_folds: int) -> Array:
         return np.concatenate([test for _, test in self.splits[:n_folds]])

@@ -9,9 +9,10 @@ from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit._base.protocols import Scoring
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.estimators.configured import ConfiguredLVQ
 from lvqkit.estimators.shrinkage import Anchor
+from lvqkit.estimators.state import with_fields
 from lvqkit.tuning.candidates import DEFAULT, Candidate, Shape
 from lvqkit.validation.sample import Sample, reads_probabilities
 from lvqkit.validation.splits import Split
@@ -50,12 +51,14 @@ def try_first(candidates: list[Candidate], setting: Setting, sample: Sample, spl
     train, models, parts = sample.take(split[0]), [], dict[Candidate, ConfiguredLVQ]()
     with collecting():
         default, classes = train.fit(setting.estimator(DEFAULT)), train.classes
-        anchor = Anchor.of(default, Block(train.X, classes.indices_of(train.y, "y"), train.weight_or_ones), classes)
+        anchor = Anchor.of(default, Chunk(train.X, classes.indices_of(train.y, "y"), train.weight_or_ones), classes)
         for one in candidates:
             if (plain := replace(one, shrinkage=0.0)) not in parts:
                 parts[plain] = default if one == DEFAULT else anchor.fit(setting.estimator(one))
             part = parts[plain]
-            models.append(default._with(model_=anchor.shrink(part.model_, one.shrinkage)) if one.shrinkage else part)
+            models.append(
+                with_fields(default, model_=anchor.shrink(part.model_, one.shrinkage)) if one.shrinkage else part
+            )
     return [trial_of(model, setting, sample, split) for model in models]
 
 

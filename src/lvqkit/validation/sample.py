@@ -17,9 +17,9 @@ from sklearn.utils.validation import has_fit_parameter
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.protocols import Scoring
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 from lvqkit.estimators.pipelines import final_step
-from lvqkit.estimators.state import Stateful
+from lvqkit.estimators.state import Stateful, forget
 from lvqkit.estimators.weighted import block_factors, can_weigh, fit_weighted
 from lvqkit.parallel.tasks import WithTable
 from lvqkit.training.containers import is_frame, plain_labels, plain_rows
@@ -56,7 +56,7 @@ class Sample(WithTable):
         cls, estimator: Stateful, X: Any, y: Any, sample_weight: ArrayLike | None, groups: ArrayLike | None
     ) -> "Sample":
         """As `of`, for an estimator's `fit`: it also records the features on the estimator."""
-        estimator._forget("column_names_", "schema_")
+        forget(estimator, "column_names_", "schema_")
         return cls.of(*check_training_data(estimator, X, y), sample_weight, groups)
 
     @property
@@ -68,9 +68,9 @@ class Sample(WithTable):
         return Classes.encode(self.y, self.weight_or_ones)[0]
 
     @property
-    def rows(self) -> Block:
+    def rows(self) -> Chunk:
         """As the core takes them, with class indices."""
-        return Block(self.X, np.unique(self.y, return_inverse=True)[1], self.weight_or_ones)
+        return Chunk(self.X, np.unique(self.y, return_inverse=True)[1], self.weight_or_ones)
 
     @property
     def units(self) -> Array:

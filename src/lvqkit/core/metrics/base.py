@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from lvqkit._base.arrays import Array, finite_array
 from lvqkit._base.errors import InputError
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 
 class Metric(Protocol):
@@ -101,12 +101,12 @@ class Metric(Protocol):
         """
         return _Scaled(self)
 
-    def sparse_start(self, data: Block, prototypes: Array, rank: int) -> Array:
+    def sparse_start(self, data: Chunk, prototypes: Array, rank: int) -> Array:
         """A dense Ω on the features themselves, of low rank, from which columns can be taken away.
 
         Parameters
         ----------
-        data : Block
+        data : Chunk
         prototypes : ndarray
         rank : int
 

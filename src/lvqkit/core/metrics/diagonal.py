@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from lvqkit._base.arrays import Array, finite_array
 from lvqkit.core.metrics.quadratic import Quadratic, combined, slope_sums, squared_distances
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Diagonal(Quadratic):
         omega = finite_array("omega_init", init, [(n,), (1, n), (n, n)])
         return span.reduce(omega.ravel() if omega.size == n else omega.diagonal())[None]
 
-    def sparse_start(self, data: Block, prototypes: Array, rank: int) -> Array:
+    def sparse_start(self, data: Chunk, prototypes: Array, rank: int) -> Array:
         return np.ones((1, prototypes.shape[1]))
 
     def step_scales(self, variances: Array) -> tuple[float, Array]:

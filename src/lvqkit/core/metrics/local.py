@@ -8,7 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.metrics.base import Side
 from lvqkit.core.metrics.matrix import Matrix, matrix_distances, matrix_gradients
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 _SMALL = 2**16  # cells times matrices, up to which a loop over the matrices costs more than its arithmetic
 _ALL_DIRECTIONS, _SOME_DIRECTIONS = 24, 12  # for a sparse start, whose cost grows with its rank
@@ -45,7 +45,7 @@ class LocalMatrices(Matrix):
     def matrix_of(self, n_prototypes: int) -> Array:
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
-    def sparse_start(self, data: Block, prototypes: Array, rank: int) -> Array:
+    def sparse_start(self, data: Chunk, prototypes: Array, rank: int) -> Array:
         # A bend may lie along any direction. Where there are many, those of the prototypes and the widest will do.
         width = prototypes.shape[1]
         if min(rank, _ALL_DIRECTIONS) >= width:

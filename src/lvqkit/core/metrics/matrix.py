@@ -8,7 +8,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit.core.metrics.quadratic import Quadratic, slope_sums
 from lvqkit.core.preprocessing.span import Span
-from lvqkit.core.rows import Block
+from lvqkit.core.rows import Chunk
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Matrix(Quadratic):
         omega = super().start(init, prototypes, variances, rank, rng)
         return omega @ omega.mT / rank + np.eye(rank) if self.symmetric and init == "random" else omega
 
-    def sparse_start(self, data: Block, prototypes: Array, rank: int) -> Array:
+    def sparse_start(self, data: Chunk, prototypes: Array, rank: int) -> Array:
         # One matrix decides only along the differences of the prototypes.
         directions = np.linalg.svd(prototypes - prototypes.mean(axis=0), full_matrices=False)[2]
         return directions[None, : min(rank, len(prototypes) - 1)]

@@ -11,7 +11,7 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note, Option, listed
 from lvqkit.core.preprocessing.base import OnColumns, Step, applied, observed_median
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 
 SCALES = ("linear", "log", "rank", "auto")
 _KNOTS = np.linspace(-2.6, 2.6, 27)  # normal scores, beside the two ends
@@ -114,7 +114,7 @@ def towards_percentiles(X: Array, weight: Array, ranked: Array, share: float) ->
     X = np.ldexp(np.rint(mantissas * 2**40) / 2**40, exponents)
     percentiles = Percentiles.fit(X, weight).on(np.flatnonzero(ranked))
     columns = np.flatnonzero(ranked)[percentiles.columns]
-    moments = Moments.of(LocalRows.split(Block(X, np.zeros(len(X), dtype=int), weight)))
+    moments = Moments.of(LocalRows.split(Chunk(X, np.zeros(len(X), dtype=int), weight)))
     deviations = Standardize.of(moments, scaled=True).scale
     standardised = (percentiles.knots - moments.mean[columns]) / deviations[columns]
     scores = (1 - share) * standardised + share * np.sqrt(12) * percentiles.scores

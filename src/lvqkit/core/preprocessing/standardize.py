@@ -7,7 +7,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit.core.preprocessing.base import Step
-from lvqkit.core.rows import Block, Rows, Sums
+from lvqkit.core.rows import Chunk, Rows, Sums
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Moments:
         return np.sqrt(self.variance) > 4 * np.finfo(float).eps * np.abs(self.mean)
 
 
-def _deviation_sums(block: Block, centre: Array | float) -> Sums:
+def _deviation_sums(block: Chunk, centre: Array | float) -> Sums:
     with np.errstate(over="ignore", invalid="ignore"):
         deviation = np.subtract(block.X, centre, dtype=float)
         missing = np.isnan(block.X)

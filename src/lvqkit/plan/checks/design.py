@@ -24,7 +24,7 @@ def pairing(plan: Plan, table: Table) -> Iterator[Message]:
     sample = Sample.of(table.X, table.y, groups=table.groups)
     if not is_paired(sample):
         return
-    name = str(table._schema.groups)
+    name = str(table.schema.groups)
     sizes = np.bincount(sample.units)
     are_few_and_large = len(sizes) <= _FEW_GROUPS and np.median(sizes) >= _LARGE_GROUP
     if are_few_and_large or (_CENTRE_NAME.search(name.replace("_", " ")) and np.median(sizes) > 4):
@@ -78,7 +78,7 @@ def _tell_the_class(sample: Sample) -> bool:
 def centres(plan: Plan, table: Table) -> Iterator[Message]:
     if table.centres is None:
         return
-    name = quoted(str(table._schema.centre))
+    name = quoted(str(table.schema.centre))
     found = np.unique(table.centres)
     sample = Sample.of(table.X, table.y, groups=table.groups)
     if len(found) < 2:
@@ -99,7 +99,7 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
             "centre_is_class",
             text,
             remedy,
-            answers=[Option("allow_confounder", table._schema.centre)],
+            answers=[Option("allow_confounder", table.schema.centre)],
             name=name,
         )
     else:
@@ -119,7 +119,7 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]
                 "Keep each subject's rows of one centre." + OR_INDEPENDENT,
                 answers=[INDEPENDENT],
                 centres=left_out,
-                name=quoted(str(table._schema.groups)),
+                name=quoted(str(table.schema.groups)),
             )
             return
         for label in np.unique(table.y).tolist():
@@ -133,7 +133,7 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]
                     remedy,
                     answers=[Option("classes"), Option("adjust")],
                     centres=left_out,
-                    name=quoted(str(table._schema.centre)),
+                    name=quoted(str(table.schema.centre)),
                     label=quoted(str(label)),
                 )
                 return

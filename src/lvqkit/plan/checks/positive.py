@@ -35,7 +35,7 @@ def positive_class(plan: Plan, table: Table) -> Iterator[Message]:
     names = [str(label) for label in np.unique(table.y).tolist()]
     if plan.positive is None and len(names) == 2:
         needing = next((name for name in FOR_TWO_CLASSES if getattr(plan, name) is not None), None)
-        yield which_is_positive(names, table._schema.target, needing)
+        yield which_is_positive(names, table.schema.target, needing)
 
 
 def which_is_positive(names: Sequence[str], target: str | None, needing: str | None) -> Message:

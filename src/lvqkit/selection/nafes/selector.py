@@ -104,7 +104,6 @@ class NafesSelector(BaseSelector):
     """
 
     _fields: ClassVar[tuple[str, ...]] = (
-        *BaseSelector._fields,
         *("evidence_", "hits_", "misses_", "search_results_", "full_estimator_", "n_rounds_"),
         *("selected_by_", "q_values_"),
     )

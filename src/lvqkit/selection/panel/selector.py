@@ -99,7 +99,7 @@ class PanelSelector(BaseSelector):
     (178, 3)
     """
 
-    _fields: ClassVar[tuple[str, ...]] = (*BaseSelector._fields, "n_features_", "stand_ins_", "cv_results_", "method_")
+    _fields: ClassVar[tuple[str, ...]] = ("n_features_", "stand_ins_", "cv_results_", "method_")
 
     stand_ins_: dict[Any, list[Any]]
 

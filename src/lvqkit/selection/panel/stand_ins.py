@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
-from lvqkit.core.rows import Block, LocalRows
+from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.selection.panel.elimination import Panel, for_elimination
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
@@ -34,7 +34,7 @@ def find_stand_ins(
     if not most or not len(panel):
         return {}
     weight = sample.weight_or_ones
-    moments = Moments.of(LocalRows.split(Block(sample.X, sample.y, weight)))
+    moments = Moments.of(LocalRows.split(Chunk(sample.X, sample.y, weight)))
     Z = Standardize.of(moments, scaled=True).apply(sample.X) * np.sqrt(weight)[:, None]
     Z /= np.maximum(np.linalg.norm(Z, axis=0), 1e-300)
     examined = panel[:_MOST_FEATURES].tolist()
