@@ -18,9 +18,8 @@ from sklearn.preprocessing import StandardScaler
 
 from lvqkit import analyze
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import resolve
-from lvqkit.plan.roles import Places
-from lvqkit.study.preparation import Preparation, sample_of
+from lvqkit.plan.roles import Places, sample_of
+from lvqkit.study.resolving import resolve
 
 STUDIES = {
     "colon_stool": (["genera", "metabolites"], {"normalize": "genera=clr", "clinical": ("age", "sex")}),
@@ -112,10 +111,10 @@ def against_lassos(folder: Path, assays: list[str], options: dict[str, Any], see
     probabilities, counts = np.zeros((2, len(fold_of), len(np.unique(sample.y)))), np.zeros(2)
     for fold in np.unique(fold_of):
         held = fold_of == fold
-        preparation, prepared = Preparation.fit(sample.take(~held), resolved.plan, places)
+        preparation, prepared = resolved.task.prepare(sample.take(~held), places)
         train, new = prepared.for_model, preparation.apply(sample.take(held)).for_model.X
         whole = lasso(train.X, train.y, new)
-        parts = [lasso(train.X[:, own], train.y, new[:, own]) for own in train.by_block]
+        parts = [lasso(train.X[:, own], train.y, new[:, own]) for own in train.assay_masks]
         probabilities[:, held] = whole[0], np.mean([own for own, _ in parts], axis=0)
         counts += np.array([whole[1], sum(count for _, count in parts)]) / fold_of.max()
     aucs = [

@@ -12,7 +12,7 @@ from simulated_rows import KINDS, independent, repeated
 
 import lvqkit
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import resolve
+from lvqkit.study.resolving import resolve
 from lvqkit.tables.read import layout_of
 
 FIRST = 10_000  # the seeds below this were used to set the checks' thresholds

@@ -83,7 +83,7 @@ def two_classes(folder: Path) -> None:
     def figures(X: Any, y: Any, seed: int) -> list[float]:
         analysis = analyzed(X, y, seed=seed)._analysis
         # Beside a selection, the model of all features is that of `train`.
-        short, dense = (own.auc_by_repeat[0] for own in (analysis.held_out, analysis.with_all))
+        short, dense = (own.concordance_by_repeat[0] for own in (analysis.held_out, analysis.with_all))
         size = analysis.fold_uses.sum(axis=1).mean()
         lasso, ridge, forest = (peer_figures(model, X, y, analysis.fold_of) for model in peers().values())
         return [short, dense, lasso[0], ridge[0], forest[0], size, lasso[1], size / lasso[1]]
@@ -96,7 +96,7 @@ def panels(folder: Path) -> None:
     def figures(X: Any, y: Any, seed: int) -> list[float]:
         analysis = analyzed(X, y, seed=seed, panel=5)._analysis
         others = (peer_figures(model, X, y, analysis.fold_of)[0] for model in rivals.panels(5, X.shape[1]).values())
-        return [analysis.held_out.auc_by_repeat[0], *others]
+        return [analysis.held_out.concordance_by_repeat[0], *others]
 
     _print_by_set(folder, ["`select --panel 5`", "F-test", "RFE"], figures)
 

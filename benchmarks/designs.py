@@ -26,9 +26,8 @@ from lvqkit.core.preprocessing.base import applied
 from lvqkit.core.preprocessing.scale import fit_scale
 from lvqkit.plan.models import short_list_sparsity
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import Places
-from lvqkit.study.preparation import Preparation, sample_of
-from lvqkit.study.procedure import fit_procedure
+from lvqkit.plan.roles import Places, sample_of
+from lvqkit.study.tasks import task_of
 from lvqkit.tables.table import Table
 
 
@@ -61,7 +60,7 @@ def confounded(seed: int, n_true: int, numeric: bool) -> tuple[int, int]:
     X[:, 15:] += (0.8 if numeric else 2) * covariate[:, None]
     table: Table = read_table(pl.DataFrame(X, orient="row").with_columns(c=covariate, y=y), target="y", adjust="c")
     plan = Plan(seed=seed, sparsity=0)
-    support = fit_procedure(plan, Preparation.fit(sample_of(table), plan, Places.of(table, plan))[1]).support
+    support = task_of(plan).fit(task_of(plan).prepare(sample_of(table), Places.of(table, plan))[1]).support
     return support[:n_true].sum(), support[n_true:].sum()
 
 

@@ -11,13 +11,11 @@ from common import in_runs, load, print_table, run
 
 from lvqkit import Table
 from lvqkit.core.reference import Reference
-from lvqkit.evaluation.performance import HeldOut, Truth
-from lvqkit.evaluation.scores import Answers
+from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import Places
-from lvqkit.study.preparation import Preparation, sample_of
-from lvqkit.study.procedure import fit_procedure
-from lvqkit.validation.splits import folds
+from lvqkit.plan.roles import Places, sample_of
+from lvqkit.study.tasks import task_of
+from lvqkit.training.splits import stratified_folds
 
 SHIFTS = np.array([1.0, 0.7, 0.0, 0.0])
 
@@ -32,25 +30,22 @@ def cohort(seed: int, n_subjects: int, repeats: int = 1) -> Table:
 def trained(table: Table, seed: int, is_saved: bool = False, **options: Any) -> tuple[HeldOut, Any]:
     """The held-out figures of `lvqkit train`, without the rest of a study; and the model of all rows."""
     sample = sample_of(table)
-    plan = Plan(select=False, scale="linear", positive="1", seed=seed, **options)
+    task = task_of(Plan(select=False, scale="linear", positive="1", seed=seed, **options))
 
     def model_of(rows: Any) -> Any:
-        prepared = Preparation.fit(sample.take(rows), plan, Places.of(table, plan))[1]
-        return fit_procedure(plan, prepared).classifier.model_
+        _, prepared = task.prepare(sample.take(rows), Places.of(table, task.plan))
+        return task.fit(prepared).estimator.model_
 
-    answers = Answers(np.zeros((len(table.y), 2)), np.zeros(len(table.y)))
-    for train, test in folds(sample, 5, seed):
-        model = model_of(train)
-        answers.probabilities[test], answers.predicted[test] = (
-            model.probabilities(table.X[test]),
-            model.predict(table.X[test]),
-        )
-    truth = Truth([0, 1], table.y, sample.groups, 1, np.full(2, 0.5), None, "balanced_accuracy", seed, True)
-    return HeldOut(truth, answers), model_of(np.arange(len(table.y))) if is_saved else None
+    splits = stratified_folds(sample.sampling, 5, seed)
+    parts = [task.predict(model_of(train), table.X[test]) for train, test in splits]
+    predictions = parts[0].joined(parts).take(np.argsort(np.concatenate([test for _, test in splits])))
+    return task.truth(sample, None, None).judge(predictions), model_of(np.arange(len(table.y))) if is_saved else None
 
 
 def cutoff(_: Path) -> None:
-    found = in_runs(lambda seed: trained(cohort(seed, 400), seed, sensitivity=0.9)[0].overall["sensitivity"].value, 30)
+    found = in_runs(
+        lambda seed: trained(cohort(seed, 400), seed, sensitivity=0.9)[0].estimates["sensitivity"].value, 30
+    )
     print_table(["`--sensitivity 0.9`, 200 cases, 30 studies", "Mean", "SD"], [["Held out", found.mean(), found.std()]])
 
 

@@ -15,6 +15,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from lvqkit import Table, analyze
+from lvqkit.evaluation.held_out import Comparison
 
 STUDIES = 400
 FRESH = 1000  # the allowance for refitting was chosen on lower seeds
@@ -22,7 +23,7 @@ FRESH = 1000  # the allowance for refitting was chosen on lower seeds
 
 def holds(n_subjects: int, repeats: int, seed: int) -> list[float]:
     held_out, model = trained(cohort(seed, n_subjects, repeats), seed, is_saved=True)
-    new, (auc, sensitivity, _) = cohort(10**6, 4000), held_out.overall.values()
+    new, (auc, sensitivity, _) = cohort(10**6, 4000), held_out.estimates.values()
     assert auc and sensitivity
     truths = [
         (auc, stats.norm.cdf(np.linalg.norm(SHIFTS) / 2**0.5)),
@@ -52,7 +53,7 @@ def differ(per_class: int, strengths: tuple[float, float], seed: int) -> bool:
         return replace(drawn, X=drawn.X + (strength - 1) * np.outer(drawn.y, SHIFTS))
 
     first, second = (trained(table(FRESH + 2 * seed + i, strength), seed)[0] for i, strength in enumerate(strengths))
-    lead = first.auc_beyond(second)
+    lead = Comparison(first, second).lead
     return lead.low > 0 or lead.high < 0
 
 

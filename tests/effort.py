@@ -5,14 +5,14 @@ from pkgutil import resolve_name
 # For each marker, what stands in for the library's own value in a test that lacks the marker.
 QUICK = {
     "figures": {
-        "lvqkit.report.figure:_files": lambda charts: [{"svg": b"<svg/>"}] * len(charts),
+        "lvqkit.report.figure:_files": lambda chart: {"svg": b"<svg/>"},
     },
     "full_statistics": {
         "lvqkit.evaluation.bootstrap:_DRAWS": 200,
         "lvqkit.evaluation.logistic:_INVERSE_STRENGTHS": (1.0,),
         "lvqkit.evaluation.logistic:_TUNING_FOLDS": 0,
     },
-    "halves": {"lvqkit.study.stability:_HALVES": 4},
+    "halves": {"lvqkit.study.analysis:_HALVES": 4},
     "repeats": {"lvqkit.study.cross_validation:_REPEATS": 1},
 }
 FULL = {place: resolve_name(place) for values in QUICK.values() for place in values}
@@ -30,7 +30,7 @@ def draw_only(*names, assign=setattr):
     """These charts are drawn, and the others get empty files."""
     place, empty = "lvqkit.report.figure:_files", {"svg": b"<svg/>", "pdf": b""}
 
-    def files(charts):
-        return [FULL[place]([chart])[0] if chart.name in names else empty for chart in charts]
+    def files(chart):
+        return FULL[place](chart) if chart.name in names else empty
 
     assign(resolve_name("lvqkit.report.figure"), "_files", files)

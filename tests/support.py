@@ -11,10 +11,10 @@ import pytest
 
 from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ
 from lvqkit._base.wording import PYTHON
-from lvqkit.evaluation.performance import HeldOut, Truth
-from lvqkit.evaluation.scores import Answers
+from lvqkit.evaluation.class_held_out import ClassPredictions, ClassTruth
+from lvqkit.outcomes.classes import ClassOutcome
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import resolve
+from lvqkit.study.resolving import resolve
 
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -92,9 +92,17 @@ def held_out(y, probabilities, groups=None, metric="balanced_accuracy", are_fold
     """Of probabilities for the second of two classes, or for each class."""
     probabilities = np.c_[1 - probabilities, probabilities] if probabilities.ndim == 1 else probabilities
     n_classes = probabilities.shape[1]
-    positive, shares = 1 if n_classes == 2 else None, np.full(n_classes, 1 / n_classes)
-    truth = Truth(list(range(n_classes)), y, groups, positive, shares, None, metric, 0, are_folds)
-    return HeldOut(truth, Answers(probabilities, probabilities.argmax(axis=1)))
+    truth = ClassTruth(
+        outcome=ClassOutcome(list(range(n_classes)), y),
+        shares=np.full(n_classes, 1 / n_classes),
+        groups=groups,
+        seed=0,
+        are_folds=are_folds,
+        positive=1 if n_classes == 2 else None,
+        prevalence=None,
+        scoring=metric,
+    )
+    return truth.judge(ClassPredictions(probabilities, probabilities.argmax(axis=1)))
 
 
 def alive_in(session):

@@ -10,11 +10,12 @@ from support import ROOT, run_python
 LAYERS = [
     "_base",
     "parallel",
+    "outcomes",
     "core",
     "solvers",
     "training",
     "estimators",
-    "validation",
+    "resampling",
     "averaging",
     "tuning",
     "selection",
@@ -87,6 +88,33 @@ def test_only_metrics_know_their_type_and_the_shape_of_omega():
     asks = r"isinstance\([\w.]*metric\b|type\([\w.]*metric\)|omega\.(ndim|shape\[)"
     found = [name for name, text in sources(outside="metrics").items() if re.search(asks, text)]
     assert found == []
+
+
+# What is about one kind of outcome has that kind in its file's name. These others are for classes too.
+OF_CLASSES = ("class", "evaluation/roc", "evaluation/logistic", "report/calculator")
+REGISTRIES = ("study/tasks.py", "report/presentations.py")
+SHARED = ("study/", "evaluation/", "report/", "deployment/cohort.py", "api/results.py", "api/analyze.py", "cli/")
+SHARED += tuple(f"averaging/{name}.py" for name in ("average", "design", "linear_score", "projection", "ridge"))
+ABOUT_CLASSES = r"(?i)\bauc\b|_auc\b|\bauc_|\bpositive\b|case_class|n_classes|\.labels\b|\.classes_|\.probabilities"
+
+
+def shared_code():
+    paths = (path for path in SOURCE.rglob("*") if path.suffix in (".py", ".html"))
+    texts = {path.relative_to(SOURCE).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    is_of_a_kind = re.compile("|".join([*OF_CLASSES, *REGISTRIES, "calculator.html"])).search
+    without_examples = {name: re.sub(">>> .*", "", text) for name, text in texts.items()}
+    return {name: text for name, text in without_examples.items() if name.startswith(SHARED) and not is_of_a_kind(name)}
+
+
+def test_shared_code_names_no_class_and_no_auc():
+    shared = shared_code()
+    assert {"study/analysis.py", "report/text.py", "report/templates/analysis.html"} <= shared.keys()
+    assert {name: found for name, text in shared.items() if (found := re.findall(ABOUT_CLASSES, text))} == {}
+
+
+def test_shared_code_reaches_a_kind_only_through_its_task_and_presentation():
+    of_a_kind = rf"(?m)^ *from lvqkit\.\S*({'|'.join(name.replace('/', '.') for name in OF_CLASSES)})"
+    assert [name for name, text in shared_code().items() if re.search(of_a_kind, text)] == []
 
 
 def test_notes_name_real_options():

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from lvqkit._base.errors import InputError as InputError
     from lvqkit.api.analyze import analyze as analyze
     from lvqkit.api.predict import predict as predict
-    from lvqkit.api.recalibrate import recalibrate as recalibrate
-    from lvqkit.api.recalibration import Recalibration as Recalibration
-    from lvqkit.api.study import Study as Study
+    from lvqkit.api.results import Recalibration as Recalibration
+    from lvqkit.api.results import Study as Study
+    from lvqkit.api.results import Validation as Validation
+    from lvqkit.api.validate import recalibrate as recalibrate
     from lvqkit.api.validate import validate as validate
-    from lvqkit.api.validation import Validation as Validation
     from lvqkit.core.explanation import Explanation as Explanation
     from lvqkit.datasets import make_cigars as make_cigars
     from lvqkit.estimators import GLVQ as GLVQ
@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from lvqkit.selection import resample_stability as resample_stability
     from lvqkit.tables.read import read_table as read_table
     from lvqkit.tables.table import Table as Table
-    from lvqkit.tuning.sweep import SweepResult as SweepResult
-    from lvqkit.tuning.sweep import sweep_regularization as sweep_regularization
+    from lvqkit.tuning.regularization import SweepResult as SweepResult
+    from lvqkit.tuning.regularization import sweep_regularization as sweep_regularization
     from lvqkit.validation import mutation_score as mutation_score
 
 # Names load on first use, because scikit-learn alone takes a second to import.
@@ -44,7 +44,7 @@ _HOME = {
     "NafesSelector": "selection",
     "mutation_score": "validation",
     "make_cigars": "datasets",
-    "sweep_regularization": "tuning.sweep",
+    "sweep_regularization": "tuning.regularization",
     "PanelSelector": "selection",
     "resample_stability": "selection",
     "read_table": "tables.read",
@@ -54,13 +54,13 @@ _HOME = {
     "analyze": "api.analyze",
     "predict": "api.predict",
     "validate": "api.validate",
-    "Validation": "api.validation",
-    "recalibrate": "api.recalibrate",
-    "Recalibration": "api.recalibration",
-    "Study": "api.study",
+    "Validation": "api.results",
+    "recalibrate": "api.validate",
+    "Recalibration": "api.results",
+    "Study": "api.results",
     "Explanation": "core.explanation",
     "Stability": "selection",
-    "SweepResult": "tuning.sweep",
+    "SweepResult": "tuning.regularization",
     "Table": "tables.table",
     "InputError": "_base.errors",
 }

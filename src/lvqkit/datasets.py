@@ -4,7 +4,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_count
-from lvqkit.training.seeds import generator
+from lvqkit.training.inputs import generator
 
 
 def make_cigars(n_samples: int = 600, *, n_noise: int = 0, random_state: Seed = None) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from lvqkit.averaging.design import Design
 from lvqkit.averaging.projection import forward_path
 from lvqkit.averaging.ridge import PENALTIES, ridge_directions
 from lvqkit.core.relevance import separating_shares
-from lvqkit.validation.sample import Sample
+from lvqkit.resampling.sample import Sample
 from support import blobs, ring, xor
 
 
@@ -104,4 +104,4 @@ def test_shares_are_the_terms_of_the_distance_between_the_class_means():
     model = GMLVQ(random_state=0).fit(X, y)
     gap = X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)
     terms = np.abs(gap * (model.relevance_matrix_ @ gap))
-    assert_allclose(separating_shares(model.model_, Sample.of(X, y).rows), terms / terms.sum(), rtol=1e-5)
+    assert_allclose(separating_shares(model.model_, Sample.of(X, y).chunk), terms / terms.sum(), rtol=1e-5)

@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.utils import Bunch
 
-from lvqkit.report.figure import Chart, render
-from lvqkit.report.fonts import undrawable
+from lvqkit.report.figure import Chart, render, undrawable
 from support import blobs, framed
 
 BASES = {
@@ -112,7 +111,7 @@ def test_accents_get_the_mark_that_excel_needs(command, frame):
 def test_pdfs_have_truetype_fonts_and_missing_letters_are_named(monkeypatch):
     (files,) = render([Chart("one", "", "", lambda ax: ax.set_title("µg"))], 1)
     assert b"/FontFile2" in files["pdf"] and b"/Type3" not in files["pdf"]
-    monkeypatch.setattr("lvqkit.report.fonts._FALLBACK_FONTS", ())
+    monkeypatch.setattr("lvqkit.report.figure._FALLBACK_FONTS", ())
     assert [note.columns for note in undrawable(["µg/L", "血糖", "age"])] == [("血糖",)]
 
 

@@ -70,11 +70,11 @@ def _printing_each_chart_once(monkeypatch, printed):
             drawn.savefig(svg := io.BytesIO(), format="svg")
         return {"svg": svg.getvalue(), "pdf": b""}
 
-    def files(charts):
-        new = [chart for chart in charts if chart.name not in printed]
-        done = dict(zip([chart.name for chart in new], in_full(new), strict=True))
-        printed.update(done)
-        return [done.get(chart.name) or sketch(chart) for chart in charts]
+    def files(chart):
+        if chart.name in printed:
+            return sketch(chart)
+        printed.add(chart.name)
+        return in_full(chart)
 
     monkeypatch.setattr(figure, "_files", files)
 

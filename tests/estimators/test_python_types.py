@@ -30,7 +30,6 @@ from lvqkit import (
     save,
 )
 from lvqkit._base.alerts import alert
-from lvqkit.evaluation.scores import from_confusion
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plots import RelevanceDisplay
 from lvqkit.study import analysis
@@ -149,11 +148,6 @@ def test_a_selectors_probabilities_know_of_the_selection():
     blind = GMLVQ().fit(panel.transform(X), y).predict_proba(panel.transform(new))
     assert log_loss(labels, panel.predict_proba(new)) < 0.75 < log_loss(labels, blind)
     assert log_loss(labels, NafesSelector(max_rounds=8, **QUICK).fit(X, y).full_estimator_.predict_proba(new)) < 0.75
-
-
-def test_an_unknown_score_is_refused():
-    with pytest.raises(InputError, match="'roc_auc'"):
-        from_confusion(np.eye(2), "roc_auc")
 
 
 def test_auto_fitted_twice_has_the_second_model():

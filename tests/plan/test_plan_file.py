@@ -10,9 +10,9 @@ import pytest
 
 from lvqkit import InputError, analyze
 from lvqkit._base.options import flags_of
-from lvqkit.plan import resolving
 from lvqkit.plan.options import Plan
 from lvqkit.plan.toml_file import read_plan
+from lvqkit.study import resolving
 from support import clinic
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -14,7 +14,7 @@ from sklearn.impute import KNNImputer
 
 from lvqkit import GMLVQ, InputError, analyze, read_table, save
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import resolve
+from lvqkit.study.resolving import resolve
 from support import blobs, framed, sentence, xor
 
 pytestmark = [pytest.mark.usefixtures("command"), pytest.mark.filterwarnings("ignore::UserWarning")]

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lvqkit import GMLVQ, AngleLVQ, analyze, save
+from lvqkit.evaluation.class_measures import AUC
 from lvqkit.report.numbers import rounded
 from support import blobs, framed
 
@@ -181,7 +182,7 @@ def test_the_answer_comes_first_in_words_and_agrees_with_the_report(liver):
     assert risk < 0.5 and answer.startswith("Test positive") and f"{risk:.1%}" in answer
     assert "positive from a risk of" in answer and "Of those who test positive" in answer and "negative" not in answer
     assert not tab.is_visible("#contributions") and "liver.csv" in tab.title() and "disease" in tab.inner_text("h1")
-    assert f"the AUC was {rounded(study.to_dict()['score']['auc'], 'auc')} " in tab.inner_text("footer")
+    assert f"the AUC was {rounded(study.to_dict()['score']['auc'], AUC)} " in tab.inner_text("footer")
 
 
 def test_a_marker_that_could_change_the_call_is_needed_and_another_is_not(liver):

@@ -6,11 +6,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from lvqkit import GMLVQ, LGMLVQ, NafesSelector, PanelSelector
-from lvqkit.selection import shifts
-from lvqkit.selection.copies import of_unit_variance
+from lvqkit.resampling.sample import Sample
 from lvqkit.selection.noise import compare_with_noise
-from lvqkit.selection.shifts import compare_shifts, q_values
-from lvqkit.validation.sample import Sample
+from lvqkit.selection.permutation_test import _null_maxima, permutation_test
+from lvqkit.selection.rank_tests import q_values, z_scores
 from support import blobs, xor
 
 SPARSE = {"loss": "soft", "sparsity": "auto"}
@@ -62,7 +61,7 @@ def test_skewed_noise_is_no_signal_when_one_class_gives_more_rows():
     def fires(rng):
         groups = np.repeat(np.arange(80), [5] * 40 + [1] * 40)
         sample = Sample.of(rng.lognormal(size=(240, 30)), groups < 40, groups=groups)
-        return compare_shifts(sample, rng, None).evidence.max() > 1 or q_values(sample).min() < 0.05
+        return permutation_test(sample, rng, None).evidence.max() > 1 or q_values(sample).min() < 0.05
 
     assert sum(fires(np.random.default_rng(seed)) for seed in range(10)) <= 1
 
@@ -93,9 +92,9 @@ def test_sifting_finds_the_same_best_feature_of_each_shuffle(n_classes, flip, mo
     rng = np.random.default_rng(0)
     X = np.where(rng.random((30, 500)) < 0.1, np.nan, rng.normal(size=(30, 500)))
     sample = Sample.of(X, np.arange(30) % n_classes, rng.integers(1, 4, 30))
-    sifted = shifts._best_by_chance(sample := of_unit_variance(sample), flip, 0)
-    monkeypatch.setattr(shifts, "_WORTH_SIFTING", 501)
-    assert sifted == pytest.approx(shifts._best_by_chance(sample, flip, 0))
+    sifted = _null_maxima(sample := z_scores(sample), flip, 0)
+    monkeypatch.setattr("lvqkit.selection.permutation_test._WORTH_SCREENING", 501)
+    assert sifted == pytest.approx(_null_maxima(sample, flip, 0))
 
 
 @pytest.mark.parametrize("cls", [GMLVQ, LGMLVQ])

@@ -11,11 +11,11 @@ from sklearn.pipeline import make_pipeline
 
 from lvqkit import GLVQ, GMLVQ, GRLVQ, LGMLVQ, InputError, NafesSelector, read_table
 from lvqkit._base.simplest import simplest_within
-from lvqkit.selection.nafes.rules import rank, status_from_hits
-from lvqkit.selection.shifts import ShiftTest, compare_shifts
-from lvqkit.tuning.search import matrix_change
+from lvqkit.resampling.sample import Sample
+from lvqkit.selection.nafes import rank, status_from_hits
+from lvqkit.selection.permutation_test import PermutationTest, permutation_test
+from lvqkit.tuning.prototype_search import matrix_change
 from lvqkit.validation import Holdout
-from lvqkit.validation.sample import Sample
 from support import blobs, framed, public_file, xor
 
 
@@ -84,7 +84,7 @@ def test_simplest_model_within_tolerance_wins():
     assert simplest_within(np.array([0.80, 0.895, 0.90, 0.85]), 0.01) == 1
 
 
-@pytest.mark.parametrize(("reject", "expected"), [(None, "rssss"), ("relaxed", "rrsss"), ("full", "rrtss")])
+@pytest.mark.parametrize(("reject", "expected"), [("none", "rssss"), ("relaxed", "rrsss"), ("full", "rrtss")])
 def test_rejection_rules(reject, expected):
     assert "".join(status[0] for status in status_from_hits(np.arange(5), 4, reject)) == expected
 
@@ -178,7 +178,7 @@ def test_one_wild_value_does_not_hide_a_feature():
 
 def test_a_shift_is_wilcoxons_z_and_its_shuffles_are_normal():
     X, y = blobs(200, 2, shift=0.5)
-    test = compare_shifts(Sample.of(X[:, :1], y), np.random.default_rng(0), None)
+    test = permutation_test(Sample.of(X[:, :1], y), np.random.default_rng(0), None)
     assert_allclose(test.real, stats.ranksums(X[y == 1, 0], X[y == 0, 0]).statistic, rtol=0.01)
     assert np.quantile(test.best_shuffled, 0.95) == pytest.approx(1.96, rel=0.1)
 
@@ -191,13 +191,13 @@ def test_a_small_class_that_is_measured_differently_shows_no_shift(design):
         if design == "controls have gaps":
             X[(rng.random(X.shape) < 0.6) & ~y[:, None]] = np.nan
         X[y] *= 3 if design == "cases spread more" else 1
-        return compare_shifts(Sample.of(X, y, groups=groups if len(y) > 160 else None), rng, None).evidence.max() > 1
+        return permutation_test(Sample.of(X, y, groups=groups if len(y) > 160 else None), rng, None).evidence.max() > 1
 
     assert sum(fires(np.random.default_rng(seed)) for seed in range(30)) <= 2
 
 
 def test_a_perfect_split_of_six_rows_is_not_beyond_chance():
-    test = compare_shifts(Sample.of(np.arange(6.0)[:, None], [0, 0, 0, 1, 1, 1]), np.random.default_rng(0), None)
+    test = permutation_test(Sample.of(np.arange(6.0)[:, None], [0, 0, 0, 1, 1, 1]), np.random.default_rng(0), None)
     assert test.evidence.max() < 1
 
 
@@ -211,7 +211,7 @@ def test_the_inner_model_knows_which_columns_it_has(wrap, names):
 def test_the_floor_of_a_wide_table_eases_only_once_something_has_passed():
     shuffles = np.linspace(3, 4, 1001)
     passed = [
-        (ShiftTest(np.array([real]), shuffles, is_wide).evidence[0] > 1).tolist()
+        (PermutationTest(np.array([real]), shuffles, is_wide).evidence[0] > 1).tolist()
         for real, is_wide in [([5, 3.97], True), ([5, 3.97], False), ([3.98, 3.97], True)]
     ]
     assert passed == [[True, True], [True, False], [False, False]]

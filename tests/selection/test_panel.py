@@ -8,8 +8,8 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_
 from sklearn.pipeline import make_pipeline
 
 from lvqkit import GMLVQ, GRLVQ, LGMLVQ, InputError, PanelSelector
+from lvqkit.resampling.sample import Sample
 from lvqkit.selection.panel.elimination import Panel, panel_sizes
-from lvqkit.validation.sample import Sample
 from support import blobs, framed, xor
 
 

@@ -11,8 +11,9 @@ import lvqkit
 from lvqkit import GMLVQ, GRLVQ, LGMLVQ, AngleLVQ, InputError, analyze
 from lvqkit.cli import main
 from lvqkit.estimators.weighted import fit_weighted
-from lvqkit.selection.shifts import compare_shifts, q_values
-from lvqkit.validation.sample import Sample
+from lvqkit.resampling.sample import Sample
+from lvqkit.selection.permutation_test import permutation_test
+from lvqkit.selection.rank_tests import q_values
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.xdist_group("assays")]
 N = 90
@@ -183,12 +184,12 @@ def test_factors_move_into_the_matrix(model, width, tmp_path):
     assert np.allclose(lvqkit.load(tmp_path / "model.lvq").predict_proba(new), weighted.predict_proba(new))
 
 
-def test_the_error_rates_hold_over_all_blocks():
-    rng, y, blocks = np.random.default_rng(0), np.arange(40) % 2, np.repeat(np.arange(5), [1, 2, 3, 4, 20])
-    samples = [Sample(rng.normal(size=(40, 30)), y, blocks=blocks) for _ in range(300)]
+def test_the_error_rates_hold_over_all_assays():
+    rng, y, assays = np.random.default_rng(0), np.arange(40) % 2, np.repeat(np.arange(5), [1, 2, 3, 4, 20])
+    samples = [Sample(rng.normal(size=(40, 30)), y, assays=assays) for _ in range(300)]
     discoveries = sum(q_values(sample).min() <= 0.05 for sample in samples)
     assert stats.binomtest(int(discoveries), 300, 0.05, "greater").pvalue > 0.01
-    floors = compare_shifts(samples[0], rng, 1)._floor(0.01)
+    floors = permutation_test(samples[0], rng, 1).critical_values(0.01)
     assert floors[0] == pytest.approx(stats.norm.isf(0.01 / 5 / 2), abs=0.4) and floors[0] < floors[-1]
 
 

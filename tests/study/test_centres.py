@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 
 import lvqkit
 from lvqkit import InputError, analyze
-from lvqkit.evaluation.meta_analysis import pooled
-from lvqkit.training.centres import balancing_weights
-from lvqkit.validation.sample import Sample
-from lvqkit.validation.splits import permutation
+from lvqkit.evaluation.pooling import meta_analysis
+from lvqkit.resampling.sample import Sample
+from lvqkit.study.classification import balancing_weights
+from lvqkit.training.splits import permutation
 from support import public_file
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("command")]
@@ -48,7 +48,7 @@ def run(frame, **options):
     ],
 )
 def test_pooling_equals_metafor(estimates, variances, expected):
-    result = pooled(np.array(estimates), np.array(variances))
+    result = meta_analysis(np.array(estimates), np.array(variances))
     assert [result.between, result.mean, *result.interval, *(result.prediction or ())] == pytest.approx(
         expected, abs=1e-4
     )
@@ -91,7 +91,7 @@ def test_weights_give_every_centre_one_mix_and_shuffles_stay_inside():
     weight = balancing_weights(y, centres)
     assert np.bincount(centres, weight * y) / np.bincount(centres, weight) == pytest.approx(y.mean())
     for groups in (None, np.arange(200) // 2):
-        donors = permutation(Sample(y, y, groups=groups, centres=centres), np.random.default_rng(0))
+        donors = permutation(Sample(y, y, groups=groups, centres=centres).sampling, np.random.default_rng(0))
         assert (centres[donors] == centres).all() and sorted(donors) == list(range(200)) != list(donors)
 
 

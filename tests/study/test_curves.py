@@ -5,8 +5,8 @@ import pytest
 from scipy import special, stats
 from sklearn.metrics import roc_curve
 
-from lvqkit.evaluation.curves import GRID, YOUDEN, at_prevalence, net_benefit
-from lvqkit.evaluation.scores import Score
+from lvqkit.evaluation.bootstrap import Estimate
+from lvqkit.evaluation.roc import GRID, YOUDEN, at_prevalence, net_benefit
 from lvqkit.report.numbers import difference, percent
 from support import held_out
 
@@ -63,5 +63,5 @@ def test_equal_probabilities_share_a_point_of_the_calibration_plot():
 
 
 def test_rounding_hides_no_sign_and_no_doubt():
-    assert difference(Score(0.004, -0.0002, 0.008)) == "+0.0040 (−0.0002 to +0.0080)"
+    assert difference(Estimate(0.004, -0.0002, 0.008)) == "+0.0040 (−0.0002 to +0.0080)"
     assert [percent(share) for share in (0.5, 0.043, 0.99996, 0.0001)] == ["50%", "4.3%", "99.996%", "0.01%"]

@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 from lvqkit import InputError, NafesSelector, analyze, load
 from lvqkit.plots import PrototypeDisplay, RelevanceDisplay
-from lvqkit.report.charts import feature_charts, model_charts
+from lvqkit.report.class_model import model_charts
+from lvqkit.report.features import relevance_chart
 from lvqkit.report.figure import drawn
 from support import framed, xor
 
@@ -71,8 +72,8 @@ def test_the_figures_have_that_order_too(monkeypatch):
     study, displays = analyze(shifted(150, 12, [1.2, 1.0, 0.8, 0.5, 0.4]), "label", jobs=1), []
     monkeypatch.setattr(RelevanceDisplay, "_draw", lambda self, ax: displays.append(self))
     monkeypatch.setattr(PrototypeDisplay, "_draw", lambda self, ax: displays.append(self))
-    for charts in (feature_charts, model_charts):
-        drawn(next(charts(study._analysis)))
+    drawn(relevance_chart(study._analysis))
+    drawn(next(model_charts(study._analysis)))
     assert displays[0].names == study.features["feature"].tolist()
     assert displays[1].names == study.to_dict()["short_list"]
 

@@ -12,12 +12,14 @@ from scipy import stats
 
 from lvqkit import InputError, NafesSelector, PanelSelector, analyze, read_table
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import Places
-from lvqkit.selection.shifts import compare_shifts, q_values
-from lvqkit.study.fold import run_fold
-from lvqkit.study.preparation import Preparation, sample_of
-from lvqkit.validation.design import isolated
-from lvqkit.validation.sample import Sample
+from lvqkit.plan.roles import Places, sample_of
+from lvqkit.resampling.partialling import partial_out
+from lvqkit.resampling.sample import Sample
+from lvqkit.selection.permutation_test import permutation_test
+from lvqkit.selection.rank_tests import q_values
+from lvqkit.study.cross_validation import run_fold
+from lvqkit.study.preparation import Preparation
+from lvqkit.study.tasks import task_of
 from support import blobs, expression, framed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -43,10 +45,10 @@ def raw():
     return framed(X).assign(**others, label=np.array(["healthy", "ill"])[y])
 
 
-def test_the_plain_t_of_isolated_rows_is_the_regressions():
+def test_the_plain_t_of_partialled_rows_is_the_regressions():
     X, y, batch = batched(np.random.default_rng(0), 60)
     X[::7, 0] = np.nan
-    units, lost = isolated(Sample(X, y, covariates=batch[:, None] * 1.0))
+    units, lost = partial_out(Sample(X, y, covariates=batch[:, None] * 1.0))
     for i in (0, 20):
         seen = ~np.isnan(X[:, i])
         design = np.c_[y, batch, np.ones(60)][seen]
@@ -69,7 +71,7 @@ def test_an_unbalanced_batch_is_no_signal(mostly_zeros):
     def fires(rng):
         X, y, batch = batched(rng, n_true=0)
         sample = Sample(np.maximum(X - 1, 0) if mostly_zeros else X, y, covariates=batch[:, None] * 1.0)
-        return compare_shifts(sample, rng, None).evidence.max() > 1
+        return permutation_test(sample, rng, None).evidence.max() > 1
 
     assert sum(fires(np.random.default_rng(seed)) for seed in range(15)) <= 1
 
@@ -108,7 +110,7 @@ def test_changing_a_held_out_row_changes_no_fitted_step(raw, monkeypatch):
             changed.loc[row, ["f0", "f3", "age"]] = 500.0
         table = read_table(changed, target="label", adjust=adjust)
         plan = Plan(select=False, **keywords)
-        run_fold(plan, Places.of(table, plan), sample_of(table), split)
+        run_fold(task_of(plan), Places.of(table, plan), sample_of(table), split)
     plain, held_out_changed, training_changed = map(pickle.dumps, fits)
     assert plain == held_out_changed != training_changed
 

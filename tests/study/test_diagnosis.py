@@ -1,6 +1,7 @@
 """The figures of a diagnostic study, and of a finished model on another cohort."""
 
 import json
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,9 @@ from lvqkit import GLVQ, GMLVQ, GRLVQ, analyze, load, validate
 from lvqkit.core.calibration import cutoff_for
 from lvqkit.core.reference import Reference
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import Places
-from lvqkit.study.fold import run_fold
-from lvqkit.study.preparation import sample_of
+from lvqkit.plan.roles import Places, sample_of
+from lvqkit.study.cross_validation import run_fold
+from lvqkit.study.tasks import task_of
 from lvqkit.tables.table import Table
 from support import blobs, framed, held_out, public_file, ring
 
@@ -72,7 +73,7 @@ def test_a_centred_column_has_no_fold_change(command):
 def test_the_interval_of_the_auc_is_as_wide_as_its_spread(repeats):
     rng, y = np.random.default_rng(0), (np.arange(200) % 2).repeat(repeats)
     studies = special.expit(rng.normal(size=(200, 200)).repeat(repeats, axis=1) + y)
-    auc = held_out(y, studies[0], np.arange(200).repeat(repeats), are_folds=False).auc
+    auc = held_out(y, studies[0], np.arange(200).repeat(repeats), are_folds=False).concordance
     assert (auc.high - auc.low) / 3.92 == pytest.approx(np.std([roc_auc_score(y, one) for one in studies]), rel=0.2)
 
 
@@ -105,8 +106,8 @@ def test_held_out_labels_change_no_probability_or_cutoff():
     for labels in (y, np.r_[y[:60], 1 - y[60:]]):
         table = Table(X, labels, list("abcde"))
         plan = Plan(select=False, positive="1", sensitivity=0.9)
-        fold = run_fold(plan, Places.of(table, plan), sample_of(table), split)
-        answers.append(np.column_stack(fold.answers["result"]))
+        fold = run_fold(task_of(plan), Places.of(table, plan), sample_of(table), split)
+        answers.append(np.column_stack(astuple(fold.predictions["result"])))
     assert (answers[0] == answers[1]).all()
 
 

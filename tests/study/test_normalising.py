@@ -8,10 +8,9 @@ from numpy.testing import assert_allclose
 from lvqkit import InputError, analyze
 from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import resolve
-from lvqkit.plan.roles import Places
-from lvqkit.study.preparation import Preparation, sample_of
-from lvqkit.study.procedure import fit_procedure
+from lvqkit.plan.roles import Places, sample_of
+from lvqkit.study.resolving import resolve
+from lvqkit.study.tasks import task_of
 from support import framed
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -28,7 +27,7 @@ def selected_without_folds(X, **keywords):
     frame = framed(X).assign(label=np.array(["control", "case"])[Y])
     resolved = resolve(Plan(data=frame, target="label", model="gmlvq", **keywords), None, keywords.keys())
     plan, table = resolved.plan, resolved.table
-    fit = fit_procedure(plan, Preparation.fit(sample_of(table), plan, Places.of(table, plan))[1])
+    fit = task_of(plan).fit(task_of(plan).prepare(sample_of(table), Places.of(table, plan))[1])
     return {int(table.feature_names[i][1:]) for i in np.flatnonzero(fit.support)}
 
 

@@ -4,7 +4,8 @@ from scipy import special, stats
 from scipy.special import expit
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 
-from lvqkit.evaluation.scores import baseline_score
+from lvqkit.evaluation.class_measures import baseline_of
+from lvqkit.evaluation.held_out import Comparison
 from support import held_out
 
 pytestmark = pytest.mark.full_statistics
@@ -21,7 +22,7 @@ def test_the_baseline_is_the_best_that_guessing_scores(metric):
     rng = np.random.default_rng(0)
     y = rng.choice(3, 20_000, p=[0.6, 0.3, 0.1])
     guesses = [np.zeros_like(y), rng.permutation(y), rng.integers(3, size=len(y))]
-    assert max(METRICS[metric](y, guess) for guess in guesses) == pytest.approx(baseline_score(y, metric), abs=0.01)
+    assert max(METRICS[metric](y, guess) for guess in guesses) == pytest.approx(baseline_of(y, 3, metric)[0], abs=0.01)
     assert held_out(y, np.eye(3)[guesses[1]], metric=metric).score.value == pytest.approx(
         METRICS[metric](y, guesses[1])
     )
@@ -39,10 +40,10 @@ def test_a_paired_difference_is_clear_although_the_intervals_overlap():
     y = np.arange(200) % 2
     good, worse = (np.where(np.arange(200) < wrong, 1 - y, y) for wrong in (40, 56))
     first, second = (held_out(y, predicted) for predicted in (good, worse))
-    assert first.auc.low < second.auc.high and first.auc_beyond(second).low > 0
-    assert held_out(y[:40], y[:40]).auc_beyond(held_out(y[:40], np.r_[1, 0, y[2:40]])).low < 0
+    assert first.concordance.low < second.concordance.high and Comparison(first, second).lead.low > 0
+    assert Comparison(held_out(y[:40], y[:40]), held_out(y[:40], np.r_[1, 0, y[2:40]])).lead.low < 0
     other_rows = np.where(np.arange(200) >= 154, 1 - y, y)
-    assert first.auc_beyond(held_out(y, other_rows)).low < 0
+    assert Comparison(first, held_out(y, other_rows)).lead.low < 0
 
 
 def test_a_gain_near_a_perfect_auc_is_seen_and_a_perfect_tie_is_not_certain():
@@ -53,10 +54,10 @@ def test_a_gain_near_a_perfect_auc_is_seen_and_a_perfect_tie_is_not_certain():
 
     def is_seen(seed):
         marker, other = np.random.default_rng(seed).normal(size=(2, 150)) + np.outer([2, 2.6], y - 0.5)
-        return by(2 * marker + 2.6 * other).auc_beyond(by(marker)).low > 0  # an AUC of 0.99 against 0.92
+        return Comparison(by(2 * marker + 2.6 * other), by(marker)).lead.low > 0  # an AUC of 0.99 against 0.92
 
     assert sum(map(is_seen, range(30))) >= 24
-    tie = by(y).auc_beyond(by(2 * y))
+    tie = Comparison(by(y), by(2 * y)).lead
     assert tie.low < 0 == tie.value < tie.high
 
 
@@ -66,14 +67,14 @@ def test_the_interval_covers_with_few_groups(n_groups):
     y, covered = groups % 2, 0
     for _ in range(100):
         values = 0.8**0.5 * rng.normal(size=n_groups)[groups] + 0.2**0.5 * rng.normal(size=len(y)) + 1.5 * y
-        auc = held_out(y, special.expit(values), groups, are_folds=False).auc
+        auc = held_out(y, special.expit(values), groups, are_folds=False).concordance
         covered += auc.low <= special.ndtr(1.5 / 2**0.5) <= auc.high
     assert covered >= 91
 
 
 def test_a_perfect_result_on_few_rows_is_not_certain():
     y = np.arange(20) % 2
-    figures = held_out(y, y.astype(float), are_folds=False).overall
+    figures = held_out(y, y.astype(float), are_folds=False).estimates
     exact = stats.binomtest(10, 10).proportion_ci().low
     assert figures["sensitivity"].low == pytest.approx(exact, abs=0.07) and figures["auc"].low < 0.9
 

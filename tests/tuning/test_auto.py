@@ -9,7 +9,7 @@ from sklearn.base import clone
 from lvqkit import LGMLVQ, AutoLVQ, NafesSelector, PanelSelector, load
 from lvqkit.estimators.base import BaseLVQ
 from lvqkit.plots import RelevanceDisplay
-from lvqkit.validation.sample import Sample
+from lvqkit.resampling.sample import Sample
 from support import blobs, framed, xor
 
 

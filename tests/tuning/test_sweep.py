@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lvqkit import GLVQ, GMLVQ, InputError, make_cigars, sweep_regularization
-from lvqkit.tuning.sweep import SweepResult
+from lvqkit.tuning.regularization import SweepResult
 from support import blobs
 
 

@@ -14,9 +14,8 @@ from lvqkit.api.export import run_export
 from lvqkit.api.inspect import run_inspection
 from lvqkit.api.messages import Notice
 from lvqkit.api.predict import PREDICT_OPTIONS, prediction_lines, run_prediction
-from lvqkit.api.recalibrate import RECALIBRATE_OPTIONS, run_recalibration
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
-from lvqkit.api.validate import VALIDATE_OPTIONS, run_validation
+from lvqkit.api.validate import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, run_recalibration, run_validation
 from lvqkit.persistence.writer import recover
 from lvqkit.plan.options import Plan, Selecting
 from lvqkit.tables.options import Reading

@@ -14,7 +14,7 @@ from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN
 from lvqkit.plan.options import Plan
 
 if TYPE_CHECKING:
-    from lvqkit.api.study import Study
+    from lvqkit.api.results import Study
 
 _SELECT = replace(declared(Plan)["select"], help="False uses all features, as `lvqkit train` does.")
 _KEYWORDS = [_SELECT, *(one for one in flags_of(Plan, Running) if one.name != "target")]
@@ -76,14 +76,14 @@ def analyze(
 def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> "Study":
     from lvqkit.api.planning import announced, count_plans, planning
     from lvqkit.api.predict import library_of
-    from lvqkit.api.study import Study
-    from lvqkit.report.fonts import undrawable
+    from lvqkit.api.results import Study
+    from lvqkit.report.figure import undrawable
     from lvqkit.study.analysis import analyse
 
     with caller.workers(given), planning(given, plan_path, out, [PLAN, FEATURES, HELD_OUT, MODEL], caller) as planned:
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse(planned.resolved, planned.running.jobs, progress)
-        lacking = undrawable([*analysis.table.schema.shown_names, *map(str, analysis.held_out.truth.labels)])
+        lacking = undrawable([*analysis.table.schema.shown_names, *analysis.held_out.truth.outcome.sizes])
         analysis = replace(analysis, warnings=[*analysis.warnings, *lacking])
         run = replace(planned.run, n_plans=count_plans(planned.resolved, caller.studies))
         study = Study(analysis, run, library_of(given.get("data")) or "polars")

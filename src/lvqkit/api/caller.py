@@ -128,5 +128,5 @@ def warm_up() -> None:
 
 
 def _import_study() -> None:
-    for module in ("lvqkit.api.study", "lvqkit.api.validation", "lvqkit.study.analysis"):
+    for module in ("lvqkit.api.results", "lvqkit.study.analysis"):
         import_module(module)

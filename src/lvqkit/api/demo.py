@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from lvqkit._base.errors import refusals_in
 from lvqkit.api.analyze import run_study
 from lvqkit.api.caller import Caller, split_running
-from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder, write_result
+from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
 from lvqkit.persistence.output import csv_bytes
 
 if TYPE_CHECKING:
-    from lvqkit.api.study import Study
+    from lvqkit.api.results import Study
 
 _TABLE = "wisconsin-breast-cancer.csv"
 
@@ -21,8 +21,7 @@ def run_demo(given: dict[str, Any], out: Path, caller: Caller) -> "Study":
     """The table goes into the result's folder, so that its plan can be run again."""
     from sklearn.datasets import load_breast_cancer
 
-    from lvqkit.api.planning import plan_file
-    from lvqkit.api.study import Study
+    from lvqkit.api.results import save_beside_table
 
     with refusals_in(caller.wording), caller.workers(given):
         running, _ = split_running(given)
@@ -33,10 +32,8 @@ def run_demo(given: dict[str, Any], out: Path, caller: Caller) -> "Study":
         with TemporaryDirectory() as scratch:
             path = Path(scratch, _TABLE)
             path.write_bytes(table)
-            study: Study = run_study(
+            study = run_study(
                 given | {"data": path, "target": "diagnosis"}, None, None, replace(caller, owns_process=False)
             )
-        resolved = study._analysis.resolved
-        resolved = replace(resolved, plan=replace(resolved.plan, data=out.resolve() / _TABLE))
-        write_result(out, study._files() | {PLAN: plan_file(resolved, out), _TABLE: table}, [], running.force)
+        save_beside_table(study, out, _TABLE, table, running.force)
     return study

@@ -20,13 +20,12 @@ class Inspection:
 def run_inspection(given: dict[str, Any], plan_path: Path | None, out: Path | None, caller: Caller) -> Inspection:
     from lvqkit.api.planning import plan_file, planning
     from lvqkit.plan.settings import settings_of
-    from lvqkit.plan.words import intentions
-    from lvqkit.study.description import column_rows, table_facts, verdict
+    from lvqkit.study.description import column_rows, intentions, readiness, table_facts
 
     with planning(given, plan_path, out, [PLAN], caller) as planned:
         resolved, run = planned.resolved, planned.run
         result = table_facts(resolved, run.wording) | {
-            "verdict": verdict(resolved),
+            "verdict": readiness(resolved),
             "questions": [run.wording.sentence(question) for question in resolved.questions],
             "plan": intentions(resolved),
             "settings": settings_of(resolved.plan, resolved.table),

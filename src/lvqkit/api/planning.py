@@ -15,17 +15,17 @@ from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
 from lvqkit.persistence.writer import recover
 from lvqkit.plan.options import OPTION_FOR, Plan
 from lvqkit.plan.overruling import overruled
-from lvqkit.plan.resolving import Resolved, reasons, resolve
 from lvqkit.plan.rules import is_default
 from lvqkit.plan.toml_file import ANSWERED_BY_DEFAULT, IN_A_PLAN, PlanFile, as_key, plan_bytes, read_plan
-from lvqkit.report.run import Run
+from lvqkit.report.run import RunRecord
+from lvqkit.study.resolving import Resolved, reasons, resolve
 
 
 @dataclass(frozen=True)
 class Planned:
     resolved: Resolved
     running: Running
-    run: Run
+    run: RunRecord
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def planning(
             check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
         resolved = resolve(asked, stored, options.keys())
         command = caller.command.public(resolved.table.messages)
-        run = Run(title_of(asked.data), resolved.data_sha256, command, wording, running.jobs, inputs)
+        run = RunRecord(title_of(asked.data), resolved.data_sha256, command, wording, running.jobs, inputs)
         yield Planned(resolved, running, run)
 
 

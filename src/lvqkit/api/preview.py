@@ -15,10 +15,12 @@ from lvqkit._base.wording import Wording
 from lvqkit.api.caller import files_among
 from lvqkit.api.messages import Notice, notice_of, refusals_of
 from lvqkit.deployment.opening import open_model
+from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import resolve
-from lvqkit.plan.words import intentions
-from lvqkit.study.description import class_sizes, column_rows, verdict
+from lvqkit.report.numbers import with_interval
+from lvqkit.study.description import column_rows, intentions, readiness
+from lvqkit.study.resolving import resolve
+from lvqkit.study.tasks import CONCORDANCES
 from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.columns.features import numbers_of
 from lvqkit.tables.columns.finder import Finder
@@ -77,6 +79,13 @@ def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Previe
     return preview
 
 
+def result_in_brief(result: dict[str, Any]) -> str:
+    """A stored `result.json` in a few words: its first classes, and its held-out concordance."""
+    measure, *_ = (one for one in CONCORDANCES if one.name in result["score"])
+    concordance = with_interval(Estimate.read(result["score"], measure.name), "{:.2f}".format)
+    return f"{', '.join(list(result['classes'])[:6])}: held-out {measure.label} {concordance}" if concordance else ""
+
+
 def assays_of_model(model: Path) -> list[str]:
     with suppress(InputError):  # the preview says why
         return open_model(model)[0].schema.assay_names
@@ -123,11 +132,11 @@ def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Previ
     return replace(
         preview,
         messages=[notice_of(note, wording) for note in (*resolved.questions, *table.messages)],
-        classes=list(class_sizes(table))[:_MOST_CLASSES],
+        classes=list(resolved.task.facts(table)["classes"])[:_MOST_CLASSES],
         roles={row["column"]: row | {"reason": reasons.get(row["column"])} for row in column_rows(table)},
         guessed={name: getattr(resolved.plan, name) for name in guessed},
         plan=intentions(resolved),
-        verdict=verdict(resolved),
+        verdict=readiness(resolved),
     )
 
 

@@ -27,8 +27,8 @@ def run_sweep(
 ) -> tuple[dict[str, Any], str]:
     """Returns the result, and the verdict in words."""
     from lvqkit.api.planning import announced, planning
-    from lvqkit.report.contents import sweep_page
-    from lvqkit.study.sweep import analyse_sweep
+    from lvqkit.report.class_sweep import sweep_page
+    from lvqkit.study.class_sweep import analyse_sweep
 
     if given.get("model") in ("auto", MULTICENTRE):
         text, remedy = "A sweep studies one trained model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."

@@ -1,5 +1,6 @@
-"""`validate` and `lvqkit validate`."""
+"""`validate` and `recalibrate`, in Python and as commands: a finished model on another cohort."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -8,17 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.errors import refusals_in, refuse_if_open
+from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.notes import Message
-from lvqkit._base.options import declared, flags_of
+from lvqkit._base.options import Declaration, declared, flags_of
 from lvqkit.api.caller import Caller, Command, Running, files_among, split_running, title_of
 from lvqkit.api.predict import library_of
-from lvqkit.persistence.folders import HELD_OUT, REPORT, RESULT, check_folder
+from lvqkit.persistence.folders import HELD_OUT, MODEL, REPORT, RESULT, check_folder
 from lvqkit.plan.options import Plan
-from lvqkit.report.run import Run
+from lvqkit.report.run import RunRecord
 from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
-    from lvqkit.api.validation import Validation
+    from lvqkit.api.results import Recalibration, Validation
     from lvqkit.deployment.cohort import Cohort
     from lvqkit.persistence.predictor import Predictor
 
@@ -38,6 +40,19 @@ VALIDATE_OPTIONS = [
     *(replace(declared(Plan)[name], help=text, group="The cohort") for name, text in _HELP.items()),
     *flags_of(Reading),
     declared(Running)["force"],
+]
+_GROUP = "The new probabilities and cut-off"
+_RECALIBRATE_HELP = {
+    "prevalence": "The positive class's share among the site's patients. By default its share of the cohort.",
+    "sensitivity": "Choose the cut-off for this sensitivity. By default the model's own aim holds.",
+    "specificity": "Or for this specificity.",
+}
+RECALIBRATE_OPTIONS = [
+    *(replace(declared(Plan)[name], help=text, group=_GROUP) for name, text in _RECALIBRATE_HELP.items()),
+    Declaration(
+        "balanced", bool, False, _GROUP, "Or so that sensitivity and specificity count alike.", "Balanced cut-off"
+    ),
+    *(one for one in VALIDATE_OPTIONS if one.name not in _RECALIBRATE_HELP),
 ]
 
 
@@ -124,7 +139,7 @@ def validate(
 def run_validation(
     model: Any, given: dict[str, Any], out: Path | None, caller: Caller, against: Any = None
 ) -> "Validation":
-    from lvqkit.api.validation import Validation
+    from lvqkit.api.results import Validation
     from lvqkit.deployment.opening import open_model
 
     with refusals_in(caller.wording):
@@ -132,14 +147,14 @@ def run_validation(
         asked = Plan(**options)
         predictor, read = open_model(model)
         rival, also_read = (None, []) if against is None else open_model(against)
-        cohort, run = scored_cohort(predictor, read + also_read, asked, out, [HELD_OUT], running, caller, rival)
+        cohort, run = _scored_cohort(predictor, read + also_read, asked, out, [HELD_OUT], running, caller, rival)
         result = Validation(cohort, run, library_of(asked.data) or "polars")
         if out is not None:
             result.save(out, force=running.force)
     return result
 
 
-def scored_cohort(
+def _scored_cohort(
     predictor: "Predictor",
     read: list[Path],
     asked: Plan,
@@ -148,7 +163,7 @@ def scored_cohort(
     running: Running,
     caller: Caller,
     rival: "Predictor | None" = None,
-) -> tuple["Cohort", Run]:
+) -> tuple["Cohort", RunRecord]:
     """`read` are the model's files, and `files` those that will be written beside the result and the report."""
     from lvqkit.deployment.cohort import compared, open_questions, validated
     from lvqkit.tables.digest import sha256_of
@@ -172,6 +187,68 @@ def scored_cohort(
     cohorts = [validated(model, rows, own) for (model, own), rows in zip(models, tables, strict=True)]
     cohort = cohorts[0] if rival is None else compared(*cohorts)
     data_sha256 = sha256_of(asked.data, asked.other_sources)
-    return cohort, Run(
+    return cohort, RunRecord(
         title_of(asked.data), data_sha256, caller.command.public(cohort.messages), caller.wording, 1, inputs
     )
+
+
+@with_keywords(RECALIBRATE_OPTIONS)
+def recalibrate(model: Any, data: Any, *, out: str | os.PathLike[str] | None = None, **options: Any) -> "Recalibration":
+    """Set a model's probabilities and cut-off for a new site, as `lvqkit recalibrate` does.
+
+    The features and the order in which it puts rows stay the same, and so does the model that is given.
+
+    Parameters
+    ----------
+    model : path, Study or fitted classifier
+        Of two classes.
+    data : path, or pandas or polars data frame
+        The site's rows, with the model's columns and the true classes: at least ten of each.
+    out : path, optional
+        A folder to save the new model and its report in.
+    **options
+        The options of the command, with `_` for `-`.
+
+    Returns
+    -------
+    Recalibration
+
+    Examples
+    --------
+    >>> import lvqkit
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> rows = load_breast_cancer(as_frame=True).frame
+    >>> study = lvqkit.analyze(rows[::2], "target", only="mean radius", positive=0, select=False, jobs=1)
+    >>> local = lvqkit.recalibrate(study, rows[1::2], prevalence=0.05)
+    >>> local.to_dict()["score"]["assumed_prevalence"]
+    0.05
+    """
+    check_keywords(recalibrate, options)
+    caller = Caller(Command(lambda arguments, options: "lvqkit.recalibrate(model, data)"))
+    result = run_recalibration(model, options | {"data": data}, None if out is None else Path(out), caller)
+    for warning in result.to_dict()["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return result
+
+
+def run_recalibration(model: Any, given: dict[str, Any], out: Path | None, caller: Caller) -> "Recalibration":
+    from lvqkit.api.results import Recalibration
+    from lvqkit.deployment.opening import open_classifier
+    from lvqkit.deployment.recalibration import recalibrated
+    from lvqkit.persistence.model_file import model_bytes, predictor_of
+
+    with refusals_in(caller.wording):
+        running, options = split_running(given)
+        is_even = bool(options.pop("balanced", False))
+        asked = Plan(**options)
+        classifier, read = open_classifier(model)
+        predictor = predictor_of(classifier, classifier.schema_)
+        cohort, run = _scored_cohort(predictor, read, asked, out, [HELD_OUT, MODEL], running, caller)
+        old_file = read[0].read_bytes() if read else model_bytes(classifier)
+        origin = {"data": run.data_hash, "model": hashlib.sha256(old_file).hexdigest()}
+        result = Recalibration(
+            recalibrated(classifier, cohort, asked, is_even, origin), run, library_of(asked.data) or "polars"
+        )
+        if out is not None:
+            result.save(out, force=running.force)
+    return result

@@ -14,6 +14,7 @@ from typing import Any
 
 from lvqkit.api import InputError, Notice, recover
 from lvqkit.api.planning import stored_options
+from lvqkit.api.preview import result_in_brief
 from lvqkit.app.drafts import Draft
 from lvqkit.app.worker import PREDICTIONS
 from lvqkit.app.workspace import Workspace
@@ -118,8 +119,7 @@ def open_study(workspace: Workspace, name: str) -> Study:
 
 def _about(result: dict[str, Any]) -> str:
     with suppress(KeyError, TypeError, ValueError):
-        classes, (low, high) = ", ".join(list(result["classes"])[:6]), result["score"]["auc_interval"]
-        return f"{classes}: held-out AUC {result['score']['auc']:.2f} ({low:.2f} to {high:.2f})"
+        return result_in_brief(result)
     return ""
 
 

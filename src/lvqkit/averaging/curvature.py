@@ -9,31 +9,35 @@ from lvqkit.core.metrics.quadratic import squared_distances
 from lvqkit.core.rows import Chunk
 
 _LEVEL = 0.001  # of each test
-_MOST_ROWS, _MOST_COLUMNS, _FEW_COLUMNS = 3000, 1000, 100
+_MOST_ROWS = 3000
+_MOST_COLUMNS = 1000
+_FEW_COLUMNS = 100
 _MOST_NEIGHBOURS = 1500  # rows, since each is compared with every other
 _FEWEST_ROWS = 40
 _NEIGHBOURS = 5
 # The least correlation with the residuals that a trained model could turn into a gain.
-_OF_A_PRODUCT, _OF_NEIGHBOURS = 0.15, 0.15
+_OF_A_PRODUCT = 0.15
+_OF_NEIGHBOURS = 0.15
 _LEAST_GAIN = 0.005  # of the Brier score. Where a straight model is nearly always right, a bend has little to add
 
 
 def may_bend(average: Average, held_out: Chunk) -> bool:
     """Whether the residuals of the straight model follow a product of two columns, or those of similar rows."""
     rows = average.held_out_rows
+    n_classes = average.design.outcome.n_strata
     if len(rows) < _FEWEST_ROWS or average.X.shape[1] >= len(average.X):
         return False
-    if len(np.unique(average.design.y[rows])) < average.design.n_classes:
+    if len(np.unique(average.design.outcome.strata[rows])) < n_classes:
         return False
     some = np.unique(np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int))
     design = average.design.take(rows[some])
     # Probabilities for the rows' own mix of classes. Under class weights, residuals would follow the score itself.
     class_weight = np.bincount(held_out.y, held_out.weight) / np.bincount(held_out.y)
-    residuals = design.indicators - special.softmax(held_out.X[some] - np.log(class_weight), axis=1)
+    residuals = design.outcome.terms - special.softmax(held_out.X[some] - np.log(class_weight), axis=1)
     weight = design.row_weight / design.row_weight.sum()
     columns = np.argsort(-np.linalg.norm(average.coefficients, axis=1), kind="stable")[:_MOST_COLUMNS]
     X = average.X[np.ix_(rows[some], columns)]
-    if design.n_classes == 2:
+    if n_classes == 2:
         residuals = residuals[:, 1:]
     if _follow_a_product(residuals, weight, X):
         return True

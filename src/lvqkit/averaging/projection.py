@@ -7,10 +7,10 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.averaging.average import Average
-from lvqkit.averaging.discriminant import Discriminant
+from lvqkit.averaging.linear_score import LinearScore
 
-LONGEST = 25  # columns of a short list, for two classes
-_MORE_A_CLASS = 5
+LONGEST = 25  # columns of a short list, for one target
+_MORE_A_TARGET = 5
 _CANDIDATES = 50  # the columns that weigh most. Among thousands, some would fit the score by chance
 _RIDGE = 10.0  # over the number of rows, on standardised columns
 _ENOUGH = 0.98  # of the score's variance
@@ -24,7 +24,7 @@ class Path(NamedTuple):
     """Columns in the order in which they were added, and the regression after each step."""
 
     order: Array
-    coefficients: Array  # sizes x columns x (C − 1), zero beyond the size; each score has unit variance
+    coefficients: Array  # sizes x columns x k, zero beyond the size; each score has unit variance
     explained: Array  # for each size, its share of the variance of the score of all columns
 
 
@@ -34,7 +34,8 @@ def forward_path(average: Average, rows: Array, dense: Array, included: Array, l
     The ridge shrinks towards `pull` times the dense coefficients. Each step regresses its column out of the other
     candidates, as a step of Cholesky's factorisation does.
     """
-    X, design = average.X, average.design
+    X = average.X
+    design = average.design
     by_weight = np.lexsort((-np.linalg.norm(dense, axis=1), ~included))
     candidates = by_weight[: max(_CANDIDATES, 2 * length)]
     own = design.take(rows)
@@ -80,11 +81,11 @@ class Projection:
     pull: float  # as in `forward_path`
     path: Path
     fold_paths: list[Path]
-    held_out: Array  # sizes x the inner folds' held-out rows x (C − 1)
+    held_out: Array  # sizes x the inner folds' held-out rows x k
 
     @classmethod
     def fit(cls, average: Average, included: Array, size: int = 0) -> "Projection":
-        """Up to the longest short list, or a larger `size`. Columns in the mask `included` are in every list.
+        """Find the lists up to the longest short list, or a larger `size`. The mask `included` is in every list.
 
         A ridge towards zero gives the plainer list, but loses a signal that lies in the difference of two similar
         columns. One towards the average keeps it, and is taken where the inner folds clearly favour that.
@@ -92,18 +93,20 @@ class Projection:
         plain, pulled = (cls._fit(average, included, size, pull) for pull in (0.0, 1.0))
         if not average.folds:
             return plain
-        gains = plain._errors(plain.short_size) - pulled._errors(pulled.short_size)
+        gains = plain.errors(plain.short_size) - pulled.errors(pulled.short_size)
         return pulled if gains.sum() > _CLEAR * np.sqrt(len(gains)) * gains.std() else plain
 
     @classmethod
     def _fit(cls, average: Average, included: Array, size: int, pull: float) -> "Projection":
-        X, design = average.X, average.design
+        X = average.X
+        design = average.design
         n_included = int(included.sum())
-        longest = n_included + LONGEST + _MORE_A_CLASS * (design.n_classes - 2)
+        n_targets = average.coefficients.shape[1]
+        longest = n_included + LONGEST + _MORE_A_TARGET * (n_targets - 1)
         length = min(max(longest, size), X.shape[1])
         path = forward_path(average, np.arange(len(X)), average.coefficients, included, length, pull)
         fold_paths = []
-        held_out = [np.zeros((length, 0, design.n_classes - 1))]
+        held_out = [np.zeros((length, 0, n_targets))]
         for train, test, dense in average.folds:
             own = forward_path(average, train, dense, included, length, pull)
             scores = design.held_out(X[:, own.order] @ np.hstack(list(own.coefficients)), train, test)
@@ -115,7 +118,7 @@ class Projection:
     def short_size(self) -> int:
         """The size that explains 98% of the score, unless a shorter, settled list does better in the inner folds.
 
-        To take the best of all sizes would follow the noise of those folds, which costs a point of AUC.
+        To take the best of all sizes would follow the noise of those folds, which costs a point of concordance.
         """
         explained = self.path.explained
         is_enough = explained >= min(_ENOUGH, explained.max())
@@ -125,33 +128,35 @@ class Projection:
         sizes = [size for size in range(max(self.n_included, 1), last) if self._is_settled(size)] + [last]
         assays = self.average.assays[self.path.order]
         spares_an_assay = np.array([size < last and assays[size] not in assays[:size] for size in sizes])
-        errors = np.array([self._errors(size) for size in sizes])
+        errors = np.array([self.errors(size) for size in sizes])
         excess = errors - errors[errors.sum(axis=1).argmin()]
         standard_errors = np.sqrt(excess.shape[1]) * excess.std(axis=1)
         return sizes[int(np.argmax(excess.sum(axis=1) <= _TO_SPARE_AN_ASSAY * standard_errors * spares_an_assay))]
 
-    def _errors(self, size: int) -> Array:
-        """Of the inner folds' held-out rows, under their lists of this size."""
+    def errors(self, size: int) -> Array:
+        """The squared error of each of the inner folds' held-out rows, under their lists of this size."""
         return self.average.design.take(self.average.held_out_rows).squared_errors(self.held_out[size - 1])
 
     def _is_settled(self, size: int) -> bool:
+        """Whether the list of this size holds most of the score, and the inner folds mostly agree on it."""
         shared = [np.isin(own.order[:size], self.path.order[:size]).mean() for own in self.fold_paths]
         return bool(self.path.explained[size - 1] >= _MOSTLY and np.mean(shared) >= _AGREED)
 
-    def of_members(self, members: Array) -> Discriminant:
+    def of_members(self, members: Array) -> LinearScore:
         """The score of the columns in a mask. The inner folds keep their own lists, so that they flatter no choice."""
-        average, size = self.average, int(members.sum())
+        average = self.average
+        size = int(members.sum())
         rows = np.arange(len(average.X))
         path = forward_path(average, rows, average.coefficients, members, size, self.pull)
         coefficients = path.coefficients[-1, np.argsort(path.order)]
         held_out = self.held_out[min(size, len(self.held_out)) - 1]
-        return Discriminant(average, np.flatnonzero(members), coefficients, held_out, self.pull)
+        return LinearScore(average, np.flatnonzero(members), coefficients, held_out, self.pull)
 
-    def discriminant(self, size: int) -> Discriminant:
+    def of_size(self, size: int) -> LinearScore:
         """The score of the first `size` columns."""
         order = np.argsort(self.path.order[:size])
         coefficients = self.path.coefficients[size - 1, order]
-        return Discriminant(self.average, self.path.order[order], coefficients, self.held_out[size - 1], self.pull)
+        return LinearScore(self.average, self.path.order[order], coefficients, self.held_out[size - 1], self.pull)
 
 
 def column_order(average: Average, included: Array, length: int) -> Array:
@@ -161,12 +166,13 @@ def column_order(average: Average, included: Array, length: int) -> Array:
     return np.r_[path.order, by_weight[~np.isin(by_weight, path.order)]]
 
 
-def refitted(discriminant: Discriminant, rows: Array) -> Discriminant:
+def refitted(score: LinearScore, rows: Array) -> LinearScore:
     """The score of the same columns, with the average and its projection refitted to some of the rows."""
-    average, features = discriminant.average, discriminant.features
+    average = score.average
+    features = score.features
     coefficients = average.refitted(rows)
     if len(features) < len(coefficients):
         is_listed = np.isin(np.arange(len(coefficients)), features)
-        path = forward_path(average, rows, coefficients, is_listed, len(features), discriminant.pull)
+        path = forward_path(average, rows, coefficients, is_listed, len(features), score.pull)
         coefficients = path.coefficients[-1, np.argsort(path.order)]
-    return replace(discriminant, coefficients=coefficients, training_rows=rows)
+    return replace(score, coefficients=coefficients, training_rows=rows)

@@ -33,7 +33,7 @@ def ridge_directions(Z: Array, targets: Array, factors: Array) -> Array:
 
 
 def _effect_sizes(Z: Array, targets: Array, variances: Array) -> Array:
-    """Cohen's f of each column, √(R² / (1 − R²)), where R² is the share of its variance between the classes."""
+    """Cohen's f of each column, √(R² / (1 − R²)), where R² is the share of its variance that the targets explain."""
     explained = np.einsum("kj,kj->j", targets.T @ Z, np.linalg.pinv(targets) @ Z)
     shares = np.maximum(explained, 0.0) / (variances + 1e-12)
     return np.sqrt(shares / np.maximum(1 - shares, _LEAST_UNEXPLAINED))

@@ -8,17 +8,6 @@ from lvqkit.cli.flags import CalledBy, Json, NewFolder, PlannedData, PlanPath, n
 from lvqkit.cli.terminal import announce, say, show_table
 
 _MOST_ROWS = 40
-_COLUMNS = {
-    "rank": "#",
-    "feature": "feature",
-    "name": "name",
-    "status": "status",
-    "relevance": "relevance",
-    "frequency": "chosen",
-    "highest_in": "highest in",
-    "stand_ins": "stand-ins",
-}
-_FORMATS = {"relevance": ".3g", "frequency": ".0%"}
 
 
 @with_flags(flags_of(Plan, Running))
@@ -73,27 +62,17 @@ def _with_data(given: dict[str, Any], data: Path | None) -> dict[str, Any]:
 def _show(study: Any, out: Path, json: bool) -> None:
     if announce(study.to_dict(), out, json):
         if study.has_finding:
-            _print_features(study.features.to_dicts())
+            _print_features(study)
         answer, *scores = study.summary()
         say(answer, style="bold")
         for line in scores:
             say(line)
 
 
-def _status(row: dict[str, Any]) -> str:
-    if row["status"] == "selected":
-        return "selected" if row["in_model"] else "selected, not needed"
-    return "only helps" if row["in_model"] else str(row["status"])
+def _print_features(study: Any) -> None:
+    from lvqkit.api.results import feature_rows
 
-
-def _print_features(rows: list[dict[str, Any]]) -> None:
-    columns = {key: title for key, title in _COLUMNS.items() if key in rows[0]}
-    if "stand_ins" in columns:
-        del columns["status"]
-        rows = [row for row in rows if row["status"] == "selected"]
-    elif "status" in columns and any(row["in_model"] for row in rows):
-        rows = [row | {"status": _status(row)} for row in rows]
-    cells = [[format(row[key], _FORMATS.get(key, "")) for key in columns] for row in rows[:_MOST_ROWS]]
-    show_table(list(columns.values()), cells)
+    header, rows = feature_rows(study)
+    show_table(header, rows[:_MOST_ROWS])
     if len(rows) > _MOST_ROWS:
         say(f"... and {len(rows) - _MOST_ROWS} more in features.csv")

@@ -7,10 +7,9 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.core.decision import SMOOTHING, Link, nearest_by_class, softmax
 from lvqkit.core.model import Model
-from lvqkit.core.rows import Chunk, LocalRows, Rows, Sums
+from lvqkit.core.rows import Chunk, Rows, Sums
 
 _FLATTEST = 1e-3  # above zero, so that probabilities still order the classes
-_SHARPEST = 1.5  # a few held-out predictions should not make a model much bolder
 _EDGES = np.geomspace(1, 1e5, 200)
 
 
@@ -25,22 +24,12 @@ def calibrated(model: Model, distances: Rows, class_sizes: Array) -> Model:
     reach = 2 * float(edges[np.searchsorted(np.cumsum(shares[:-2]), 0.99)])
     if model.link.is_learned:
         return replace(model, reach=max(reach, model.reach))
-    sharpness = _fit_sharpness(distances.map(_with_logits, link, model.prototype_classes), class_sizes)
+    sharpness = fit_sharpness(distances.map(_with_logits, link, model.prototype_classes), class_sizes)
     return replace(model, link=link.sharpened(sharpness), reach=max(reach, model.reach))
 
 
 def sharpened(model: Model, factor: float) -> Model:
     return replace(model, link=model.link.sharpened(factor))
-
-
-def tempering(logits: Chunk, class_sizes: Array | None = None) -> float:
-    """The factor that fits a block of held-out logits best. By default the classes are as large as in the block."""
-    if not len(logits.y):
-        return 1.0
-    if class_sizes is None:
-        class_sizes = np.bincount(logits.y, minlength=logits.X.shape[1])
-    rows = LocalRows.split(logits._replace(weight=logits.weight / logits.weight.sum()))
-    return min(_SHARPEST, _fit_sharpness(rows, class_sizes, start=1.0))
 
 
 def cutoff_for(log_odds: Array, is_positive: Array, sensitivity: float | None, specificity: float | None) -> float:
@@ -50,7 +39,7 @@ def cutoff_for(log_odds: Array, is_positive: Array, sensitivity: float | None, s
     return 0.0 if specificity is None else float(np.quantile(log_odds[~is_positive], specificity, method="weibull"))
 
 
-def _fit_sharpness(logits: Rows, class_sizes: Array, start: float = 5.0) -> float:
+def fit_sharpness(logits: Rows, class_sizes: Array, start: float = 5.0) -> float:
     """The factor on the logits with the least cross-entropy, by Newton's method inside a shrinking bracket.
 
     A row of a class of n counts as right only (n + 1)/(n + 2) of the time (Platt's targets). That keeps the

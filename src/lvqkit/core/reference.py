@@ -1,7 +1,8 @@
-"""What a model remembers of its training rows, to compare another cohort with them."""
+"""What a model remembers of its study: where it came from, and enough of its rows to compare a cohort with them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,19 @@ from lvqkit.core.preprocessing.scale import fit_scale
 
 _FALSE_ALARMS = 0.02  # that any feature of a like cohort is named
 _FEW_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a model came from. It holds no row of the data, and no path."""
+
+    version: str  # of lvqkit
+    data_sha256: str
+    classes: dict[str, int]  # the rows of each
+    settings: dict[str, Any]
+    score: dict[str, Any]  # on held-out rows, as in `result.json`
+    parent: "Provenance | None" = None  # of the model that this one was made from
+    study: str = ""  # its name: that of the table's file
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,8 @@ class SoftObjective(Objective):
             by_prototype, by_omega + self.ridge * self.unit * (1 - likely / traces) * omega, by_offset
         )
 
-    def on_rows(self, mask: Array) -> "SoftObjective":
-        X, y, weight = (part[mask] for part in self.rows.gather())
+    def on_rows(self, rows: Array) -> "SoftObjective":
+        X, y, weight = (part[rows] for part in self.rows.gather())
         return replace(self, rows=LocalRows.split(Chunk(X, y, weight / weight.sum())))
 
     def on_columns(self, mask: Array) -> "SoftObjective":

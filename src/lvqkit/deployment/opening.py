@@ -31,16 +31,16 @@ def open_classifier(model: Any) -> tuple["FittedLVQ", list[Path]]:
     """As `open_model`, but an estimator that can be changed and saved again, and that knows its columns."""
     import numpy as np
 
-    from lvqkit.estimators.pipelines import final_step
     from lvqkit.estimators.state import with_fields
     from lvqkit.persistence.model_file import load
+    from lvqkit.selection.base import classifier_in
 
     predictor, read = open_model(model)
     fitted = load(read[0]) if read else getattr(model, "model", model)
     if hasattr(fitted, "reference_"):  # a study's
         return fitted, read
-    classifier = final_step(getattr(fitted, "estimator_", fitted))[1]
-    classifier = getattr(classifier, "best_estimator_", classifier)
+    classifier = classifier_in(fitted)
+    assert classifier is not None  # or there would be no predictor
     names = np.array(predictor.schema.feature_names, dtype=object)
     fields = {
         "model_": predictor.model,

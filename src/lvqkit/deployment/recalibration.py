@@ -16,37 +16,37 @@ from lvqkit.core.decision import Decision
 from lvqkit.core.fingerprints import name_prints
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import levelled
-from lvqkit.core.provenance import Provenance
-from lvqkit.core.reference import Reference
+from lvqkit.core.reference import Provenance, Reference
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.state import with_fields
+from lvqkit.evaluation.bootstrap import as_plain
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_line
-from lvqkit.evaluation.performance import HeldOut
-from lvqkit.evaluation.scores import Answers, as_plain
+from lvqkit.evaluation.class_held_out import ClassHeldOut, ClassPredictions
 from lvqkit.persistence.model_file import predictor_of
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks.classes import few_for_cutoff
 from lvqkit.plan.options import Plan
+from lvqkit.study.summary import score_facts
 from lvqkit.tables.cells.spellings import label_form
 from lvqkit.tables.new_rows import NewRows
 from lvqkit.tables.schema import Schema
-from lvqkit.validation.sample import Sample
-from lvqkit.validation.splits import folds, units_per_class
+from lvqkit.training.splits import Sampling, stratified_folds
 
-_FEWEST, _ENOUGH_FOR_SLOPE = 10, 25  # subjects of each class
+_FEWEST = 10  # subjects of each class
+_ENOUGH_FOR_SLOPE = 25
 _FLATTEST = 0.05  # above zero, so that the rows keep their order
 _OTHER_POPULATION = np.log(3)  # between the log-odds of two prevalences
 _FOLDS = 5
 _NOW_MENDED = ("miscalibrated", "one_answer", "no_reference", "beyond_range")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recalibrated(Cohort):
-    """Its `held_out` rows were each answered by a recalibration to the others."""
+    """A recalibrated model's result. Each held-out row was predicted after a recalibration to the other folds."""
 
     classifier: FittedLVQ
-    before: HeldOut
+    before: ClassHeldOut
     slope: float | None  # None if the rows were too few, and only the intercept was set
 
     def summary(self, wording: Wording) -> dict[str, Any]:
@@ -56,13 +56,16 @@ class Recalibrated(Cohort):
 
 @dataclass(frozen=True)
 class _Recipe:
+    """How a model is to be recalibrated."""
+
     rule: Decision  # with the positive class, what the cut-off is for, and the prevalence
     is_balanced: bool
     fits_slope: bool
 
     def applied(self, model: Model, log_odds: Array, is_positive: Array) -> Model:
-        """To a model whose link has given these log-odds."""
-        rule, weight = self.rule, np.ones(len(log_odds))
+        """The model after a logistic recalibration to these log-odds of its link, with a new cut-off."""
+        rule = self.rule
+        weight = np.ones(len(log_odds))
         slope = 1.0
         if self.fits_slope:
             # Platt's targets keep the slope finite where the classes do not overlap.
@@ -82,27 +85,34 @@ class _Recipe:
 def recalibrated(
     classifier: FittedLVQ, cohort: Cohort, asked: Plan, is_even: bool, origin: dict[str, str]
 ) -> Recalibrated:
-    """`origin` has the hashes of the cohort's data and of the old model."""
-    old, before, X = cohort.predictor, cohort.held_out, cohort.rows.X
+    """Recalibrate a classifier to a cohort, and cross-validate that step.
+
+    `origin` has the hashes of the cohort's data and of the old model.
+    """
+    old = cohort.predictor
+    before = cohort.held_out
+    X = cohort.rows.X
+    assert isinstance(before, ClassHeldOut)
     truth = before.truth
-    sample = Sample(X, truth.y, groups=truth.groups)
-    _check_cohort(before, sample)
+    sampling = Sampling(truth.y, truth.groups)
+    _check_cohort(before, sampling)
     assert truth.positive is not None
     is_positive = truth.y == truth.positive
     rule = replace(_rule(old, asked, is_even, truth.positive), prevalence=_prevalence(old, asked, is_positive))
     assert rule.prevalence is not None
     is_balanced = is_even or old.provenance is None or old.provenance.settings["balance"]
-    recipe = _Recipe(rule, is_balanced, units_per_class(sample).min() >= _ENOUGH_FOR_SLOPE)
+    recipe = _Recipe(rule, is_balanced, sampling.subjects_per_stratum.min() >= _ENOUGH_FOR_SLOPE)
     logits = replace(old.model, decision=None).logits(X)
     log_odds = logits[:, truth.positive] - logits[:, 1 - truth.positive]
 
-    probabilities, predicted = np.empty((len(X), 2)), np.empty(len(X), dtype=int)
-    for rows, held in folds(sample, _FOLDS, asked.seed):
-        model = recipe.applied(old.model, log_odds[rows], is_positive[rows])
-        probabilities[held], predicted[held] = model.probabilities(X[held]), model.predict(X[held])
+    predictions = ClassPredictions(np.empty((len(X), 2)), np.empty(len(X), dtype=int))
+    for train, test in stratified_folds(sampling, _FOLDS, asked.seed):
+        model = recipe.applied(old.model, log_odds[train], is_positive[train])
+        predictions.probabilities[test] = model.probabilities(X[test])
+        predictions.calls[test] = model.predict(X[test])
     shares = np.where(np.arange(2) == truth.positive, rule.prevalence, 1 - rule.prevalence)
     truth = replace(truth, shares=shares, prevalence=rule.prevalence)
-    after = HeldOut(truth, Answers(probabilities, predicted), ranking=before.answers.probabilities)
+    after = ClassHeldOut(truth, predictions, ranking=before.predictions.probabilities)
 
     model = recipe.applied(classifier.model_, log_odds, is_positive)
     new = with_fields(
@@ -125,7 +135,8 @@ def recalibrated(
     return Recalibrated(**parts, classifier=new, before=replace(before, truth=truth), slope=slope)
 
 
-def _check_cohort(before: HeldOut, sample: Sample) -> None:
+def _check_cohort(before: ClassHeldOut, sampling: Sampling) -> None:
+    """Refuse a cohort that has more than two classes, no positive one, too few subjects or no signal."""
     truth = before.truth
     if len(truth.labels) != 2:
         text = "Recalibration is for two classes, and the model has {count}."
@@ -148,16 +159,17 @@ def _check_cohort(before: HeldOut, sample: Sample) -> None:
             )
         )
     for c, label in enumerate(truth.labels):
-        if (count := len(np.unique(sample.units[truth.y == c]))) < _FEWEST:
+        if (count := len(np.unique(sampling.subjects[truth.y == c]))) < _FEWEST:
             text = "Too few rows to recalibrate: the class {label} has {count}, and each class needs {fewest} subjects."
             facts: dict[str, Any] = {"label": quoted(str(label)), "count": count, "fewest": _FEWEST}
             raise InputError(Note("few_rows", text, "Collect more at this site.", **facts))
-    if before.auc.value <= 0.5:
+    if before.concordance.value <= 0.5:
         text = "On this cohort the model has an AUC of {auc:.2f}, no better than chance. No calibration can mend that."
-        raise InputError(Note("no_signal", text, "Check the labels and the units.", auc=before.auc.value))
+        raise InputError(Note("no_signal", text, "Check the labels and the units.", auc=before.concordance.value))
 
 
 def _rule(old: Predictor, asked: Plan, is_even: bool, positive: int) -> Decision:
+    """What the new cut-off is for: the aim that was asked for, or else the model's own."""
     given = {"sensitivity": asked.sensitivity, "specificity": asked.specificity, "even": is_even}
     chosen = [name for name, value in given.items() if value]
     stored = old.model.decision
@@ -174,7 +186,9 @@ def _rule(old: Predictor, asked: Plan, is_even: bool, positive: int) -> Decision
 
 
 def _prevalence(old: Predictor, asked: Plan, is_positive: Array) -> float:
-    own, stated = float(is_positive.mean()), old.provenance and old.provenance.settings["prevalence"]
+    """The prevalence that was given, or else the cohort's own. One far from the model's is a question."""
+    own = float(is_positive.mean())
+    stated = old.provenance and old.provenance.settings["prevalence"]
     if asked.prevalence is None and stated and abs(special.logit(own) - special.logit(stated)) > _OTHER_POPULATION:
         text = "How common is the positive class at this site? It is {own:.1%} of the cohort, and was {stated:.1%}."
         raise InputError(
@@ -191,6 +205,7 @@ def _prevalence(old: Predictor, asked: Plan, is_positive: Array) -> float:
 
 
 def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Message]:
+    """Notes on a prevalence that was taken from the cohort, and on a slope that could not be fitted."""
     notes: list[Message] = []
     if asked.prevalence is None:
         text = "The probabilities are for this cohort's own share of the positive class, {share:.0%}."
@@ -203,7 +218,7 @@ def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Message]:
 
 
 def _with_ranges(schema: Schema, old: Predictor, X: Array) -> Schema:
-    """The site's usual values are no reason to withhold a call."""
+    """The schema with each range widened to the site's usual values, which are no reason to withhold a call."""
     ranges = dict(schema.ranges)
     for (column, _), values in zip(old.schema.features, X.T, strict=True):
         if column in ranges and column not in schema.binary:
@@ -213,7 +228,7 @@ def _with_ranges(schema: Schema, old: Predictor, X: Array) -> Schema:
 
 
 def _reference(old: Predictor, rows: NewRows, y: Array, shares: Array) -> Reference:
-    """Later rows are compared with this site's. Neither these nor the first training rows can test the new model."""
+    """The new model's reference: this site's values, with the fingerprints of its rows and of the training rows."""
     here = Reference.of(levelled(old.model.coordinates.steps, rows.X), old.model.span.active, y, shares, rows.X)
     if rows.subject_column is not None:
         names = filter(None, rows.names[rows.subject_column].tolist())
@@ -230,16 +245,18 @@ def _reference(old: Predictor, rows: NewRows, y: Array, shares: Array) -> Refere
     )
 
 
-def _provenance(old: Predictor, after: HeldOut, recipe: _Recipe, origin: dict[str, str]) -> Provenance:
-    rule, truth = recipe.rule, after.truth
+def _provenance(old: Predictor, after: ClassHeldOut, recipe: _Recipe, origin: dict[str, str]) -> Provenance:
+    """What the new model's file records: the cohort, the new settings and figures, and the old provenance."""
+    rule = recipe.rule
+    truth = after.truth
     settings = dict(old.provenance.settings) if old.provenance else {}
     settings |= {name: rule.target if rule.rule == name else None for name in ("sensitivity", "specificity")}
     settings |= {"prevalence": rule.prevalence, "balance": recipe.is_balanced, "recalibrated_from": origin["model"]}
-    score = {"metric": truth.scoring, **as_plain({"score": after.score}), "baseline": 0.5, **after.figures()}
+    score = score_facts(after) | as_plain({"score": after.score})
     return Provenance(
         __version__,
         origin["data"],
-        truth.sizes,
+        truth.outcome.sizes,
         settings,
         score,
         old.provenance,

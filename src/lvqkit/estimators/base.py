@@ -21,13 +21,13 @@ from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments
 from lvqkit.core.rows import Chunk, LocalRows, Rows
 from lvqkit.core.soft_objective import SoftObjective
+from lvqkit.estimators.calibration import recalibrated
 from lvqkit.estimators.configured import ConfiguredLVQ, encode, freeze
 from lvqkit.estimators.partial_fit import train_on_piece
 from lvqkit.estimators.shrinkage import check_shrinkage, shrunk
 from lvqkit.estimators.state import forget
 from lvqkit.parallel.threads import row_threads
 from lvqkit.solvers.lbfgs import LBFGS, ROUGH_TOL
-from lvqkit.training.calibration import recalibrated
 from lvqkit.training.containers import plain_labels
 from lvqkit.training.history import BRIEF, LEVELS, Recorder, with_progress_bar
 from lvqkit.training.inputs import (
@@ -37,10 +37,10 @@ from lvqkit.training.inputs import (
     check_training_data,
     check_weights,
     feature_names_of,
+    generator,
     group_codes,
     is_dask,
 )
-from lvqkit.training.seeds import generator
 from lvqkit.training.sparsity import Sparse, choose_features, strengths_for
 from lvqkit.training.starts import second_start
 

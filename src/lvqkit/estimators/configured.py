@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,6 +38,7 @@ from lvqkit.training.starts import start_omega, start_prototypes
 from lvqkit.training.stream import Stream
 
 SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS, "online": Online, "minibatch": MiniBatch}
+Configured = TypeVar("Configured", bound="ConfiguredLVQ")
 AUTO_PENALTY = 0.04  # η times the rank, for regularization="auto"
 _COPIES = 24  # of the parameters, that L-BFGS holds
 _ROUNDING = 1e-12  # of a typical distance
@@ -169,12 +170,6 @@ class ConfiguredLVQ(FittedLVQ):
         self.classes_, self.class_count_, self.class_weight_sum_ = classes.labels, classes.n_rows, classes.weight
         self.history_, self.n_iter_ = history, len(history["cost"])
 
-    def _given(self, model: Model, classes: Classes) -> Self:
-        """A copy that holds a model which was found without training."""
-        other = with_fields(self, n_features_in_=model.span.n_features)
-        other._keep(model, classes, {"cost": np.zeros(0)}, None)
-        return with_fields(other, regularization_=0.0)
-
     def set_params(self, **params: object) -> Self:
         """As in scikit-learn; `solver__name` also works when the solver is given by name.
 
@@ -190,6 +185,29 @@ class ConfiguredLVQ(FittedLVQ):
         if isinstance(solver, str) and solver in SOLVERS and any(key.startswith("solver__") for key in params):
             params["solver"] = SOLVERS[solver]()
         return super().set_params(**params)
+
+
+def metric_of(estimator: ConfiguredLVQ) -> Metric:
+    """The metric that the estimator would train for two classes with one prototype each."""
+    return estimator._metric(np.ones(2, dtype=int))
+
+
+def loss_of(estimator: ConfiguredLVQ) -> Loss:
+    """The loss that the estimator trains by, for distances of about 1."""
+    return estimator._loss(_ROUNDING)
+
+
+def check_trainable(estimator: ConfiguredLVQ, n_rows: int, n_features: int, n_prototypes: Array) -> None:
+    """Refuse settings that do not go together, or that would pass a limit on a table of this size."""
+    estimator._check_size(n_rows, n_features, n_prototypes)
+    estimator._is_sparse()
+
+
+def holding(estimator: Configured, model: Model, classes: Classes) -> Configured:
+    """A fitted copy of the estimator that holds a model which was found without training."""
+    fitted = with_fields(estimator, n_features_in_=model.span.n_features)
+    fitted._keep(model, classes, {"cost": np.zeros(0)}, None)
+    return with_fields(fitted, regularization_=0.0)
 
 
 def freeze(objective: Objective, coordinates: Coordinates, found: Parameters, classes: Classes) -> tuple[Model, Rows]:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from lvqkit._base.alerts import collecting
 from lvqkit._base.errors import InputError
-from lvqkit.core.calibration import sharpened, tempering
+from lvqkit.core.calibration import sharpened
 from lvqkit.core.fingerprints import fingerprints
 from lvqkit.core.objective import Objective
 from lvqkit.core.rows import Chunk, LocalRows
@@ -17,8 +17,8 @@ from lvqkit.parallel.threads import row_threads
 from lvqkit.solvers.minibatch import MiniBatch
 from lvqkit.solvers.stochastic import StochasticSolver
 from lvqkit.training.containers import plain_labels
-from lvqkit.training.inputs import Classes, check_training_data, check_weights
-from lvqkit.training.seeds import generator
+from lvqkit.training.cross_fitting import Calibration
+from lvqkit.training.inputs import Classes, check_training_data, check_weights, generator
 from lvqkit.training.starts import start_prototypes
 from lvqkit.training.stream import Stream
 
@@ -107,7 +107,7 @@ def _held_out_factor(estimator: ConfiguredLVQ, stream: Stream, piece: Chunk) -> 
             logits[held] = twin.model_.logits(recent.X[held])
     known = ~np.isnan(logits[:, 0])
     weight = recent.weight * stream.classes.class_weights(estimator.class_weight)[recent.y]
-    return min(1.0, tempering(Chunk(logits[known], recent.y[known], weight[known])))
+    return min(1.0, Calibration(Chunk(logits[known], recent.y[known], weight[known])).factor)
 
 
 def _twin(estimator: ConfiguredLVQ) -> ConfiguredLVQ:

@@ -9,15 +9,14 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.checks import check_choice
 from lvqkit._base.errors import InputError
 from lvqkit.core.blend import blended
-from lvqkit.core.calibration import sharpened, tempering
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Chunk, Rows
 from lvqkit.estimators.configured import ConfiguredLVQ
-from lvqkit.training.calibration import cross_fitted
-from lvqkit.training.folds import dealt_folds, splits_of
+from lvqkit.training.cross_fitting import Calibration, cross_fit
 from lvqkit.training.history import BRIEF
 from lvqkit.training.inputs import Classes
+from lvqkit.training.splits import Dealing, Sampling, inner_folds
 
 MOST_MIXED = 150  # features. The sum has full rank, so the span of a wide table could not hold it
 ANCHOR_BETA = 8.0
@@ -85,11 +84,11 @@ def shrunk(
         _, refit = _joined(estimator, train, train_classes)
         return refit.logits(data.X[held])
 
-    encoded = data._replace(X=model.coordinates.encode(data.X))
-    folds = dealt_folds(encoded, groups, np.bincount(model.prototype_classes), _FOLDS)
-    logits = cross_fitted(model.logits(data.X), splits_of(folds), refit_logits)
+    dealing = Dealing(model.coordinates.encode(data.X), np.bincount(model.prototype_classes))
+    splits = inner_folds(Sampling(data.y, groups), dealing, _FOLDS)
     weight = data.weight * classes.class_weights(estimator.class_weight)[data.y]
-    return unshrunk, sharpened(model, tempering(Chunk(logits, data.y, weight), classes.sizes))
+    held_out = cross_fit(Chunk(model.logits(data.X), data.y, weight), splits, refit_logits)
+    return unshrunk, Calibration(held_out, classes.sizes).apply(model)
 
 
 def _joined(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> tuple[ConfiguredLVQ, Model]:

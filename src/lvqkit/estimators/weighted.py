@@ -12,12 +12,12 @@ from lvqkit.core.preprocessing.standardize import Moments, Standardize
 from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.estimators.base import BaseLVQ
 
-NARROW_BLOCK = 30  # columns. A wider block gets as much variance in all as this many have
+NARROW_ASSAY = 30  # columns. A wider assay gets as much variance in all as this many have
 
 
-def block_factors(blocks: Array) -> Array:
-    """For each column, from the code of its block."""
-    return np.sqrt(np.minimum(NARROW_BLOCK / np.bincount(blocks)[blocks], 1.0))
+def assay_factors(assays: Array) -> Array:
+    """The factor on each column, given the code of its assay: min(1, √(30 / the assay's number of columns))."""
+    return np.sqrt(np.minimum(NARROW_ASSAY / np.bincount(assays)[assays], 1.0))
 
 
 def can_weigh(estimator: BaseEstimator) -> bool:

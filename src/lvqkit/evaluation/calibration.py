@@ -1,4 +1,4 @@
-"""Whether probabilities can be taken at their word."""
+"""Whether probabilities can be taken at their word: the calibration intercept and slope (Van Calster et al. 2016)."""
 
 import numpy as np
 from scipy import optimize, special
@@ -6,54 +6,63 @@ from scipy import optimize, special
 from lvqkit._base.arrays import Array
 
 _SUREST = 1e-12
-_NOTICEABLE = 0.3
+_NOTICEABLE = 0.3  # of the intercept, and of the slope's distance from 1
 
 
 def log_odds(probabilities: Array) -> Array:
+    """log(p / (1 − p)), kept finite at 0 and 1."""
     return special.logit(probabilities.clip(_SUREST, 1 - _SUREST))
 
 
-def calibration_intercept(logits: Array, is_positive: Array, weight: Array) -> float:
-    """What the log-odds lack on average: 0 is right, and below it the risks are too high."""
-    return float(optimize.brentq(lambda shift: weight @ (special.expit(logits + shift) - is_positive), -100, 100))
+def calibration_intercept(logits: Array, is_case: Array, weight: Array) -> float:
+    """The shift of the log-odds that makes the mean probability equal the share of cases.
+
+    0 is right, and below it the probabilities are too high.
+    """
+    return float(optimize.brentq(lambda shift: weight @ (special.expit(logits + shift) - is_case), -100, 100))
 
 
 def calibration_line(logits: Array, outcome: Array, weight: Array) -> tuple[float, float]:
-    """The intercept and the slope of the logistic regression of the outcome on the log-odds."""
+    """The intercept and the slope of a weighted logistic regression of the outcome (from 0 to 1) on the log-odds."""
     design = np.c_[np.ones(len(logits)), logits]
 
     def cost(line: Array) -> tuple[float, Array]:
         fitted = design @ line
-        return weight @ (np.logaddexp(0, fitted) - outcome * fitted), design.T @ (
-            weight * (special.expit(fitted) - outcome)
-        )
+        log_loss = weight @ (np.logaddexp(0, fitted) - outcome * fitted)
+        gradient = design.T @ (weight * (special.expit(fitted) - outcome))
+        return log_loss, gradient
 
     intercept, slope = optimize.minimize(cost, [0.0, 1.0], jac=True, options={"gtol": 1e-9}).x
     return float(intercept), float(slope)
 
 
-def calibration_slope(logits: Array, is_positive: Array, weight: Array) -> float | None:
-    """1 is right, and below it the model is too sure. None if the classes do not overlap, when any steeper one fits."""
-    own, others = logits[is_positive], logits[~is_positive]
-    if own.min() >= others.max() or own.max() <= others.min():
+def calibration_slope(logits: Array, is_case: Array, weight: Array) -> float | None:
+    """The slope of a logistic regression of the outcome on the log-odds; None if they separate the classes perfectly.
+
+    1 is right, and below it the model is too sure.
+    """
+    of_cases = logits[is_case]
+    of_controls = logits[~is_case]
+    if of_cases.min() >= of_controls.max() or of_cases.max() <= of_controls.min():
         return None
-    return calibration_line(logits, is_positive, weight)[1]
+    return calibration_line(logits, is_case, weight)[1]
 
 
-def is_miscalibrated(logits: Array, is_positive: Array, weight: Array) -> bool:
-    """Whether the intercept or the slope is off by enough to matter, and by more than twice its standard error."""
-    weight = weight * weight.sum() / (weight @ weight)  # as so many rows of equal weight
-    intercept = calibration_intercept(logits, is_positive, weight)
-    information = weight @ _variance(logits + intercept)
+def is_miscalibrated(logits: Array, is_case: Array, weight: Array) -> bool:
+    """Whether the calibration intercept or slope is off by more than 0.3, and by more than two standard errors."""
+    weight = weight * weight.sum() / (weight @ weight)  # they now sum to Kish's effective number of rows
+    intercept = calibration_intercept(logits, is_case, weight)
+    information = weight @ _binomial_variance(logits + intercept)
     if abs(intercept) > max(_NOTICEABLE, 2 / np.sqrt(information + 1e-12)):
         return True
-    if calibration_slope(logits, is_positive, weight) is None:
+    if calibration_slope(logits, is_case, weight) is None:
         return False
-    intercept, slope = calibration_line(logits, is_positive, weight)
-    own = weight * _variance(intercept + slope * logits) + 1e-12
-    information = own @ (logits - np.average(logits, weights=own)) ** 2
+    intercept, slope = calibration_line(logits, is_case, weight)
+    working_weight = weight * _binomial_variance(intercept + slope * logits) + 1e-12
+    information = working_weight @ (logits - np.average(logits, weights=working_weight)) ** 2
     return bool(abs(slope - 1) > max(_NOTICEABLE, 2 / np.sqrt(information)))
 
 
-def _variance(logits: Array) -> Array:
+def _binomial_variance(logits: Array) -> Array:
+    """p (1 − p) for the probabilities with these log-odds."""
     return special.expit(logits) * special.expit(-logits)

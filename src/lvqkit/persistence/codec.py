@@ -17,8 +17,7 @@ from lvqkit.core.model import Model, Projection
 from lvqkit.core.preprocessing import adjust, impute, normalize, scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Standardize
-from lvqkit.core.provenance import Provenance
-from lvqkit.core.reference import Reference
+from lvqkit.core.reference import Provenance, Reference
 from lvqkit.tables.schema import Schema
 
 # The parts of a model, by their names in a file. Each is a dataclass, and its fields are what the file holds.

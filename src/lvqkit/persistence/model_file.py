@@ -22,12 +22,12 @@ from lvqkit.persistence.codec import Codec, UnstorableError
 from lvqkit.persistence.folders import is_model
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.persistence.writer import recover, write_files
+from lvqkit.resampling.schemes import CrossValidation, Holdout, Mutation
 from lvqkit.selection import AutoLVQ, NafesSelector, PanelSelector
-from lvqkit.selection.base import BaseSelector
+from lvqkit.selection.base import BaseSelector, classifier_in
 from lvqkit.solvers import LBFGS, MiniBatch, Online
 from lvqkit.tables.schema import Schema
 from lvqkit.training.inputs import are_made_up, feature_names_of
-from lvqkit.validation import CrossValidation, Holdout, Mutation
 
 if TYPE_CHECKING:
     from lvqkit.tables.table import Table
@@ -160,7 +160,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     document, arrays = read_archive(Path(path))
     with refusing_damage(Path(path)):
         model = _EstimatorCodec(arrays).decode(document["estimator"])
-        lvq = final_step(getattr(model, "estimator_", model))[1]
+        lvq = classifier_in(model)
         if lvq is not None and lvq.classes_.shape != (lvq.model_.prototype_classes[-1] + 1,):
             raise ValueError("The classes do not fit the model.")
         if not len(model.schema_.features) == len(feature_names_of(model)) == model.n_features_in_:

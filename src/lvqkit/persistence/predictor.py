@@ -12,8 +12,7 @@ from lvqkit._base.notes import Note
 from lvqkit.core.explanation import explain
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import levelled
-from lvqkit.core.provenance import Provenance
-from lvqkit.core.reference import Reference
+from lvqkit.core.reference import Provenance, Reference
 from lvqkit.persistence.archive import read_archive, refusing_damage
 from lvqkit.persistence.codec import Codec
 from lvqkit.tables.schema import Schema

@@ -1,23 +1,13 @@
 """The rows that a plan holds out."""
 
-import numpy as np
-
 from lvqkit.plan.options import Plan
-from lvqkit.tables.table import Table
-from lvqkit.validation.sample import Sample
-from lvqkit.validation.splits import Split, centre_folds, folds
+from lvqkit.training.splits import Sampling, Split, centre_folds, stratified_folds
 
 MOST_LEFT_OUT_ALONE = 10  # centres
 
 
-def splits_of(plan: Plan, table: Table) -> list[Split]:
-    """With centres, each fold is one of them or, if they are many, several."""
-    if table.centres is None:
-        return mixed_splits(plan, table)
-    centres = np.unique(table.centres, return_inverse=True)[1]
-    return centre_folds(Sample(table.X, table.y, centres=centres), MOST_LEFT_OUT_ALONE, plan.seed)
-
-
-def mixed_splits(plan: Plan, table: Table) -> list[Split]:
-    """Ordinary folds, which have every centre on both sides."""
-    return folds(Sample.of(table.X, table.y, groups=table.groups), plan.folds, plan.seed)
+def splits_of(plan: Plan, sampling: Sampling) -> list[Split]:
+    """A study's folds: stratified ones or, with centres, one for each centre or, if they are many, for several."""
+    if sampling.centres is None:
+        return stratified_folds(sampling, plan.folds, plan.seed)
+    return centre_folds(sampling, MOST_LEFT_OUT_ALONE, plan.seed)

@@ -9,7 +9,7 @@ from lvqkit.estimators.classifiers import GLVQ, GMLVQ, GRLVQ, LGMLVQ
 from lvqkit.plan.options import PARAMETERS, Plan
 from lvqkit.plan.rules import is_default
 from lvqkit.selection.base import BaseSelector
-from lvqkit.selection.nafes.selector import NafesSelector
+from lvqkit.selection.nafes import NafesSelector
 from lvqkit.selection.panel.selector import PanelSelector
 from lvqkit.tuning.choice import Search
 
@@ -77,7 +77,7 @@ def selector_of(
         first,
         final_estimator=None if last.get_params() == first.get_params() else last,
         validation=plan.validation,
-        reject=None if plan.reject == "none" else plan.reject,
+        reject=plan.reject,
         threshold=plan.threshold,
         fdr=plan.fdr,
         **shared,

@@ -7,10 +7,14 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.options import declared
 from lvqkit.core.preprocessing.normalize import may_be_logarithms
+from lvqkit.outcomes.base import Outcome
+from lvqkit.outcomes.classes import ClassOutcome
 from lvqkit.plan.options import Plan
+from lvqkit.resampling.sample import Sample
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
+from lvqkit.training.inputs import group_codes
 
 FEATURE, IDENTIFIER, LEFT_OUT, CENTRE, DIVISOR = "feature", "identifier", "left_out", "centre", "divisor"
 _GIVEN = [one.role for one in declared(Plan).values() if one.role not in (None, FEATURE, LEFT_OUT)]
@@ -60,7 +64,7 @@ class Places:
         )
 
     @property
-    def blocks(self) -> Array | None:
+    def assay_codes(self) -> Array | None:
         """For each feature a code of its assay, with the clinical features as one more. None if all have the same."""
         codes = (self.roles[self.features] == CLINICAL).astype(int)
         for code, own in enumerate(self.assays.values(), 2):
@@ -83,7 +87,11 @@ def _logarithms(X: Array, assays: dict[str, Array]) -> frozenset[str]:
     return frozenset(likely or assays)
 
 
-def rows_of(table: Table) -> Array:
-    if table.centres is None:
-        return table.inputs
-    return np.c_[table.inputs, table.centres[:, None] == np.unique(table.centres)]
+def sample_of(table: Table, kind: type[Outcome] = ClassOutcome) -> Sample:
+    """A study's raw rows, with the columns that `Places` describes."""
+    X = table.inputs
+    centres = None
+    if table.centres is not None:
+        names, centres = np.unique(table.centres, return_inverse=True)
+        X = np.c_[X, table.centres[:, None] == names]
+    return Sample(X, table.y, groups=group_codes(table.groups), centres=centres, kind=kind)

@@ -17,7 +17,7 @@ from lvqkit._base.errors import InputError
 from lvqkit.core.model import Model
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
-from lvqkit.selection.base import BaseSelector
+from lvqkit.selection.base import BaseSelector, findings_of
 from lvqkit.selection.summary import Selection
 from lvqkit.training.inputs import check_new_data, feature_names_of
 
@@ -168,7 +168,7 @@ def check_matrix(model: Model, matrix: int) -> int:
 def selection_of(selector: BaseSelector | Selection, findings: str, kind: str) -> Selection:
     """What a fitted selector found, if that includes these `findings`."""
     if isinstance(selector, BaseSelector) and hasattr(selector, "status_"):
-        selector = selector._summary()
+        selector = findings_of(selector)
     if not isinstance(selector, Selection) or getattr(selector, findings) is None:
         raise InputError(f"This display needs a fitted {kind}, not {type(selector).__name__}.")
     return selector

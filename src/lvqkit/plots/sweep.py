@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from lvqkit._base.checks import check_choice
 from lvqkit.plots.base import GREY, Display, class_style, legend_above
-from lvqkit.tuning.sweep import SweepResult
+from lvqkit.tuning.regularization import SweepResult
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,11 @@ from lvqkit.deployment.gaps import AT_WORST, MOST_GAPS, low_filled, trials_of
 from lvqkit.deployment.meaning import in_words, meaning_of
 from lvqkit.deployment.ranges import limits
 from lvqkit.deployment.row_checks import NOTICEABLE, RELEVANT, cell_weights
+from lvqkit.evaluation.bootstrap import Estimate
+from lvqkit.evaluation.class_measures import AUC, SENSITIVITY, SPECIFICITY
 from lvqkit.persistence.codec import PARTS
 from lvqkit.persistence.predictor import Predictor
+from lvqkit.report.numbers import rounded, with_interval
 from lvqkit.report.templating import template_of
 from lvqkit.tables.checks.missing_codes import CODES, is_code
 
@@ -29,7 +33,9 @@ _KINDS = {part: kind for kind, part in PARTS.items()}
 
 
 def calculator_page(predictor: Predictor) -> bytes:
-    model, schema = predictor.model, predictor.schema
+    """The calculator of a model: one HTML page that holds its numbers, a field for each input, and the script."""
+    model = predictor.model
+    schema = predictor.schema
     labels = [str(label) for label in predictor.classes.tolist()]
     inputs = _inputs(predictor)
     _check(predictor, len(inputs))
@@ -60,18 +66,29 @@ def calculator_page(predictor: Predictor) -> bytes:
         shares=predictor.reference and dict(zip(labels, predictor.reference.shares.tolist(), strict=True)),
         version=__version__,
         provenance=provenance,
+        performance=provenance and _performance(provenance.score, has_cutoff=model.decision is not None),
         is_useless=is_useless(predictor),
     )
     return page.encode(errors="backslashreplace")
 
 
+def _performance(score: dict[str, Any], has_cutoff: bool) -> str:
+    """A study's held-out AUC with its interval and, for a model with a cut-off, its two rates, in words."""
+    text = f"the AUC was {with_interval(Estimate.read(score, AUC.name), partial(rounded, measure=AUC))}"
+    if not has_cutoff:
+        return text
+    sensitivity, specificity = (rounded(score[one.name], one) for one in (SENSITIVITY, SPECIFICITY))
+    return f"{text}, with a sensitivity of {sensitivity} and a specificity of {specificity}"
+
+
 def _listed_classes(labels: list[str]) -> str:
+    """Up to four classes as “a”, “b” or “c”, and more by their number."""
     shown = [f"“{label}”" for label in labels]
     return f"{', '.join(shown[:-1])} or {shown[-1]}" if len(labels) <= 4 else f"one of {len(labels)} classes"
 
 
 def _inputs(predictor: Predictor) -> list[dict[str, Any]]:
-    """A field for each column: the markers first, then the covariates, and then those that only give the level."""
+    """The calculator's field for each column: markers first, then covariates, then those that only give the level."""
     schema = predictor.schema
     places: dict[str, list[int]] = {}
     for i, (column, _) in enumerate(schema.features):
@@ -100,7 +117,7 @@ def _inputs(predictor: Predictor) -> list[dict[str, Any]]:
 
 
 def _rule(predictor: Predictor) -> dict[str, Any]:
-    """The numbers of the rule for when a row cannot be judged."""
+    """The limits, weights and trial values by which the calculator decides that a row gets no call."""
     trials = trials_of(predictor)
     floors, ceilings = limits(predictor)
     return {
@@ -117,11 +134,12 @@ def _rule(predictor: Predictor) -> dict[str, Any]:
 
 
 def _without_nan(values: Array) -> Any:
+    """An array as nested lists, with None for NaN, as JSON needs it."""
     return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
 def is_useless(predictor: Predictor) -> bool:
-    """Whether its study did not show it to be better than chance."""
+    """Whether a model's own study failed to show that it beats chance. False if its file has no study."""
     if predictor.provenance is None:
         return False
     score = predictor.provenance.score
@@ -130,12 +148,13 @@ def is_useless(predictor: Predictor) -> bool:
 
 
 def _columns_of(predictor: Predictor, is_wanted: Callable[[Step], bool]) -> set[int]:
+    """The indices of the columns on which the model's steps of a wanted kind act."""
     steps = filter(is_wanted, predictor.model.coordinates.steps)
     return {int(i) for step in steps if isinstance(step, OnColumns) for i in step.columns}
 
 
 def _anchors(predictor: Predictor) -> set[int]:
-    """The columns that give a row its level."""
+    """The indices of the columns from which a normalisation reads a row's level."""
     found = _columns_of(predictor, lambda step: isinstance(step, Normalize))
     for step in predictor.model.coordinates.steps:
         found |= set(step.columns[step.anchors].tolist()) if isinstance(step, Level) else set()
@@ -143,7 +162,7 @@ def _anchors(predictor: Predictor) -> set[int]:
 
 
 def _rounded_outwards(ends: list[float] | None) -> list[float] | None:
-    """To four digits, so that the limit that is shown is within the range."""
+    """A range to four significant digits, with its low end rounded down and its high end up."""
     if ends is None:
         return None
     contexts = (Context(4, rounding) for rounding in (ROUND_FLOOR, ROUND_CEILING))
@@ -151,6 +170,7 @@ def _rounded_outwards(ends: list[float] | None) -> list[float] | None:
 
 
 def _check(predictor: Predictor, n_inputs: int) -> None:
+    """Refuse a model that a calculator cannot carry: one with neighbours for gaps, angles, or too many inputs."""
     model = predictor.model
     if any(isinstance(step, Neighbours) for step in model.coordinates.steps):
         text = "The model fills gaps from similar rows ({@impute=knn}), which a calculator cannot do."
@@ -176,6 +196,7 @@ def _check(predictor: Predictor, n_inputs: int) -> None:
 
 
 def _plain(part: Any) -> dict[str, Any]:
+    """A part of a model, such as a step or a link, as its kind and its fields in plain lists, for the script."""
     return {"kind": _KINDS[type(part)], "isLevelling": getattr(part, "is_levelling", False)} | {
         one.name: np.asarray(getattr(part, one.name)).tolist() for one in fields(part)
     }

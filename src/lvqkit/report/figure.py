@@ -1,26 +1,26 @@
 """Draw a figure once, for the page and as files."""
 
 import io
-import re
+import math
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import matplotlib
-from matplotlib import style
+from matplotlib import font_manager, style
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
-from pypdf import PageObject, PdfReader, PdfWriter
-from pypdf.generic import DictionaryObject, NameObject
+from matplotlib.ticker import MaxNLocator
 
-from lvqkit._base.notes import Message
+from lvqkit._base.arrays import Array
+from lvqkit._base.notes import Message, Note, listed
 from lvqkit.parallel.tasks import run_tasks
-from lvqkit.plots.base import Display, keep_literal
-from lvqkit.report.fonts import installed_fallbacks
+from lvqkit.plots.base import BLUE, GREY, Display, keep_literal
+from lvqkit.report.numbers import percent
 
 COLUMN = 3.5  # inches
 _SETTINGS: dict[Any, Any] = {
@@ -33,12 +33,14 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "lvqkit",
     "text.parse_math": False,
 }
-_BATCHES = 2  # however many workers there are, so that the files are the same
+_FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS", "Malgun Gothic")
 _DRAWING = threading.RLock()  # matplotlib's settings are the process's
 
 
 @dataclass(frozen=True)
 class Chart:
+    """A figure that has not been drawn yet."""
+
     name: str
     title: str
     caption: Message | str
@@ -46,28 +48,65 @@ class Chart:
     is_for_paper: bool = False  # it is as wide as one column of a journal
 
 
+def display_chart(name: str, title: str, caption: Message | str, make: Any, *args: Any, **options: Any) -> Chart:
+    """The chart that one of the Displays of `lvqkit.plots` draws, as `make(*args, **options, ax=ax)`."""
+    return Chart(name, title, caption, partial(_on_axes, partial(make, *args, **options)))
+
+
+def _on_axes(make: Callable[..., Any], ax: Axes) -> Any:
+    """Call a function that takes its axes as the keyword `ax`."""
+    return make(ax=ax)
+
+
 def figure_of(ax: Axes) -> Figure:
+    """The figure that some axes are in."""
     assert isinstance(ax.figure, Figure)
     return ax.figure
 
 
 def legend_below(ax: Axes, handles: list[Any], labels: list[str], n_columns: int = 1) -> None:
-    """The figure grows by its lines."""
+    """Put a legend under a figure, and make the figure taller by the legend's lines."""
     figure = figure_of(ax)
     legend = figure.legend(handles, ["."] * len(labels), loc="outside lower left", ncols=n_columns, borderaxespad=0.2)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)  # matplotlib would drop one that starts with an underscore
     n_lines = sum(label.count("\n") + 1 for label in labels)
-    figure.set_figheight(figure.get_figheight() + 0.16 * -(-n_lines // n_columns))
+    figure.set_figheight(figure.get_figheight() + 0.16 * math.ceil(n_lines / n_columns))
+
+
+def unit_square(ax: Axes, xlabel: str, ylabel: str) -> None:
+    """Set both axes to run from 0 to 100%, label them, and draw the diagonal."""
+    ax.plot([0, 1], [0, 1], color=GREY, lw=0.6, zorder=0)
+    ax.set(xlabel=xlabel, ylabel=ylabel, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    in_percent(ax)
+    figure_of(ax).set_figheight(3.0)
+
+
+def in_percent(ax: Axes) -> None:
+    """Label the ticks of both axes in percent."""
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(lambda value, _: percent(value))
+
+
+def draw_decision_curve(ax: Axes, name: str, thresholds: Array, of_model: Array, of_all: Array, share: float) -> None:
+    """Draw the net benefits of a model and of acting on all, for a population with this share of cases."""
+    lines = ax.plot(thresholds, of_model, color=BLUE, lw=1.6)
+    lines += ax.plot(thresholds, of_all, "k--", lw=0.9)
+    lines.append(ax.axhline(0, color=GREY, lw=1.2, ls=":"))
+    ax.set(xlabel="Risk at which you would act", ylabel="Net benefit", ylim=(-0.2 * share, 1.05 * share))
+    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.xaxis.set_major_formatter(lambda value, _: percent(value))
+    figure_of(ax).set_figheight(2.7)
+    legend_below(ax, lines, [name, "Act on all", "Act on none"])
 
 
 def render(charts: list[Chart], n_jobs: int | None) -> list[dict[str, bytes]]:
-    """Each chart's files, by their endings."""
-    batches = run_tasks(_files, [(charts[first::_BATCHES],) for first in range(_BATCHES)], n_jobs)
-    return [batches[i % _BATCHES][i // _BATCHES] for i in range(len(charts))]
+    """Draw the charts in parallel. Returns each one's files, by their endings."""
+    return run_tasks(_files, [(chart,) for chart in charts], n_jobs)
 
 
 def drawn(chart: Chart, new_figure: Callable[..., Figure] = Figure) -> Figure:
+    """Draw a chart on a new figure of the report's size and style."""
     with _styled(chart):
         figure = new_figure(figsize=(COLUMN, 3.3) if chart.is_for_paper else (5.6, 3.6), layout="constrained")
         if isinstance(display := chart.draw(figure.add_subplot()), Display):
@@ -77,23 +116,19 @@ def drawn(chart: Chart, new_figure: Callable[..., Figure] = Figure) -> Figure:
     return figure
 
 
-def _files(charts: list[Chart]) -> list[dict[str, bytes]]:
-    """To embed a font takes longer than to draw a figure, so they share one PDF, which is then cut into its pages."""
-    if not charts:
-        return []
-    book, svgs = io.BytesIO(), []
-    with _styled(charts[0]), PdfPages(book, metadata={"CreationDate": None}) as pages:
-        for chart in charts:
-            with _styled(chart):
-                figure = _laid_out(drawn(chart))
-                figure.savefig(svg := io.BytesIO(), format="svg", dpi=200, metadata={"Date": None})
-                pages.savefig(figure, dpi=200)
-            svgs.append(svg.getvalue())
-    return [{"svg": svg, "pdf": _alone(page)} for svg, page in zip(svgs, PdfReader(book).pages, strict=True)]
+def _files(chart: Chart) -> dict[str, bytes]:
+    """Draw a chart, and save it as an SVG and as a PDF. Neither holds a date, so that a rerun gives the same bytes."""
+    svg = io.BytesIO()
+    pdf = io.BytesIO()
+    with _styled(chart):
+        figure = _laid_out(drawn(chart))
+        figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None})
+        figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
+    return {"svg": svg.getvalue(), "pdf": pdf.getvalue()}
 
 
 def _laid_out(figure: Figure) -> Figure:
-    """For good. Saving would otherwise draw the figure once more for each format, only to measure it."""
+    """Lay a figure out once and for all. Saving would otherwise draw it once more for each format, to measure it."""
     engine = figure.get_layout_engine()
     if engine is not None:
         engine.execute(figure)
@@ -101,23 +136,28 @@ def _laid_out(figure: Figure) -> Figure:
     return figure
 
 
-def _alone(page: PageObject) -> bytes:
-    """Without the images and marks of the other pages, which all share one list."""
-    resources: Any = page["/Resources"]
-    drawing: Any = page.get_contents()
-    placed = set(re.findall(rb"(/\S+)\s+Do\b", drawing.get_data()))
-    own = DictionaryObject({name: one for name, one in resources["/XObject"].items() if name.encode() in placed})
-    page[NameObject("/Resources")] = DictionaryObject({**resources, NameObject("/XObject"): own})
-    writer, pdf = PdfWriter(), io.BytesIO()
-    writer.add_page(page)
-    writer.write(pdf)
-    return pdf.getvalue()
-
-
 @contextmanager
 def _styled(chart: Chart) -> Iterator[None]:
-    own: dict[Any, Any] = {"font.family": ["sans-serif", *installed_fallbacks()]}
-    own["font.size"] = 8 if chart.is_for_paper else 9.5
-    with _DRAWING, style.context("default"), matplotlib.rc_context(_SETTINGS | own), warnings.catch_warnings():
+    """Use the report's matplotlib settings and fonts, whatever the user's own are."""
+    fonts: dict[Any, Any] = {"font.family": ["sans-serif", *_installed_fallbacks()]}
+    fonts["font.size"] = 8 if chart.is_for_paper else 9.5
+    with _DRAWING, style.context("default"), matplotlib.rc_context(_SETTINGS | fonts), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
+
+
+def undrawable(names: Iterable[str]) -> Iterator[Message]:
+    """A warning of names with letters that no font for the figures has."""
+    if not (foreign := [name for name in names if not name.isascii()]):
+        return
+    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in ("DejaVu Sans", *_installed_fallbacks()))
+    known = {chr(code) for font in fonts for code in font.get_charmap()}
+    if lacking := [name for name in foreign if not known.issuperset("".join(name.split()))]:
+        text = "No installed font has the letters of {names}, so the PDF figures show boxes. The report shows them."
+        remedy = "Use the SVG figures, or install the font Noto Sans CJK."
+        yield Note("missing_font", text, remedy, columns=lacking, names=listed(lacking, 3))
+
+
+def _installed_fallbacks() -> list[str]:
+    """The fonts for Chinese, Japanese and Korean letters that this machine has."""
+    return [name for name in _FALLBACK_FONTS if name in set(font_manager.get_font_names())]

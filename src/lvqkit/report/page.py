@@ -10,8 +10,9 @@ from lvqkit.persistence.folders import REPORT
 from lvqkit.persistence.output import csv_rows
 from lvqkit.report.figure import Chart, render
 from lvqkit.report.methods import versions
+from lvqkit.report.numbers import brief_interval, interval, rounded
 from lvqkit.report.paper_tables import PaperTable
-from lvqkit.report.run import Run
+from lvqkit.report.run import RunRecord
 from lvqkit.report.templating import template_of
 
 
@@ -28,17 +29,22 @@ class Page:
 
     @property
     def all_charts(self) -> dict[str, Chart]:
+        """The charts of all sections, by their names."""
         return {chart.name: chart for section in self.charts.values() for chart in section}
 
-    def files(self, run: Run) -> dict[str, bytes]:
+    def files(self, run: RunRecord) -> dict[str, bytes]:
+        """Draw the charts, and give the report, its figures and its tables as files by their paths."""
         charts = self.all_charts
         drawn = dict(zip(charts, render(list(charts.values()), run.n_jobs), strict=True))
-        files = {f"figures/{name}.{suffix}": content for name, own in drawn.items() for suffix, content in own.items()}
+        files = {
+            f"figures/{name}.{suffix}": content for name, forms in drawn.items() for suffix, content in forms.items()
+        }
         files |= {f"tables/{table.name}.csv": csv_rows([table.header, *table.rows]) for table in self.tables}
-        images = {name: base64.b64encode(own["svg"]).decode() for name, own in drawn.items()}
+        images = {name: base64.b64encode(forms["svg"]).decode() for name, forms in drawn.items()}
         return {REPORT: self.html(run, images).encode(errors="backslashreplace"), **files}
 
-    def html(self, run: Run, images: dict[str, str]) -> str:
+    def html(self, run: RunRecord, images: dict[str, str]) -> str:
+        """Fill in the template. `images` holds each chart's SVG in base64."""
         return template_of(self.template).render(
             result=self.result,
             charts=self.charts,
@@ -49,11 +55,14 @@ class Page:
             option=lambda name, value=None: run.wording.option(Option(name, value)),
             target=self.target,
             versions=versions(),
+            rounded=rounded,
+            brief_interval=brief_interval,
+            interval=interval,
             **self.content,
         )
 
 
 def in_a_frame(page: bytes) -> str:
-    """A frame of its own keeps the report's styles out of a notebook."""
+    """A page inside a sandboxed iframe, which keeps its styles out of a notebook."""
     style = "width: 100%; height: 45rem; border: 0"
     return f'<iframe title="lvqkit report" sandbox style="{style}" srcdoc="{html.escape(page.decode())}"></iframe>'

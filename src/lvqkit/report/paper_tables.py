@@ -1,29 +1,28 @@
-"""The tables of a report. Each is also saved, to be pasted into a paper."""
+"""The tables that every kind of outcome has. Each is also saved, to be pasted into a paper."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, exclusions
-from lvqkit.evaluation.bootstrap import FIGURES
-from lvqkit.evaluation.curves import YOUDEN
-from lvqkit.evaluation.performance import HeldOut, Truth
-from lvqkit.evaluation.scores import Score, predictive_values
-from lvqkit.evaluation.subgroups import Subgroups
-from lvqkit.report.numbers import number, percent, score_in, with_interval
+from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Truth
+from lvqkit.report.numbers import in_brief, interval, number, rounded
+from lvqkit.study.result import Result
 from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.table import Table
 
 _OF_A_PERSON = re.compile(r"age( .*)?|(sex|gender)( .*)?|male|female|bmi|smok\w+")
-_SMALL_TABLE, _MOST_LEVELS = 12, 20  # columns, which are then all described; and levels of one
+_SMALL_TABLE = 12  # columns, which are then all described
+_MOST_LEVELS = 20  # of one column
 
 
 @dataclass(frozen=True)
 class PaperTable:
+    """A table of texts, with the name of its file."""
+
     name: str
     title: str
     caption: str
@@ -32,156 +31,122 @@ class PaperTable:
     marked: list[int] = field(default_factory=list)  # rows that stand out
 
 
-def comparison_table(
-    title: str, caption: str, truth: Truth, models: Mapping[str, Mapping[str, Score | None]]
-) -> PaperTable:
-    """The first row stands out."""
-    rows = [*([label, *_cells(figures)] for label, figures in models.items()), ["Guessing", "0.50", "", ""]]
-    return PaperTable("comparison", title, caption, ["Model", *_headings(truth)], rows, [0])
+def measure_headings(held_out: HeldOut) -> list[str]:
+    """The headings of a table's columns of measures."""
+    return [measure.title for measure in held_out.tabled_measures]
 
 
-def _headings(truth: Truth) -> list[str]:
-    if truth.about is None:
-        return ["AUC", "Mean sensitivity", "Mean specificity"]
-    return ["AUC", "Sensitivity" + f" for “{truth.labels[truth.about]}”" * (truth.positive is None), "Specificity"]
+def measure_cells(estimates: Estimates, measures: tuple[Measure, ...]) -> list[str]:
+    """A cell for each measure, with its estimate and interval; empty for one that is lacking."""
+    return [in_brief(estimates.get(measure.name), measure) for measure in measures]
 
 
-def stored_figures(facts: dict[str, Any]) -> dict[str, Score | None]:
-    return {name: score_in(facts, name) for name in FIGURES}
+def comparison_table(title: str, caption: str, held_out: HeldOut, models: Mapping[str, Estimates]) -> PaperTable:
+    """A table of the measures of several models, of which the first stands out, and of guessing."""
+    measures = held_out.measures
+    rows = [[label, *measure_cells(estimates, measures)] for label, estimates in models.items()]
+    rows.append(["Guessing", *("" if one.chance is None else rounded(one.chance, one) for one in measures)])
+    return PaperTable("comparison", title, caption, ["Model", *measure_headings(held_out)], rows, [0])
 
 
-def _cells(figures: Mapping[str, Score | None]) -> list[str]:
-    return [with_interval(figures[name], name) for name in FIGURES]
-
-
-def class_table(held_out: HeldOut) -> Iterator[PaperTable]:
-    truth = held_out.truth
-    if len(truth.labels) > 2:
-        sizes = truth.sizes.items()
-        rows = [[label, f"{n:,}", *_cells(own)] for (label, n), own in zip(sizes, held_out.by_class, strict=True)]
-        caption = "Each class is set against all the others."
-        yield PaperTable(
-            "classes", "By class", caption, ["Class", "Samples", "AUC", "Sensitivity", "Specificity"], rows
-        )
-
-
-def centre_table(held_out: HeldOut) -> PaperTable:
-    rows = []
-    for name, own in held_out.by_centre.items():
-        calibration = own.calibration_figures()
-        lines = (calibration[f"calibration_{part}"] for part in ("intercept", "slope"))
-        rows.append(
-            [name, f"{len(own.truth.y):,}", *_cells(own.headline), *("" if x is None else f"{x:z.2f}" for x in lines)]
-        )
-    caption = "Where the probabilities mean what they say, the calibration intercept is 0 and the slope is 1."
-    return PaperTable(
-        "centres", "By centre", caption, ["Centre", "Samples", *_headings(held_out.truth), "Intercept", "Slope"], rows
-    )
-
-
-def subgroup_table(subgroups: Subgroups, truth: Truth) -> Iterator[PaperTable]:
+def subgroup_table(result: Result, caption: str) -> Iterator[PaperTable]:
+    """A table of the measures within each level of each subgroup, if there are any."""
+    held_out = result.held_out
     rows = [
-        [
-            level if re.search("[<>=]", name) else f"{name}: {level}",
-            f"{sum(own.classes.values()):,}",
-            *_cells(own.figures),
-        ]
-        for name, levels in subgroups.items()
-        for level, own in levels.items()
+        [_level_name(name, level), f"{subgroup.n_rows:,}", *measure_cells(subgroup.estimates, held_out.measures)]
+        for name, levels in result.subgroups.items()
+        for level, subgroup in levels.items()
     ]
     if rows:
-        caption = (
-            "A level that only one class has, such as a stage, gets its AUC against all samples of the other class."
+        yield PaperTable(
+            "subgroups", "By subgroup", caption, ["Subgroup", "Samples", *measure_headings(held_out)], rows
         )
-        yield PaperTable("subgroups", "By subgroup", caption, ["Subgroup", "Samples", *_headings(truth)], rows)
-
-
-def cutoff_table(held_out: HeldOut, in_use: float | None) -> Iterator[PaperTable]:
-    if held_out.roc is None:
-        return
-    truth = held_out.truth
-    assert truth.about is not None
-    _, sensitivity, specificity = held_out.draws.by_class[truth.about]
-    draws = predictive_values(sensitivity, specificity, truth.stated_prevalence)
-    own = held_out.by_class[truth.about] | {name: truth.bootstrap.interval(one) for name, one in draws.items()}
-    entries = [(0.5 if in_use is None else in_use, "in use", own)]
-    entries += [(one.probability, ", ".join(one.aims), one.figures) for one in held_out.roc.cutoffs]
-    names = ("sensitivity", "specificity", "ppv", "npv")
-    rows = [[aim, percent(at), *(with_interval(figures[name], name) for name in names)] for at, aim, figures in entries]
-    caption = (
-        f"A sample is called {truth.labels[truth.about]} from this probability on. PPV and NPV, the predictive "
-        "values, are the shares of positive and of negative calls that are right, at a prevalence of "
-        f"{percent(truth.stated_prevalence)}{'' if truth.prevalence else ', as in these samples'}. Youden's point has "
-        "the greatest sum of sensitivity and specificity. All cut-offs but the one in use were picked on these same "
-        "samples, so their figures are a little too good."
-    )
-    marked = [i for i, (_, aim, _) in enumerate(entries) if not i or YOUDEN in aim]
-    header = ["Cut-off", "Probability", "Sensitivity", "Specificity", "PPV", "NPV"]
-    yield PaperTable("cutoffs", "Cut-offs", caption, header, rows, marked)
 
 
 def flow_table(notes: list[Message], truth: Truth) -> PaperTable:
+    """A table of how many samples there were, how many were left out for each reason, and how many were analysed."""
     lost = exclusions(notes)
-    rows = [["In the table", len(truth.y) + sum(one.count for one in lost)]]
-    rows += [[f"Left out {one.reason}", one.count] for one in lost]
-    rows += [["Analysed", len(truth.y)], *([f"  {label}", n] for label, n in truth.sizes.items())]
-    cells = [[str(step), f"{count:,}"] for step, count in rows]
-    return PaperTable("flow", "Flow of samples", "", ["Step", "Samples"], cells, [len(lost) + 1])
+    steps = [("In the table", len(truth) + sum(one.count for one in lost))]
+    steps += [(f"Left out {one.reason}", one.count) for one in lost]
+    steps.append(("Analysed", len(truth)))
+    steps += [(f"  {name}", count) for name, count in truth.outcome.sizes.items()]
+    rows = [[step, f"{count:,}"] for step, count in steps]
+    return PaperTable("flow", "Flow of samples", "", ["Step", "Samples"], rows, [len(lost) + 1])
 
 
 def participant_table(table: Table, truth: Truth) -> PaperTable:
-    members = [truth.y == c for c in range(len(truth.labels))]
-    rows = [["Samples", *(f"{own.sum():,}" for own in members)]]
+    """A table that describes the participants in each stratum: their numbers, their own columns, and the gaps."""
+    outcome = truth.outcome
+    members = [outcome.strata == stratum for stratum in range(outcome.n_strata)]
+    rows = [["Samples", *(f"{is_member.sum():,}" for is_member in members)]]
     if table.groups is not None:
-        rows.append(["Subjects", *(f"{len(np.unique(table.groups[own])):,}" for own in members)])
-    for name, values in _described(table).items():
+        rows.append(["Subjects", *(f"{len(np.unique(table.groups[is_member])):,}" for is_member in members)])
+    for name, values in _columns_about_people(table).items():
         rows += _description(name, values, members)
     gaps = np.isnan(table.X)
-    rows.append(["Samples with a gap", *(_count(gaps[own].any(axis=1)) for own in members)])
+    rows.append(["Samples with a gap", *(_count(gaps[is_member].any(axis=1)) for is_member in members)])
     if gaps.any():
-        rows.append(["Missing values", *(_count(gaps[own].ravel()) for own in members)])
+        rows.append(["Missing values", *(_count(gaps[is_member].ravel()) for is_member in members)])
     caption = "Measurements are given as the median and the quartiles, and the rest as counts."
-    return PaperTable("participants", "Participants", caption, ["", *map(str, truth.labels)], rows)
+    return PaperTable("participants", "Participants", caption, ["", *outcome.sizes], rows)
 
 
-def _described(table: Table) -> dict[str, Array]:
-    """The columns about the people, as numbers or as texts."""
-    schema, X = table.input_schema, table.inputs
+def _columns_about_people(table: Table) -> dict[str, Array]:
+    """The columns that describe the participants, by name: as numbers or, for a category, as texts.
+
+    They are the clinical columns, covariates, centres and subgroups, any named as age or sex, and all of a small table.
+    """
+    schema = table.input_schema
+    X = table.inputs
     places: dict[str, list[int]] = {}
     for i, (column, _) in enumerate(schema.features):
         if X.shape[1] <= _SMALL_TABLE or column in schema.roles or _OF_A_PERSON.fullmatch(words(column)):
             places.setdefault(column, []).append(i)
     found = {}
-    for column, own in places.items():
-        found[schema.names.get(column, column)] = values = X[:, own[0]]
+    for column, indices in places.items():
+        values = X[:, indices[0]]
         if levels := schema.levels.get(column):
-            codes = np.nan_to_num(values).astype(int) if len(own) == 1 < len(levels) else X[:, own].argmax(axis=1)
+            has_one_indicator = len(indices) == 1 < len(levels)
+            codes = np.nan_to_num(values).astype(int) if has_one_indicator else X[:, indices].argmax(axis=1)
             texts = np.array([level or "(blank)" for level in levels])[codes]
-            found[schema.names.get(column, column)] = np.where(np.isnan(values), "", texts)
+            values = np.where(np.isnan(values), "", texts)
+        found[schema.names.get(column, column)] = values
     if table.centres is not None:
         found[str(schema.centre)] = table.centres
     return found | {name: cells for name, cells in table.subgroups.items() if name not in found}
 
 
 def _description(name: str, values: Array, members: list[Array]) -> Iterator[list[str]]:
-    is_missing = np.isnan(values) if values.dtype.kind == "f" else values == ""
-    levels, parts = np.unique(values[~is_missing]), [values[own & ~is_missing] for own in members]
-    if values.dtype.kind == "f" and len(levels) > 2:
+    """A column's rows in the table of participants, with a cell for each mask in `members`.
+
+    A measurement gets its quartiles, any other column a count of each level, and gaps a count of their own.
+    """
+    is_number = values.dtype.kind == "f"
+    is_missing = np.isnan(values) if is_number else values == ""
+    levels = np.unique(values[~is_missing])
+    parts = [values[is_member & ~is_missing] for is_member in members]
+    if is_number and len(levels) > 2:
         yield [name, *map(_quartiles, parts)]
     else:
         for level in levels[:_MOST_LEVELS].tolist():
-            shown = number(level) if isinstance(level, float) else level
-            yield [
-                shown if re.search("[<>=]", name) else f"{name}: {shown}",
-                *(_count(part == level) for part in parts),
-            ]
+            yield [_level_name(name, number(level) if is_number else level), *(_count(part == level) for part in parts)]
     if is_missing.any():
-        yield [f"{name}: missing", *(_count(is_missing[own]) for own in members)]
+        yield [f"{name}: missing", *(_count(is_missing[is_member]) for is_member in members)]
+
+
+def _level_name(column: str, level: str) -> str:
+    """A level as "column: level". That of a condition, such as age>=60, already names its column."""
+    return level if re.search("[<>=]", column) else f"{column}: {level}"
 
 
 def _quartiles(values: Array) -> str:
-    return "{} ({} to {})".format(*map(number, np.quantile(values, [0.5, 0.25, 0.75]))) if len(values) else ""
+    """Some values as "median (first quartile to third quartile)"; empty if there are none."""
+    if not len(values):
+        return ""
+    median, first, third = np.quantile(values, [0.5, 0.25, 0.75])
+    return f"{number(median)} ({interval(first, third, number)})"
 
 
 def _count(mask: Array) -> str:
+    """The number of true entries of a mask with their share, as "12 (30%)"; empty for an empty mask."""
     return f"{mask.sum():,} ({mask.mean():.0%})" if len(mask) else ""

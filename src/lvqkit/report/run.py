@@ -7,7 +7,9 @@ from lvqkit._base.wording import Wording
 
 
 @dataclass(frozen=True)
-class Run:
+class RunRecord:
+    """The data, the command and the front end of one run."""
+
     source: str
     data_hash: str
     command: str

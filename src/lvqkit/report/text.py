@@ -1,114 +1,163 @@
-"""The answer as lines of plain text."""
+"""A result as lines of plain text, for the terminal and the app."""
 
 from collections.abc import Iterator
-from typing import Any
+
+import numpy as np
 
 from lvqkit._base.notes import counted, listed, quoted
-from lvqkit.evaluation.scores import baseline_rule
+from lvqkit.deployment.cohort import Cohort
+from lvqkit.evaluation.bootstrap import Estimate
+from lvqkit.evaluation.held_out import HeldOut, Subgroup
+from lvqkit.report.centres import new_centre_sentence
+from lvqkit.report.numbers import in_full, rounded
+from lvqkit.selection.summary import REJECTED, SELECTED, TENTATIVE
+from lvqkit.study.result import Analysis, Result
+from lvqkit.study.summary import feature_columns
 
-_MOST_NAMES = 20
-COMPARATORS = {
-    "logistic": "logistic regression",
-    "against": "the other model",
-    "clinical": "the clinical columns alone",
+_HEADINGS = {
+    "rank": "#",
+    "feature": "feature",
+    "name": "name",
+    "status": "status",
+    "relevance": "relevance",
+    "frequency": "chosen",
+    "highest_in": "highest in",
+    "stand_ins": "stand-ins",
 }
-_SCORES = {"selected": "features selected in each fold", "all": "all features", "covariates": "the covariates alone"}
+_FORMATS = {"relevance": ".3g", "frequency": ".0%"}
+_MOST_NAMES = 20
+_WIDTH = len("0.000 (0.000 to 0.000)")
 
 
-def shown_names(result: dict[str, Any], key: str) -> list[str]:
-    return [result.get("names", {}).get(name, name) for name in result[key]]
-
-
-def score_lines(result: dict[str, Any]) -> Iterator[str]:
-    """From what `result.json` holds."""
-    if "stand_ins" in result and result["selected"]:
-        yield "Features outside the panel may still be informative."
-    elif "selected" in result and "stand_ins" not in result:
-        yield from _list_lines(result)
-        yield ", ".join(f"{len(result[status])} {status}" for status in ("selected", "tentative", "rejected"))
-    if "stability" in result and result["short_list"]:
-        yield from _stability_lines(result["stability"], result["score"]["folds"])
-    if not result["short_list"]:
-        yield "No model was saved. More samples may show a weak effect; to use all features together, train a model."
-    if "model_choice" in result and result["settings"]["loss"] is not None:  # a trained model has won
-        yield result["model_choice"]
-    score = result["score"]
-    count = result["settings"]["repeats"]
-    repeats = f" (the mean of {count} divisions)" if count > 1 else ""
+def study_lines(analysis: Analysis) -> Iterator[str]:
+    """All that the terminal says of a study below its headline: the features, the scores and the measures."""
+    yield from _selection_lines(analysis)
+    if analysis.choice and analysis.trained is not None:
+        yield analysis.choice
     yield ""
-    yield f"Held-out {score['metric'].replace('_', ' ')} over {score['folds']} folds{repeats}, with 95% intervals:"
-    for key, name in _SCORES.items():
-        if key in score:
-            low, high = score[f"{key}_interval"]
-            yield f"  {score[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
-    yield f"  {score['baseline']:.3f}{'':19}{baseline_rule(score['metric'])} (baseline)"
-    yield from figure_lines(result)
-    if clinical := result["comparators"].get("clinical"):
-        gain = "{:.3f} ({:.3f} to {:.3f})".format(clinical["auc_difference"], *clinical["auc_difference_interval"])
-        yield f"  {gain}  added to that, on the {counted(clinical['n'], 'row')} that have them all"
-    if len(score["by_size"]) > 2 and result["short_list"]:
-        aucs = (f"{own['n_features']:,}: {own['auc']:.3f}" for own in score["by_size"])
-        yield f"The AUC by the number of features: {', '.join(aucs)}"
-    if "assays" in result:
-        yield "The AUC of each assay alone:"
-        for name, own in result["assays"].items():
-            auc = "{:.3f} ({:.3f} to {:.3f})".format(own["auc"], *own["auc_interval"])
-            yield f"  {auc}  {name}, which has {own['relevance_share']:.0%} of the relevance"
-    if "centres" in result:
-        yield "The AUC is taken within each centre, and pooled:"
-        yield from _part_lines(result["centres"])
-        yield "  {:.3f} ({:.3f} to {:.3f})  by ordinary folds, at centres that the model has seen".format(
-            score["auc_mixed_folds"], *score["auc_mixed_folds_interval"]
-        )
-    if "paired" in score:
-        yield "The design is paired. Held-out subjects whose rows are put in the right order (chance is 0.5):"
-        yield "  {:.3f} ({:.3f} to {:.3f})".format(score["paired"], *score["paired_interval"])
+    yield from _score_lines(analysis)
+    yield from measure_lines(analysis, {})
+    yield from _design_lines(analysis)
 
 
-def _list_lines(result: dict[str, Any]) -> Iterator[str]:
-    used, helping = shown_names(result, "short_list"), shown_names(result, "only_helping")
+def cohort_lines(cohort: Cohort) -> Iterator[str]:
+    """The terminal's lines of a cohort's measures, beside the concordance in the model's own study."""
+    measure = cohort.held_out.measure
+    trained = cohort.training[measure.name] if cohort.training else None
+    return measure_lines(cohort, {f"{measure.label} in the model's own study": trained})
+
+
+def measure_lines(result: Result, further: dict[str, Estimate | None]) -> Iterator[str]:
+    """Lines for a result's measures, each comparator's concordance and some further estimates; then its subgroups."""
+    held_out = result.held_out
+    concordance = held_out.measure
+    estimates: dict[str, Estimate | None] = {measure.label: estimate for measure, estimate in held_out.reported}
+    for comparison in result.comparators.values():
+        estimates[f"{concordance.label} of {comparison.label}"] = comparison.other.estimates[concordance.name]
+    yield f"{held_out.heading}:"
+    yield from (_line(estimate, label) for label, estimate in (estimates | further).items() if estimate)
+    for name, levels in result.subgroups.items():
+        yield f"The {concordance.label} by {quoted(name)}:"
+        yield from _subgroup_lines(held_out, levels)
+
+
+def _line(estimate: Estimate | None, label: str) -> str:
+    """An indented line of an estimate with its interval, or of as much blank space, and a label."""
+    return f"  {in_full(estimate):{_WIDTH}}  {label}"
+
+
+def _selection_lines(analysis: Analysis) -> Iterator[str]:
+    """Lines on the model's features, the counts of each status, and the stability; or on why there is no model."""
+    selection = analysis.selection
+    if selection and analysis.panel and len(analysis.selected):
+        yield "Features outside the panel may still be informative."
+    elif selection and not analysis.panel:
+        yield from _short_list_lines(analysis)
+        yield ", ".join(f"{(selection.status == one).sum()} {one}" for one in (SELECTED, TENTATIVE, REJECTED))
+    if not len(analysis.short_list):
+        yield "No model was saved. More samples may show a weak effect; to use all features together, train a model."
+        return
+    if (index := analysis.short_list_stability) is not None:
+        yield f"Stability over {analysis.n_folds} folds: {max(index, 0):.2f} (0 is chance, 1 is always the same)"
+    if analysis.plan.resamples and (index := analysis.stability.index) is not None:
+        yield f"Stability of the selection over {analysis.plan.resamples} halves: {max(index, 0):.2f}"
+
+
+def _short_list_lines(analysis: Analysis) -> Iterator[str]:
+    """Lines that name the model's features, if they are not simply the selected ones, and those that only help."""
+    used = analysis.names(analysis.short_list)
+    helping = analysis.names(analysis.only_helping)
     if helping:
-        if shown := [name for name in used if name not in helping]:
-            yield f"In the model, and selected: {listed(shown, _MOST_NAMES)}."
+        if selected := [name for name in used if name not in helping]:
+            yield f"In the model, and selected: {listed(selected, _MOST_NAMES)}."
         yield f"In the model only to help, and not shown to matter: {listed(helping, _MOST_NAMES)}."
-    elif 0 < len(used) < len(result["selected"]):
+    elif 0 < len(used) < len(analysis.selected):
         yield f"The model uses {listed(used, _MOST_NAMES)}."
 
 
-def _stability_lines(stability: dict[str, Any], n_folds: int) -> Iterator[str]:
-    if (index := stability["short_list_index"]) is not None:
-        yield f"Stability over {n_folds} folds: {max(index, 0):.2f} (0 is chance, 1 is always the same)"
-    if stability["over"] == "halves" and stability["index"] is not None:
-        yield f"Stability of the selection over {stability['count']} halves: {max(stability['index'], 0):.2f}"
+def _score_lines(analysis: Analysis) -> Iterator[str]:
+    """Lines of the plan's held-out score: for the selection, all features, the covariates alone and the baseline."""
+    held_out = analysis.held_out
+    n_divisions = len(held_out.divisions)
+    repeats = f" (the mean of {n_divisions} divisions)" if n_divisions > 1 else ""
+    yield f"Held-out {held_out.scoring.label} over {analysis.n_folds} folds{repeats}, with 95% intervals:"
+    if analysis.plan.select:
+        yield _line(held_out.score, "features selected in each fold")
+    yield _line(analysis.with_all.score, "all features")
+    if analysis.with_covariates:
+        yield _line(analysis.with_covariates.score, "the covariates alone")
+    baseline, rule = held_out.baseline
+    yield f"  {baseline:<{_WIDTH}.3f}  {rule} (baseline)"
 
 
-def figure_lines(result: dict[str, Any]) -> Iterator[str]:
-    score, positive = result["score"], result["positive"]
-    shown = [(score, "auc", "AUC"), (score, "sensitivity", "sensitivity"), (score, "specificity", "specificity")]
-    if positive is not None:
-        yield f"With {quoted(positive)} as the positive class:"
-    elif len(score["by_class"]) == 2:
-        yield "With no class named as the positive one:"
-        shown[1:] = [
-            (own, "sensitivity", f"sensitivity for {quoted(label)}") for label, own in score["by_class"].items()
-        ]
-    else:
-        yield "Each class against the rest, on average:"
-    predictive = {"ppv": "positive predictive value", "npv": "negative predictive value"}
-    shown += [(score, key, name) for key, name in predictive.items() if key in score]
-    shown += [(other, "auc", f"AUC of {COMPARATORS[name]}") for name, other in result.get("comparators", {}).items()]
-    shown += [(own, "auc", "AUC in the model's own study") for own in [result.get("training")] if own]
-    for figures, key, name in shown:
-        if figures[key] is not None:
-            low, high = figures[f"{key}_interval"]
-            yield f"  {figures[key]:.3f} ({low:.3f} to {high:.3f})  {name}"
-    for name, levels in result.get("subgroups", {}).items():
-        yield f"The AUC by {quoted(name)}:"
-        yield from _part_lines(levels)
+def _design_lines(analysis: Analysis) -> Iterator[str]:
+    """Lines of the concordance for what the study has: added value, sizes of panels, assays, centres and pairs."""
+    held_out = analysis.held_out
+    measure = held_out.measure.label
+    if added := analysis.added_value:
+        rows = counted(len(added.ours.truth), "row")
+        yield f"The gain in {measure} over the clinical columns, on the {rows} that have them all:"
+        yield f"  {in_full(added.lead)}"
+    if len(analysis.size_curve) > 2 and len(analysis.short_list):
+        by_size = (f"{size:,}: {one.concordance.value:.3f}" for size, one in analysis.size_curve.items())
+        yield f"The {measure} by the number of features: {', '.join(by_size)}"
+    if analysis.assays:
+        yield f"The {measure} of each assay alone:"
+    for name, assay in analysis.assays.items():
+        share = analysis.relevances[assay.features].sum()
+        yield _line(assay.alone.concordance, f"{name}, which has {share:.0%} of the relevance")
+    if analysis.with_mixed_folds:
+        centres = {name: Subgroup(one.truth.outcome.sizes, one.tabled) for name, one in held_out.by_centre.items()}
+        yield f"The {measure} is taken within each centre, and pooled:"
+        yield from _subgroup_lines(held_out, centres)
+        yield _line(analysis.with_mixed_folds.concordance, "by ordinary folds, at centres that the model has seen")
+    if paired := held_out.within_subjects:
+        yield "The design is paired. Held-out subjects whose rows are put in the right order (chance is 0.5):"
+        yield f"  {in_full(paired.estimate)}"
+    if held_out.by_centre and analysis.has_finding:
+        yield new_centre_sentence(held_out)
 
 
-def _part_lines(parts: dict[str, dict[str, Any]]) -> Iterator[str]:
-    for name, own in parts.items():
-        auc = "" if own["auc"] is None else "{:.3f} ({:.3f} to {:.3f})".format(own["auc"], *own["auc_interval"])
-        rates = [f"{key} {own[key]:.0%}" for key in ("sensitivity", "specificity") if own[key] is not None]
-        yield f"  {auc:22}  {name}: {', '.join([counted(own['n'], 'row'), *rates])}"
+def _subgroup_lines(held_out: HeldOut, subgroups: dict[str, Subgroup]) -> Iterator[str]:
+    """A line for each subgroup: its concordance, its name, its number of rows and its other measures."""
+    concordance, *others = held_out.measures
+    for name, subgroup in subgroups.items():
+        facts = [counted(subgroup.n_rows, "row")]
+        for measure in others:
+            if estimate := subgroup.estimates[measure.name]:
+                facts.append(f"{measure.label} {rounded(estimate.value, measure)}")
+        yield _line(subgroup.estimates[concordance.name], f"{name}: {', '.join(facts)}")
+
+
+def feature_lines(analysis: Analysis) -> tuple[list[str], list[list[str]]]:
+    """The header and the rows of the terminal's table of features, in ranked order. Of a panel, only its members."""
+    columns = feature_columns(analysis)
+    order = np.argsort(analysis.ranking)
+    if analysis.panel:
+        del columns["status"]
+    elif analysis.selection:
+        columns["status"] = np.array([analysis.status_in_words(feature) for feature in order])
+    shown = [key for key in _HEADINGS if key in columns]
+    rows = np.flatnonzero(np.isin(order, analysis.selected)) if analysis.panel else range(len(order))
+    cells = [[format(columns[key][row], _FORMATS.get(key, "")) for key in shown] for row in rows]
+    return [_HEADINGS[key] for key in shown], cells

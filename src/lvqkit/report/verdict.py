@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from lvqkit._base.notes import Message, Note, counted, listed
-from lvqkit.deployment.cohort import Cohort, are_swapped
+from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
-from lvqkit.evaluation.performance import HeldOut
+from lvqkit.evaluation.held_out import NOTICEABLE, HeldOut
 from lvqkit.report.centres import new_centre_sentence
 from lvqkit.report.numbers import difference, rounded
+from lvqkit.report.presentations import presentation_of
 from lvqkit.study.result import Analysis
 
-_USEFUL, _SURELY_USEFUL = 0.7, 0.57  # an AUC, and the lower end of its interval
-_STEADY, _UNSTEADY = 0.75, 0.5  # a stability index
-_FEW, _LONG_LIST = 30, 20  # subjects of a class, and features
+_USEFUL = 0.7  # a concordance
+_SURELY_USEFUL = 0.57  # the lower end of its interval
+_STEADY = 0.75  # a stability index
+_UNSTEADY = 0.5
+_LONG_LIST = 20  # features
 # For the first of these warnings that a study has.
 _CAVEATS = {
     "batch_effect": "the classes differ in a batch or site that is not adjusted for. The markers may be its effect.",
@@ -29,86 +32,116 @@ _CAVEATS = {
 }
 
 
-class Outcome(Enum):
+class Verdict(Enum):
+    """What a study comes to."""
+
     NOTHING = auto()
-    FAILED = auto()  # a panel or a classifier that is not clearly better than chance
+    FAILED = auto()  # a panel or a model that is not clearly better than chance
     WEAK = auto()
     GOOD = auto()
 
 
-def outcome_of(analysis: Analysis) -> Outcome:
+def verdict_of(analysis: Analysis) -> Verdict:
+    """Whether a study found nothing, has a model that failed, a weak one or a good one."""
     if not analysis.has_finding:
-        was_tested = analysis.classifier is None and analysis.plan.panel_size is None
-        return Outcome.NOTHING if was_tested and not analysis.n_above_noise else Outcome.FAILED
-    return Outcome.WEAK if is_weak(analysis.held_out) and not _is_clear_within_subjects(analysis) else Outcome.GOOD
+        was_tested = analysis.estimator is None and analysis.plan.panel_size is None
+        return Verdict.NOTHING if was_tested and not analysis.n_above_noise else Verdict.FAILED
+    paired = analysis.held_out.within_subjects
+    is_clear_in_pairs = paired is not None and paired.estimate.low > _SURELY_USEFUL
+    return Verdict.WEAK if is_weak(analysis.held_out) and not is_clear_in_pairs else Verdict.GOOD
 
 
 def is_weak(held_out: HeldOut) -> bool:
-    """The mean of a few centres has a wide interval even where each is clear."""
-    is_unsure = held_out.auc.low < _SURELY_USEFUL if held_out.truth.centres is None else not held_out.beats_chance
-    return held_out.auc.value < _USEFUL or is_unsure
+    """Whether the concordance is below 0.7, or could be below 0.57.
 
-
-def missed_class(held_out: HeldOut) -> str | None:
-    """A class of which most samples get another call."""
-    rates = {label: own["sensitivity"] for label, own in zip(held_out.truth.sizes, held_out.by_class, strict=True)}
-    return next((label for label, rate in rates.items() if rate is not None and rate.value < 0.5), None)
-
-
-def _is_clear_within_subjects(analysis: Analysis) -> bool:
-    return analysis.paired is not None and analysis.paired.low > _SURELY_USEFUL
+    The mean of a few centres has a wide interval even where each is clear, so it need only beat chance.
+    """
+    concordance = held_out.concordance
+    is_unsure = concordance.low < _SURELY_USEFUL if held_out.truth.centres is None else not held_out.beats_chance
+    return concordance.value < _USEFUL or is_unsure
 
 
 def certainty(analysis: Analysis) -> Iterator[str]:
-    held_out, index = analysis.held_out, analysis.short_list_stability
+    """Sentences on how sure a study is: of beating chance, of holding at a new centre, and of its features."""
+    held_out = analysis.held_out
+    measure = held_out.measure
     if not analysis.has_finding:
-        best = max(held_out.auc.high, analysis.with_all.auc.high)
-        yield f"This does not prove that there is no effect: an AUC of up to {rounded(best, 'auc')} is still possible."
+        best = rounded(max(held_out.concordance.high, analysis.with_all.concordance.high), measure)
+        yield f"This does not prove that there is no effect: {measure.with_article} of up to {best} is still possible."
         return
     if not held_out.is_beyond_covariates:
-        yield "The covariates may account for the AUC, so the predictions may owe nothing to the features."
+        yield f"The covariates may account for the {measure.label}, so the predictions may owe nothing to the features."
     elif not analysis.beats_chance and held_out.beats_chance_at_these_centres:
-        yield "It is better than chance at these centres, but the AUC's range for centres at large includes 0.5."
+        yield (
+            f"It is better than chance at these centres, but the {measure.label}'s range for centres at large "
+            "includes 0.5."
+        )
     elif not analysis.beats_chance:
-        yield "The AUC's range includes 0.5, so the predictions may be no better than chance."
+        yield f"The {measure.label}'s range includes 0.5, so the predictions may be no better than chance."
     elif held_out.by_centre:
         yield new_centre_sentence(held_out)
-    if index is not None:
-        how = "much the same" if index >= _STEADY else "partly other" if index >= _UNSTEADY else "largely other"
+    if (index := analysis.short_list_stability) is not None:
+        how = "largely other"
+        if index >= _UNSTEADY:
+            how = "much the same" if index >= _STEADY else "partly other"
         yield f"Other samples would give {how} features (stability {max(index, 0):.2f} of 1)."
 
 
+def comparisons(analysis: Analysis) -> str:
+    """A paragraph on how the model does beside the comparator and, by the plan's scoring, beside guessing."""
+    comparator = analysis.comparator
+    lead = comparator.lead
+    measure = analysis.held_out.measure.label
+    if lead.high < 0:
+        verdict = "is better"
+    elif lead.value < -NOTICEABLE:
+        verdict = "is better, although chance could explain that"
+    else:
+        verdict = "is worse" if lead.low > 0 else "is not clearly better or worse"
+    sentences = [
+        f"{comparator.title} on all features, the usual choice, {verdict}.",
+        f"This model's {measure} minus its {measure} is {difference(lead)}.",
+        *presentation_of(analysis).score_sentences(analysis),
+    ]
+    return " ".join(sentences)
+
+
 def _grave_caveat(warnings: list[Message]) -> str | None:
+    """The words for the gravest of these warnings that can undo a finding; None if there is no such warning."""
     codes = {warning.code for warning in warnings}
     return next((text for code, text in _CAVEATS.items() if code in codes), None)
 
 
 def caveat(analysis: Analysis, warnings: list[Message]) -> str:
+    """The one main caveat of a finding: a grave warning, weakness, instability, few subjects, or its narrow test."""
+    held_out = analysis.held_out
+    index = analysis.short_list_stability
     if grave := _grave_caveat(warnings):
         return grave
-    truth, index = analysis.held_out.truth, analysis.short_list_stability
-    if outcome_of(analysis) is Outcome.WEAK:
-        return f"the true AUC could be as low as {rounded(analysis.held_out.auc.low, 'auc')}."
+    if verdict_of(analysis) is Verdict.WEAK:
+        low = rounded(held_out.concordance.low, held_out.measure)
+        return f"the true {held_out.measure.label} could be as low as {low}."
     if index is not None and index < _UNSTEADY:
         return "the list of features is not settled, although the score holds."
-    if (fewest := truth.bootstrap.fewest) < _FEW:
-        return f"one class has only {counted(fewest, 'sample' if truth.groups is None else 'subject')}."
-    if truth.centres is not None:
-        return "the cut-off may not suit a new site."
+    if too_few := presentation_of(analysis).too_few():
+        return f"{too_few}."
+    if held_out.truth.centres is not None:
+        return presentation_of(analysis).centre_caveat
     return "it was tested only within this study."
 
 
 def next_step(analysis: Analysis, warnings: list[Message]) -> Message:
-    outcome = outcome_of(analysis)
+    """The advice on what to do after a study, by its verdict and its warnings."""
+    verdict = verdict_of(analysis)
     if not analysis.has_finding and analysis.n_above_noise:
         text = "Treat these features as leads for a larger study. They are too weak for a model, so none was saved."
     elif not analysis.has_finding and analysis.plan.select and analysis.with_all.beats_chance:
         text = "Report no single marker. All features together do predict: for that model, use {@select=False}."
-    elif outcome is Outcome.NOTHING:
+    elif verdict is Verdict.NOTHING:
         text = "Report that nothing was found, and name no marker. To look for a weak effect, collect more samples."
-    elif outcome is Outcome.FAILED:
+    elif verdict is Verdict.FAILED:
         text = "Do not use this model. Trying other settings until one works would give a false finding."
-    elif outcome is Outcome.WEAK:
+    elif verdict is Verdict.WEAK:
         text = (
             "Treat these features as leads for a larger study. The model is too weak or too uncertain to use as a test."
         )
@@ -124,37 +157,43 @@ def next_step(analysis: Analysis, warnings: list[Message]) -> Message:
 
 
 def cohort_certainty(cohort: Cohort) -> Iterator[str]:
-    auc, training = cohort.held_out.overall["auc"], cohort.training
-    if auc and training and not isinstance(cohort, Recalibrated):
-        earlier = f"the {rounded(training['auc'], 'auc')} of the model's own study"
-        if auc.low <= training["auc"] <= auc.high:
-            yield f"The AUC is in line with {earlier}. Chance is 0.5."
-        else:
-            yield f"The AUC is {'below' if auc.high < training['auc'] else 'above'} {earlier}. Chance is 0.5."
+    """Sentences on a cohort's concordance beside the model's own study and another model, and on rows that are few."""
+    measure = cohort.held_out.measure
+    here = cohort.held_out.estimates[measure.name]
+    trained = cohort.training[measure.name] if cohort.training else None
+    if here and trained and not isinstance(cohort, Recalibrated):
+        where = "in line with"
+        if not here.low <= trained.value <= here.high:
+            where = "below" if here.high < trained.value else "above"
+        earlier = rounded(trained.value, measure)
+        yield f"The {measure.label} is {where} the {earlier} of the model's own study. Chance is 0.5."
     if cohort.against is not None and cohort.other_units:
         yield f"The two models cannot be compared yet: check first the units of {listed(cohort.other_units)}."
-    elif cohort.against is not None and (lead := cohort.leads["auc"]):
-        how = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
-        yield f"It is {how} the other model: its lead in AUC is {difference(lead)}."
-    truth = cohort.held_out.truth
+    elif cohort.against is not None and (lead := cohort.against.leads[measure.name]):
+        how = "not clearly different from"
+        if not lead.low <= 0 <= lead.high:
+            how = "better than" if lead.low > 0 else "worse than"
+        yield f"It is {how} the other model: its lead in {measure.label} is {difference(lead)}."
     if cohort.n_unreadable:
-        total = counted(cohort.n_unreadable + len(truth.y), "row")
+        total = counted(cohort.n_unreadable + len(cohort.held_out.truth), "row")
         yield f"The model gave no call for {cohort.n_unreadable:,} of {total}."
-    if (fewest := truth.bootstrap.fewest) < _FEW:
-        yield f"One class has only {counted(fewest, 'sample' if truth.groups is None else 'subject')} here."
+    if too_few := presentation_of(cohort).too_few():
+        yield f"{too_few.capitalize()} here."
 
 
 def cohort_next_step(cohort: Cohort) -> Message:
+    """The advice on what to do after scoring or recalibrating a model on a cohort."""
     held_out = cohort.held_out
     if isinstance(cohort, Recalibrated):
         text = "Use the new model at this site, and check it on further samples ({@validate})."
-    elif are_swapped(held_out):
-        text = "Check how the cohort's classes are coded, and run this again."
-    elif held_out.overall["auc"] is None:
-        text = "Add samples of the other class. One rate alone says little."
+    elif held_out.is_reversed:
+        _, text = presentation_of(cohort).if_reversed
+    elif not held_out.has_concordance:
+        _, text = presentation_of(cohort).without_concordance
     elif cohort.shifts or cohort.other_units:
         text = "Check the units and the assay of the markers that moved."
-        text += " If they are right, set the model for this site ({@recalibrate})." * held_out.beats_chance
+        if held_out.beats_chance:
+            text += " If they are right, set the model for this site ({@recalibrate})."
     elif not held_out.beats_chance:
         text = "Do not use the model here. Report that it was not confirmed."
     elif is_weak(held_out):

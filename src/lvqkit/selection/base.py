@@ -16,13 +16,14 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError, checking_input
 from lvqkit.averaging.discriminant import is_averaged
 from lvqkit.estimators.classifiers import GMLVQ
-from lvqkit.estimators.pipelines import with_names
+from lvqkit.estimators.fitted import FittedLVQ
+from lvqkit.estimators.pipelines import final_step, with_names
 from lvqkit.estimators.state import Stateful, with_fields
+from lvqkit.resampling.refits import checked_lvq, seeded
+from lvqkit.resampling.sample import Sample
 from lvqkit.selection.summary import SELECTED, Selection
 from lvqkit.training.inputs import check_in_memory, check_new_data, feature_names_of, matched_by_name
 from lvqkit.tuning.auto import AutoLVQ
-from lvqkit.validation.inner import checked_lvq, seeded
-from lvqkit.validation.sample import Sample
 
 
 class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful):
@@ -111,29 +112,28 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         -------
         ndarray of shape (n_samples, n_classes)
         """
-        support, X = self.support_, check_new_data(self, X)
+        support = self.support_
+        X = check_new_data(self, X)
         if self.estimator_ is None:
             return np.tile(self.class_prior_, (len(X), 1))
         return self.estimator_.predict_proba(X[:, support])
 
     def _begin(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, sample_weight: ArrayLike | None) -> Sample:
+        """Check the arguments of `fit`, and record the features and the classes."""
         sample = Sample.for_fit(self, X, y, sample_weight, groups)
         classes = sample.classes
-        self.classes_, self.class_prior_ = classes.labels, classes.weight / classes.weight.sum()
+        self.classes_ = classes.labels
+        self.class_prior_ = classes.weight / classes.weight.sum()
         return sample
 
-    def _fit_prepared(self, sample: Sample, final: Sample | None) -> Self:
-        """Select in a sample that may have covariates and centres, and fit a classifier to the `final` one, if any."""
-        checked = self._begin(sample.X, sample.y, sample.groups, sample.weight)
-        checked = replace(checked, covariates=sample.covariates, centres=sample.centres, blocks=sample.blocks)
-        return self._select(checked, final)
-
     def _select(self, sample: Sample, final: Sample | None) -> Self:
+        """Select features in `sample`, and fit a classifier of them to `final` if that is given."""
         raise NotImplementedError
 
     def _included(self) -> Array:
-        """A mask."""
-        names, included = feature_names_of(self), np.zeros(self.n_features_in_, dtype=bool)
+        """A mask of the features that `include` names."""
+        names = feature_names_of(self)
+        included = np.zeros(self.n_features_in_, dtype=bool)
         for one in [self.include] if isinstance(self.include, str | Integral) else self.include:
             if one not in (names if isinstance(one, str) else range(len(names))):
                 raise InputError(f"include has {one!r}, which is no feature's name or position.")
@@ -142,13 +142,15 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
 
     def _summary(self) -> Selection:
         check_is_fitted(self, "status_")
-        return Selection(self.status_, self.ranking_, self.relevances_, feature_names_of(self))
+        return Selection(
+            self.status_, self.ranking_, self.relevances_, feature_names_of(self), estimator=self.estimator_
+        )
 
     def _named(self, names: Array) -> Self:
         return with_fields(self, column_names_=names, **self._inner_models(names))
 
     def _inner_models(self, names: Array | None = None) -> dict[str, BaseEstimator]:
-        """Named copies: they are fitted to arrays, and would call the first selected feature x0."""
+        """Copies of the fitted inner models that know their columns' names, by the attribute that holds each."""
         names = np.array(feature_names_of(self), dtype=object) if names is None else names
         columns = {"estimator_": names[self.support_], "full_estimator_": names}
         return {
@@ -160,6 +162,29 @@ class BaseSelector(ClassifierMixin, SelectorMixin, MetaEstimatorMixin, Stateful)
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
+
+
+def select_in(selector: BaseSelector, sample: Sample, final: Sample | None) -> Selection:
+    """Run a selector on a study's sample, which may have covariates, centres and assays.
+
+    A classifier of the selected features is fitted to `final`, if that is given.
+    """
+    checked = selector._begin(sample.X, sample.y, sample.groups, sample.weight)
+    checked = replace(checked, covariates=sample.covariates, centres=sample.centres, assays=sample.assays)
+    return findings_of(selector._select(checked, final))
+
+
+def findings_of(selector: BaseSelector) -> Selection:
+    """What a fitted selector found."""
+    return selector._summary()
+
+
+def classifier_in(fitted: BaseEstimator) -> FittedLVQ | None:
+    """The LVQ classifier that predicts for a fitted selector, pipeline or `AutoLVQ`; None if nothing was selected."""
+    if isinstance(fitted, BaseSelector):
+        fitted = fitted.estimator_
+    last = final_step(fitted)[1]
+    return last.best_estimator_ if isinstance(last, AutoLVQ) else last
 
 
 def inner_estimator(estimator: BaseEstimator, sample: Sample, seed: int) -> BaseEstimator:

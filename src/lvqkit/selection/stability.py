@@ -12,17 +12,16 @@ from sklearn.pipeline import Pipeline
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_count
 from lvqkit.parallel.tasks import run_tasks
+from lvqkit.resampling.refits import fitting_counts, model_of, uncalibrated, with_settings
+from lvqkit.resampling.sample import Sample
 from lvqkit.selection.base import BaseSelector
-from lvqkit.selection.direction import directions
+from lvqkit.selection.rank_tests import extreme_classes
 from lvqkit.training.containers import plain_rows
-from lvqkit.training.inputs import NoVariationError, check_in_memory
-from lvqkit.training.seeds import draw_seed, generator
+from lvqkit.training.inputs import NoVariationError, check_in_memory, draw_seed, generator
+from lvqkit.training.splits import random_half
 from lvqkit.tuning.auto import AutoLVQ
-from lvqkit.validation.inner import fitting_counts, model_of, uncalibrated, with_settings
-from lvqkit.validation.sample import Sample
-from lvqkit.validation.splits import resample
 
-_WIDEST_MATRIX = 500
+_WIDEST_MATRIX = 500  # features
 _Refit = tuple[Array, Array | None, Array | None]  # relevances, a selection and Λ
 
 
@@ -81,6 +80,11 @@ class Stability:
 
 
 def stability_index(selections: Array) -> float | None:
+    """The stability of selections (a mask, repeats x features): 1 − mean(s²) / (p(1 − p)) (Nogueira et al. 2018).
+
+    s² is the variance of each feature's indicator over the repeats, and p the share of features that is selected.
+    None if that share is 0 or 1.
+    """
     share = selections.mean()
     if not 0 < share < 1:
         return None
@@ -127,10 +131,8 @@ def resample_stability(
     (5, 13)
     """
     check_in_memory(X)
-    sample, count = (
-        Sample.of(X if isinstance(estimator, Pipeline) else plain_rows(X), y, sample_weight, groups),
-        check_count("n_resamples", n_resamples, 2),
-    )
+    sample = Sample.of(X if isinstance(estimator, Pipeline) else plain_rows(X), y, sample_weight, groups)
+    count = check_count("n_resamples", n_resamples, 2)
     rng = generator(random_state)
     refits = run_tasks(_on_half, [(estimator, sample, draw_seed(rng)) for _ in range(count)], n_jobs, on_resample)
     relevances, selections, matrices = zip(*refits, strict=True)
@@ -138,12 +140,14 @@ def resample_stability(
         np.array(relevances),
         None if selections[0] is None else np.array(selections),
         None if matrices[0] is None else np.mean(matrices, axis=0),
-        *directions(sample),
+        *extreme_classes(sample),
     )
 
 
 def _on_half(estimator: BaseEstimator, sample: Sample, seed: int) -> _Refit:
-    half, n_features = sample.take(resample(sample, np.random.default_rng(seed))), sample.X.shape[1]
+    """Refit to a random half. Returns the relevances; a selector's support; and a narrow classifier's Λ."""
+    half = sample.take(random_half(sample.sampling, np.random.default_rng(seed)))
+    n_features = sample.X.shape[1]
     estimator = with_settings(estimator, random_state=seed)
     if isinstance(estimator, BaseSelector):
         selector = half.fit(estimator)

@@ -1,4 +1,4 @@
-"""The steps between a table's raw rows and a classifier, fitted to some of the rows."""
+"""The steps between a table's raw rows and a model, fitted to some of the rows."""
 
 from dataclasses import dataclass, replace
 
@@ -10,18 +10,10 @@ from lvqkit.core.preprocessing.adjust import Adjust
 from lvqkit.core.preprocessing.base import Step, applied
 from lvqkit.core.preprocessing.scale import unstandardised
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import CENTRE, Places, rows_of
+from lvqkit.plan.roles import CENTRE, Places
 from lvqkit.plan.steps import steps_of
+from lvqkit.resampling.sample import Sample
 from lvqkit.tables.schema import COVARIATE
-from lvqkit.tables.table import Table
-from lvqkit.training.centres import balancing_weights
-from lvqkit.validation.sample import Sample
-
-
-def sample_of(table: Table) -> Sample:
-    """A study's raw rows, with the columns that `Places` describes."""
-    centres = None if table.centres is None else np.unique(table.centres, return_inverse=True)[1]
-    return replace(Sample.of(rows_of(table), table.y, groups=table.groups), centres=centres)
 
 
 @dataclass(frozen=True)
@@ -34,30 +26,34 @@ class Prepared:
     is_ranked: Array  # and whether its scale is left to the model
 
     @property
+    def n_features(self) -> int:
+        return len(self.is_included)
+
+    @property
     def included(self) -> tuple[int, ...]:
+        """The indices of the features that are kept whatever the data say."""
         return tuple(np.flatnonzero(self.is_included).tolist())
 
     def columns(self, features: Array) -> "Prepared":
+        """The same rows with only these features."""
         samples = (self.for_selection.columns(features), self.for_model.columns(features))
         return Prepared(*samples, self.is_included[features], self.is_ranked[features])
 
 
 @dataclass(frozen=True)
 class Preparation:
+    """A plan's fitted steps: normalising, filling gaps, scaling, and adjusting for covariates."""
+
     places: Places
     steps: tuple[Step, ...]
-    adjustments: tuple[Adjust, ...]  # with the class in the regression, and without it; none without covariates
-    spreads: Array | None
+    adjustments: tuple[Adjust, ...]  # with the outcome in the regression, and without it; none without covariates
+    spreads: Array | None  # as in `Sample`
     is_ranked: Array
     optimism: float = 0.0  # how far to go from the first adjustment to the second
 
-    @property
-    def adjustment(self) -> tuple[Step, ...]:
-        return (self.adjustments[0].towards(self.adjustments[1], self.optimism),) if self.adjustments else ()
-
     @classmethod
-    def fit(cls, raw: Sample, plan: Plan, places: Places) -> tuple["Preparation", Prepared]:
-        """Also gives the rows to train on."""
+    def fit(cls, raw: Sample, plan: Plan, places: Places, weight: Array | None) -> tuple["Preparation", Prepared]:
+        """Fit the plan's steps to some raw rows. Also returns those rows, prepared for training with these weights."""
         X = raw.X
         steps: list[Step] = []
         is_ranked = np.zeros(places.features.stop, dtype=bool)
@@ -75,24 +71,36 @@ class Preparation:
             spreads = np.ones(places.features.stop)
             spreads[columns] = np.nanstd(X[:, columns], axis=0)
         preparation = cls(places, tuple(steps), adjustments, spreads, is_ranked)
-        return preparation, preparation._split(raw, X)
+        return preparation, preparation.prepared(raw, X, weight)
+
+    @property
+    def adjustment(self) -> tuple[Step, ...]:
+        """The step that takes the covariates' part out of the features, if there are covariates."""
+        if not self.adjustments:
+            return ()
+        with_outcome, without_outcome = self.adjustments
+        return (with_outcome.towards(without_outcome, self.optimism),)
 
     def apply(self, raw: Sample) -> Prepared:
-        return self._split(raw, applied(self.steps, raw.X))
+        """Prepare other raw rows by the fitted steps."""
+        return self.prepared(raw, applied(self.steps, raw.X), None)
 
-    def _split(self, raw: Sample, X: Array) -> Prepared:
-        features, raw = self.places.features, replace(raw, blocks=self.places.blocks)
-        allowed_for = self.places.having(COVARIATE, CENTRE)
-        for_selection = replace(raw, X=X[:, features], covariates=X[:, allowed_for] if len(allowed_for) else None)
-        weight = None if raw.centres is None else balancing_weights(raw.y, raw.centres)
-        covariates = X[:, self.places.having(COVARIATE)] if self.adjustments else None
-        adjusted = applied(self.adjustment, X)[:, features]
+    def prepared(self, raw: Sample, X: Array, weight: Array | None) -> Prepared:
+        """The samples for a selection and for a model, from raw rows and their values X after the steps."""
+        places = self.places
+        raw = replace(raw, assays=places.assay_codes)
+        allowed_for = places.having(COVARIATE, CENTRE)
+        for_selection = replace(
+            raw, X=X[:, places.features], covariates=X[:, allowed_for] if len(allowed_for) else None
+        )
+        covariates = X[:, places.having(COVARIATE)] if self.adjustments else None
+        adjusted = applied(self.adjustment, X)[:, places.features]
         for_model = replace(raw, X=adjusted, weight=weight, covariates=covariates, spreads=self.spreads)
-        is_included = np.isin(np.arange(features.stop), self.places.included)
+        is_included = np.isin(np.arange(places.features.stop), places.included)
         return Prepared(for_selection, for_model, is_included, self.is_ranked)
 
     def in_front_of(self, model: Model, support: Array) -> tuple[Model, Array]:
-        """The model of the features in a mask, for raw rows; and the columns that such a row holds."""
+        """Put the steps inside a model of the features in a mask. Also returns the raw columns that it then needs."""
         used = np.pad(support, (0, len(self.places.roles) - len(support)))
         whole = replace(model, coordinates=model.coordinates.among(used)).after(*self.steps, *self.adjustment)
         needed = whole.coordinates.reads(np.flatnonzero(used))

@@ -1,54 +1,89 @@
-"""The outcome of an analysis, as plain data. Nothing here fits anything."""
+"""Results as plain data: what a study and a cohort share, and what a study adds. Nothing here fits anything."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message
 from lvqkit.averaging.discriminant import is_averaged
+from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.evaluation.performance import HeldOut
-from lvqkit.evaluation.scores import Score
-from lvqkit.evaluation.subgroups import Subgroups, subgroups_of
-from lvqkit.evaluation.univariate import Markers
+from lvqkit.evaluation.held_out import NOTICEABLE, Comparison, HeldOut, Subgroup, subgroups_of
+from lvqkit.evaluation.markers import Markers
 from lvqkit.plan.options import Plan
-from lvqkit.plan.resolving import Resolved
 from lvqkit.selection.stability import Stability, stability_index
-from lvqkit.selection.summary import BY_MODEL, BY_TEST, NoiseFindings, PanelFindings, Selection
-from lvqkit.study.assays import NOTICEABLE, Assay, Gain
+from lvqkit.selection.summary import BY_MODEL, BY_TEST, SELECTED, NoiseFindings, PanelFindings, Selection
+from lvqkit.study.resolving import Resolved
+from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
 
 
+@dataclass(frozen=True, kw_only=True)
+class Result(ABC):
+    """How one model did on rows that it had not seen, beside others and within subgroups."""
+
+    held_out: HeldOut
+    comparators: dict[str, Comparison]  # by their keys in the JSON
+    subgroup_levels: dict[str, Array]  # for each subgroup column, the level of each row
+
+    @property
+    @abstractmethod
+    def model(self) -> Model | None:
+        """The model that the result is about, if there is one."""
+
+    @cached_property
+    def subgroups(self) -> dict[str, dict[str, Subgroup]]:
+        """The estimates within each level of each subgroup column."""
+        return {name: subgroups_of(self.held_out, levels) for name, levels in self.subgroup_levels.items()}
+
+
 @dataclass(frozen=True)
-class Analysis:
+class Assay:
+    """One assay's part in a study."""
+
+    features: Array
+    beside_it: Comparison  # of the whole model with this assay alone
+    beside_rest: Comparison | None  # and with all other features, if there are any
+
+    @property
+    def alone(self) -> HeldOut:
+        """The held-out predictions of this assay alone."""
+        return self.beside_it.other
+
+    @property
+    def does_as_well(self) -> bool:
+        """Whether this assay alone beats chance, and the other features add nothing noticeable to it."""
+        return self.beside_rest is not None and self.beside_it.is_negligible and self.alone.beats_chance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Result):
+    """The result of a study. Its `held_out` predictions are those of the whole procedure, in the folds."""
+
     resolved: Resolved
     selection: Selection | None
-    classifier: FittedLVQ | None  # from all rows, named after its features; None without a finding
-    inputs: Array  # the classifier's columns, among the features and then the covariates
-    ranking: Array  # 1 for the first: the classifier's features by relevance, then the rest as the selection has them
-    relevances: Array  # each feature's share in separating the classifier's prototypes
-    is_used: Array  # a mask of the features that the classifier uses
-    on_all: FittedLVQ | None  # the model of all features that a selection against noise or a threshold read
-    choice: str | None  # what AutoLVQ chose, and why
+    estimator: Any  # from all rows, named after its features; None without a finding
+    inputs: Array  # the estimator's columns, among the table's inputs
+    ranking: Array  # 1 for the first: the model's features by relevance, then the rest as the selection has them
+    relevances: Array  # each feature's share in separating the model's prototypes
+    is_used: Array  # a mask of the features that the model uses
+    choice: str | None  # which kind of model was chosen, and why
     stability: Stability  # selections are from the folds, unless resamples were asked for
     markers: Markers
     steps: tuple[Step, ...]  # as they were fitted to all rows
     fold_uses: Array  # folds x features: whether that fold's model used it
     fold_of: Array  # the fold in which each row was held out
-    n_empty_folds: int  # that selected nothing, and predicted the classes' shares
-    baseline: float
-    with_all: HeldOut
-    with_selected: HeldOut | None
+    n_empty_folds: int  # that selected nothing, and predicted without features
+    with_all: HeldOut  # features
     by_size: dict[int, HeldOut]  # of panels
     with_covariates: HeldOut | None  # with them alone
-    logistic: HeldOut
     assays: dict[str, Assay]  # of a study with several files
-    added_value: Gain | None  # over the clinical columns alone
     with_mixed_folds: HeldOut | None  # of a study with centres
-    paired: Score | None
     warnings: list[Message]
 
     @property
@@ -60,65 +95,70 @@ class Analysis:
         return self.resolved.table
 
     @property
-    def held_out(self) -> HeldOut:
-        """For the procedure that gave the result."""
-        return self.with_selected or self.with_all
-
-    @cached_property
-    def subgroups(self) -> Subgroups:
-        return subgroups_of(self.held_out, self.table.subgroups)
+    def model(self) -> Model | None:
+        """The frozen model that was fitted to all rows; None without a finding."""
+        return self.estimator and self.estimator.model_
 
     @property
     def n_folds(self) -> int:
         return int(self.fold_of.max()) + 1
 
     @property
-    def score_by_size(self) -> dict[int, HeldOut]:
-        """By a rising number of features: the panels beside the result, that of the plan, and all features."""
-        own = {} if self.plan.panel_size is None else {self.plan.panel_size: self.held_out}
-        return dict(sorted((self.by_size | own | {len(self.ranking): self.with_all}).items()))
+    def comparator(self) -> Comparison:
+        """The comparison with a ridge regression on all features."""
+        return self.comparators[self.resolved.task.comparator]
 
     @property
-    def auc_lead(self) -> Score:
-        """Over logistic regression."""
-        return self.held_out.auc_beyond(self.logistic)
+    def added_value(self) -> Comparison | None:
+        """The comparison with the clinical columns alone, if there is one."""
+        return self.comparators.get(CLINICAL)
+
+    @property
+    def size_curve(self) -> dict[int, HeldOut]:
+        """The held-out predictions by a rising number of features: several panels, the plan's own, and all features."""
+        planned = {} if self.plan.panel_size is None else {self.plan.panel_size: self.held_out}
+        return dict(sorted((self.by_size | planned | {len(self.ranking): self.with_all}).items()))
 
     @property
     def selection_loses_signal(self) -> bool:
-        lead = self.with_all.auc_beyond(self.held_out)
-        return self.with_all.beats_chance and lead.low > 0 and lead.value > NOTICEABLE
+        """Whether all features together have a clearly and noticeably higher concordance than the selection."""
+        of_all = Comparison(self.with_all, self.held_out)
+        return of_all.is_clear and of_all.lead.value > NOTICEABLE
 
     @property
     def noise(self) -> NoiseFindings | None:
+        """The details of the test against noise, if one was run."""
         return self.selection.noise if self.selection else None
 
     @property
     def panel(self) -> PanelFindings | None:
+        """The details of the panel, if one was asked for."""
         return self.selection.panel if self.selection else None
 
     @property
     def trained(self) -> FittedLVQ | None:
-        """The classifier, unless it is the averaged model."""
-        return None if self.classifier is None or is_averaged(self.classifier) else self.classifier
+        """The estimator, unless it is the averaged model."""
+        return None if self.estimator is None or is_averaged(self.estimator) else self.estimator
 
     @property
     def selected(self) -> Array:
-        """The indices of the selected features, in ranked order."""
+        """The indices of the selected features, in ranked order. Without a selection, those of all features."""
         order = np.argsort(self.ranking)
         return order[self.selection.support[order]] if self.selection else order
 
     @property
     def short_list(self) -> Array:
-        """The features that the classifier uses, the most relevant first."""
+        """The indices of the features that the model uses, the most relevant first."""
         return np.argsort(self.ranking)[: self.is_used.sum()]
 
     @property
-    def helpers(self) -> Array:
-        """The features of the short list that are not selected."""
+    def only_helping(self) -> Array:
+        """The indices of the features that the model uses although they are not selected."""
         return self.short_list[~np.isin(self.short_list, self.selected)]
 
     @property
     def short_list_stability(self) -> float | None:
+        """Nogueira's index of how alike the folds' short lists are; None without a selection."""
         return stability_index(self.fold_uses) if self.plan.select else None
 
     @property
@@ -126,14 +166,28 @@ class Analysis:
         """How many features were selected by passing a test against noise."""
         if self.noise and self.noise.n_rounds and self.noise.selected_by is not None:
             return int(np.isin(self.noise.selected_by, (BY_MODEL, BY_TEST)).sum())
-        return len(self.selected) * (self.plan.panel == "auto" and not self.plan.include)
+        return len(self.selected) if self.plan.panel == "auto" and not self.plan.include else 0
 
     @property
     def beats_chance(self) -> bool:
-        return self.held_out.beats_chance or (self.paired is not None and self.paired.low > 0.5)
+        """Whether the held-out predictions are clearly better than chance, overall or within paired subjects."""
+        paired = self.held_out.within_subjects
+        return self.held_out.beats_chance or (paired is not None and paired.estimate.low > 0.5)
 
     @property
     def has_finding(self) -> bool:
         """Whether there is a model with a sign of signal, so that its relevances are worth showing."""
-        is_vouched_for = self.beats_chance or self.n_above_noise > 0 or (self.plan.select and self.plan.averages)
-        return self.classifier is not None and is_vouched_for
+        has_earned_it = self.plan.select and self.plan.averages  # or the study would have kept none
+        return self.estimator is not None and (self.beats_chance or self.n_above_noise > 0 or has_earned_it)
+
+    def names(self, features: Array | list[int]) -> list[str]:
+        """The names by which a reader knows these features."""
+        return [self.table.schema.shown_names[i] for i in features]
+
+    def status_in_words(self, feature: int) -> str:
+        """A feature's status in a selection, together with whether the model uses it."""
+        assert self.selection is not None
+        status = str(self.selection.status[feature])
+        if self.is_used[feature]:
+            return "selected, in the model" if status == SELECTED else "in the model, only helps"
+        return "selected, not needed" if status == SELECTED and self.is_used.any() else status

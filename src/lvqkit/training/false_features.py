@@ -12,7 +12,7 @@ from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.core.starts import cluster_means
 from lvqkit.solvers.path import penalty_at
 from lvqkit.solvers.proximal import on_columns
-from lvqkit.training.folds import fixed_signs
+from lvqkit.training.splits import Sampling, fixed_signs
 
 _COPIES, _MOST_DRAWS = 2000, 32  # useless columns to count among, and copies of the table to take them from
 
@@ -29,7 +29,7 @@ def false_share(objective: SoftObjective, point: Parameters, strength: float, gr
     pull = penalty_at(objective, strength).strength * lengths.sum()
     one_each = np.ones(objective.prototype_classes[-1] + 1, dtype=int)
     counts = []
-    for signs in fixed_signs(data, groups, min(-(-_COPIES // width), _MOST_DRAWS)):
+    for signs in fixed_signs(Sampling(data.y, groups), data.X, min(-(-_COPIES // width), _MOST_DRAWS)):
         rows = LocalRows.split(data._replace(X=np.hstack((data.X[:, used], signs[:, None] * data.X))))
         means = cluster_means(rows, one_each, int(used.sum()) + width)[objective.prototype_classes, -width:]
         widened = Parameters(np.hstack((prototypes, means)), omega, offsets)

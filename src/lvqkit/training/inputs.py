@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from lvqkit._base.alerts import alert
-from lvqkit._base.arrays import Array
+from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.checks import check_count
 from lvqkit._base.errors import InputError, checking_input
 from lvqkit._base.notes import Note, Option
@@ -132,6 +132,19 @@ def group_codes(groups: ArrayLike | None) -> Array | None:
         if value is None or str(value) in ("nan", "<NA>", "NaT"):
             raise InputError(f"groups has no value at row {row}. Give every row a group.")
     return np.array([codes.setdefault(value, len(codes)) for value in values])
+
+
+@checking_input()
+def generator(random_state: Seed) -> np.random.Generator:
+    """A NumPy generator from any of scikit-learn's forms of `random_state`."""
+    if random_state is None or isinstance(random_state, int | np.integer | np.random.Generator):
+        return np.random.default_rng(random_state)
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed for a task of its own, drawn from a generator."""
+    return int(rng.integers(2**31))
 
 
 @dataclass(frozen=True)

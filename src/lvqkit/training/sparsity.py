@@ -7,15 +7,15 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.simplest import simplest_within
-from lvqkit.core.calibration import tempering
 from lvqkit.core.decision import softmax
 from lvqkit.core.metrics.base import column_lengths
 from lvqkit.core.objective import Parameters
 from lvqkit.core.rows import Chunk
 from lvqkit.core.soft_objective import SoftObjective
 from lvqkit.solvers.path import STRENGTHS, pruned, relaxed, sparse_path
+from lvqkit.training.cross_fitting import Calibration
 from lvqkit.training.false_features import false_share
-from lvqkit.training.folds import dealt_folds, splits_of
+from lvqkit.training.splits import Dealing, Sampling, Split, inner_folds
 
 _PRUNING_ERRORS = 0.5  # the choice of a strength has already given away a whole one
 _Refit = tuple[Array, Parameters]  # a mask of the features, and the solution on them
@@ -66,13 +66,14 @@ def choose_features(
     }
     if not (is_auto or calibrates):
         return Sparse(squares[-1] > 0, float(strengths[-1]), path, 1.0)
-    folds = dealt_folds(objective.rows.gather(), groups, np.bincount(objective.prototype_classes), _FOLDS)
-    if not (folds >= 0).any():
+    data = objective.rows.gather()
+    splits = inner_folds(Sampling(data.y, groups), Dealing(data.X, np.bincount(objective.prototype_classes)), _FOLDS)
+    if not splits:
         chosen = int(np.searchsorted(strengths, _UNTESTED)) if is_auto else -1
         return Sparse(squares[chosen] > 0, float(strengths[chosen]), path, 1.0)
-    parts = [rows for rows, _ in splits_of(folds)]
+    parts = [train for train, _ in splits]
     refits = [_refits(objective.on_rows(rows), rank, strengths, is_auto) for rows in parts]
-    curve, factors = _scored(objective, folds, refits, sizes, groups)
+    curve, factors = _scored(objective, splits, refits, sizes, groups)
     if not is_auto:
         return Sparse(squares[-1] > 0, float(strengths[-1]), path, factors[-1])
 
@@ -88,7 +89,7 @@ def choose_features(
     smaller = [
         list(pruned(objective.on_rows(rows), *own[chosen], _SHARES)) for rows, own in zip(parts, refits, strict=True)
     ]
-    by_share, factors = _scored(objective, folds, smaller, sizes, groups)
+    by_share, factors = _scored(objective, splits, smaller, sizes, groups)
     step = _sparsest(by_share, _PRUNING_ERRORS)
     *_, (support, _) = pruned(objective, *relaxed(objective, points[chosen]), _SHARES[: step + 1])
     return Sparse(support, float(strengths[chosen]), path | curve, factors[step])
@@ -113,16 +114,17 @@ def _refits(objective: SoftObjective, rank: int, strengths: Array, at_all: bool)
 
 
 def _scored(
-    objective: SoftObjective, folds: Array, refits: list[list[_Refit]], sizes: Array, groups: Array | None
+    objective: SoftObjective, splits: list[Split], refits: list[list[_Refit]], sizes: Array, groups: Array | None
 ) -> tuple[dict[str, Array], list[float]]:
     """From each fold's sequence of refits: the held-out curve, and the best sharpness at each step."""
-    data, scored = objective.rows.gather(), folds >= 0
-    logits = np.zeros((len(refits[0]), len(folds), len(sizes)))
-    for (_, held), own in zip(splits_of(folds), refits, strict=True):
+    data = objective.rows.gather()
+    scored = np.sort(np.concatenate([test for _, test in splits]))
+    logits = np.zeros((len(refits[0]), len(data.y), len(sizes)))
+    for (_, held), own in zip(splits, refits, strict=True):
         unseen = data.X[held]
         logits[:, held] = [objective.logits(unseen.compress(used, axis=1), refit) for used, refit in own]
     blocks = [Chunk(one[scored], data.y[scored], data.weight[scored]) for one in logits]
-    factors = [tempering(block, sizes) for block in blocks]
+    factors = [Calibration(block, sizes).factor for block in blocks]
     return _curve(blocks, factors, sizes, None if groups is None else groups[scored]), factors
 
 

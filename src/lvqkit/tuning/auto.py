@@ -8,16 +8,15 @@ from numpy.typing import ArrayLike
 
 from lvqkit._base.arrays import Array, Seed
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
+from lvqkit.averaging.discriminant import discriminant_of
 from lvqkit.averaging.projection import Projection
-from lvqkit.core.calibration import sharpened
 from lvqkit.core.preprocessing.scale import with_scale
 from lvqkit.estimators.classifiers import GMLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.state import fitted_fields, with_column_names, with_fields
-from lvqkit.training.inputs import feature_names_of
-from lvqkit.training.seeds import draw_seed, generator
+from lvqkit.resampling.sample import Sample, check_scoring, reads_probabilities
+from lvqkit.training.inputs import draw_seed, feature_names_of, generator
 from lvqkit.tuning.choice import Search, choose, results_of
-from lvqkit.validation.sample import Sample, check_scoring, reads_probabilities
 
 
 class AutoLVQ(FittedLVQ):
@@ -103,7 +102,8 @@ class AutoLVQ(FittedLVQ):
         self
         """
         check_scoring(self.scoring)
-        sample, seed = Sample.for_fit(self, X, y, sample_weight, groups), draw_seed(generator(self.random_state))
+        sample = Sample.for_fit(self, X, y, sample_weight, groups)
+        seed = draw_seed(generator(self.random_state))
         sample.classes.check_enough_rows(np.ones(len(sample.classes.labels), dtype=int))
         balanced = self.class_weight is None and self.scoring == "balanced_accuracy"
         weights = "balanced" if balanced else self.class_weight
@@ -111,12 +111,14 @@ class AutoLVQ(FittedLVQ):
         steps, scaled = with_scale(sample.X, sample.weight_or_ones, self.scale, feature_names_of(self), for_all=False)
         search = Search(self.scoring, weights, seed, self.cv, self.monotone, n_jobs=self.n_jobs)
         choice = choose(replace(sample, X=scaled), np.full(scaled.shape[1], self.scale == "auto"), search)
-        self.choice_, self.cv_results_ = choice.reason, results_of(choice)
-        best, race = choice.averaged.classifier, choice.race
+        self.choice_ = choice.reason
+        self.cv_results_ = results_of(choice)
+        best = choice.averaged.classifier
+        race = choice.race
         if choice.trained is not None:
             best = race.sample.fit(choice.trained)
             if not reads_probabilities(self.scoring):
-                best = with_fields(best, model_=sharpened(best.model_, race.sharpening(race.leader, len(race.splits))))
+                best = with_fields(best, model_=race.calibration(race.leader, len(race.splits)).apply(best.model_))
         best = with_fields(best, model_=best.model_.after(*steps)).set_params(scale=self.scale, calibration="auto")
         names = {"feature_names_in_": self.feature_names_in_} if hasattr(self, "feature_names_in_") else {}
         self.best_estimator_ = with_fields(best, **names)
@@ -133,6 +135,6 @@ def fit_projected(sample: Sample, members: Array, seed: int) -> GMLVQ:
     search = Search("balanced_accuracy", "balanced", seed, tries_trained=False)
     average = choose(replace(sample, X=scaled), np.ones(len(members), dtype=bool), search).average
     projection = Projection.fit(average, np.zeros(len(members), dtype=bool), int(members.sum()))
-    classifier = projection.of_members(members).calibrated("balanced").classifier
+    classifier = discriminant_of(projection.of_members(members), sample.classes, "balanced").classifier
     own_steps = (step.on(np.flatnonzero(members)) for step in steps)
     return with_fields(classifier, model_=classifier.model_.after(*own_steps)).set_params(scale="auto")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lvqkit._base.notes import counted
 from lvqkit.estimators import GMLVQ, GRLVQ, LGMLVQ
 from lvqkit.estimators.base import BaseLVQ
 from lvqkit.estimators.configured import AUTO_PENALTY
@@ -15,13 +16,17 @@ _METRICS = {
     "class": "a matrix for each class (LGMLVQ)",
     "local": "a matrix for each prototype (LGMLVQ)",
 }
-_SHARP, _SMOOTH = (10.0, 0.004), (2.0, 0.02)  # β, and η times the rank
-_NARROW, _LIMITED_RANK = 100, 10
+_SHARP = (10.0, 0.004)  # β, and η times the rank
+_SMOOTH = (2.0, 0.02)
+_NARROW = 100  # features, above which the rank is limited
+_LIMITED_RANK = 10
 _ROWS_A_PROTOTYPE = 3
 
 
 @dataclass(frozen=True)
 class Shape:
+    """The size of a table."""
+
     n_rows: int
     n_features: int
     smallest_class: int  # in a fold's training rows
@@ -29,6 +34,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class Candidate:
+    """The settings of a trained model."""
+
     metric: str
     prototypes: int = 1
     rank: int | None = None
@@ -46,6 +53,7 @@ class Candidate:
         return self.prototypes > 1 or (self.metric == "local" and self.shrinkage < 0.5)
 
     def eta(self, shape: Shape) -> float:
+        """The penalty η for a table of this shape."""
         width = min(shape.n_features, MOST_MIXED) if self.shrinkage else shape.n_features
         return self.penalty / (self.rank or (width if self.metric == "diagonal" else min(width, shape.n_rows - 1)))
 
@@ -60,8 +68,10 @@ class Candidate:
         return LGMLVQ(self.prototypes, matrix_per="class" if self.metric == "class" else "prototype", **settings)
 
     def __str__(self) -> str:
-        details = f" of rank {self.rank}" * bool(self.rank) + f", {self.shrinkage:.0%} diagonal" * bool(self.shrinkage)
-        prototypes = f"{self.prototypes} {'soft ' * (self.loss == 'soft')}prototype{'s' * (self.prototypes > 1)}"
+        details = f" of rank {self.rank}" if self.rank else ""
+        if self.shrinkage:
+            details += f", {self.shrinkage:.0%} diagonal"
+        prototypes = counted(self.prototypes, "soft prototype" if self.loss == "soft" else "prototype")
         return f"{_METRICS[self.metric].replace(' (', details + ' (')} and {prototypes} a class"
 
 
@@ -77,12 +87,12 @@ def first_candidates(shape: Shape) -> list[Candidate]:
 
 
 def probes(shape: Shape) -> list[Candidate]:
-    """For classes that lie in many clusters, where no model of one prototype shows anything."""
+    """Models of many prototypes, for classes in so many clusters that no model of one prototype shows anything."""
     return _filled([Candidate("diagonal", 16, beta=4.0), Candidate("global", 16)], shape)
 
 
 def bent_candidates(shape: Shape) -> list[Candidate]:
-    """Worth their time once a bent border has won."""
+    """Further models that are worth their time once a bent border has won."""
     others = [
         Candidate("local", 1, None, *_SHARP),
         Candidate("local", 4, None, *_SHARP),
@@ -90,8 +100,9 @@ def bent_candidates(shape: Shape) -> list[Candidate]:
         Candidate("class", 8, penalty=0.3, loss="soft"),
         Candidate("global", 4),
         Candidate("global", 32, penalty=0.5, loss="soft"),
-        *[Candidate("global", 64)] * (shape.n_features <= 4),
     ]
+    if shape.n_features <= 4:
+        others.append(Candidate("global", 64))
     return _filled(others, shape)
 
 
@@ -103,8 +114,9 @@ def variations(candidate: Candidate) -> list[Candidate]:
 
 
 def _filled(candidates: list[Candidate], shape: Shape) -> list[Candidate]:
-    """With no more prototypes than the classes can fill, and a rank that the width allows."""
-    room, rank = shape.smallest_class // _ROWS_A_PROTOTYPE, _LIMITED_RANK if shape.n_features > _NARROW else None
+    """The candidates with no more prototypes than the classes can fill, and a rank that the width allows."""
+    room = shape.smallest_class // _ROWS_A_PROTOTYPE
+    rank = _LIMITED_RANK if shape.n_features > _NARROW else None
     if room < 2 or shape.n_features >= shape.n_rows:
         return []
     return [

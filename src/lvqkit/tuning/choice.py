@@ -7,18 +7,16 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.protocols import ClassWeight, Folds, Scoring
-from lvqkit.averaging.average import Average
+from lvqkit.averaging.average import Average, weighing_folds
 from lvqkit.averaging.curvature import may_bend
-from lvqkit.averaging.discriminant import Calibrated, Discriminant
+from lvqkit.averaging.discriminant import Discriminant, discriminant_of
+from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.estimators.configured import ConfiguredLVQ
 from lvqkit.parallel.threads import row_threads
+from lvqkit.resampling.sample import Sample
 from lvqkit.tuning.candidates import AVERAGED, Shape, bent_candidates, first_candidates, probes, variations
-from lvqkit.tuning.race import Race
-from lvqkit.tuning.trials import Setting, trial_of
-from lvqkit.validation.sample import Sample
-from lvqkit.validation.splits import Split, inner_folds, resolve_folds, units_per_class
+from lvqkit.tuning.race import Race, Rules, trial_of
 
-_ENOUGH_ROWS = 600  # held out, counting each class as the smallest; further folds would change little
 _CLEAR = 1.5  # standard errors, by which a trained model must be ahead of the averaged one
 
 
@@ -37,17 +35,20 @@ class Search:
 
 @dataclass(frozen=True)
 class Choice:
+    """The averaged model, and the race that says whether a trained one takes its place."""
+
     average: Average
-    averaged: Calibrated  # its model of all columns
+    averaged: Discriminant  # its model of all columns
     race: Race  # the leader is what was chosen
 
     @property
     def trained(self) -> ConfiguredLVQ | None:
         """The trained model that has won, not yet fitted."""
-        return None if self.race.leader == AVERAGED else self.race.setting.estimator(self.race.leader)
+        return None if self.race.leader == AVERAGED else self.race.rules.estimator(self.race.leader)
 
     @property
     def reason(self) -> str:
+        """What was chosen and why, in a sentence."""
         if self.trained is not None:
             return f"The model has {self.race.leader}: on held-out rows, that did clearly better than the averaged one."
         if len(self.race.trials) > 1:
@@ -57,16 +58,16 @@ class Choice:
 
 def choose(sample: Sample, ranked: Array, search: Search) -> Choice:
     """Fit the averaged model, and race trained ones against it if its residuals hint at a bend."""
-    splits = inner_splits(sample, search.cv, search.seed)
+    splits = weighing_folds(sample, search.cv, search.seed)
     with row_threads():
         average = Average.fit(sample, splits, ranked)
-        averaged = Discriminant.of_all(average).calibrated(search.class_weight)
+        averaged = discriminant_of(LinearScore.of_all(average), sample.classes, search.class_weight)
         # A bent model could read the covariates back out of adjusted columns of few values.
         is_bent = search.tries_trained and sample.covariates is None and may_bend(average, averaged.held_out)
     trained_on = [np.unique(sample.y[train], return_counts=True)[1].min() for train, _ in splits]
     shape = Shape(len(sample.y), sample.X.shape[1], int(min(trained_on, default=1)))
-    arguments = {"class_weight": search.class_weight, "monotone": search.monotone, "random_state": search.seed}
-    race = Race(sample.unweighted, splits, Setting(shape, search.scoring, arguments), search.n_jobs)
+    rules = Rules(shape, search.scoring, search.class_weight, search.monotone, search.seed)
+    race = Race(sample.with_equal_columns, splits, rules, search.n_jobs)
     if not is_bent:
         race.leader = AVERAGED
         return Choice(average, averaged, race)
@@ -76,48 +77,37 @@ def choose(sample: Sample, ranked: Array, search: Search) -> Choice:
         race.challenge(bent_candidates(shape))
         race.challenge(variations(race.leader))
     choice = Choice(average, averaged, race)
-    enter_averaged(choice)
+    _enter_averaged(choice)
     lead, error = race.lead(AVERAGED)
     if lead + _CLEAR * error >= 0:
         race.leader = AVERAGED
     return choice
 
 
-def inner_splits(sample: Sample, cv: Folds, seed: int) -> list[Split]:
-    """The inner folds. With centres they leave centres out, and a large table needs only the first."""
-    if sample.centres is not None or units_per_class(sample).min() < 2:
-        return inner_folds(sample, seed)
-    splits = resolve_folds(cv, sample, seed)
-    if not isinstance(cv, int):
-        return splits
-    sizes = sample.classes.n_rows
-    return splits[: max(1, int(np.ceil(_ENOUGH_ROWS * len(splits) / (sizes.min() * len(sizes)))))]
-
-
-def enter_averaged(choice: Choice) -> None:
+def _enter_averaged(choice: Choice) -> None:
     """Add the averaged model's trials to the race: each fold's coefficients, with that fold's class means."""
-    average, race = choice.average, choice.race
-    dense = Discriminant.of_all(average)
+    race = choice.race
+    dense = LinearScore.of_all(choice.average)
     trials = []
-    for train, test, coefficients in average.folds:
+    for train, test, coefficients in choice.average.folds:
         on_fold = replace(dense, coefficients=coefficients, training_rows=train)
-        classifier = on_fold.calibrated(race.setting.arguments["class_weight"]).classifier
-        trials.append(trial_of(classifier, race.setting, race.sample, (train, test)))
+        classifier = discriminant_of(on_fold, race.sample.classes, race.rules.class_weight).classifier
+        trials.append(trial_of(classifier, race.rules, race.sample, (train, test)))
     race.trials = {AVERAGED: trials} | race.trials
 
 
 def results_of(choice: Choice) -> dict[str, Any]:
-    """`AutoLVQ.cv_results_`."""
+    """The table of all candidates that were tried, for `AutoLVQ.cv_results_`."""
     race = choice.race
     if race.splits and AVERAGED not in race.trials:
-        enter_averaged(choice)
+        _enter_averaged(choice)
     tried = list(race.trials)
     columns = {
         "metric": [one.metric for one in tried],
         "prototypes_per_class": [one.prototypes for one in tried],
         "n_components": [one.rank or 0 for one in tried],
         "beta": [one.beta for one in tried],
-        "regularization": [one.eta(race.setting.shape) for one in tried],
+        "regularization": [one.eta(race.rules.shape) for one in tried],
         "loss": [one.loss for one in tried],
         "shrinkage": [one.shrinkage for one in tried],
         "mean_test_score": [np.mean([trial.score for trial in race.trials[one]]) for one in tried],

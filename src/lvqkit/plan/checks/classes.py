@@ -7,11 +7,16 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Message, Note, Option, Question
+from lvqkit.core.reference import few_rows_held
+from lvqkit.estimators.configured import check_trainable
+from lvqkit.plan.models import classifier_of
 from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import Places
+from lvqkit.resampling.sample import Sample
+from lvqkit.selection.panel.selector import check_panel_size
 from lvqkit.tables.table import Table
-from lvqkit.validation.design import is_paired
-from lvqkit.validation.sample import Sample
-from lvqkit.validation.splits import check_splittable
+from lvqkit.training.inputs import Classes
+from lvqkit.training.splits import check_splittable
 
 SMALLEST_CLASS = 3  # one to score on, and two to train and validate with
 FOR_TWO_CLASSES = ("sensitivity", "specificity", "prevalence")
@@ -42,9 +47,9 @@ def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
         return
     sample = Sample.of(table.X, table.y, groups=table.groups)
     remedy = f"Give it to {{@merge}}, or {{pass}} {{@min_class_size={SMALLEST_CLASS}}} to leave such classes out."
-    if is_paired(sample) and sample.units.max() < SMALLEST_CLASS:
+    if sample.is_paired and sample.n_subjects <= SMALLEST_CLASS:
         remedy = "If the groups are centres, give the column to {@centre}, and if they are batches to {@adjust}."
-    check_splittable(sample, SMALLEST_CLASS, remedy)
+    check_splittable(sample.sampling, SMALLEST_CLASS, remedy)
 
 
 def two_classes(plan: Plan, table: Table) -> Iterator[Message]:
@@ -81,3 +86,14 @@ def few_for_cutoff(name: str, target: float, is_positive: Array, groups: Array |
         yield Note(
             "few_for_cutoff", text, remedy, warning=True, name=name, target=target, needed=needed, who=who, count=count
         )
+
+
+def trainable_model(plan: Plan, table: Table) -> Iterator[Message]:
+    """Refuse a model or a panel that this table cannot give, and say what a model of few rows gives away."""
+    yield from few_rows_held(len(table.X))
+    classifier = classifier_of(plan)
+    classes, _ = Classes.encode(table.y, np.ones(len(table.y)))
+    n_rows, n_features = table.X.shape
+    check_trainable(classifier, n_rows, n_features, classes.prototype_counts(classifier.prototypes_per_class))
+    if plan.panel_size is not None:
+        check_panel_size(plan.panel_size, table.X.shape[1], len(Places.of(table, plan).included))

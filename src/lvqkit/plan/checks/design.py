@@ -10,10 +10,11 @@ from lvqkit._base.notes import Guess, Message, Note, Option, Question, listed, q
 from lvqkit.plan.checks.classes import SMALLEST_CLASS
 from lvqkit.plan.folds import splits_of
 from lvqkit.plan.options import Plan
+from lvqkit.plan.roles import sample_of
+from lvqkit.resampling.partialling import unexplained_share
+from lvqkit.resampling.sample import Sample
 from lvqkit.tables.samples.subjects import INDEPENDENT, OR_INDEPENDENT
 from lvqkit.tables.table import Table
-from lvqkit.validation.design import class_share_left, is_paired
-from lvqkit.validation.sample import Sample
 
 _LEAST_LEFT = 0.05  # of a class's variance, beside the covariates
 _FEW_GROUPS, _LARGE_GROUP = 12, 12  # groups, and rows in one
@@ -22,10 +23,10 @@ _CENTRE_NAME = re.compile(r"cent(re|er)|zentrum|hospital|\bsite\b|clinic\b|cohor
 
 def pairing(plan: Plan, table: Table) -> Iterator[Message]:
     sample = Sample.of(table.X, table.y, groups=table.groups)
-    if not is_paired(sample):
+    if not sample.is_paired:
         return
     name = str(table.schema.groups)
-    sizes = np.bincount(sample.units)
+    sizes = np.bincount(sample.subjects)
     are_few_and_large = len(sizes) <= _FEW_GROUPS and np.median(sizes) >= _LARGE_GROUP
     if are_few_and_large or (_CENTRE_NAME.search(name.replace("_", " ")) and np.median(sizes) > 4):
         text = "The {count} groups of {shown} are too large to be pairs, and each counts as one subject."
@@ -72,7 +73,7 @@ def _tell_the_class(sample: Sample) -> bool:
         values[own].min() > values[~own].max() or values[own].max() < values[~own].min()
         for own in sample.y == np.unique(sample.y)[:, None]
     )
-    return class_share_left(sample) < _LEAST_LEFT or (sample.covariates.shape[1] == 1 and any(apart))
+    return unexplained_share(sample) < _LEAST_LEFT or (sample.covariates.shape[1] == 1 and any(apart))
 
 
 def centres(plan: Plan, table: Table) -> Iterator[Message]:
@@ -91,7 +92,7 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
             name=name,
             only=listed(found.tolist()),
         )
-    elif class_share_left(replace(sample, covariates=1.0 * (table.centres[:, None] == found))) < _LEAST_LEFT:
+    elif unexplained_share(replace(sample, covariates=1.0 * (table.centres[:, None] == found))) < _LEAST_LEFT:
         text = "The centres of {name} coincide with the classes, so their markers cannot be told apart."
         remedy = "Some centre must have several classes. To go on with markers that may be the centres', {pass} "
         remedy += "{@allow_confounder} in place of {@centre}."
@@ -108,10 +109,10 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
 
 def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]:
     assert table.centres is not None
-    units = sample.units
-    for train, test in splits_of(plan, table):
+    subjects = sample.subjects
+    for train, test in splits_of(plan, sample_of(table).sampling):
         left_out = listed(np.unique(table.centres[test]).tolist())
-        if np.isin(units[test], units[train]).any():
+        if np.isin(subjects[test], subjects[train]).any():
             text = "A subject of {name} has rows at {centres} and elsewhere, so that centre is not new to the model."
             yield Question(
                 "subject_in_centres",
@@ -123,7 +124,7 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]
             )
             return
         for label in np.unique(table.y).tolist():
-            if len(np.unique(units[train][table.y[train] == label])) < SMALLEST_CLASS:
+            if len(np.unique(subjects[train][table.y[train] == label])) < SMALLEST_CLASS:
                 text = "Nearly all rows of the class {label} have {centres} in {name}, so a model that leaves that "
                 text += "centre out cannot learn the class, and the centre's effect may pass for the class's."
                 remedy = "Give the column to {@adjust} in place of {@centre}, or leave that class out with {@classes}."

@@ -14,28 +14,30 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 from lvqkit._base.protocols import Folds, Scoring
 from lvqkit.core.preprocessing.scale import with_scale
+from lvqkit.estimators.configured import metric_of
 from lvqkit.parallel.tasks import run_tasks
+from lvqkit.resampling.partialling import residualised
+from lvqkit.resampling.refits import lvq_of, seeded, with_settings
+from lvqkit.resampling.sample import Sample, check_scoring
 from lvqkit.selection.base import BaseSelector, inner_estimator
-from lvqkit.selection.calibration import fit_selected
-from lvqkit.selection.panel.control import members
-from lvqkit.selection.panel.curve import (
-    Search,
-    by_elimination,
-    by_projection,
-    curve_of,
-    one_standard_error,
-)
 from lvqkit.selection.panel.elimination import for_elimination, panel_sizes
-from lvqkit.selection.panel.path import prefers_path
-from lvqkit.selection.panel.prototype_count import border_bends, with_best_count
+from lvqkit.selection.panel.search import (
+    PanelSearch,
+    border_bends,
+    elimination_order,
+    elimination_scores,
+    one_standard_error,
+    projection_order,
+    projection_scores,
+    size_curve,
+    with_best_prototype_count,
+)
+from lvqkit.selection.panel.stability_selection import panel_members, suits_sparse_path
 from lvqkit.selection.panel.stand_ins import MOST_TRIED, find_stand_ins
+from lvqkit.selection.selected_model import fit_selected
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
-from lvqkit.training.seeds import draw_seed, generator
+from lvqkit.training.inputs import draw_seed, generator
 from lvqkit.tuning.auto import AutoLVQ, fit_projected
-from lvqkit.validation.design import residuals
-from lvqkit.validation.inner import lvq_of, seeded, with_settings
-from lvqkit.validation.sample import Sample, check_scoring
-from lvqkit.validation.splits import resolve_folds, units_per_class
 
 
 class PanelSelector(BaseSelector):
@@ -144,65 +146,67 @@ class PanelSelector(BaseSelector):
         sample = self._begin(X, y, groups, sample_weight)
         return self._select(sample, sample)
 
-    def _select(self, given: Sample, final: Sample | None) -> Self:
-        wanted, included = self._check_settings(), self._included()
+    def _select(self, sample: Sample, final: Sample | None) -> Self:
+        """Order the features, choose the panel's size, and fit a classifier of the panel to `final`."""
+        wanted = self._check_settings()
+        included = self._included()
         if self.estimator is None:  # a scale sees no labels, so all the fits that compare features can share one
-            given = replace(given, X=with_scale(given.X, given.weight_or_ones, "auto", for_all=False)[1])
-        rng, sample = generator(self.random_state), residuals(given)
-        estimator, fold_seed, search_seed = (
-            inner_estimator(self.estimator, sample, draw_seed(rng)),
-            *rng.integers(2**31, size=2),
-        )
+            sample = replace(sample, X=with_scale(sample.X, sample.weight_or_ones, "auto", for_all=False)[1])
+        rng = generator(self.random_state)
+        residuals = residualised(sample)
+        estimator = inner_estimator(self.estimator, residuals, draw_seed(rng))
+        fold_seed, seed = rng.integers(2**31, size=2)
         sizes = [size for size in panel_sizes(self.n_features_in_, wanted) if size >= included.sum()]
-        splits = [] if self.cv is None else resolve_folds(self.cv, sample, fold_seed)
-        search = Search(estimator, sizes, included, self.max_prototypes, self.scoring, wanted, search_seed)
-        order = None
-        if prefers_path(estimator, sample) or (wanted and _is_straight(estimator)):
-            order = by_projection(search, sample, None)
-        if order is None or (wanted and border_bends(search, sample, order, self.n_jobs)):
-            self.method_ = "elimination"
-            order, *curves = run_tasks(by_elimination, [(search, sample, one) for one in [None, *splits]], self.n_jobs)
-        else:
-            self.method_ = "projection"
-            curves = run_tasks(by_projection, [(search, sample, split) for split in splits], self.n_jobs)
-        self.cv_results_ = curve_of(sizes, curves, 1 / (len(self.classes_) * units_per_class(sample).min()))
+        splits = [] if self.cv is None else residuals.folds(self.cv, fold_seed)
+        search = PanelSearch(estimator, sizes, included, self.max_prototypes, self.scoring, wanted, seed, self.n_jobs)
+
+        self.method_, order = _ordered_features(search, residuals)
+        score_fold = projection_scores if self.method_ == "projection" else elimination_scores
+        fold_scores = run_tasks(score_fold, [(search, residuals, split) for split in splits], self.n_jobs)
+        one_mistake = 1 / (len(self.classes_) * sample.sampling.subjects_per_stratum.min())
+        self.cv_results_ = size_curve(sizes, fold_scores, one_mistake)
         self.n_features_ = wanted or one_standard_error(self.cv_results_)
         if not wanted:
-            allowed = members(estimator, given, order, self.n_features_, rng, self.n_jobs) | included
-            order, self.n_features_ = order[np.argsort(~allowed[order], kind="stable")], int(allowed.sum())
+            is_member = panel_members(estimator, sample, order, self.n_features_, rng, self.n_jobs) | included
+            order = order[np.argsort(~is_member[order], kind="stable")]
+            self.n_features_ = int(is_member.sum())
+
         self.ranking_ = np.argsort(order) + 1
         self.status_ = np.where(self.ranking_ <= self.n_features_, SELECTED, REJECTED)
-        self.estimator_, self.relevances_, self.stand_ins_ = None, np.zeros(self.n_features_in_), {}
+        self.estimator_ = None
+        self.relevances_ = np.zeros(self.n_features_in_)
+        self.stand_ins_ = {}
         if self.n_features_ and final is not None:
-            self._fit_panel(search, final, order[: self.n_features_], search_seed)
+            self._fit_panel(search, final, order[: self.n_features_])
         return self
 
-    def _fit_panel(self, search: Search, sample: Sample, ranked: Array, seed: int) -> None:
-        kept = np.sort(ranked)
+    def _fit_panel(self, search: PanelSearch, sample: Sample, panel: Array) -> None:
+        """Fit the classifier of a panel (its features' indices, the best first), and find their stand-ins."""
+        kept = np.sort(panel)
         estimator = with_settings(search.estimator, scale="auto") if self.estimator is None else search.estimator
         if isinstance(self.estimator, AutoLVQ):
-            last = seeded(self.estimator, seed)
+            last = seeded(self.estimator, search.seed)
         else:  # without sparsity, since it is to use the whole panel
-            last = with_best_count(with_settings(estimator, sparsity=0), search, sample, kept, seed, self.n_jobs)
+            last = with_best_prototype_count(with_settings(estimator, sparsity=0), search, sample, kept)
         if self.estimator is None and self.method_ == "projection" and lvq_of(last).prototypes_per_class == 1:
-            self.estimator_ = fit_projected(sample, self.support_, seed)
+            self.estimator_ = fit_projected(sample, self.support_, search.seed)
         else:
-            self.estimator_ = fit_selected(last, sample, self.support_, seed)
+            self.estimator_ = fit_selected(last, sample, self.support_, search.seed)
         self.__dict__.update(self._inner_models())
         self.relevances_[kept] = lvq_of(self.estimator_).feature_importances_
         judge = for_elimination(estimator, sample, len(kept), self.max_prototypes)
-        found = find_stand_ins(judge, sample, ranked, self.max_stand_ins, self.n_jobs)
+        found = find_stand_ins(judge, sample, panel, self.max_stand_ins, self.n_jobs)
         names = list(getattr(self, "feature_names_in_", range(self.n_features_in_)))
         self.stand_ins_ = {names[feature]: [names[other] for other in others] for feature, others in found.items()}
 
     def _summary(self) -> Selection:
+        """The fitted attributes as a `Selection`, with the details of the panel."""
         selection = super()._summary()
-        return replace(
-            selection, panel=PanelFindings(self.stand_ins_, self.cv_results_, getattr(self, "method_", "elimination"))
-        )
+        method = getattr(self, "method_", "elimination")  # files of format 1 do not say
+        return replace(selection, panel=PanelFindings(self.stand_ins_, self.cv_results_, method))
 
     def _check_settings(self) -> int | None:
-        """Returns the size of the panel, if it is fixed."""
+        """Refuse a parameter of the wrong kind or range. Returns the size of the panel, if it is fixed."""
         check_scoring(self.scoring)
         check_count("max_prototypes", self.max_prototypes)
         check_count("max_stand_ins", self.max_stand_ins, 0)
@@ -217,6 +221,7 @@ class PanelSelector(BaseSelector):
 
 
 def check_panel_size(size: int, n_features: int, n_included: int) -> None:
+    """Refuse a panel that is larger than the table, or too small for the features that must be included."""
     if size > n_features:
         raise InputError(
             f"A panel of {size} is more than the table has (n_features={n_features}). Ask for a smaller one."
@@ -226,9 +231,18 @@ def check_panel_size(size: int, n_features: int, n_included: int) -> None:
         raise InputError(Note("small_panel", text, "Ask for a larger panel.", least=n_included, size=size))
 
 
+def _ordered_features(search: PanelSearch, sample: Sample) -> tuple[str, Array]:
+    """The method that suits the table, "projection" or "elimination", and the features' indices in its order."""
+    if suits_sparse_path(search.estimator, sample) or (search.wanted and _is_straight(search.estimator)):
+        order = projection_order(search, sample)
+        if not (search.wanted and border_bends(search, sample, order)):
+            return "projection", order
+    return "elimination", elimination_order(search, sample)
+
+
 def _is_straight(estimator: BaseEstimator) -> bool:
     """Whether it has one prototype a class and one matrix that mixes the features, as the averaged model has."""
     lvq = lvq_of(estimator)
-    metric = lvq._metric(np.ones(2, dtype=int))
+    metric = metric_of(lvq)
     is_one_matrix = metric.is_quadratic and metric.mixes_features and not metric.matrix_of(2).any()
     return is_one_matrix and lvq.prototypes_per_class == 1

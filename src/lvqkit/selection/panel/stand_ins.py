@@ -7,9 +7,9 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
 from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.parallel.tasks import run_tasks
+from lvqkit.resampling.sample import Sample
 from lvqkit.selection.panel.elimination import Panel, for_elimination
 from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
-from lvqkit.validation.sample import Sample
 
 _LEAST_CORRELATION = 0.7
 _LEAST_RECOVERED = 0.5
@@ -30,7 +30,11 @@ def given_panel(estimator: BaseEstimator, sample: Sample, members: Array, n_jobs
 def find_stand_ins(
     estimator: BaseEstimator, sample: Sample, panel: Array, most: int, n_jobs: int | None
 ) -> dict[int, list[int]]:
-    """A stand-in correlates with the feature and, refitted in its place, wins back half of the log-loss it saves."""
+    """For each feature of a panel, the left-out features that could replace it, the best first.
+
+    A stand-in correlates with the feature by 0.7 or more and, refitted in its place, wins back half of the log-loss
+    that the feature saves. The `most` that correlate best are tried.
+    """
     if not most or not len(panel):
         return {}
     weight = sample.weight_or_ones
@@ -38,12 +42,13 @@ def find_stand_ins(
     Z = Standardize.of(moments, scaled=True).apply(sample.X) * np.sqrt(weight)[:, None]
     Z /= np.maximum(np.linalg.norm(Z, axis=0), 1e-300)
     examined = panel[:_MOST_FEATURES].tolist()
-    strengths = np.abs(Z[:, examined].T @ Z) * moments.varies
-    strengths[:, panel] = 0.0
+    correlations = np.abs(Z[:, examined].T @ Z) * moments.varies
+    correlations[:, panel] = 0.0
     candidates = [
-        [j for j in np.argsort(-r, kind="stable")[:most].tolist() if r[j] >= _LEAST_CORRELATION] for r in strengths
+        [j for j in np.argsort(-r, kind="stable")[:most].tolist() if r[j] >= _LEAST_CORRELATION] for r in correlations
     ]
-    with_all, no_features = Panel.fit(estimator, sample, np.sort(panel)).log_loss, np.log(len(sample.classes.labels))
+    with_all = Panel.fit(estimator, sample, np.sort(panel)).log_loss
+    no_features = np.log(len(sample.classes.labels))
     tasks = [
         (estimator, sample, np.sort(panel[(panel != feature) & moments.varies[panel]]), others, with_all, no_features)
         for feature, others in zip(examined, candidates, strict=True)
@@ -54,6 +59,10 @@ def find_stand_ins(
 def _confirmed(
     estimator: BaseEstimator, sample: Sample, rest: Array, candidates: list[int], with_it: float, no_features: float
 ) -> list[int]:
+    """The candidates that, beside the `rest` of a panel, win back half of the log-loss that one feature saves.
+
+    `with_it` is the log-loss of the whole panel, and `no_features` that of guessing. The best candidate comes first.
+    """
     if not candidates:
         return []
     without = Panel.fit(estimator, sample, rest).log_loss if len(rest) else no_features

@@ -1,0 +1,66 @@
+"""What the folds, the bootstrap and the model need to know of an outcome."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+
+
+class Outcome(ABC):
+    """The outcome of each of n rows."""
+
+    kind: ClassVar[str]
+    noun: ClassVar[str]  # as in "the features predict ..."
+
+    @classmethod
+    @abstractmethod
+    def of(cls, y: Array) -> Self:
+        """Make it from the `y` of a table or of an estimator's `fit`."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> Self:
+        """The outcome of some rows, given as indices or as a mask."""
+
+    @property
+    @abstractmethod
+    def strata(self) -> Array:
+        """For each row, the index of its stratum. Folds and halves keep the strata's shares."""
+
+    @property
+    @abstractmethod
+    def stratum_labels(self) -> list[Any]:
+        """The label of each stratum, including those that these rows lack."""
+
+    @property
+    @abstractmethod
+    def targets(self) -> Array:
+        """What the model regresses on the features, n x k."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> Array:
+        """The columns that stand for the outcome in a regression, n x (k + 1). They span the targets and a constant."""
+
+    @property
+    @abstractmethod
+    def memberships(self) -> Array:
+        """Each row's weight in each prototype, n x prototypes. A prototype is the weighted mean of the rows."""
+
+    def regression_weights(self, weight: Array) -> Array:
+        """The rows' weights in the model's regression, given their own. They sum to 1."""
+        return weight / weight.sum()
+
+    def __len__(self) -> int:
+        return len(self.strata)
+
+    @property
+    def n_strata(self) -> int:
+        return len(self.stratum_labels)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The number of rows in each stratum, by its label as text."""
+        counts = np.bincount(self.strata, minlength=self.n_strata)
+        return dict(zip(map(str, self.stratum_labels), counts.tolist(), strict=True))

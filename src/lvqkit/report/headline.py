@@ -1,0 +1,112 @@
+"""The answer in one plain sentence."""
+
+from lvqkit._base.notes import counted
+from lvqkit.deployment.cohort import Cohort
+from lvqkit.deployment.recalibration import Recalibrated
+from lvqkit.report.numbers import rounded
+from lvqkit.report.presentations import presentation_of
+from lvqkit.report.verdict import Verdict, is_weak, verdict_of
+from lvqkit.study.result import Analysis
+
+
+def headline(analysis: Analysis) -> str:
+    """What a study found, in a sentence or two that are hedged as its verdict requires."""
+    verdict = verdict_of(analysis)
+    outcome = analysis.held_out.truth.outcome.noun
+    if verdict is Verdict.NOTHING and analysis.with_all.beats_chance:
+        return "No feature stands above noise, although together they predict better than chance."
+    if verdict is Verdict.NOTHING:
+        return "No feature stands above noise."
+    if verdict is Verdict.FAILED and analysis.n_above_noise:
+        return f"{_above_noise(analysis)}, but a model does not predict {outcome} clearly better than chance."
+    if verdict is Verdict.FAILED:
+        subject = "panel does" if analysis.plan.panel else "features do"
+        return f"The {subject} not predict {outcome} clearly better than chance."
+    finding = _finding(analysis)
+    if verdict is Verdict.GOOD:
+        return finding
+    if "better than chance" in finding:
+        return finding.replace("better than chance", "only somewhat better than chance")
+    return f"{finding} The prediction is weak or uncertain."
+
+
+def _above_noise(analysis: Analysis) -> str:
+    """Words such as "3 of the 20 features stand above noise"."""
+    count = analysis.n_above_noise
+    total = counted(len(analysis.table.feature_names), "feature")
+    return f"{count:,} of the {total} {'stands' if count == 1 else 'stand'} above noise"
+
+
+def _finding(analysis: Analysis) -> str:
+    """The unhedged headline of a study that has a model: what was tested, chosen or put in a panel."""
+    if analysis.noise and analysis.noise.n_rounds:
+        return _finding_of_test(analysis)
+    n_features = len(analysis.table.feature_names)
+    n_used = len(analysis.short_list)
+    n_kept = n_used if analysis.plan.averages else len(analysis.selected)
+    total = counted(n_features, "feature")
+    outcome = analysis.held_out.truth.outcome.noun
+    if not analysis.panel and analysis.plan.sparsity and n_used < n_features:
+        return f"The model chose {n_used:,} of the {total}, and predicts better than chance."
+    if analysis.panel and not analysis.beats_chance:
+        return f"A panel of {n_kept:,} of the {total} stands above noise."
+    if analysis.panel:
+        return f"A panel of {n_kept:,} of the {total} predicts {outcome} better than chance."
+    model = presentation_of(analysis).model_noun
+    return f"A {model} on {counted(n_kept, 'feature')} predicts {outcome} better than chance."
+
+
+def _finding_of_test(analysis: Analysis) -> str:
+    """A sentence on how many features stand above noise, and on how many the model uses."""
+    n_used = len(analysis.short_list)
+    n_selected = len(analysis.selected)
+    if not n_selected:
+        where = "" if analysis.beats_chance else " at these centres"
+        model = f"a model of {n_used:,} of the {len(analysis.table.feature_names):,}"
+        return f"No single feature stands above noise, but {model} does better than chance{where}."
+    found = _above_noise(analysis)
+    if n_included := n_selected - analysis.n_above_noise:
+        found += f"; {n_included} more you included"
+    if n_helping := len(analysis.only_helping):
+        verb = "helps" if n_helping == 1 else "help"
+        return f"{found}. The model uses {counted(n_used, 'feature')}, of which {n_helping:,} only {verb}."
+    return f"{found}, and the model needs {n_used:,} of them." if n_used < n_selected else f"{found}."
+
+
+def cohort_headline(cohort: Cohort) -> str:
+    """What a finished model did on a cohort, in a sentence, after one on any markers that have shifted."""
+    if cohort.held_out.is_reversed:
+        return presentation_of(cohort).if_reversed[0]
+    if isinstance(cohort, Recalibrated):
+        return "The model's probabilities and cut-off are now set for this cohort's site."
+    if not cohort.shifts:
+        return _cohort_finding(cohort)
+    total = counted(len(cohort.predictor.used_names), "marker")
+    shifted = f"The scales differ from the training table's, in {len(cohort.shifts):,} of {total}."
+    return f"{shifted} {_cohort_finding(cohort)}"
+
+
+def _cohort_finding(cohort: Cohort) -> str:
+    """A sentence that gives a cohort's concordance, or says that it has none or that it does not beat chance."""
+    held_out = cohort.held_out
+    presentation = presentation_of(cohort)
+    if not held_out.has_concordance:
+        return presentation.without_concordance[0]
+    if not held_out.beats_chance:
+        return "On this cohort the model does not do clearly better than chance."
+    measure = held_out.measure
+    name = f"a weak or uncertain {measure.label}" if is_weak(held_out) else measure.with_article
+    value = rounded(held_out.concordance.value, measure)
+    return f"On this cohort the model has {name} of {value}{presentation.cohort_remark()}."
+
+
+def model_name(analysis: Analysis) -> str:
+    """What tables and legends call a study's model, such as "Panel of 5"."""
+    plan = analysis.plan
+    count = len(analysis.short_list)
+    if not plan.select:
+        return "Model of all features"
+    if plan.panel is None:
+        return f"Model of {counted(count, 'feature')}" if count else "Best few features"
+    size = count or plan.panel_size
+    return f"Panel of {size}" if size else "Best panel"

@@ -1,0 +1,12 @@
+"""The presentation for each kind of outcome."""
+
+from lvqkit.report.class_report import ClassPresentation
+from lvqkit.report.presentation import Presentation
+from lvqkit.study.result import Result
+
+_BY_KIND: dict[str, type[Presentation]] = {"classes": ClassPresentation}
+
+
+def presentation_of(result: Result) -> Presentation:
+    """The presentation that suits a result's kind of outcome."""
+    return _BY_KIND[result.held_out.truth.outcome.kind](result)
