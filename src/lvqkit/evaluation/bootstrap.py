@@ -102,7 +102,7 @@ class Bootstrap:
         return batches
 
     def estimate(self, draws: Array) -> Estimate | None:
-        """A statistic's value with its 95% interval, from its draws; None if the value is NaN."""
+        """A statistic's value with its 95% interval, from `draws` (the value, then its replicates); None if the value is NaN."""
         return None if np.isnan(draws[0]) else Estimate(float(draws[0]), *self.limits(draws).tolist())
 
     def limits(self, draws: Array) -> Array:
@@ -145,6 +145,9 @@ class Bootstrap:
 
     @cached_property
     def _t_quantile(self) -> float:
-        """Half of a 95% interval in bootstrap standard errors: t(0.975, 2(n − 1)) √(n/(n − 1)), for strata of n."""
+        """Half of a 95% interval in bootstrap standard errors: t(0.975, 2(n − 1)) √(n/(n − 1)).
+
+        n is the harmonic mean of the strata's sizes. The root makes up for the bootstrap's low variance in few rows.
+        """
         size = max(self._stratum_size, 2.0)
         return float(special.stdtrit(2 * (size - 1), 0.975) * np.sqrt(size / (size - 1)))

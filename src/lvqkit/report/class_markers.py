@@ -87,18 +87,19 @@ def _shares(ax: Axes, by_class: list[Array]) -> list[str]:
 def _strips(ax: Axes, by_class: list[Array]) -> list[str]:
     """Draw each class's values as scattered marks with their median, on a log axis if their range is wide.
 
-    Many zeros are counted and not drawn. Returns the note to write under each class: its share at zero, or nothing.
+    Many zeros are not drawn, though they count for the median. Returns the note to write under each class: then its
+    share at zero, and else nothing.
     """
     everything = np.concatenate(by_class)
-    counts_zeros = everything.min() == 0 and (everything == 0).mean() > _MANY_ZEROS
+    hides_zeros = everything.min() == 0 and (everything == 0).mean() > _MANY_ZEROS
     rng = np.random.default_rng(0)
     for c, values in enumerate(by_class):
-        shown = values[values != 0] if counts_zeros else values
+        shown = values[values != 0] if hides_zeros else values
         marks: dict[str, Any] = {"s": 6, "alpha": 0.5, "linewidths": 0, "rasterized": len(shown) > 300}
         ax.scatter(c + rng.uniform(-0.3, 0.3, len(shown)), shown, **marks, **class_style(c))
-        if len(values) and (np.median(values) or not counts_zeros):
+        if len(values) and (np.median(values) or not hides_zeros):
             ax.hlines(np.median(values), c - 0.4, c + 0.4, color="black", lw=1.2)
-    everything = everything[everything != 0] if counts_zeros else everything
+    everything = everything[everything != 0] if hides_zeros else everything
     if 0 < _WIDE_RANGE * everything.min() < everything.max():
         ax.set_yscale("log")
         ax.yaxis.set(major_locator=LogLocator(numticks=4), minor_formatter=NullFormatter())
@@ -106,4 +107,4 @@ def _strips(ax: Axes, by_class: list[Array]) -> list[str]:
         ax.yaxis.set_major_locator(MaxNLocator(3))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
     shares_at_zero = [np.count_nonzero(values == 0) / max(len(values), 1) for values in by_class]
-    return [f"\n{share:.0%}" if counts_zeros else "" for share in shares_at_zero]
+    return [f"\n{share:.0%}" if hides_zeros else "" for share in shares_at_zero]

@@ -63,6 +63,11 @@ class PermutationTest:
         median = np.minimum(median, 0.99 * critical)  # in a tiny table, most draws can reach the critical value
         return (self.observed - median) / (critical - median)
 
+    @property
+    def is_significant(self) -> Array:
+        """A mask of the features whose statistic exceeds the critical value for some class."""
+        return self.evidence.max(axis=0) > 1
+
 
 def permutation_test(sample: Sample, rng: np.random.Generator, n_jobs: int | None) -> PermutationTest:
     """Test each feature's mean rank in each class against the rest, by the greatest statistic of 1,000 permutations.

@@ -110,7 +110,11 @@ def _earns_a_model(fit: Fit, plan: Plan, held_out: HeldOut) -> bool:
 
 
 def _without_model(fit: Fit) -> Fit:
-    """The fit with its model taken away. A panel's features are rejected too, since even noise gives a panel."""
+    """The fit without its model, for a study that did not beat chance on held-out rows.
+
+    If a panel was sought, every feature is marked as rejected, since its members rest on that model alone. Features
+    that passed a test against noise stay selected.
+    """
     selection = fit.selection
     if selection is not None and selection.panel is not None:
         status = np.full(len(selection.status), REJECTED)

@@ -34,7 +34,11 @@ class SweepAnalysis:
         return baseline_of(outcome.indices, outcome.n_strata, self.resolved.plan.scoring)
 
     def summary(self, wording: Wording) -> dict[str, Any]:
-        """What `result.json` holds: the errors for each η, the recommended one, and its score beside the baseline."""
+        """What a sweep's `result.json` holds, for each strength η of the log-determinant penalty on the matrix Λ.
+
+        That is the mean errors and Λ's leading eigenvalues, the recommended η, and the middle 95% of its held-out
+        scores over the splits. It warns if that range reaches down to the score of guessing.
+        """
         errors = self.result.test_errors[:, self.result.etas == self.result.recommended]
         low, high = np.quantile(1 - errors, [0.025, 0.975]).tolist()
         baseline, _ = self.baseline

@@ -80,7 +80,11 @@ def _calibrated(classifier: FittedLVQ, support: Array, sample: Sample, plan: Pla
 
 
 def _for_comparison(classifier: FittedLVQ, train: Sample, plan: Plan) -> FittedLVQ:
-    """A classifier of which only the ranking and the calls are read: it is calibrated only if the cut-off moves."""
+    """A classifier that is scored beside the study's own: calibrated only if the plan asks for a cut-off.
+
+    Only its AUC and its predicted classes are reported. Calibration changes neither, unless the cut-off is set for a
+    sensitivity or a specificity.
+    """
     if not plan.moves_cutoff:
         return classifier
     return _calibrated(classifier, np.ones(train.X.shape[1], dtype=bool), train, plan)

@@ -33,16 +33,18 @@ _ROUNDS = 24
 def panel_members(
     estimator: BaseEstimator, sample: Sample, order: Array, size: int, rng: np.random.Generator, n_jobs: int | None
 ) -> Array:
-    """A mask of the automatic panel: the first `size` features in `order`, less those that do no better than noise.
+    """A mask of the features of an automatic panel; none, unless some feature is significant.
 
-    Some useless column beats every copy in half of all tables, so first something has to stand above noise. On a wide
-    table the scores are too noisy to show what one feature adds, so there all stable features are kept.
+    A feature is significant ("above noise") if it passes the permutation test or, failing that, if a model gives it
+    more relevance than permuted copies of the features get. The panel is those of the first `size` features in `order`
+    that are significant or that stability selection keeps. On a wide table, held-out scores are too noisy to show what
+    one feature adds, so there it also holds all other features that stability selection keeps.
     """
     is_leading = np.argsort(order) < size
     is_wide = suits_sparse_path(estimator, sample)
     test = permutation_test(sample, rng, n_jobs)
     sample = residualised(sample)
-    is_above_noise = test.evidence.max(axis=0) > 1
+    is_above_noise = test.is_significant
     if not is_above_noise.any() or not (is_wide or is_above_noise[is_leading].all()):
         is_above_noise |= _above_noise_in_model(estimator, sample, is_above_noise, test.spreads_differ, rng, n_jobs)
     if not is_above_noise.any():
