@@ -102,11 +102,14 @@ class Bootstrap:
         return batches
 
     def estimate(self, draws: Array) -> Estimate | None:
-        """A statistic's value with its 95% interval, from `draws` (the value, then its replicates); None if the value is NaN."""
+        """A statistic with its 95% interval, from `draws` (its value, then its replicates); None if it is NaN."""
         return None if np.isnan(draws[0]) else Estimate(float(draws[0]), *self.limits(draws).tolist())
 
     def limits(self, draws: Array) -> Array:
-        """The 95% expanded percentile interval (Hesterberg 2015) down the first axis. It includes the estimate."""
+        """The 95% expanded percentile interval (Hesterberg 2015) of the replicates in `draws[1:]`.
+
+        It is widened, if need be, to include the estimate in `draws[0]`.
+        """
         tail = special.ndtr(-self._t_quantile)
         low, high = np.nanquantile(draws[1:], [tail, 1 - tail], axis=0)
         return np.array([np.minimum(low, draws[0]), np.maximum(high, draws[0])])

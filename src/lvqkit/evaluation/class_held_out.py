@@ -300,7 +300,7 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         return float(stacked.truth.population_weights @ (errors**2).sum(axis=1) / 2)
 
     @property
-    def log_odds(self) -> tuple[Array, Array, Array]:
+    def calibration_data(self) -> tuple[Array, Array, Array]:
         """The case class's log-odds, whether each row is a case, and the rows' population weights."""
         truth = self.truth
         probability = self.predictions.probabilities[:, truth.case_class]
@@ -311,15 +311,15 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         if not self.truth.has_two_classes:
             return dict.fromkeys(("calibration_slope", "calibration_intercept", "assumed_prevalence"))
         return {
-            "calibration_slope": calibration_slope(*self.stacked.log_odds),
-            "calibration_intercept": calibration_intercept(*self.stacked.log_odds),
+            "calibration_slope": calibration_slope(*self.stacked.calibration_data),
+            "calibration_intercept": calibration_intercept(*self.stacked.calibration_data),
             "assumed_prevalence": float(self.truth.shares[self.truth.case_class]),
         }
 
     @property
     def is_miscalibrated(self) -> bool:
-        """Whether the probabilities of two classes are off by enough to matter, and by more than chance."""
-        return self.truth.has_two_classes and is_miscalibrated(*self.log_odds)
+        """Whether the calibration intercept or slope of two classes is off by over 0.3 and two standard errors."""
+        return self.truth.has_two_classes and is_miscalibrated(*self.calibration_data)
 
     def calibration_curve(self) -> tuple[Array, Array]:
         """For up to ten groups of rows, by their probability: its weighted mean, and the share in which it held.

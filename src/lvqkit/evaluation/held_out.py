@@ -326,7 +326,7 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
 
     @property
     def is_reversed(self) -> bool:
-        """Whether the model is reliably wrong about two strata, as it is if their codes are swapped."""
+        """Whether the concordance is surely and far below one half, as if two classes or statuses had been swapped."""
         if self.truth.outcome.n_strata != 2 or not self.has_concordance:
             return False
         return self.concordance.high < 0.5 and self.concordance.value < 0.35

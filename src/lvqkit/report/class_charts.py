@@ -187,7 +187,7 @@ def _decision_curve(held_out: ClassHeldOut, name: str, ax: Axes) -> None:
     truth = stacked.truth
     assert truth.positive is not None
     prevalence = truth.stated_prevalence
-    thresholds = np.linspace(0.001, 1, 100) * min(0.95, 8 * prevalence)
+    thresholds = np.linspace(0.001, 1, 100) * min(0.95, 8 * prevalence)  # few rows get a higher risk than that
     is_case = truth.y == truth.positive
     probability = stacked.predictions.probabilities[:, truth.positive]
     risk = at_prevalence(probability, truth.shares[truth.positive], prevalence)

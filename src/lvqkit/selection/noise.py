@@ -61,7 +61,11 @@ class NoiseTest:
 
     @property
     def standard_error(self) -> float:
-        """The standard error of a Gumbel quantile that is estimated as mean + quantile x deviation."""
+        """The standard error, in standard deviations, of mean + K x deviation from n Gumbel draws.
+
+        It is √((1 + γK + (κ − 1)K²/4) / n), with the Gumbel skewness γ = 1.14 and kurtosis κ = 5.4.
+        K is the standardised `quantile`.
+        """
         return float(np.sqrt((1 + 1.14 * self.quantile + 1.1 * self.quantile**2) / self.n_rounds))
 
     @property

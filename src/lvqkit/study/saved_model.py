@@ -24,7 +24,11 @@ from lvqkit.tables.table import Table
 
 
 def saved_model(fit: Fit, preparation: Preparation, plan: Plan, table: Table, truth: Truth) -> tuple[Any, Array]:
-    """A fit's estimator with all steps inside it, or None; and the indices of the table's inputs that it reads."""
+    """A fit's estimator with all preprocessing inside it, or None; and the indices of the columns that it reads.
+
+    Those columns are the table's `inputs`, which start with its features. The estimator also gets their names, the
+    selection's result, and a `Reference` with which later cohorts are compared.
+    """
     if fit.estimator is None:
         return None, np.zeros(0, dtype=int)
     model, inputs = replace(preparation, optimism=fit.optimism).in_front_of(fit.estimator.model_, fit.support)
@@ -37,14 +41,19 @@ def saved_model(fit: Fit, preparation: Preparation, plan: Plan, table: Table, tr
         among_inputs = Span(np.isin(inputs, np.flatnonzero(fit.support)))
         fields["path_"] = fit.estimator.path_ | {"relevances": among_inputs.expand(fit.estimator.path_["relevances"])}
     estimator = with_fields(fit.estimator, without=("column_names_",), **fields)
-    estimator.set_params(scale=plan.of_assay().column_scale, calibration="auto")  # the study did both on its behalf
+    # The study scaled and calibrated on its behalf. With these settings, a refit would do both itself.
+    estimator.set_params(scale=plan.of_assay().column_scale, calibration="auto")
+    return with_fields(estimator, reference_=_reference(estimator, inputs, table, truth)), inputs
 
-    predictor = predictor_of(estimator, schema)
-    input_of = dict(zip(schema.features, inputs, strict=True))
+
+def _reference(estimator: Any, inputs: Array, table: Table, truth: Truth) -> Reference:
+    """The summary of the training rows that a saved model keeps: its markers' distributions, and hashes of the rows."""
+    predictor = predictor_of(estimator, estimator.schema_)
+    input_of = dict(zip(estimator.schema_.features, inputs, strict=True))
     rows = table.inputs[:, [input_of[feature] for feature in predictor.schema.features]]
-    values = levelled(predictor.model.coordinates.steps, rows)
-    reference = Reference.of(values, predictor.model.span.active, truth.outcome.strata, truth.shares, rows)
-    return with_fields(estimator, reference_=_with_subjects(reference, table)), inputs
+    normalised = levelled(predictor.model.coordinates.steps, rows)
+    reference = Reference.of(normalised, predictor.model.span.active, truth.outcome.strata, truth.shares, rows)
+    return _with_subjects(reference, table)
 
 
 def _stored_selection(selection: Selection, support: Array, table: Table) -> dict[str, Any]:
