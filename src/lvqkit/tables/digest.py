@@ -11,23 +11,23 @@ UNKNOWN = "none, since the data came through a pipe"
 
 
 def sha256_of(data: Any, others: Iterable[Any] = ()) -> str:
-    """For one file, what `sha256sum` gives. With sheets or assays, the hash of all the hashes written side by side."""
-    hashes = [_of_one(source) for source in (data, *others)]
+    """Hash the data: for one file as `sha256sum` does, and with sheets or assays, all their hashes side by side."""
+    hashes = [_hash_of_source(source) for source in (data, *others)]
     if UNKNOWN in hashes:
         return UNKNOWN
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
 
 
-def _of_one(source: Any) -> str:
+def _hash_of_source(source: Any) -> str:
     if not isinstance(source, Path):
-        return _of_frame(source)
+        return _hash_of_frame(source)
     if not source.is_file():
         return UNKNOWN
     with source.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _of_frame(frame: Any) -> str:
+def _hash_of_frame(frame: Any) -> str:
     from lvqkit.tables.formats.frame import collected  # the commands need not wait for narwhals
 
     if hasattr(frame, "iloc"):  # pandas may keep the samples' names in the index

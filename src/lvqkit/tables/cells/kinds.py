@@ -8,9 +8,20 @@ import polars as pl
 
 from lvqkit._base.arrays import Array
 
-NUMBER, CATEGORY, IDENTIFIER, COUNTER = "number", "category", "identifier", "row counter"
-DATE, FREE_TEXT, CONSTANT_TEXT, EMPTY = "date", "free text", "constant text", "empty"
-PAIRS, DURATION, INTERVAL, UNREADABLE = "pairs of numbers", "duration", "interval", "unreadable"
+NUMBER = "number"
+CATEGORY = "category"
+IDENTIFIER = "identifier"
+COUNTER = "row counter"
+DATE = "date"
+FREE_TEXT = "free text"
+CONSTANT_TEXT = "constant text"
+EMPTY = "empty"
+PAIRS = "pairs of numbers"
+DURATION = "duration"
+INTERVAL = "interval"
+UNREADABLE = "unreadable"
+ATTRIBUTE = "sample attribute"
+CONTROL_PROBE = "control probe"
 IDENTIFYING = (IDENTIFIER, COUNTER)
 MOST_LEVELS = 20
 
@@ -50,13 +61,12 @@ _NO_CENTRE = re.compile(  # a site in the body, or a stay
     r"|binding|active|splice|reaction|germinal|in|at|to) \w+"
 )
 _HINTS_AT_A_SET = re.compile(rf"(?i){_PLACE}|data|batch|plate|well|box|slide|lane|flow|run|injection|order|sequence")
-_OWN_NAME = re.compile(
+_PRIVATE_NAME = re.compile(
     r"((patient|pt|subject|participant|child|mother|father|doctor|physician)s? (s )?)?"
     r"((sur|last|first|family|given|fore|full|middle|maiden|nach|vor|familien) ?name|initials|e ?mail( address)?"
     r"|(tele)?phone( number| no)?|(home |street )?address|nom|prénom|apellidos?|nombre|cognome)"
     r"|(patient|pt|subject|participant|child|mother|father|doctor|physician)s? ?(s )?name"
 )
-ATTRIBUTE, CONTROL_PROBE = "sample attribute", "control probe"
 _ID_NAME_IF_LONG = re.compile(r".* (nr|code)|.*nummer")  # but not # or no, as in "platelet #"
 _ROW_NAMES = ("X", "...1", "X.1")  # what R calls a first column without a name
 _DATE_NAME = re.compile(r"(.* )?(date|datum|datetime|timestamp|dob|birthdate)( .*)?")
@@ -68,7 +78,8 @@ _HINTS_AT_EVENT = re.compile(
     r"|diagnos|surgery|operation|biopsy|collect|sampling|death|follow|consent|inclusion|baseline|screen|entnahme|aufnahme"
 )
 _HAS_A_TIME = re.compile(r"\b(on|at|am|when)\b|time|dtc?\b")  # other days are whole numbers
-DAYS, RECENT_DAYS = (10_000, 51_136), (32_874, 51_136)  # as spreadsheets count them, up to 2040
+DAYS = (10_000, 51_136)  # from 1927 to 2040, as spreadsheets count them
+RECENT_DAYS = (32_874, 51_136)  # from 1990
 _REMARK_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description)")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -79,23 +90,24 @@ _DATE = (
 
 @lru_cache(maxsize=2**16)
 def words(name: str) -> str:
-    """In lower case, and split where the name has a capital or a sign."""
+    """A name as words in lower case, split where it has a capital or a sign."""
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))).lower()
 
 
 def named_as_identifier(name: str, n_different: int, n_rows: int) -> bool:
+    """Whether the name is an identifier's. Some, such as "patient", are so only above many different values."""
     spelled = words(name)
     many = n_different > min(10, n_rows / 2) and name not in ("NO", "nO")  # nitric oxide, and oxygen atoms
     return bool(_ID_NAME.fullmatch(spelled) or (many and _ID_NAME_IF_MANY.fullmatch(spelled)))
 
 
 def named_as_person(name: str) -> bool:
-    """Or as an animal: one that may have been measured several times."""
+    """Whether the name is that of a column of people or animals, who may have been measured several times."""
     return bool(_PERSON_NAME.fullmatch(words(name)))
 
 
 def named_as_bookkeeping(name: str) -> bool:
-    """As a run order, a plate, a well or a batch."""
+    """Whether the name means a run order, a plate, a well or a batch."""
     return bool(_OF_A_RUN.fullmatch(words(name)))
 
 
@@ -105,7 +117,7 @@ def named_as_centre(name: str) -> bool:
 
 
 def may_name_centre(name: str) -> bool:
-    """Whether the name may mean one, as "site" and "source_hospital" do."""
+    """Whether the name may mean a centre, as "site" and "source_hospital" do."""
     return (
         may_name_a_set(name)
         and bool(_PERHAPS_A_CENTRE.fullmatch(words(name)))
@@ -119,8 +131,8 @@ def may_name_a_set(name: str) -> bool:
 
 
 def named_as_private(name: str) -> bool:
-    """As a person's own name or address."""
-    return bool(_OWN_NAME.fullmatch(words(name)))
+    """Whether the name is that of a column of people's names or addresses."""
+    return bool(_PRIVATE_NAME.fullmatch(words(name)))
 
 
 def named_as_sample(name: str) -> bool:
@@ -128,7 +140,7 @@ def named_as_sample(name: str) -> bool:
 
 
 def name_is_telling(name: str) -> bool:
-    """A quick test, so that most columns of a wide table need no closer look."""
+    """A quick test for a date or an identifier, so that most columns of a wide table need no closer look."""
     spelled = words(name)
     if any(pattern.search(spelled) for pattern in (_HINTS_AT_DATE, _HINTS_AT_EVENT)):
         return True
@@ -136,8 +148,10 @@ def name_is_telling(name: str) -> bool:
 
 
 def _are_dates(name: str, values: Array) -> bool:
-    """Numbers that count days, or spell a date as 20240131 does."""
-    spelled, low, high = words(name), values.min(), values.max()
+    """Whether the name hints at a date, and the numbers count days or spell a date as 20240131 does."""
+    spelled = words(name)
+    low = values.min()
+    high = values.max()
     if low > DAYS[0] and _DATE_NAME.fullmatch(spelled):
         return True
     if _DATE_NAME.fullmatch(spelled) or _HINTS_AT_DATE.search(spelled):
@@ -154,7 +168,20 @@ def _are_dates(name: str, values: Array) -> bool:
     return bool(first <= low and high <= last)
 
 
+def _is_counter(values: Array, is_first: bool) -> bool:
+    """Whether whole numbers that all differ number the rows: they leave no gap, or few gaps and are in order."""
+    if len(values) < (3 if is_first else 10):
+        return False
+    steps = np.diff(values)
+    in_order = (steps > 0).all() or (steps < 0).all()
+    span = values.max() - values.min() + 1
+    if span == len(values):
+        return bool(in_order or span >= 20)
+    return bool(in_order and 20 <= span <= 1.5 * len(values))
+
+
 def kind_of_numbers(name: str, values: Array, is_first: bool, has_header: bool) -> str:
+    """The kind of a column that holds only numbers. `is_first` says that it is the table's first column."""
     values = values[~np.isnan(values)]
     if not len(values):
         return EMPTY
@@ -162,39 +189,40 @@ def kind_of_numbers(name: str, values: Array, is_first: bool, has_header: bool) 
         return DATE
     if (values != np.round(values)).any():
         return NUMBER
-    steps, n_different = np.diff(values), len(np.unique(values))
-    if n_different == len(values) >= (3 if is_first else 10):
-        span = values.max() - values.min() + 1
-        in_order = (steps > 0).all() or (steps < 0).all()
-        if (span == len(values) and (in_order or span >= 20)) or (
-            in_order and span <= 1.5 * len(values) and span >= 20
-        ):
-            return COUNTER
+    n_different = len(np.unique(values))
+    all_differ = n_different == len(values)
+    if all_differ and _is_counter(values, is_first):
+        return COUNTER
     if named_as_identifier(name, n_different, len(values)):
         return IDENTIFIER
     is_long = n_different > 10 and np.median(values) >= 10_000
     if is_long and _ID_NAME_IF_LONG.fullmatch(words(name)):
         return IDENTIFIER
     if is_first and name in ("column_0", *_ROW_NAMES):
-        row_names = (
-            has_header and n_different == len(values) >= 10 and (name != "X" or (steps.min() > 0 and steps.mean() < 10))
-        )
-        if row_names or (is_long and n_different > 0.9 * len(values) >= 18):
+        steps = np.diff(values)
+        may_be_row_names = has_header and all_differ and len(values) >= 10
+        if may_be_row_names and (name != "X" or (steps.min() > 0 and steps.mean() < 10)):
+            return IDENTIFIER
+        if is_long and n_different > 0.9 * len(values) >= 18:
             return IDENTIFIER
     return NUMBER
 
 
 def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
-    """For the filled cells of a column with some text; `values` has those that are numbers. NUMBER means that the
-    text is a slip."""
-    levels, is_number = text.unique(), ~np.isnan(values)
+    """The kind of a column with some text, from its filled cells. NUMBER means that the text is a slip.
+
+    `values` has the cells that are numbers, and NaN for the others.
+    """
+    levels = text.unique()
+    is_number = ~np.isnan(values)
     if named_as_identifier(name, len(levels), len(text)) or named_as_private(name):
         return IDENTIFIER
     texts = levels.filter(~levels.is_in(text.filter(is_number).implode()))
     numbers = np.unique(values[is_number])
     measured = len(numbers) > 5 or (numbers != np.round(numbers)).any()
     is_limit = texts.str.contains(r"^([<>≤≥]=?|\*) ?[-+]?[0-9.,]+$")
-    if text.head(1000).str.contains(_DATE).mean() >= 0.8 or (_DATE_NAME.fullmatch(words(name)) and len(levels) > 5):  # type: ignore[operator]
+    share_of_dates = text.head(1000).str.contains(_DATE).mean()
+    if share_of_dates >= 0.8 or (_DATE_NAME.fullmatch(words(name)) and len(levels) > 5):  # type: ignore[operator]
         return DATE
     if is_number.mean() >= 0.5 or (measured and len(texts) <= 5) or (len(numbers) and is_limit.all()):
         return NUMBER
@@ -214,15 +242,14 @@ def kind_of_text(name: str, text: pl.Series, values: Array) -> str:
 
 
 def kind_of_levels(name: str, text: pl.Series) -> str:
-    """For the filled cells of a column whose type is categorical. It is never a measurement, but people give that type
-    to all their text, identifiers included."""
+    """The kind of a column whose type is categorical, from its filled cells.
+
+    It is never a measurement, but people give that type to all their text, identifiers included.
+    """
     n_levels = text.n_unique()
     kind = kind_of_text(name, text, np.full(len(text), np.nan))
-    if (
-        kind not in (NUMBER, IDENTIFIER, PAIRS)
-        or named_as_identifier(name, n_levels, len(text))
-        or named_as_private(name)
-    ):
+    is_named_so = named_as_identifier(name, n_levels, len(text)) or named_as_private(name)
+    if is_named_so or kind not in (NUMBER, IDENTIFIER, PAIRS):
         return kind
     if kind != NUMBER and text.cast(pl.Float64, strict=False).has_nulls():
         return CATEGORY if n_levels <= MOST_LEVELS and n_levels < len(text) else kind

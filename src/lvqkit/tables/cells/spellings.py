@@ -25,7 +25,7 @@ COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")
 
 
 def missing_spellings(reading: Reading, among_numbers: bool) -> list[str]:
-    """In lower case."""
+    """The texts that mean a missing value, in lower case."""
     usual = MISSING | MISSING_AMONG_NUMBERS if among_numbers else MISSING
     given = {text.strip().lower() for text in reading.missing}
     return sorted((usual - {text.strip().lower() for text in reading.not_missing}) | given | {""})
@@ -37,12 +37,12 @@ def tidy(text: str) -> str:
 
 
 def loose(text: str) -> str:
-    """Equal for names that differ only in case, spacing or width."""
+    """A form that is equal for names that differ only in case, spacing or width."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def label_form(text: str) -> str:
-    """Equal for labels that differ only in case, spaces, underscores or a full stop. 1 1 is still not 11."""
+    """A form that is equal for labels that differ only in case, spaces, underscores or a full stop. 1 1 is not 11."""
     if _GENOTYPE.fullmatch(text):
         return text
     folded = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
@@ -50,11 +50,12 @@ def label_form(text: str) -> str:
 
 
 def for_column(reading: Reading, name: str) -> Reading:
-    """With the codes that were given for this column alone, as COLUMN=CODE, among those for all."""
-    own = [code for column, code in column_codes(reading) if loose(column) == loose(name)]
-    return replace(reading, missing=(*reading.missing, *own)) if own else reading
+    """The reading for one column: the missing codes given for it alone, as COLUMN=CODE, join those for all."""
+    codes = [code for column, code in column_codes(reading) if loose(column) == loose(name)]
+    return replace(reading, missing=(*reading.missing, *codes)) if codes else reading
 
 
 def column_codes(reading: Reading) -> list[tuple[str, str]]:
+    """The column and the code of each missing code that was given as COLUMN=CODE."""
     pairs = (text.rpartition("=")[::2] for text in reading.missing)
     return [(column.strip(), code.strip()) for column, code in pairs if column.strip("<> ") and code]

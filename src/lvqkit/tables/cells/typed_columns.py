@@ -29,6 +29,7 @@ class TypedColumns:
         return TypedGrid.of(self.names, self.numbers, self.texts, self.declared)
 
     def put_polars(self, place: int, column: pl.Series) -> None:
+        """Store a polars column at this place, as its type says."""
         dtype = column.dtype
         if dtype.is_numeric():
             # NumPy has no type for these two, and their digits give the nearest float.
@@ -39,39 +40,46 @@ class TypedColumns:
         elif dtype in (pl.Object, pl.Duration):
             self.put_objects(place, column.to_list())
         elif dtype.is_temporal():
-            self.texts[place], self.declared[place] = column.cast(pl.String), kinds.DATE
+            self.texts[place] = column.cast(pl.String)
+            self.declared[place] = kinds.DATE
         elif dtype in (pl.Categorical, pl.Enum):
-            self.texts[place], self.declared[place] = column.cast(pl.String), kinds.CATEGORY
+            self.texts[place] = column.cast(pl.String)
+            self.declared[place] = kinds.CATEGORY
         elif dtype in (pl.String, pl.Boolean, pl.Null):
             self.texts[place] = column.cast(pl.String)
         else:
             self.put_unreadable(place, column.is_null().to_numpy())
 
     def put_objects(self, place: int, cells: Sequence[object]) -> None:
-        """None is missing. Each cell keeps its own type, so that a slip among numbers is refused as in a file."""
+        """Store a column of Python objects, in which None is missing.
+
+        Each cell keeps its own type, so that a slip among numbers is refused as in a file.
+        """
         kind_of = {cls: _kind_of_type(cls) for cls in set(map(type, cells)) - {type(None)}}
-        found = set(kind_of.values())
-        if found == {kinds.UNREADABLE}:
+        cell_kinds = set(kind_of.values())
+        if cell_kinds == {kinds.UNREADABLE}:
             self.put_unreadable(place, np.array([cell is None for cell in cells]))
             return
-        if kinds.NUMBER in found:
+        if kinds.NUMBER in cell_kinds:
             numeric = {cls for cls, kind in kind_of.items() if kind == kinds.NUMBER}
             self.numbers[place] = [cell if type(cell) in numeric else np.nan for cell in cells]
-            if found == {kinds.NUMBER} and not (np.abs(self.numbers[place]) >= EXACT).any():
+            if cell_kinds == {kinds.NUMBER} and not (np.abs(self.numbers[place]) >= EXACT).any():
                 return
             cells = [None if type(cell) in numeric and not _is_long(cell) else cell for cell in cells]
         if set(kind_of) != {str}:
             cells = [None if cell is None else _as_text(cell) for cell in cells]
         self.texts[place] = pl.Series(cells, dtype=pl.String)
-        if len(found) == 1 and found.isdisjoint([_TEXT, kinds.NUMBER]):
-            self.declared[place] = found.pop()
+        if len(cell_kinds) == 1 and cell_kinds.isdisjoint([_TEXT, kinds.NUMBER]):
+            self.declared[place] = cell_kinds.pop()
 
     def put_unreadable(self, place: int, is_missing: Array) -> None:
-        """The column stays, so that those after it keep their positions."""
+        """Store a placeholder for a column that cannot be read, so that those after it keep their positions."""
         self.texts[place] = pl.Series(np.where(is_missing, "", "(...)"), dtype=pl.String)
-        self.numbers[place], self.declared[place] = np.nan, kinds.UNREADABLE
+        self.numbers[place] = np.nan
+        self.declared[place] = kinds.UNREADABLE
 
     def declare_category(self, place: int) -> None:
+        """Make a stored column a category, with its numbers spelled as levels."""
         levels = spelled(self.numbers[place])
         self.texts[place] = self.texts[place].fill_null(levels) if place in self.texts else levels
         self.declared[place] = kinds.CATEGORY
@@ -92,7 +100,7 @@ def _kind_of_type(cls: type) -> str:
 
 
 def _is_long(number: object) -> bool:
-    """A long identifier needs its digits."""
+    """Whether a number is too long for a float. It may be an identifier, which needs its digits."""
     return isinstance(number, Integral | Decimal) and abs(float(number)) >= EXACT
 
 

@@ -12,11 +12,13 @@ from lvqkit._base.limits import check_shape
 from lvqkit._base.notes import quoted
 from lvqkit.tables.cells.grid import Grid
 
-_BLOCK = 2**21  # cells that are converted at a time
+_CHUNK = 2**21  # cells that are converted at a time
 
 
 @dataclass(frozen=True, kw_only=True)
 class View(Grid):
+    """A grid that has no cells of its own."""
+
     def fill(self, values: Array) -> Array:
         """As `floats`, but into a given array, so that the numbers of a large table exist only once."""
         raise NotImplementedError
@@ -31,27 +33,29 @@ class View(Grid):
 
 @dataclass(frozen=True, kw_only=True)
 class Turned(View):
-    """Some of the source's columns as rows."""
+    """A view of some of the source's columns as rows."""
 
     source: Grid
     places: Array  # each stored row's column in the source, rising
 
     @classmethod
     def of(cls, source: Grid, places: Array) -> "Turned":
-        return cls(**_shape(len(places), len(source), source), source=source, places=places)
+        return cls(**_grid_fields(len(places), len(source), source), source=source, places=places)
 
     def at(self, rows: Array, columns: Array) -> pl.Series:
         return self.source.at(columns, self.places[self.rows[rows]])
 
     def fill(self, values: Array) -> Array:
-        places, found = self.places[self.rows], []
-        for first, part, others in _blocks(self.source, places):
-            rows = slice(*np.searchsorted(places, [first, first + len(part)]))
-            values[:, rows] = (part if len(places[rows]) == len(part) else part[places[rows] - first]).T
+        places = self.places[self.rows]
+        text_at = []
+        for first, chunk, others in _float_chunks(self.source, places):
+            rows = slice(*np.searchsorted(places, [first, first + len(chunk)]))
+            in_use = chunk if len(places[rows]) == len(chunk) else chunk[places[rows] - first]
+            values[:, rows] = in_use.T
             columns, features = np.divmod(others, self.width)
             used = np.isin(columns + first, places)
-            found.append(features[used] * len(self) + np.searchsorted(places, columns[used] + first))
-        return np.concatenate(found)
+            text_at.append(features[used] * len(self) + np.searchsorted(places, columns[used] + first))
+        return np.concatenate(text_at)
 
     def stored_numbers(self) -> Array:
         stored = self.source.stored_numbers()
@@ -60,7 +64,7 @@ class Turned(View):
 
 @dataclass(frozen=True, kw_only=True)
 class Spread(View):
-    """One of the source's columns, spread over samples and features."""
+    """A view of one column of a long table, spread over samples and features."""
 
     source: Grid
     place: int
@@ -69,7 +73,8 @@ class Spread(View):
 
     @classmethod
     def of(cls, source: Grid, place: int, index: Array, absent: float) -> "Spread":
-        return cls(**_shape(index.shape[1], len(index), source), source=source, place=place, index=index, absent=absent)
+        fields = _grid_fields(index.shape[1], len(index), source)
+        return cls(**fields, source=source, place=place, index=index, absent=absent)
 
     def at(self, rows: Array, columns: Array) -> pl.Series:
         index = self.index[columns, self.rows[rows]].ravel()
@@ -77,10 +82,10 @@ class Spread(View):
         return cells.set(pl.Series(index < 0), "" if np.isnan(self.absent) else f"{self.absent:g}")
 
     def fill(self, values: Array) -> Array:
-        first, part, others = next(_blocks(self.source, np.array([self.place])))
+        first, chunk, others = next(_float_chunks(self.source, np.array([self.place])))
         index = self.index if len(self) == len(self.lines) else self.index[:, self.rows]
         for column, rows in zip(values, index, strict=True):
-            column[:] = part[self.place - first][rows]
+            column[:] = chunk[self.place - first][rows]
         values[index < 0] = self.absent
         columns, rows = np.divmod(others, len(self.source))
         return np.flatnonzero(np.isin(index, rows[columns + first == self.place])) if len(others) else others
@@ -100,9 +105,9 @@ class Beside(View):
 
     @classmethod
     def of(cls, left: Grid, right: Grid, samples: Sequence[str], data: Grid) -> "Beside":
-        """`data` is the one that holds the measurements."""
+        """Put two grids side by side. `data` is the one that holds the measurements."""
         return cls(
-            **_shape(len(left), left.width + right.width, data, data.transposed),
+            **_grid_fields(len(left), left.width + right.width, data, data.transposed),
             categorical=left.categorical | {left.width + column for column in right.categorical},
             declared={**left.declared, **{left.width + column: kind for column, kind in right.declared.items()}},
             left=left,
@@ -120,7 +125,7 @@ class Beside(View):
         return f"Sample {self.row_name(row)}, {quoted(name)}"
 
     def at(self, rows: Array, columns: Array) -> pl.Series:
-        rows, columns = (one.ravel() for one in np.broadcast_arrays(self.rows[rows], columns))
+        rows, columns = (indices.ravel() for indices in np.broadcast_arrays(self.rows[rows], columns))
         is_right = columns >= self.left.width
         left = self.left.at(rows[~is_right], columns[~is_right])
         right = self.right.at(rows[is_right], columns[is_right] - self.left.width)
@@ -128,24 +133,26 @@ class Beside(View):
         return pl.concat([left, right]).gather(order)
 
     def fill(self, values: Array) -> Array:
-        found = []
+        text_at = []
         for first, part in ((0, self.left.take(self.rows)), (self.left.width, self.right.take(self.rows))):
-            own = values[first : first + part.width]
+            part_values = values[first : first + part.width]
             if isinstance(part, View):
-                others = part.fill(own)
+                others = part.fill(part_values)
             else:
-                own[:], others = part.floats()
-            found.append(first * len(self) + others)
-        return np.concatenate(found)
+                part_values[:], others = part.floats()
+            text_at.append(first * len(self) + others)
+        return np.concatenate(text_at)
 
     def stored_numbers(self) -> Array:
         parts = self.left.take(self.rows), self.right.take(self.rows)
         return np.vstack([np.broadcast_to(part.stored_numbers(), (part.width, len(self))) for part in parts])
 
 
-def _shape(n_rows: int, width: int, source: Grid, transposed: bool = True) -> dict[str, Any]:
+def _grid_fields(n_rows: int, width: int, source: Grid, transposed: bool = True) -> dict[str, Any]:
+    """The fields of `Grid` for a view of this shape."""
     check_shape(n_rows, width)
-    rows, cells = np.arange(n_rows), pl.Series(dtype=pl.String)
+    rows = np.arange(n_rows)
+    cells = pl.Series(dtype=pl.String)
     return {
         "cells": cells,
         "width": width,
@@ -156,11 +163,13 @@ def _shape(n_rows: int, width: int, source: Grid, transposed: bool = True) -> di
     }
 
 
-def _blocks(source: Grid, places: Array) -> Iterator[tuple[int, Array, Array]]:
-    """`floats` for runs of columns that cover `places`, each after the number of its first column."""
+def _float_chunks(source: Grid, places: Array) -> Iterator[tuple[int, Array, Array]]:
+    """For each chunk of the columns that cover `places`: the index of its first column, and its `floats`."""
     if type(source) is not Grid:
         yield 0, *source.floats()
         return
-    stored, end = len(source.lines), int(places[-1]) + 1
-    for first in range(places[0], end, step := max(1, _BLOCK // stored)):
+    n_stored = len(source.lines)
+    end = int(places[-1]) + 1
+    step = max(1, _CHUNK // n_stored)
+    for first in range(places[0], end, step):
         yield first, *source.floats_of(first, min(step, end - first))
