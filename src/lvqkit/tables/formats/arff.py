@@ -35,19 +35,25 @@ def is_arff(data: bytes) -> bool:
 
 
 def read_arff(data: bytes, notes: list[Message]) -> Grid:
-    """`data` is UTF-8."""
+    """Read an ARFF file, dense or sparse, from its bytes in UTF-8."""
     numbered = enumerate(map(str.strip, io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")), 1)
     attributes, n_above = _header(numbered)
     check_shape(max(data.count(b"\n"), data.count(b"\r")) - n_above, len(attributes))
-    records, lines, n_weighted = [], [], 0
+    records = []
+    lines = []
+    n_weighted = 0
     for number, line in numbered:
-        if not (line := _uncommented(line)):
+        line = _uncommented(line)
+        if not line:
             continue
         check_limit("LVQKIT_MAX_COLUMNS", line.count(","))
-        if line.endswith("}") and (weight := _WEIGHT.search(line)):
+        weight = _WEIGHT.search(line) if line.endswith("}") else None
+        if weight:
             line = line[: weight.start()].rstrip().removesuffix(",").rstrip()
-            n_weighted += not re.fullmatch(r"1(\.0*)?", weight[1])
-        records.append((_sparse_row if line.startswith("{") else _dense_row)(line, number, attributes))
+            if not re.fullmatch(r"1(\.0*)?", weight[1]):
+                n_weighted += 1
+        read_row = _sparse_row if line.startswith("{") else _dense_row
+        records.append(read_row(line, number, attributes))
         lines.append(number)
     if n_weighted:
         text = "The file gives a weight to {rows}, and a study counts each row once."
@@ -65,9 +71,11 @@ def _header(numbered: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], int]
     for number, line in numbered:
         if line.lower().startswith("@data") and attributes:
             return attributes, number
-        if not (found := _ATTRIBUTE.match(line)):
+        match = _ATTRIBUTE.match(line)
+        if not match:
             continue
-        name, declared = _unquoted(found[1]), _uncommented(found[2])
+        name = _unquoted(match[1])
+        declared = _uncommented(match[2])
         if declared.lower().startswith("relational"):
             raise InputError(f"The attribute {quoted(name)} holds a table in each row. Flatten the file in Weka.")
         if declared.startswith("{"):
@@ -84,8 +92,11 @@ def _header(numbered: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], int]
 
 
 def _dense_row(line: str, number: int, attributes: list[_Attribute]) -> list[str]:
-    if "'" not in line and '"' not in line and "\t" not in line and len(cells := line.split(",")) == len(attributes):
-        return [cell if "?" not in cell else _value(cell.strip()) for cell in cells]
+    """The cells of a row that lists every value."""
+    if "'" not in line and '"' not in line and "\t" not in line:
+        cells = line.split(",")
+        if len(cells) == len(attributes):
+            return [cell if "?" not in cell else _value(cell.strip()) for cell in cells]
     counts: list[int] = []
     for separator in _SEPARATORS[1:]:
         cells = _split(line.rstrip(", ") if counts else line, separator)
@@ -99,49 +110,56 @@ def _dense_row(line: str, number: int, attributes: list[_Attribute]) -> list[str
 
 
 def _sparse_row(line: str, number: int, attributes: list[_Attribute]) -> list[str]:
-    """What it leaves out is zero or the first level, and not missing."""
+    """The cells of a row such as {0 1.5, 3 b}. What it leaves out is zero or the first level, and not missing."""
     cells = [attribute.levels[0] if attribute.levels else "0" for attribute in attributes]
     for entry in filter(None, _split(line[1:-1], _SEPARATORS[0])):
-        found = re.fullmatch(r"([0-9]{1,9})\s+(.+)", entry)
-        if not found or int(found[1]) >= len(cells) or not line.endswith("}"):
+        match = re.fullmatch(r"([0-9]{1,9})\s+(.+)", entry)
+        if not match or int(match[1]) >= len(cells) or not line.endswith("}"):
             raise InputError(f"Row {number} is sparse, but {quoted(entry)} is no column and value in braces. Mend it.")
-        cells[int(found[1])] = _value(found[2])
+        cells[int(match[1])] = _value(match[2])
     return cells
 
 
 def _undeclared_levels(records: list[list[str]], lines: list[int], attributes: list[_Attribute]) -> Iterator[Message]:
-    """Weka refuses these. A missing value that is written as NA would become a level, so it is emptied."""
-    found: dict[str, tuple[int, str]] = {}
-    for i, attribute in ((i, attribute) for i, attribute in enumerate(attributes) if attribute.levels):
+    """Warn of values that are not among their attribute's levels, which Weka refuses.
+
+    A missing value that is written as NA would become a level, so it is emptied in `records`.
+    """
+    examples: dict[str, tuple[int, str]] = {}
+    for i, attribute in enumerate(attributes):
+        if not attribute.levels:
+            continue
         known = {"", *attribute.levels}
         for record, line in zip(records, lines, strict=True):
-            if (cell := record[i].strip()) in known:
+            cell = record[i].strip()
+            if cell in known:
                 continue
             if cell.lower() in MISSING:
                 record[i] = ""
             else:
-                found.setdefault(attribute.name, (line, cell))
-    if found:
-        row, cell = next(iter(found.values()))
+                examples.setdefault(attribute.name, (line, cell))
+    if examples:
+        row, cell = next(iter(examples.values()))
         yield Note(
             "undeclared_level",
             "Some values of {names} are not among the declared levels, such as {cell} in row {row}.",
             "They are read as further levels; correct what is a slip.",
-            columns=found,
+            columns=examples,
             warning=True,
-            names=listed(found),
+            names=listed(examples),
             cell=quoted(cell),
             row=row,
         )
 
 
 def _uncommented(line: str) -> str:
-    found = _BEFORE_COMMENT.match(line) if "%" in line else None
-    return found[0].rstrip() if found else line
+    match = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return match[0].rstrip() if match else line
 
 
 def _split(text: str, separator: re.Pattern[str]) -> list[str]:
-    cuts = [0, *(end for found in separator.finditer(text) if found[1] for end in found.span()), len(text)]
+    """Split the text at the separators that are outside quotes."""
+    cuts = [0, *(end for match in separator.finditer(text) if match[1] for end in match.span()), len(text)]
     return [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
 
 

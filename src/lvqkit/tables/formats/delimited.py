@@ -31,7 +31,7 @@ Record = tuple[int, int, list[str]]  # its first line, its last line and its cel
 
 
 def read_delimited(data: bytes, separator: str | None, notes: list[Message]) -> Grid:
-    """`data` is UTF-8."""
+    """Read a text file from its bytes in UTF-8. A separator that is neither given nor declared is guessed."""
     declared = re.match(rb'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', data[:200], re.IGNORECASE)
     if declared:
         data = data[declared.end() :]
@@ -44,10 +44,12 @@ def read_delimited(data: bytes, separator: str | None, notes: list[Message]) -> 
     if len(separator.encode()) != 1 or separator in '"\r\n':
         text = "{@separator} must be one plain character, 'tab' or 'space', not {value!r}."
         raise InputError(Note("bad_value", text, value=separator))
-    check_limit("LVQKIT_MAX_COLUMNS", data.count(separator.encode(), 0, max(0, data.find(b"\n"))) * (separator != " "))
+    n_separators = 0 if separator == " " else data.count(separator.encode(), 0, max(0, data.find(b"\n")))
+    check_limit("LVQKIT_MAX_COLUMNS", n_separators)
     remaining = _records(_lines(data), separator)
     records = list(islice(remaining, _TOP))
-    if len(records) == _TOP and (grid := _with_regular_rest(records, data, separator)) is not None:
+    grid = _with_regular_rest(records, data, separator) if len(records) == _TOP else None
+    if grid is not None:
         return grid
     n_cells = 0
     for record in remaining:
@@ -67,9 +69,12 @@ def _grid_of(records: list[Record]) -> Grid:
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    """Parse the lines with Python's tolerant parser, and refuse a quote that is never closed."""
     if separator == " ":
         lines = (re.sub(r"^# +", "#", line.replace("\t", " ").strip()) + "\n" for line in lines)
-    reader, last, width = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0, 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    last = 0
+    width = 0
     try:
         for cells in reader:
             width = max(width, len(cells))
@@ -85,7 +90,10 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
 
 
 def _holds_rows(cells: list[str], separator: str, width: int) -> bool:
-    """A remark may have several lines and many commas too, but its lines are not each like a row of the table."""
+    """Whether a cell of several lines has swallowed rows of the table.
+
+    A remark may have several lines and many commas too, but its lines are not each like a row.
+    """
     if not any(cell.count(separator) >= max(2, width - 1) and len(cell.splitlines()) > 1 for cell in cells):
         return False
     lines = [line.split(separator) for line in separator.join(cells).splitlines() if line.strip()][:_TOP]
@@ -100,11 +108,11 @@ def _holds_rows(cells: list[str], separator: str, width: int) -> bool:
 
 
 def _guess_separator(data: bytes) -> str:
-    """The one that gives most rows the same number of cells and, of those, leaves most digits in whole numbers."""
+    """The separator that gives most rows the same number of cells and, of those, leaves most digits in numbers."""
     top = [line for line in islice(_lines(data), _TOP) if line.strip()]
     top = [line for line in top if not COMMENT.match(line)] or top
     top = top[-max(3, 300_000 // max(map(len, top), default=1)) :]
-    fits = {}
+    scores = {}
     for separator in _NAMES:
         rows: list[list[str]] = []
         try:
@@ -112,26 +120,33 @@ def _guess_separator(data: bytes) -> str:
         except ValueError:  # the top may end inside a cell of several lines
             rows = rows if len(rows) >= 10 else [line.split(separator) for line in top]
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        if widths and (regular := max(widths.values()) / len(rows)) >= 0.3:
-            cells = [cell for row in rows for cell in row[:200]]
-            numbers = [cell for cell in cells if NUMBER_LIKE.fullmatch(cell.strip())]
-            # Text holds spaces more often than it holds the others.
-            measured = 2 * len(numbers) >= len(cells) or 2 * sum(not n.isdigit() for n in numbers) >= len(rows)
-            doubt = 1.0 if separator != " " else 0.4 if measured else 1e-3
-            fits[separator] = doubt * regular * (1 + sum(map(len, numbers)))
-    return max(fits, key=fits.__getitem__, default=",")
+        regular_share = max(widths.values()) / len(rows) if widths else 0.0
+        if regular_share < 0.3:
+            continue
+        cells = [cell for row in rows for cell in row[:200]]
+        numbers = [cell for cell in cells if NUMBER_LIKE.fullmatch(cell.strip())]
+        weight = 1.0
+        if separator == " ":  # text holds spaces more often than it holds the others
+            is_measured = 2 * len(numbers) >= len(cells) or 2 * sum(not n.isdigit() for n in numbers) >= len(rows)
+            weight = 0.4 if is_measured else 1e-3
+        scores[separator] = weight * regular_share * (1 + sum(map(len, numbers)))
+    return max(scores, key=scores.__getitem__, default=",")
 
 
 def _with_regular_rest(top: list[Record], data: bytes, separator: str) -> Grid | None:
-    """None unless every further line is one row, no wider than those at the top."""
-    skipped, width = top[-1][1], max(len(cells) for _, _, cells in top)
-    n_lines = _count(data, "\n") + (not data.endswith(b"\n"))
+    """Read the rest of the file with polars. None unless every further line is one row, no wider than the top."""
+    skipped = top[-1][1]
+    width = max(len(cells) for _, _, cells in top)
+    n_lines = _count(data, "\n")
+    if not data.endswith(b"\n"):
+        n_lines += 1
     if separator == " " or n_lines <= skipped or re.search(rb"\r(?!\n)", data[: _after_lines(data, skipped + 1)]):
         return None
     if b'"' in data and f'{separator} "'.encode() in data:
         return None
     check_shape(n_lines, width)
-    head, n_rest = _grid_of(top), n_lines - skipped
+    head = _grid_of(top)
+    n_rest = n_lines - skipped
     assert head.lengths is not None
     lengths = np.full(_TOP + n_rest, width, dtype=np.int32)
     lengths[:_TOP] = head.lengths
@@ -153,6 +168,7 @@ def _with_regular_rest(top: list[Record], data: bytes, separator: str) -> Grid |
 
 
 def _after_lines(data: bytes, n_lines: int) -> int:
+    """The offset of the first byte after so many lines."""
     end = 0
     for _ in range(n_lines):
         end = data.find(b"\n", end) + 1 or len(data)
@@ -160,7 +176,7 @@ def _after_lines(data: bytes, n_lines: int) -> int:
 
 
 def _count(data: bytes, character: str) -> int:
-    """Several times as fast as `bytes.count`."""
+    """Count a character, several times as fast as `bytes.count`."""
     codes = np.frombuffer(data, np.uint8)
     starts = range(0, len(codes), _CHUNK)
     return sum(int(np.count_nonzero(codes[start : start + _CHUNK] == ord(character))) for start in starts)

@@ -28,15 +28,17 @@ def read_frame(source: IntoFrame, reading: Reading) -> Grid:
         grid = _of_pandas(source, reading.transpose)
     else:
         grid = _of_polars(collected(source))
-    for name in (name for name in _ONLY_FOR_FILES if getattr(reading, name) is not None):
-        text = "The option {option} is for files, and this is a data frame."
-        raise InputError(Note("option_for_files", text, "Leave it out.", option=Option(name)))
+    for name in _ONLY_FOR_FILES:
+        if getattr(reading, name) is not None:
+            text = "The option {option} is for files, and this is a data frame."
+            raise InputError(Note("option_for_files", text, "Leave it out.", option=Option(name)))
     if not len(grid) or not grid.width:
         raise InputError(f"The data frame has no {'columns' if len(grid) else 'rows'}. Check how it was made.")
     return replace(grid, is_frame=True)
 
 
 def collected(source: IntoFrame) -> pl.DataFrame:
+    """Any data frame that narwhals knows, lazy or not, as a polars one."""
     frame = nw.from_native(source, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
@@ -75,7 +77,8 @@ def _of_pandas(frame: "pd.DataFrame", transpose: bool) -> Grid:
     is_category: dict[str, bool] = {}
     for place, column in zip(np.flatnonzero(~is_number).tolist(), cells.T, strict=True):
         columns.put_objects(place, column.tolist())
-        if (name := dtypes[place].name) not in is_category:
+        name = dtypes[place].name
+        if name not in is_category:
             is_category[name] = _is_categorical(frame.iloc[:0, place])
         if is_category[name]:
             columns.declare_category(place)
@@ -92,8 +95,12 @@ def _by_position(line: int) -> str:
 
 
 def _by_label(index: "pd.Index") -> Callable[[int], str]:
+    """A function that names a row by its label in the index, or by its position if labels repeat."""
+
     def name(line: int) -> str:
+        if not index.is_unique:
+            return _by_position(line)
         label = index[line - 1 : line].tolist()[0]
-        return _by_position(line) if not index.is_unique else repr(label) if isinstance(label, str) else str(label)
+        return repr(label) if isinstance(label, str) else str(label)
 
     return name

@@ -22,8 +22,8 @@ _MOST_DIGITS = 38  # of a decimal in polars
 
 def read_parquet(data: bytes) -> Grid:
     try:
-        noted = pl.read_parquet_metadata(io.BytesIO(data))
-        schema = _schema(data, noted)
+        metadata = pl.read_parquet_metadata(io.BytesIO(data))
+        schema = _schema(data, metadata)
         n_rows = _checked_size(data, schema)
         plain = [name for name, dtype in schema.items() if not _is_opaque(dtype)]
         frame = pl.read_parquet(io.BytesIO(data), columns=plain) if plain else pl.DataFrame()
@@ -32,28 +32,30 @@ def read_parquet(data: bytes) -> Grid:
             raise InputError(_ODD_TYPE.format("a 256-bit decimal", "float64")) from None
         raise InputError(_DAMAGED) from None
     columns = TypedColumns(list(schema), n_rows)
-    in_pandas = _pandas_types(noted)
+    pandas_types = _pandas_types(metadata)
     for place, (name, dtype) in enumerate(schema.items()):
-        was = in_pandas.get(name, "")
-        is_coded_time = dtype.is_integer() and ("period[" in was or "timedelta" in was)  # no measurement
+        pandas_type = pandas_types.get(name, "")
+        is_coded_time = dtype.is_integer() and (
+            "period[" in pandas_type or "timedelta" in pandas_type
+        )  # no measurement
         if _is_opaque(dtype) or is_coded_time:
             columns.put_unreadable(place, np.zeros(n_rows, dtype=bool))
             continue
         columns.put_polars(place, frame.get_column(name))
-        if was.startswith("categorical") and place not in columns.declared:
+        if pandas_type.startswith("categorical") and place not in columns.declared:
             columns.declare_category(place)
     return columns.grid()
 
 
 def _is_opaque(dtype: pl.DataType) -> bool:
-    """Such a column is no feature, and is never unpacked."""
+    """Whether a type is nested or binary. Such a column is no feature, and is never unpacked."""
     return dtype.is_nested() or dtype == pl.Binary
 
 
-def _schema(data: bytes, noted: Mapping[str, str]) -> Mapping[str, pl.DataType]:
-    """It refuses the types at which polars would panic."""
+def _schema(data: bytes, metadata: Mapping[str, str]) -> Mapping[str, pl.DataType]:
+    """Read the columns' types, and refuse those at which polars would panic."""
     try:
-        arrow_schema = base64.b64decode(noted.get("ARROW:schema", ""))
+        arrow_schema = base64.b64decode(metadata.get("ARROW:schema", ""))
     except ValueError:
         raise InputError(_DAMAGED) from None
     if _ODD_OFFSET.search(arrow_schema):
@@ -79,10 +81,10 @@ def _checked_size(data: bytes, schema: Mapping[str, pl.DataType]) -> int:
     return n_rows
 
 
-def _pandas_types(noted: Mapping[str, str]) -> dict[str, str]:
-    """Parquet has no type for periods or for categories of numbers, so pandas notes them beside the table."""
+def _pandas_types(metadata: Mapping[str, str]) -> dict[str, str]:
+    """The types that pandas notes beside the table, since Parquet has none for periods or categories of numbers."""
     try:
-        columns = json.loads(noted["pandas"])["columns"]
+        columns = json.loads(metadata["pandas"])["columns"]
         return {column["field_name"]: f"{column['pandas_type']} {column['numpy_type']}" for column in columns}
     except (KeyError, TypeError, ValueError):
         return {}

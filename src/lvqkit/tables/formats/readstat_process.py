@@ -11,16 +11,20 @@ from typing import Any
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import LimitError, check_limit, check_shape
 
-_SECONDS, _BYTES_A_SECOND = 60, 20_000  # far more time than a sound file needs
+# Together these allow far more time than a sound file needs.
+_SECONDS = 60
+_BYTES_A_SECOND = 20_000
 _PAST_A_LIMIT = 3  # an exit code
 
 
 class UnreadableError(Exception):
-    pass
+    """pyreadstat failed, crashed or did not end. The text gives the cause."""
 
 
 @dataclass(frozen=True)
 class Loaded:
+    """What pyreadstat read from a file, by the columns' names."""
+
     columns: dict[str, list[Any]]  # None where a value is missing, or declared to be
     labels: dict[str, dict[Any, str]]
     display_formats: dict[str, str | None]
@@ -28,9 +32,12 @@ class Loaded:
 
 
 def load(data: bytes, form: str, encoding: str | None, catalog: str | None) -> Loaded:
-    """`form` is the ending of one of pyreadstat's readers, and `catalog` the path of SAS's value labels."""
+    """Read a file in a child process.
+
+    `form` is the ending of one of pyreadstat's readers, and `catalog` the path of SAS's value labels.
+    """
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             [sys.executable, "-P", __file__],
             input=pickle.dumps((data, form, encoding, catalog)),
             capture_output=True,
@@ -39,23 +46,24 @@ def load(data: bytes, form: str, encoding: str | None, catalog: str | None) -> L
         )
     except subprocess.TimeoutExpired:
         raise UnreadableError("reading it does not end") from None
-    if done.returncode == _PAST_A_LIMIT:
-        raise LimitError(*pickle.loads(done.stdout))
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().splitlines() if done.returncode == 1 else []
-        raise UnreadableError(said[-1].split(": ", 1)[-1].rstrip(".") if said else "it makes the reader crash")
-    return Loaded(*pickle.loads(done.stdout))
+    if process.returncode == _PAST_A_LIMIT:
+        raise LimitError(*pickle.loads(process.stdout))
+    if process.returncode:
+        errors = process.stderr.decode(errors="replace").strip().splitlines() if process.returncode == 1 else []
+        raise UnreadableError(errors[-1].split(": ", 1)[-1].rstrip(".") if errors else "it makes the reader crash")
+    return Loaded(*pickle.loads(process.stdout))
 
 
 def _read(data: bytes, form: str, encoding: str | None, catalog: str | None) -> tuple[Any, ...]:
+    """Read the file in this process, and return the fields of `Loaded`."""
     import pyreadstat
 
-    options: dict[str, Any] = {"output_format": "dict"} | ({"encoding": encoding} if encoding and form != "por" else {})
+    options: dict[str, Any] = {"output_format": "dict"}
+    if encoding and form != "por":
+        options["encoding"] = encoding
     read = getattr(pyreadstat, f"read_{form}")
-    # Only with user_missing are SPSS's codes told.
-    _, header = read(
-        io.BytesIO(data), metadataonly=True, **options, **({"user_missing": True} if form == "sav" else {})
-    )
+    with_codes = {"user_missing": True} if form == "sav" else {}  # only then are SPSS's codes told
+    _, header = read(io.BytesIO(data), metadataonly=True, **options, **with_codes)
     n_rows = header.number_rows or 0  # some files do not say
     check_shape(n_rows, header.number_columns)
     check_limit("LVQKIT_MAX_BYTES", n_rows * sum(header.variable_storage_width.values()))

@@ -13,8 +13,11 @@ _YES = ("1", "true")
 _CELL_BYTES = 20  # about the least that a filled cell takes
 
 
-class Sheet:
-    """Rows and columns count from 1. The sheet is streamed, since a tree of its cells would fill the memory."""
+class SheetSurvey:
+    """One sheet's size, hidden and merged cells, and formulas. Rows and columns count from 1.
+
+    The sheet is streamed, since a tree of its cells would fill the memory.
+    """
 
     def __init__(self, archive: zipfile.ZipFile, member: str, string_sizes: list[int]) -> None:
         self.n_rows = self.n_columns = 0
@@ -25,13 +28,18 @@ class Sheet:
         self.without_result: dict[int, list[int]] = defaultdict(list)  # for each column, the rows of such formulas
         self.zero_result: dict[int, list[int]] = defaultdict(list)
         self.with_other_result: set[int] = set()
-        self._string_sizes, self._size = string_sizes, archive.getinfo(member).file_size
+        self._string_sizes = string_sizes
+        self._size = archive.getinfo(member).file_size
         self._row = self._column = self._text_bytes = 0
-        self._type, self._has_formula, self._in_value = "", False, False
+        self._type = ""
+        self._has_formula = False
+        self._in_value = False
         self._value: str | None = None
         parser = expat.ParserCreate()
-        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler, parser.buffer_text = self._text, True
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        parser.buffer_text = True
         with archive.open(member) as file:
             while chunk := file.read(2**18):
                 parser.Parse(chunk)
@@ -47,13 +55,17 @@ class Sheet:
                 self._row, self._column = _position(place)
             else:
                 self._column += 1
-            self._type, self._has_formula, self._value = attributes.get("t", "n"), False, None
+            self._type = attributes.get("t", "n")
+            self._has_formula = False
+            self._value = None
         elif tag in ("v", "t"):
-            self._in_value, self._value = True, self._value or ""
+            self._in_value = True
+            self._value = self._value or ""
         elif tag == "f":
             self._has_formula = True
         elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+            self._row = int(attributes.get("r", self._row + 1))
+            self._column = 0
             if attributes.get("hidden") in _YES:
                 self.hidden_rows.append(self._row)
         elif tag == "col" and attributes.get("hidden") in _YES:
@@ -76,9 +88,12 @@ class Sheet:
         self._in_value = False
         if _local(tag) != "c":
             return
-        row, column, value = self._row, self._column, self._value
+        row = self._row
+        column = self._column
+        value = self._value
         if value is not None:
-            self.n_rows, self.n_columns = max(self.n_rows, row), max(self.n_columns, column)
+            self.n_rows = max(self.n_rows, row)
+            self.n_columns = max(self.n_columns, column)
         if value:
             self.first_column = min(self.first_column, column)
             if self._type == "s" and int(value) < len(self._string_sizes):
@@ -93,25 +108,26 @@ class Sheet:
             self.with_other_result.add(column)
 
 
-def read_sheets(archive: zipfile.ZipFile) -> tuple[dict[str, Sheet], bool]:
+def survey_sheets(archive: zipfile.ZipFile) -> tuple[dict[str, SheetSurvey], bool]:
     """The sheets by name, and whether the writer left the calculation of formulas to whoever opens the workbook."""
     members = {member.lower().replace("\\", "/"): member for member in archive.namelist()}
     if "xl/workbook.xml" not in members:  # another kind of zipped workbook
         return {}, False
-    book, links = (
-        ElementTree.XML(archive.read(members[f"xl/{name}"])) for name in ("workbook.xml", "_rels/workbook.xml.rels")
-    )
+    book = ElementTree.XML(archive.read(members["xl/workbook.xml"]))
+    links = ElementTree.XML(archive.read(members["xl/_rels/workbook.xml.rels"]))
     targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
     sizes = _string_sizes(archive, members.get("xl/sharedstrings.xml"))
     sheets = {}
     for entry in book.iterfind("{*}sheets/{*}sheet"):
         target = next((targets.get(value, "") for key, value in entry.items() if key.endswith("}id")), "")
-        if member := members.get(posixpath.normpath(target).lstrip("/").lower().replace("xl/xl/", "xl/")):
-            sheets[entry.get("name", "")] = Sheet(archive, member, sizes)
+        member = members.get(posixpath.normpath(target).lstrip("/").lower().replace("xl/xl/", "xl/"))
+        if member:
+            sheets[entry.get("name", "")] = SheetSurvey(archive, member, sizes)
     return sheets, any(settings.get("fullCalcOnLoad") in _YES for settings in book.iterfind("{*}calcPr"))
 
 
 def _string_sizes(archive: zipfile.ZipFile, member: str | None) -> list[int]:
+    """The size in bytes of each of the workbook's shared texts."""
     sizes = []
     if member is not None:
         with archive.open(member) as file:
@@ -123,10 +139,12 @@ def _string_sizes(archive: zipfile.ZipFile, member: str | None) -> list[int]:
 
 
 def _local(tag: str) -> str:
+    """A tag without its namespace's prefix."""
     return tag if len(tag) == 1 else tag.rpartition(":")[2]
 
 
 def _position(place: str) -> tuple[int, int]:
+    """The row and the column of a cell's name, such as B12."""
     letters = place.rstrip("0123456789")
     return int(place[len(letters) :] or 0), _column_number(letters)
 
@@ -137,6 +155,7 @@ def _column_number(letters: str) -> int:
 
 
 def cell_name(row: int, column: int) -> str:
+    """The name that a spreadsheet gives a cell, such as B12."""
     letters = ""
     while column > 0:
         column, letter = divmod(column - 1, 26)

@@ -40,44 +40,52 @@ Labels = Mapping[Any, str]
 
 
 def statistical_format(data: bytes) -> str | None:
+    """The ending of pyreadstat's reader for this file, or None if it is of no such program."""
     return next((name for name, start in _SIGNATURES.items() if re.match(start, data[:500], re.DOTALL)), None)
 
 
 def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Grid:
-    """Values that the file declares to be missing are, and a column with value labels is a category."""
+    """Read such a file. Values that it declares missing are read so, and a column with value labels is a category."""
     loaded = _loaded(data, form, path, reading, notes)
-    cells, labels = loaded.columns, loaded.labels
-    check_shape(n_rows := len(next(iter(cells.values()))), len(cells))
-    columns, named, measured = TypedColumns([name or "" for name in cells], n_rows), [], {}
+    cells = loaded.columns
+    labels = loaded.labels
+    n_rows = len(next(iter(cells.values())))
+    check_shape(n_rows, len(cells))
+    columns = TypedColumns([name or "" for name in cells], n_rows)
+    labelled = []
+    partly_labelled = {}
     for place, (name, column) in enumerate(cells.items()):
         if name in labels:
-            column = _without(column, for_column(reading, name).missing)
+            column = _without_codes(column, for_column(reading, name).missing)
         present = set(column) - {None} if name in labels else set()
         used = {code: str(label).strip() for code, label in labels.get(name, {}).items() if code in present and label}
         if used and len(used) >= _LABELLED_SHARE * len(present):
             levels = _levels(used)
             columns.put_objects(place, [levels.get(cell, cell) for cell in column])
             columns.declare_category(place)
-            named.append(name)
+            labelled.append(name)
             continue
         columns.put_objects(place, column)
         if used:
-            measured[name] = used
+            partly_labelled[name] = used
             notes += _labelled_codes(name, used, present, reading)
         if place not in columns.texts and _DATE_FORMAT.fullmatch(loaded.display_formats.get(name) or ""):
             columns.declare_category(place)
             columns.declared[place] = kinds.DATE
-    notes += _label_notes(named, measured)
-    if coded := loaded.with_missing_codes:
+    notes += _label_notes(labelled, partly_labelled)
+    coded = loaded.with_missing_codes
+    if coded:
         text = "The codes that the file declares as missing are read so, in {names}."
         notes.append(Note("declared_missing", text, columns=coded, names=listed(coded, 12)))
     return columns.grid()
 
 
 def _loaded(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Loaded:
+    """Load the file with its value labels, or refuse it with the cause."""
     # SAS keeps value labels in a file of their own.
     beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")) if form == "sas7bdat" else ()
-    if catalog := next((str(file) for file in beside if file.is_file()), None):
+    catalog = next((str(file) for file in beside if file.is_file()), None)
+    if catalog:
         notes.append(Note("label_catalog", "Value labels are looked up in {path}.", path=Path(catalog)))
     try:
         return load(data, form, reading.encoding, catalog)
@@ -89,8 +97,8 @@ def _loaded(data: bytes, form: str, path: Path, reading: Reading, notes: list[Me
     raise InputError(Note("unreadable_file", text, remedy, answers=[Option("encoding")], **facts))
 
 
-def _without(column: list[Any], missing: tuple[str, ...]) -> list[Any]:
-    """The user's own codes, which could not be found once they are labels."""
+def _without_codes(column: list[Any], missing: tuple[str, ...]) -> list[Any]:
+    """Put None for the user's own missing codes, which could not be found once they are labels."""
     codes = {cell for cell in set(column) if _code(cell) in missing or str(cell) in missing}
     return [None if cell in codes else cell for cell in column]
 
@@ -100,30 +108,31 @@ def _code(cell: object) -> str:
 
 
 def _levels(labels: Labels) -> dict[Any, str]:
-    """Codes that share a label stay apart."""
+    """The level for each code: its label, and the code too where several share a label."""
     counts = Counter(labels.values())
     return {code: label if counts[label] == 1 else f"{label} ({_code(code)})" for code, label in labels.items()}
 
 
 def _labelled_codes(name: str, labels: dict[Any, str], present: set[Any], reading: Reading) -> Iterator[Message]:
-    """In a measurement, a label that says so or lies far from the values marks a missing one."""
+    """Ask about a measurement's labelled codes that may mean missing: the label says so, or they lie far out."""
     values = [value for value in present if value not in labels and isinstance(value, int | float)]
     for code, label in labels.items():
         if not values or not isinstance(code, int | float) or is_answered(_code(code), reading):
             continue
         spread = max(values) - min(values)
-        if _SAYS_MISSING.search(label) or not min(values) - spread - 2 <= code <= max(values) + spread + 2:
+        is_near = min(values) - spread - 2 <= code <= max(values) + spread + 2
+        if _SAYS_MISSING.search(label) or not is_near:
             text = "Is {code} in {name}, which is labelled {label}, a code for a missing value?"
             facts: dict[str, Any] = {"code": _code(code), "name": quoted(name), "label": quoted(label)}
             answers = [Option("missing", f"{name}={_code(code)}"), Option("not_missing", _code(code))]
             yield Question("labelled_code", text, IF_MISSING, columns=[name], answers=answers, **facts)
 
 
-def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Iterator[Message]:
-    if named:
-        yield Note("value_labels", "Read by their value labels: {names}.", columns=named, names=listed(named, 12))
-    if measured:
-        name, labels = next(iter(measured.items()))
+def _label_notes(labelled: list[str], partly_labelled: dict[str, dict[Any, str]]) -> Iterator[Message]:
+    if labelled:
+        yield Note("value_labels", "Read by their value labels: {names}.", columns=labelled, names=listed(labelled, 12))
+    if partly_labelled:
+        name, labels = next(iter(partly_labelled.items()))
         code = max(labels, key=lambda code: abs(code) if isinstance(code, int | float) else 0)
         yield Note(
             "partly_labelled",
@@ -131,9 +140,9 @@ def _label_notes(named: list[str], measured: dict[str, dict[Any, str]]) -> Itera
             "In {name}, {code} is {label}.",
             "If all are codes, {pass} {@categorical}.",
             answers=[Option("categorical")],
-            columns=measured,
-            count=counted(len(measured), "column"),
-            names=listed(measured),
+            columns=partly_labelled,
+            count=counted(len(partly_labelled), "column"),
+            names=listed(partly_labelled),
             name=quoted(name),
             code=_code(code),
             label=quoted(labels[code]),

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import struct
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -17,8 +18,7 @@ from lvqkit._base.limits import LimitError, check_limit, check_shape
 from lvqkit._base.notes import Guess, Message, Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
 from lvqkit.tables.cells.spellings import loose
-from lvqkit.tables.formats.sheet_biff import Formatting, read_formatting
-from lvqkit.tables.formats.sheet_xml import Sheet, cell_name, read_sheets
+from lvqkit.tables.formats.sheet_xml import SheetSurvey, cell_name, survey_sheets
 from lvqkit.tables.options import Reading
 
 _UNREADABLE = (
@@ -28,8 +28,8 @@ _UNREADABLE = (
 _RECALCULATE = "Open the workbook in Excel or LibreOffice, recalculate it (Ctrl+Alt+F9 or Ctrl+Shift+F9) and save it."
 
 
-class _Promise(NamedTuple):
-    """How likely a sheet is the one that is meant, by falling weight."""
+class _SheetRank(NamedTuple):
+    """How likely a sheet is to be the one that is meant. Ranks compare field by field."""
 
     is_table: bool
     holds_a_name: bool
@@ -37,8 +37,17 @@ class _Promise(NamedTuple):
     n_cells: int
 
 
+class _Formatting(NamedTuple):
+    """The hidden and merged cells of one sheet. Rows and columns count from 1."""
+
+    first_column: int  # that holds a value
+    hidden_rows: list[int]
+    hidden_columns: list[range]
+    merged: list[tuple[int, range]]  # the column and the rows of each cell that spans several
+
+
 def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: list[Message]) -> Grid:
-    """The chosen sheet or else the largest that holds one of `names`."""
+    """Read the chosen sheet, or else the largest that holds one of `names`."""
     import fastexcel
 
     surveyed, is_uncalculated = survey(data) if data.startswith(b"PK") else ({}, False)
@@ -49,18 +58,20 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
             options = {"header_row": None, "skip_rows": 0, "n_rows": n_rows, "dtypes": dtype}
             return book.load_sheet(name, **options).to_polars()  # type: ignore[call-overload]
 
-        def promise(name: str) -> _Promise:
+        def rank(name: str) -> _SheetRank:
             loaded = book.load_sheet(name, header_row=None, dtypes="string")
             top = Grid.of_columns(loaded.to_polars().head(100).get_columns())
             holds = not {*map(loose, names)}.isdisjoint(map(loose, stripped(top.cells).unique()))
             is_table = holds and _heads_a_table(top, names)
-            return _Promise(is_table, holds, loaded.visible == "visible", loaded.height * loaded.width)
+            return _SheetRank(is_table, holds, loaded.visible == "visible", loaded.height * loaded.width)
 
-        sheet, sheets = reading.sheet, book.sheet_names
+        sheet = reading.sheet
+        sheets = book.sheet_names
         if sheet is None and len(sheets) > 1:
-            sheet = _likeliest({name: promise(name) for name in sheets}, notes)
+            sheet = _likeliest({name: rank(name) for name in sheets}, notes)
         name = _sheet_name(0 if sheet is None else sheet, sheets)
-        text, exact = (Grid.of_columns(load(name, dtype).get_columns()) for dtype in ("string", "float"))
+        text = Grid.of_columns(load(name, "string").get_columns())
+        exact = Grid.of_columns(load(name, "float").get_columns())
     except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported
         if isinstance(error, fastexcel.FastExcelError | RuntimeError) or type(error).__name__ == "PanicException":
             raise InputError(_UNREADABLE) from None
@@ -72,19 +83,19 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
     rounded = (text.cells.cast(pl.Float64, strict=False) != exact.cells).fill_null(False)
     grid = replace(text, cells=exact.cells.cast(pl.String).zip_with(rounded, text.cells), is_typed=True)
     if name in surveyed:
-        own = surveyed[name]
-        grid = _without_placeholders(grid, own, is_uncalculated, names, notes)
-        formatting = Formatting(own.first_column, own.hidden_rows, own.hidden_columns, own.merged)
+        xml = surveyed[name]
+        grid = _without_placeholders(grid, xml, is_uncalculated, names, notes)
+        formatting = _Formatting(xml.first_column, xml.hidden_rows, xml.hidden_columns, xml.merged)
     elif data.startswith(b"PK"):  # another kind of zipped workbook
         return grid
     else:
-        formatting = read_formatting(data, name)
+        formatting = _xls_formatting(data, name)
     grid = _with_merged_filled(grid, exact, formatting, notes)
     return _without_hidden(grid, formatting, reading.hidden, notes)
 
 
 def visible_sheets(data: bytes, fewest: int) -> dict[str, Grid]:
-    """As text. Empty if there are fewer, or if the workbook is damaged, which `read_workbook` then says."""
+    """The visible sheets as text. Empty for under `fewest` sheets, or for damage, which `read_workbook` reports."""
     import fastexcel
 
     try:
@@ -93,7 +104,8 @@ def visible_sheets(data: bytes, fewest: int) -> dict[str, Grid]:
             return {}
         survey(data)
         sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
-        return {one.name: Grid.of_columns(one.to_polars().get_columns()) for one in sheets if one.visible == "visible"}
+        visible = (sheet for sheet in sheets if sheet.visible == "visible")
+        return {sheet.name: Grid.of_columns(sheet.to_polars().get_columns()) for sheet in visible}
     except fastexcel.FastExcelError:
         return {}
 
@@ -102,51 +114,66 @@ def _heads_a_table(top: Grid, names: Sequence[str]) -> bool:
     """Whether the names stand in a row above data, and not in a list of variables or a summary."""
     wanted = {*map(loose, names)}
     for row in range(min(len(top), 50)):
-        found = [i for i, cell in enumerate(top.row(row)) if loose(cell) in wanted]
-        if len(found) > max(1, len(wanted) / 2):
+        places = [i for i, cell in enumerate(top.row(row)) if loose(cell) in wanted]
+        if len(places) > max(1, len(wanted) / 2):
             return row + 1 < len(top)
-        if found and len(wanted) == 1:
-            below = top.column(found[0])[row + 1 :]
+        if places and len(wanted) == 1:
+            below = top.column(places[0])[row + 1 :]
             below = below.filter(below != "")
             return len(below) >= 6 and below.n_unique() <= len(below) / 2
     return False
 
 
-def _likeliest(promises: dict[str, _Promise], notes: list[Message]) -> str:
-    best = max(promises, key=promises.__getitem__)
-    rivals = [name for name, own in promises.items() if own.is_table and own.is_visible]
+def _likeliest(ranks: dict[str, _SheetRank], notes: list[Message]) -> str:
+    """The name of the sheet of the highest rank. The user is asked if several hold such a table."""
+    best = max(ranks, key=ranks.__getitem__)
+    rivals = [name for name, rank in ranks.items() if rank.is_table and rank.is_visible]
     if len(rivals) > 1:
         text = "Which sheet is the study? {names} each hold such a table."
-        notes.append(
-            Question("sheet", text, "Name it with {@sheet}.", answers=[Option("sheet")], names=listed(rivals, 12))
-        )
+        names = listed(rivals, 12)
+        notes.append(Question("sheet", text, "Name it with {@sheet}.", answers=[Option("sheet")], names=names))
     else:
-        others = listed(name for name in promises if name != best)
-        notes.append(
-            Guess(
-                "sheet",
-                "Read the sheet {name}, not {others}.",
-                answers=[Option("sheet")],
-                name=quoted(best),
-                others=others,
-            )
-        )
+        text = "Read the sheet {name}, not {others}."
+        others = listed(name for name in ranks if name != best)
+        notes.append(Guess("sheet", text, answers=[Option("sheet")], name=quoted(best), others=others))
     return best
 
 
-def survey(data: bytes) -> tuple[dict[str, Sheet], bool]:
+def survey(data: bytes) -> tuple[dict[str, SheetSurvey], bool]:
+    """`survey_sheets` for a workbook's bytes. It refuses one that is damaged or too large."""
     damage = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, LookupError)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_limit("LVQKIT_MAX_BYTES", sum(member.file_size for member in archive.infolist()))
-            return read_sheets(archive)
+            return survey_sheets(archive)
     except LimitError:
         raise
     except (*damage, ParseError, ExpatError):
         raise InputError(_UNREADABLE) from None
 
 
+def _xls_formatting(data: bytes, name: str) -> _Formatting:
+    """Read the formatting of a sheet of the older kind of workbook, which has no XML."""
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
+        sheet = book.sheet_by_name(name)
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, struct.error, AssertionError, LookupError, ValueError):
+        text = "It cannot be seen whether this xls workbook hides rows or merges cells."
+        raise InputError(Note("old_workbook", text, "Save it as xlsx.")) from None
+    empty = {xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK}
+    filled = (column for column in range(sheet.ncols) if not empty.issuperset(sheet.col_types(column)))
+    return _Formatting(
+        first_column=next(filled, 0) + 1,
+        hidden_rows=[row + 1 for row, info in sheet.rowinfo_map.items() if info.hidden],
+        hidden_columns=[range(column + 1, column + 2) for column, info in sheet.colinfo_map.items() if info.hidden],
+        merged=[(left + 1, range(top + 1, end + 1)) for top, end, left, _ in sheet.merged_cells if end > top + 1],
+    )
+
+
 def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
+    """The name of the sheet that the user gave by its name or by its index."""
     for name in sheets:
         if loose(name) == loose(str(sheet)) and not isinstance(sheet, int):
             return name
@@ -155,14 +182,18 @@ def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
     raise InputError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
 
 
-def _with_merged_filled(grid: Grid, numbers: Grid, sheet: Formatting, notes: list[Message]) -> Grid:
-    """Excel stores a merged cell's value in its first row alone. A header of two rows, which has no number, stays."""
+def _with_merged_filled(grid: Grid, numbers: Grid, sheet: _Formatting, notes: list[Message]) -> Grid:
+    """Copy a merged cell's value, which Excel stores in its first row alone, to its other rows.
+
+    A header of two rows, which has no number, stays as it is.
+    """
     height = len(grid)
     has_number = numbers.cells.is_not_null().to_numpy().reshape(-1, height).sum(axis=0) > 0
     source = np.arange(len(grid.cells))
     filled = []
     for column, rows in sheet.merged:
-        first, place = rows.start - 1, column - sheet.first_column
+        first = rows.start - 1
+        place = column - sheet.first_column
         if first < height and has_number[first] and 0 <= place < grid.width:
             source[place * height + first : place * height + min(rows.stop - 1, height)] = place * height + first
             filled.append(cell_name(rows.start, column))
@@ -173,8 +204,8 @@ def _with_merged_filled(grid: Grid, numbers: Grid, sheet: Formatting, notes: lis
     return replace(grid, cells=grid.cells.gather(source))
 
 
-def _without_hidden(grid: Grid, sheet: Formatting, choice: str | None, notes: list[Message]) -> Grid:
-    """People also hide what is empty, and that needs no answer."""
+def _without_hidden(grid: Grid, sheet: _Formatting, choice: str | None, notes: list[Message]) -> Grid:
+    """Drop, keep or ask about hidden rows and columns. People also hide what is empty, and that needs no answer."""
     if not sheet.hidden_rows and not sheet.hidden_columns:
         return grid
     filled = (stripped(grid.cells) != "").to_numpy().reshape(grid.width, -1)
@@ -186,15 +217,8 @@ def _without_hidden(grid: Grid, sheet: Formatting, choice: str | None, notes: li
     what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     if what and choice is None:
         text = "The sheet hides {what}. Do they belong to the study?"
-        notes.append(
-            Question(
-                "hidden",
-                text,
-                "{Pass} {@hidden=keep} or {@hidden=drop}.",
-                answers=[Option("hidden", "keep"), Option("hidden", "drop")],
-                what=what,
-            )
-        )
+        answers = [Option("hidden", "keep"), Option("hidden", "drop")]
+        notes.append(Question("hidden", text, "{Pass} {@hidden=keep} or {@hidden=drop}.", answers=answers, what=what))
     if not what or choice != "drop":
         return grid
     notes.append(Note("hidden_cells", "Left out what the sheet hides: {what}.", what=what))
@@ -203,9 +227,12 @@ def _without_hidden(grid: Grid, sheet: Formatting, choice: str | None, notes: li
 
 
 def _without_placeholders(
-    grid: Grid, sheet: Sheet, is_uncalculated: bool, needed: Sequence[str], notes: list[Message]
+    grid: Grid, sheet: SheetSurvey, is_uncalculated: bool, needed: Sequence[str], notes: list[Message]
 ) -> Grid:
-    """Libraries that write formulas cannot calculate them, and store nothing or 0 as each result."""
+    """Read the formulas that were never calculated as missing, and say so.
+
+    Libraries that write formulas cannot calculate them, and store nothing or 0 as each result.
+    """
     zeros = {i: rows for i, rows in sheet.zero_result.items() if is_uncalculated and i not in sheet.with_other_result}
     stale = {i: sheet.without_result.get(i, []) + zeros.get(i, []) for i in sorted({*sheet.without_result, *zeros})}
     if not stale:
@@ -213,7 +240,8 @@ def _without_placeholders(
     at = [(i - sheet.first_column) * len(grid) + row - 1 for i, rows in zeros.items() for row in rows]
     grid = replace(grid, cells=grid.cells.scatter([i for i in at if 0 <= i < len(grid.cells)], None))
     tops = {i: grid.take(slice(50)).column(i - sheet.first_column) for i in stale if i >= sheet.first_column}
-    wanted, (column, rows) = {*map(loose, needed)}, next(iter(stale.items()))
+    wanted = {*map(loose, needed)}
+    column, rows = next(iter(stale.items()))
     text = "The workbook stores no result for {count}, such as that in {cell}"
     facts: dict[str, Any] = {
         "count": counted(sum(map(len, stale.values())), "formula"),
@@ -222,7 +250,7 @@ def _without_placeholders(
     if any(2 * len(stale[i]) >= len(grid) and wanted.intersection(map(loose, top)) for i, top in tops.items()):
         raise InputError(Note("formulas", text + ".", _RECALCULATE, **facts))
     names = [name for top in tops.values() for name in top.filter(top != "")[:1]]
-    text += ", below {names}" * bool(names) + "."
+    text += ", below {names}." if names else "."
     # A few, as in a row of totals, are gaps like any other.
     if any(len(rows) > max(4, len(grid) / 10) for rows in stale.values()):
         notes.append(Question("formulas", text, _RECALCULATE, columns=names, names=listed(names), **facts))
