@@ -17,6 +17,8 @@ from lvqkit.tables.cells.views import Beside
 
 @dataclass(frozen=True)
 class Layout:
+    """A grid with a row for each sample, the names of its columns, and what the file tells about them."""
+
     body: Grid
     columns: dict[str, int]  # each name's column in the grid, in order
     has_header: bool
@@ -44,13 +46,15 @@ class Layout:
 
 def named(body: Grid, given: Sequence[str] | None, notes: list[Message]) -> Layout:
     """Give each column a name of its own, and leave out those that have neither a name nor a cell."""
-    has_header, given = given is not None, given or [""] * body.width
+    has_header = given is not None
+    given = given or [""] * body.width
     unnamed = np.array([i for i, name in enumerate(given) if not name], dtype=int)
     top = np.arange(min(len(body), 20))
-    seen = (body.at(top, unnamed[:, None]) != "").to_numpy().reshape(len(unnamed), len(top)).any(axis=1)
-    blank = {i for i in unnamed[~seen].tolist() if not body.column(i).ne("").any()}
+    is_filled = (body.at(top, unnamed[:, None]) != "").to_numpy().reshape(len(unnamed), len(top))
+    blank = {i for i in unnamed[~is_filled.any(axis=1)].tolist() if not body.column(i).ne("").any()}
     names = {i: tidy(name) for i, name in enumerate(given) if i not in blank}
-    counts, columns = Counter(names.values()), {}
+    counts = Counter(names.values())
+    columns: dict[str, int] = {}
     copies: Counter[str] = Counter()
     for position, (i, name) in enumerate(names.items()):
         base = name = name or f"column_{position}"
@@ -58,10 +62,12 @@ def named(body: Grid, given: Sequence[str] | None, notes: list[Message]) -> Layo
             copies[base] += 1
             name = f"{base} ({copies[base] + 1})"
         columns[name] = i
-    if has_header and (nameless := [name for name, i in list(columns.items())[1:] if not names[i]]):
+    nameless = [name for name, i in list(columns.items())[1:] if not names[i]]
+    if has_header and nameless:
         text = "Without a name in the header, and so named by position: {names}."
         notes.append(Note("unnamed_columns", text, columns=nameless, names=listed(nameless)))
-    if repeated := [name for name, count in counts.items() if name and count > 1]:
+    repeated = [name for name, count in counts.items() if name and count > 1]
+    if repeated:
         text = "Several columns are named {names}. The later ones get (2), (3) and so on."
         notes.append(Note("repeated_names", text, columns=repeated, warning=True, names=listed(repeated)))
     return Layout(body, columns, has_header, frozenset(repeated))
@@ -70,10 +76,11 @@ def named(body: Grid, given: Sequence[str] | None, notes: list[Message]) -> Layo
 def with_attributes(
     layout: Layout, attributes: Grid, names: Sequence[str], samples: Sequence[str], file: str | None = None
 ) -> Layout:
-    """A feature keeps its name whatever stands beside it, so that a model finds it again."""
+    """Add columns about the samples. Where names clash the feature keeps its own, so that a model finds it again."""
     if not names:
         return layout
-    columns, shared = dict(layout.columns), layout.columns.keys() & set(names)
+    columns = dict(layout.columns)
+    shared = layout.columns.keys() & set(names)
     for place, name in enumerate(names, layout.body.width):
         while name in columns:
             name += " (attribute)"
@@ -90,7 +97,7 @@ def with_attributes(
 
 
 def with_bookkeeping(layout: Layout, names: Iterable[str], kind: str = kinds.ATTRIBUTE) -> Layout:
-    """Such columns often follow the class, because cases and controls are run apart."""
+    """Mark columns as an instrument's bookkeeping, which often follows the class: cases and controls are run apart."""
     places = {name: layout.columns[name] for name in names}
     bookkeeping = {**layout.bookkeeping, **dict.fromkeys(places.values(), kind)}
     return replace(layout, attributes=layout.attributes | places.keys(), bookkeeping=bookkeeping)
@@ -99,7 +106,7 @@ def with_bookkeeping(layout: Layout, names: Iterable[str], kind: str = kinds.ATT
 def of_measurements(
     body: Grid, key: str, samples: Sequence[str], features: Sequence[str], kind: str, notes: list[Message]
 ) -> Layout:
-    """`body` has a column for each feature, and nothing else. The samples' names go in front, under `key`."""
+    """The layout of a `body` that has only a column for each feature. The samples' names go in front, under `key`."""
     while key in features:
         key += " name"
     grid = Beside.of(Grid.of_columns([pl.Series(samples, dtype=pl.String)]), body, samples, body)

@@ -1,1 +1,1 @@
-"""The ways in which a table lies in a grid, one module each."""
+"""The ways in which a table lies in a grid. The exports of instruments and programs are in a file for each field."""

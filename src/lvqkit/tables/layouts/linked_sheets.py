@@ -18,7 +18,8 @@ from lvqkit.tables.layouts.header import below
 from lvqkit.tables.layouts.margins import trimmed
 from lvqkit.tables.options import Reading
 
-_SHARE, _FEWEST = 0.8, 5  # of the names that a key lists
+_SHARE = 0.8  # of the names, which a key must list
+_FEWEST = 5  # names that it must list
 _KEYS = 12  # the first columns of a sheet, among which its key is
 _OF_SAMPLES = re.compile(r"(?i)sample|pheno|clinic|subject|patient")
 _NAMES = ("chemical name", "biochemical")
@@ -26,6 +27,8 @@ _NAMES = ("chemical name", "biochemical")
 
 @dataclass(frozen=True)
 class Linked:
+    """The names of the three sheets, and the table of the one that describes the features."""
+
     data: str
     samples: str
     features: str
@@ -34,34 +37,40 @@ class Linked:
 
 
 def linked(grids: dict[str, Grid], chosen: str | int | None, notes: list[Message]) -> Linked | None:
-    """By default the first sheet of data, since processed copies follow it."""
+    """Find the sheets that belong together. By default the first sheet of data is read: processed copies follow it."""
     tables = {}
     for name, grid in grids.items():
         with suppress(InputError):  # a sheet of explanations
             body, names = below(trimmed(grid, None), None, Reading(), [])
             tables[name] = named(body, names, [])
-    found = [links for name in tables if (links := _links_of(name, tables)) is not None]
-    wanted = [
-        one for one in found if chosen is None or loose(str(chosen)) in (loose(one.data), str([*grids].index(one.data)))
-    ]
+    tried = (_links_of(name, tables) for name in tables)
+    all_links = [links for links in tried if links is not None]
+    wanted = all_links
+    if chosen is not None:  # by its name or its index
+        choice = loose(str(chosen))
+        wanted = [links for links in all_links if choice in (loose(links.data), str([*grids].index(links.data)))]
     if not wanted:
         return None
     first = wanted[0]
     text = "Read the sheet {data}, with the samples of {samples} and the features of {features}."
-    text += " Other sheets of data: {others}." * (len(found) > 1)
+    if len(all_links) > 1:
+        text += " Other sheets of data: {others}."
     shown: dict[str, Any] = {name: quoted(getattr(first, name)) for name in ("data", "samples", "features")}
-    others = listed(one.data for one in found if one is not first)
+    others = listed(links.data for links in all_links if links is not first)
     notes.append(Guess("sheet", text, answers=[Option("sheet")], others=others, **shown))
     return first
 
 
 def _links_of(name: str, tables: dict[str, Layout]) -> Linked | None:
-    table, others = tables[name], {other: own for other, own in tables.items() if other != name}
+    """The sheets that list this sheet's samples and its features, if there are both."""
+    table = tables[name]
+    others = {other: layout for other, layout in tables.items() if other != name}
     if not table.columns:
         return None
     corner, *across = table.columns
     down = table.body.column(table.columns[corner]).to_list()
-    by_header, by_rows = _listing(across, others), _listing(down, others)
+    by_header = _listing(across, others)
+    by_rows = _listing(down, others)
     for samples, features in ((by_rows, by_header), (by_header, by_rows)):
         of_samples = next((sheet for sheet in samples if _OF_SAMPLES.search(sheet)), None)
         of_features = next((sheet for sheet in features if not _OF_SAMPLES.search(sheet)), None)
@@ -72,16 +81,16 @@ def _links_of(name: str, tables: dict[str, Layout]) -> Linked | None:
 
 def _listing(names: Sequence[str], tables: dict[str, Layout]) -> dict[str, str]:
     """The sheets that list the names, each with the column that does."""
-    found: dict[str, str] = {}
+    keys: dict[str, str] = {}
     for sheet, table in tables.items():
         for column, place in list(table.columns.items())[:_KEYS]:
             if len(set(names).intersection(table.body.column(place))) >= max(_FEWEST, _SHARE * len(names)):
-                found.setdefault(sheet, column)
-    return found
+                keys.setdefault(sheet, column)
+    return keys
 
 
 def annotated(layout: Layout, links: Linked, known: Sequence[str]) -> Layout:
-    """The features get their names from the sheet, unless a model knows them by their keys."""
+    """Add the sheet's annotations to the features, and name them by it unless a model knows them by their keys."""
     table = links.annotations
     texts = {name: table.body.column(place) for name, place in table.columns.items()}
     row_of = {key: row for row, key in enumerate(texts[links.key])}

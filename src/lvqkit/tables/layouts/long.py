@@ -22,7 +22,8 @@ from lvqkit.tables.layouts import plain
 from lvqkit.tables.layouts.matrix import numeric_columns
 from lvqkit.tables.options import Reading
 
-_TOP, _WIDEST = 20_000, 20  # rows and columns of a table that is looked at for being long
+_TOP = 20_000  # rows that show whether a table is long
+_WIDEST = 20  # columns of a table that is looked at for being long
 
 
 def fits(grid: Grid, reading: Reading) -> bool:
@@ -35,14 +36,8 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Messag
     columns = [Finder(table).find(name, "long") for name in given]
     if len(set(columns)) != 3 or len(columns) != 3 or reading.transpose:
         text = "{@long} takes three different columns: the sample, the feature and the value."
-        raise InputError(
-            Note(
-                "bad_value",
-                text,
-                "It does not go with {@transpose}." * reading.transpose,
-                answers=[Option("transpose")],
-            )
-        )
+        remedy = "It does not go with {@transpose}." if reading.transpose else ""
+        raise InputError(Note("bad_value", text, remedy, answers=[Option("transpose")]))
     return widened(table, columns[0], columns[1], columns[2], reading, notes)
 
 
@@ -55,26 +50,29 @@ def widened(
     notes: list[Message],
     names: pl.Series | None = None,
 ) -> Layout:
-    """`names` stand in for the cells of the column `feature`."""
+    """Give a long table a row for each sample. `names` stand in for the cells of the column `feature`."""
     body = table.body
-    (samples, in_sample), (features, in_feature) = (_filled_codes(table, name) for name in (sample, feature))
+    samples, sample_of = _filled_codes(table, sample)
+    features, feature_of = _filled_codes(table, feature)
     if names is not None:
-        levels, in_feature = Grid.of_columns([names]).codes(0)
+        levels, feature_of = Grid.of_columns([names]).codes(0)
         features = levels.to_list()
     check_shape(len(samples), len(features))
-    index, rows = np.full((len(features), len(samples)), -1, dtype=np.int32), np.arange(len(body), dtype=np.int32)
-    index[in_feature, in_sample] = rows
-    if (n_filled := int((index >= 0).sum())) < len(body):
-        row = int((index[in_feature, in_sample] != rows).argmax())
+    index = np.full((len(features), len(samples)), -1, dtype=np.int32)
+    rows = np.arange(len(body), dtype=np.int32)
+    index[feature_of, sample_of] = rows
+    n_filled = int((index >= 0).sum())
+    if n_filled < len(body):
+        row = int((index[feature_of, sample_of] != rows).argmax())
         raise InputError(
             Note(
                 "two_values",
                 "Rows {first} and {second} both give {feature} of the sample {sample} ({count} in all).",
                 "Keep one value for each, or give repeats sample names of their own.",
                 first=body.row_name(row),
-                second=body.row_name(int(index[in_feature[row], in_sample[row]])),
-                feature=quoted(features[in_feature[row]]),
-                sample=quoted(samples[in_sample[row]]),
+                second=body.row_name(int(index[feature_of[row], sample_of[row]])),
+                feature=quoted(features[feature_of[row]]),
+                sample=quoted(samples[sample_of[row]]),
                 count=counted(len(body) - n_filled, "surplus row"),
             )
         )
@@ -85,24 +83,28 @@ def widened(
     if n_filled < index.size:
         text = "There is no row for {cells}, which count as " + ("zero" if reading.absent_as_zero else "missing")
         notes.append(Note("absent_cells", text + " ({@absent_as_zero}).", cells=counted(index.size - n_filled, "cell")))
-    attributes, annotations, varying = {}, {}, []
-    of_samples, of_features = index.max(axis=0), index.max(axis=1)  # a row of each
+    attributes = {}
+    annotations = {}
+    varying = []
+    a_row_of_sample = index.max(axis=0)
+    a_row_of_feature = index.max(axis=1)
     for name, place in table.columns.items():
         if name in (sample, feature, value):
             continue
         levels, codes = body.codes(place)
-        if (own := _constant(levels, codes, in_sample, of_samples)) is not None:
-            attributes[name] = own
-        elif (own := _constant(levels, codes, in_feature, of_features)) is not None:
-            annotations[name] = own
+        if (texts := _constant(levels, codes, sample_of, a_row_of_sample)) is not None:
+            attributes[name] = texts
+        elif (texts := _constant(levels, codes, feature_of, a_row_of_feature)) is not None:
+            annotations[name] = texts
         else:
             varying.append(name)
-    for code, text, some in (
+    for code, text, columns in (
         ("attributes", "The same within each sample, and so its attributes: {names}.", attributes),
         ("annotations", "Kept out of the data, as annotations of the features: {names}.", annotations),
         ("varying", "Left out, since they vary within samples and within features: {names}.", varying),
     ):
-        notes += [Note(code, text, columns=some, names=listed(some, 12))] if some else []
+        if columns:
+            notes.append(Note(code, text, columns=columns, names=listed(columns, 12)))
     cells = Spread.of(body, table.columns[value], index, 0.0 if reading.absent_as_zero else np.nan)
     layout = of_measurements(cells, sample, samples, features, "long table", notes)
     layout = replace(layout, annotations=annotations, varying=frozenset(varying))
@@ -110,8 +112,10 @@ def widened(
 
 
 def _filled_codes(table: Layout, name: str) -> tuple[list[str], Array]:
+    """A column's different texts, and for each row the index of its text. An empty cell is refused."""
     levels, codes = table.body.codes(table.columns[name])
-    if (blank := levels.index_of("")) is not None:
+    blank = levels.index_of("")
+    if blank is not None:
         place = table.body.where(int((codes == blank).argmax()), name)
         remedy = "Give every row of a long table its sample and its feature."
         raise InputError(Note("unnamed_measurement", "{place} is empty.", remedy, columns=[name], place=place))
@@ -119,19 +123,23 @@ def _filled_codes(table: Layout, name: str) -> tuple[list[str], Array]:
 
 
 def _constant(levels: pl.Series, codes: Array, owners: Array, a_row: Array) -> pl.Series | None:
-    """Each owner's text, if its rows agree on one. Blank cells do not disagree."""
-    own = codes[a_row]
-    if (blank := levels.index_of("")) is not None:
-        owners, codes = owners[codes != blank], codes[codes != blank]
-        own[owners] = codes
-    return levels.gather(own) if (own[owners] == codes).all() else None
+    """The text of each owner, a sample or a feature, if its rows agree on one. Blank cells do not disagree."""
+    owner_codes = codes[a_row]
+    blank = levels.index_of("")
+    if blank is not None:
+        is_filled = codes != blank
+        owners = owners[is_filled]
+        codes = codes[is_filled]
+        owner_codes[owners] = codes
+    return levels.gather(owner_codes) if (owner_codes[owners] == codes).all() else None
 
 
 def suggestion(layout: Layout, target: str | None = None) -> Iterator[Message]:
-    """For a table with hardly more than one column of numbers, whose rows are the pairs of two other columns."""
+    """Ask whether a table is long, if it has few columns of numbers and a row for each pair of two other columns."""
     if layout.measured or not 3 <= len(layout.columns) <= _WIDEST or len(layout.body) < 12:
         return
-    top, numeric = layout.body.take(slice(_TOP)), numeric_columns(layout.body)
+    top = layout.body.take(slice(_TOP))
+    numeric = numeric_columns(layout.body)
     ids = {name for name in layout.columns if kinds.named_as_identifier(name, len(top), 0)}
     numbers = [name for name, place in layout.columns.items() if numeric[place] and name not in (target, *ids)]
     if not 1 <= len(numbers) <= 3:

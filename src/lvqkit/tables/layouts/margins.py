@@ -16,7 +16,7 @@ NO_ROWS = "The file has a header but no rows of data. Check that it was saved wh
 
 
 def trimmed(grid: Grid, last_row: int | None) -> Grid:
-    """Without blank rows and comments among the rows. A frame keeps its rows, since results go back to them."""
+    """Leave out blank rows, comments and all below `last_row`. A frame keeps blank rows: results go back to them."""
     if not grid.is_frame:
         grid = _without_comments_below(grid.without_blank_rows())
     if last_row is not None:
@@ -29,26 +29,20 @@ def trimmed(grid: Grid, last_row: int | None) -> Grid:
 
 
 def row_at_line(grid: Grid, header: int) -> int:
-    found = np.flatnonzero(grid.lines[grid.rows] == header)
-    if not len(found):
+    """The index of the row that the user gave by its number in the file."""
+    rows = np.flatnonzero(grid.lines[grid.rows] == header)
+    if not len(rows):
         text = "{@header=line} is an empty row, or beyond the file."
         raise InputError(Note("no_such_header", text, "Rows count from 1.", line=header))
-    return int(found[0])
+    return int(rows[0])
 
 
 def body_from(grid: Grid, top: int, first: int, reading: Reading, notes: list[Message]) -> Grid:
     """The rows of data, from `first` on, of a table that begins in the row `top`."""
     if top:
         text = "Left out {rows} above the table, from {first} on."
-        notes.append(
-            Guess(
-                "header",
-                text,
-                answers=[Option("header")],
-                rows=counted(top, "row"),
-                first=Private(preview(grid, 0), "the first"),
-            )
-        )
+        shown = Private(preview(grid, 0), "the first")
+        notes.append(Guess("header", text, answers=[Option("header")], rows=counted(top, "row"), first=shown))
     body = grid.take(slice(first, None))
     if not len(body):
         raise InputError(NO_ROWS)
@@ -56,11 +50,12 @@ def body_from(grid: Grid, top: int, first: int, reading: Reading, notes: list[Me
 
 
 def preview(grid: Grid, row: int) -> str:
+    """A row's first cells in quotes, for a message."""
     return quoted(" ".join(text for text in grid.row(row)[:20] if text))
 
 
 def _without_comments_below(grid: Grid) -> Grid:
-    """Among the rows of a text file, a comment is a line with a comment mark and another number of cells."""
+    """Leave out the comments among a text file's rows: lines with a comment mark and another number of cells."""
     if grid.lengths is None or not len(grid) or not np.ptp(grid.lengths):
         return grid
     lengths = grid.lengths[grid.rows]
@@ -71,40 +66,41 @@ def _without_comments_below(grid: Grid) -> Grid:
 
 
 def _without_footer(body: Grid, notes: list[Message]) -> Grid:
+    """Leave out up to 20 rows of remarks and totals at the end."""
     end = len(body)
     while end > max(1, len(body) - 20) and body.width > 2:
         cells = body.row(end - 1)
         filled = np.flatnonzero((cells != "").to_numpy())
         text = cells[int(filled[0])]
         is_note = len(filled) == 1 and (text.count(" ") > 1 or text.endswith(":") or COMMENT.match(text))
-        if not (is_note or _SUMMARY.fullmatch(text)) or (body.column(int(filled[0])) == text).sum() > 1 + (
-            text == "```"
-        ):
+        if not (is_note or _SUMMARY.fullmatch(text)):
+            break
+        most_copies = 2 if text == "```" else 1  # a code fence also opens the table
+        if (body.column(int(filled[0])) == text).sum() > most_copies:
             break
         end -= 1
     if end < len(body):
         text = "Left out {rows} below the table: {first}."
-        notes.append(
-            Guess(
-                "last_row",
-                text,
-                answers=[Option("last_row")],
-                rows=counted(len(body) - end, "row"),
-                first=Private(preview(body, end), f"from row {body.row_name(end)} on"),
-            )
-        )
+        rows = counted(len(body) - end, "row")
+        shown = Private(preview(body, end), f"from row {body.row_name(end)} on")
+        notes.append(Guess("last_row", text, answers=[Option("last_row")], rows=rows, first=shown))
     return body.take(slice(end))
 
 
 def header_names(grid: Grid, header: int, body: Grid, notes: list[Message]) -> list[str]:
+    """The names in a header. If it is one short, as R writes it, the first or the last column goes without."""
     names = grid.row(header).to_list()
     names[0] = re.sub(r"^# +(?=\w)(?!of\b)", "", names[0])
     if grid.lengths is None or not np.ptp(grid.lengths):
         return names
     usual = int(np.bincount(grid.lengths[body.rows]).argmax())
-    if grid.lengths[grid.rows[header]] != usual - 1 or not (last := body.column(usual - 1)).ne("").any():
+    if grid.lengths[grid.rows[header]] != usual - 1:
         return names
-    at_first, at_last = _could_go_unnamed(body.column(0)), _could_go_unnamed(last)
+    last = body.column(usual - 1)
+    if not last.ne("").any():
+        return names
+    at_first = _could_go_unnamed(body.column(0))
+    at_last = _could_go_unnamed(last)
     if at_first == at_last < 2:
         raise InputError(
             f"The header has {usual - 1} names for {usual} columns, and it is unclear which column has none. Add it."
@@ -116,21 +112,23 @@ def header_names(grid: Grid, header: int, body: Grid, notes: list[Message]) -> l
 
 
 def _could_go_unnamed(column: pl.Series) -> int:
-    """2 for row names or text, 1 for what may be a class, 0 for a measurement."""
+    """How likely a column is to lack a name: 2 for row names or text, 1 for a possible class, 0 for a measurement."""
     whole = column.cast(pl.Int64, strict=False)
     if not any(NUMBER_LIKE.fullmatch(text) for text in column[:100]) or whole.drop_nulls().n_unique() == len(column):
         return 2
-    return int(not whole.has_nulls() and whole.n_unique() <= 20)
+    return 1 if not whole.has_nulls() and whole.n_unique() <= 20 else 0
 
 
 def check_lengths(body: Grid, names: list[str]) -> None:
-    """A row with a cell too few or too many has its values under the wrong names."""
+    """Refuse a row with a cell too few or too many, whose values would stand under the wrong names."""
     if body.lengths is None or not np.ptp(body.lengths):
         return
     lengths = body.lengths[body.rows]
-    named = max((i + 1 for i, name in enumerate(names) if name), default=0)
-    expected = named or int(np.bincount(lengths).argmax())
-    needed, allowed = expected, max(expected, int(np.bincount(lengths).argmax()))
+    last_named = max((i + 1 for i, name in enumerate(names) if name), default=0)
+    usual = int(np.bincount(lengths).argmax())
+    expected = last_named or usual
+    needed = expected
+    allowed = max(expected, usual)
     # Some programs end a row at its last filled cell, which is plain to see in a column of occasional remarks.
     while needed > lengths.min() and lengths.max() >= needed and (body.column(needed - 1) == "").mean() > 0.5:  # type: ignore[operator]
         needed -= 1

@@ -33,8 +33,8 @@ _SUMMARY_COUNTS = (
 
 
 @dataclass(frozen=True)
-class Matrix:
-    """What a layout knows of its matrix. The rest is worked out."""
+class FeatureRows:
+    """A matrix with a row for each feature, and what its layout knows of it. The rest is worked out."""
 
     body: Grid
     header: Sequence[str]
@@ -50,7 +50,7 @@ class Matrix:
 
 
 def numeric_columns(body: Grid) -> Array:
-    """A mask. Words such as "Filtered" may stand for most of a sample's values."""
+    """A mask of the columns of numbers. Words such as "Filtered" may stand for most of a sample's values."""
     rows = np.unique(np.linspace(0, len(body) - 1, np.clip(_LOOKED_AT // body.width, 5, 200)).astype(int))
     cells = body.at(rows[:, None], np.arange(body.width))
     numbers = cells.str.contains(r"^[<>]?[-+−]?[\d.,' ]*\d\.?([eE][-+]?\d+)?%?$").to_numpy().reshape(len(rows), -1)
@@ -58,70 +58,65 @@ def numeric_columns(body: Grid) -> Array:
     return 4 * numbers.sum(axis=0) >= (~numbers & ~gaps).sum(axis=0)
 
 
-def candidates(matrix: Matrix, block: str | None) -> dict[int, str]:
+def candidates(matrix: FeatureRows, block: str | None) -> dict[int, str]:
     """The columns that could be samples, and their names."""
     if matrix.samples is not None:
         return matrix.samples
     numeric = (i for i in np.flatnonzero(numeric_columns(matrix.body)).tolist() if i not in matrix.ignored)
-    found = {i: matrix.header[i] for i in numeric if matrix.header[i] and i != matrix.key}
+    columns = {i: matrix.header[i] for i in numeric if matrix.header[i] and i != matrix.key}
     if block is None:
-        return found
-    return {i: name.replace(block, "", 1).strip(" ._:-") for i, name in found.items() if block in name}
+        return columns
+    return {i: name.replace(block, "", 1).strip(" ._:-") for i, name in columns.items() if block in name}
 
 
 def turned(
-    matrix: Matrix, sheet: Sheet | None, block: str | None, known: Sequence[str], notes: list[Message]
+    matrix: FeatureRows, sheet: Sheet | None, block: str | None, known: Sequence[str], notes: list[Message]
 ) -> Layout:
-    """`known` are the features of a model, if these are new rows for it."""
-    if matrix.key is None and known and (key := column_of(matrix.body, known)[0]) is not None:
-        matrix = replace(matrix, key=key)
+    """Give the matrix a row for each sample. `known` are the features of a model, if these are new rows for it."""
+    if matrix.key is None and known:
+        matrix = replace(matrix, key=column_of(matrix.body, known)[0])
     samples, ignored = _samples(matrix, sheet, block, notes)
     if not samples:
         text = "Read as {kind}, but no column holds a sample's numbers. The columns are {names}."
         remedy = "Check the export." if block is None else "Check {@block}."
-        raise InputError(
-            Note(
-                "no_samples", text, remedy, answers=[Option("block")], kind=matrix.kind, names=listed(matrix.header, 15)
-            )
-        )
-    header, body = matrix.header, matrix.body
+        shown = listed(matrix.header, 15)
+        raise InputError(Note("no_samples", text, remedy, answers=[Option("block")], kind=matrix.kind, names=shown))
+    header = matrix.header
+    body = matrix.body
     others = [i for i in range(body.width) if i not in samples and i not in ignored]
-    columns = {i: cells for i in others if (cells := body.column(i)).ne("").any()}
+    columns = {i: body.column(i) for i in others}
+    columns = {i: cells for i, cells in columns.items() if cells.ne("").any()}
     if matrix.key is None and not columns:
         remedy = "Give them in the first column; a pandas index needs a name, or to be text."
         raise InputError(Note("no_feature_names", "No column names the features.", remedy))
     key = _naming_column(header, columns) if matrix.key is None else matrix.key
     features = body.column(key) if matrix.features is None else matrix.features
     columns = {i: cells for i, cells in columns.items() if not cells.equals(features)}
-    used = ~features.str.contains(_SUMMARY_COUNTS).to_numpy()
-    if not used.any():
+    is_feature = ~features.str.contains(_SUMMARY_COUNTS).to_numpy()
+    if not is_feature.any():
         raise InputError(Note("no_features", "Read as {kind}, no row is a feature.", "Check it.", kind=matrix.kind))
-    if not used.all():
+    if not is_feature.all():
         text = "Left out the counting program's summary rows: {names}."
-        notes.append(Note("summary_counts", text, names=listed(features.filter(~used))))
-        body, features = body.take(used), features.filter(used)
+        notes.append(Note("summary_counts", text, names=listed(features.filter(~is_feature))))
+        body = body.take(is_feature)
+        features = features.filter(is_feature)
     text = "Features are in rows, named by {key}, and {samples} in columns."
-    notes.append(
-        Note(
-            "matrix",
-            text,
-            key=quoted(header[key]) if header[key] else f"column {key + 1}",
-            samples=counted(len(samples), "sample"),
-        )
-    )
+    key_name = quoted(header[key]) if header[key] else f"column {key + 1}"
+    notes.append(Note("matrix", text, key=key_name, samples=counted(len(samples), "sample")))
     if known and not matrix.names_travel:
         text = "Each export numbers its features anew, so {key} must come from the same run as the model's table."
         notes.append(Note("local_names", text, warning=True, key=quoted(header[key])))
-    names, values = list(samples.values()), Turned.of(body, np.array(list(samples)))
+    names = list(samples.values())
+    values = Turned.of(body, np.array(list(samples)))
     layout = of_measurements(values, "sample", names, features.to_list(), matrix.kind, notes)
     titles = named(body, [header[i] if i in columns else "." for i in range(body.width)], []).columns
-    annotations = {title: columns[i].filter(used) for title, i in titles.items() if i in columns}
+    annotations = {title: columns[i].filter(is_feature) for title, i in titles.items() if i in columns}
     if annotations:
         text = "Kept out of the data, as annotations of the features: {names}."
         notes.append(Note("annotations", text, names=listed(annotations, 20)))
     attributes = Grid.of_columns([pl.Series(texts, dtype=pl.String) for texts in matrix.attributes.values()])
     if matrix.controls is not None:
-        probes = compress(list(layout.columns)[1:], matrix.controls[used])
+        probes = compress(list(layout.columns)[1:], matrix.controls[is_feature])
         layout = with_bookkeeping(layout, probes, kinds.CONTROL_PROBE)
     described = with_attributes(replace(layout, annotations=annotations), attributes, list(matrix.attributes), names)
     if not matrix.are_bookkeeping:
@@ -132,32 +127,38 @@ def turned(
 def column_of(body: Grid, known: Sequence[str]) -> tuple[int | None, int]:
     """The column that lists most of these features, and how many it lists."""
     forms = set(map(plain_form, known))
-    found: tuple[int | None, int] = None, 0
-    for column in [0] if are_numbers(known) else np.flatnonzero(~numeric_columns(body)).tolist()[:20]:
+    best = None
+    most_listed = 0
+    columns = [0] if are_numbers(known) else np.flatnonzero(~numeric_columns(body)).tolist()[:20]
+    for column in columns:
         cells = body.column(column)
         listing = cells.filter(cells.is_in(known)).to_list()
         if len(set(listing)) == len(known) and len(listing) < 2 * len(known):
             return column, len(known)
         listing = [form for form in map(plain_form, cells[:200_000]) if form in forms]
-        # A long table lists each of them many times.
-        if found[1] < len(set(listing)) > len(listing) / 2:
-            found = column, len(set(listing))
-    return found
+        n_listed = len(set(listing))
+        if n_listed > most_listed and n_listed > len(listing) / 2:  # a long table lists each of them many times
+            best = column
+            most_listed = n_listed
+    return best, most_listed
 
 
 def _samples(
-    matrix: Matrix, sheet: Sheet | None, block: str | None, notes: list[Message]
+    matrix: FeatureRows, sheet: Sheet | None, block: str | None, notes: list[Message]
 ) -> tuple[dict[int, str], set[int]]:
     """The samples, and the columns that are neither samples nor annotations."""
-    found, ignored = candidates(matrix, block), set(matrix.ignored)
-    if matrix.samples is not None or not found:
-        return found, ignored
-    places, names = list(found), list(found.values())
-    unlike = {i for i, name in found.items() if _ANNOTATION.fullmatch(plain_form(name))}
-    plausible = found.keys() - unlike
-    numbered = {i for i in plausible if re.search(r"\d", found[i])}
+    columns = candidates(matrix, block)
+    ignored = set(matrix.ignored)
+    if matrix.samples is not None or not columns:
+        return columns, ignored
+    places = list(columns)
+    names = list(columns.values())
+    annotations = {i for i, name in columns.items() if _ANNOTATION.fullmatch(plain_form(name))}
+    plausible = columns.keys() - annotations
+    numbered = {i for i in plausible if re.search(r"\d", columns[i])}
     sure = numbered if len(numbered) > 0.8 * len(plausible) else plausible
-    if sheet is not None and (join := sheet.join(Names(names))) is not None:
+    join = None if sheet is None else sheet.join(Names(names))
+    if join is not None:
         join.check()  # here, while the columns that could be rivals are still there
         matched = {places[name] for name, _ in join.match.pairs}
         keys = {join.keys.plain[key] for _, key in join.match.pairs if not are_numbers([join.keys.written[key]])}
@@ -168,13 +169,17 @@ def _samples(
             notes.append(Note("further_columns", text, names=listed(matrix.header[i] for i in sorted(further))))
             ignored |= further
         sure = matched | (numbered if matched <= numbered else plausible)
-    first, last = min(sure, default=0), max(sure, default=0)
+    first = min(sure, default=0)
+    last = max(sure, default=0)
     kept = (sure | {i for i in plausible if first < i < last}) - ignored
-    return {i: name for i, name in found.items() if i in kept}, ignored
+    return {i: name for i, name in columns.items() if i in kept}, ignored
 
 
 def _naming_column(header: Sequence[str], columns: dict[int, pl.Series]) -> int:
-    """The first that names things, unless it repeats itself or holds numbers, and an identifier does not."""
+    """The column that names the features.
+
+    It is the first that names things, unless that repeats itself or holds numbers, and an identifier does not.
+    """
 
     def names_things(place: int, cells: pl.Series) -> bool:
         top = cells[:1000]

@@ -1,6 +1,7 @@
-"""A row for each sample, below a header if there is one."""
+"""A plain table: a row for each sample, below a header if there is one. Or the same transposed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,16 +11,13 @@ from lvqkit._base.notes import Guess, Message, Note, Option, Private, counted
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import NUMBER_LIKE, loose
 from lvqkit.tables.layout import Layout, named
-from lvqkit.tables.layouts.header_search import Window
+from lvqkit.tables.layouts.header import Window, below
 from lvqkit.tables.layouts.margins import NO_ROWS, body_from, check_lengths, header_names, preview, row_at_line
 from lvqkit.tables.options import Reading
 
 
-def fits(grid: Grid, reading: Reading) -> bool:
-    return True
-
-
 def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
+    """Read a table with a row for each sample. `wanted` are names that help to find its header."""
     if grid.names is not None:
         return named(grid, grid.names, notes)
     window = Window(grid)
@@ -42,6 +40,13 @@ def read(grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Messag
     return named(body, names, notes)
 
 
+def read_transposed(grid: Grid, reading: Reading, notes: list[Message]) -> Layout:
+    """Read a table with a row for each feature, whose name is in the first column."""
+    body, names = below(grid, None, reading, notes)
+    grid = body.flipped(names).without_blank_rows()
+    return replace(named(grid.take(slice(1, None)), grid.row(0).to_list(), notes), kind="a row for each feature")
+
+
 def _without_header(window: Window, reading: Reading, notes: list[Message]) -> Layout:
     first = 0 if reading.header == 0 else next((row for row in range(len(window.text)) if window.is_data(row)), 0)
     body = body_from(window.grid, first, first, reading, notes)
@@ -53,7 +58,7 @@ def _without_header(window: Window, reading: Reading, notes: list[Message]) -> L
 
 
 def _without_repeats_of(header: pl.Series, body: Grid, notes: list[Message]) -> Grid:
-    """Joining two exports leaves the second one's header among the rows."""
+    """Leave out the rows that repeat the header, as happens where two exports were joined."""
     telling = next((i for i, name in enumerate(header) if name and not NUMBER_LIKE.fullmatch(name)), None)
     if telling is None:
         return body

@@ -11,27 +11,27 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Message, Note, Option, Question, counted, listed
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, named, with_bookkeeping
-from lvqkit.tables.layouts.matrix import Matrix
+from lvqkit.tables.layouts.matrix import FeatureRows
 from lvqkit.tables.options import Reading
 
-_FAR = 20_000  # rows in which the start of a block is looked for
+_FAR = 20_000  # rows in which a mark is looked for
 # Not a bare "control", which is what a study calls its healthy subjects.
 _NO_SAMPLE = r"(?i)^(qc|quality control|blank|buffer|calibrator|standard|zero sample)\b"
 
 
-def start_of_block(grid: Grid, mark: str, within: int = _FAR) -> int | None:
-    """The row that begins with the pattern."""
+def row_of_mark(grid: Grid, mark: str, within: int = _FAR) -> int | None:
+    """The first row whose first cell matches the pattern `mark`, if any."""
     if grid.names is not None:
         return None
     return next(iter(grid.take(slice(within)).column(0).str.contains(mark).arg_true()), None)
 
 
-def block(grid: Grid, start: str, end: str | None, reading: Reading, notes: list[Message]) -> Grid:
+def between_marks(grid: Grid, start: str, end: str | None, reading: Reading, notes: list[Message]) -> Grid:
     """A table inside a longer file: the rows between two marks, or from one to the end."""
-    first = start_of_block(grid, start)
+    first = row_of_mark(grid, start)
     assert first is not None
     rest = grid.take(slice(first + 1, None))
-    last = None if end is None else start_of_block(rest, end, len(rest))
+    last = None if end is None else row_of_mark(rest, end, len(rest))
     if end is not None and last is None and reading.last_row is None:
         text = "The table that starts in row {line} lacks its closing line, so features may be missing."
         remedy = "Download it again, or name its last row with {@last_row}."
@@ -56,7 +56,7 @@ def corner_above(grid: Grid, header: int) -> int | None:
 
 
 def are_samples(types: Sequence[str], notes: list[Message]) -> Array:
-    """A mask, by the instrument's type of each: blanks, standards and quality controls are none."""
+    """A mask of the runs that are samples, by the instrument's type of each: not blanks, standards or controls."""
     cells = pl.Series(types, dtype=pl.String)
     is_control = cells.str.contains(_NO_SAMPLE)
     if is_control.all():
@@ -68,9 +68,11 @@ def are_samples(types: Sequence[str], notes: list[Message]) -> Array:
     return ~is_control.to_numpy()
 
 
-def under_attributes(matrix: Matrix, corner: int, about: dict[str, pl.Series], samples: dict[int, str]) -> Matrix:
-    """Features in rows, under a row for each attribute. The annotations end with the column `corner`."""
-    attributes = {name: cells.gather(list(samples)).to_list() for name, cells in about.items()}
+def under_attributes(
+    matrix: FeatureRows, corner: int, rows: dict[str, pl.Series], samples: dict[int, str]
+) -> FeatureRows:
+    """Complete a matrix that lies under a row for each attribute. Its annotations end with the column `corner`."""
+    attributes = {name: cells.gather(list(samples)).to_list() for name, cells in rows.items()}
     ignored = frozenset(range(corner + 1, matrix.body.width)) - samples.keys()
     return replace(matrix, samples=samples, ignored=ignored, attributes=attributes, are_bookkeeping=True)
 
@@ -78,16 +80,16 @@ def under_attributes(matrix: Matrix, corner: int, about: dict[str, pl.Series], s
 def after_attributes(
     body: Grid, header: list[str], first: int, annotations: dict[str, pl.Series], kind: str, notes: list[Message]
 ) -> Layout:
-    """The same on its side: samples in rows, whose attributes come before the column `first`."""
+    """The layout of samples in rows, whose attributes come before the column `first`."""
     table = named(body, header, notes)
-    about = [name for name, place in table.columns.items() if place < first]
+    attributes = [name for name, place in table.columns.items() if place < first]
     annotations = {name: cells[first:] for name, cells in annotations.items()}
     return with_bookkeeping(
-        replace(table, kind=kind, measured=range(first, body.width), annotations=annotations), about
+        replace(table, kind=kind, measured=range(first, body.width), annotations=annotations), attributes
     )
 
 
 def among_bookkeeping(table: Layout, pattern: str, kind: str) -> Layout:
-    """A plain table, some of whose columns the program wrote for itself."""
-    own = [name for name in table.columns if re.match(pattern, name)]
-    return with_bookkeeping(replace(table, kind=kind), own)
+    """Mark the columns of a plain table that the program wrote for itself, by a pattern for their names."""
+    names = [name for name in table.columns if re.match(pattern, name)]
+    return with_bookkeeping(replace(table, kind=kind), names)
