@@ -32,12 +32,15 @@ from lvqkit.tables.samples.joining import checked_join, joined, unmatched
 from lvqkit.tables.samples.sheet import Sheet
 from lvqkit.tables.schema import CLINICAL
 
-_CHANCE, _MANY = 0.01, 0.2  # that lacking an assay seems to follow the class; and a share of the samples
+_CHANCE = 0.01  # that lacking an assay seems to follow the class
+_MANY = 0.2  # a share of the samples
 _MOST_ATTRIBUTES = 50  # of one assay
 
 
 @dataclass(frozen=True)
 class _Assay:
+    """One table of measurements, with its samples in the order of the sheet."""
+
     name: str
     key: str  # the sheet's column that names its samples
     features: list[str]
@@ -49,7 +52,7 @@ class _Assay:
 
     @property
     def is_there(self) -> Array:
-        """For each sample."""
+        """A mask of the sheet's samples that have some value in this assay."""
         return np.count_nonzero(~np.isnan(self.values), axis=0) > 0
 
 
@@ -63,52 +66,41 @@ def read_assays(
     keep_all: bool = False,
     trained_with: Mapping[str, list[str]] | None = None,
 ) -> Layout:
-    """As `read_layout`, where the source is the sample sheet. A feature is named ASSAY:COLUMN.
+    """As `read_layout`, for a source that is the sample sheet of several assays. A feature is named ASSAY:COLUMN.
 
     Unless `keep_all`, only the samples that have every assay stay. Filled in, a lack could pass for a marker.
     """
     _check_names(reading.assay)
     of_sheet = replace(reading, long=None, block=None, taxon_rank=None)
-    own = as_sheet(source, of_sheet, [target] if target else [], notes)
-    sheet = Sheet(own, None if reading.sample_key is None else Finder(own).find(reading.sample_key, "sample_key"))
-    assays = [_read_assay(one, sheet, reading, known, trained_with or {}, notes) for one in reading.assay]
-    rows = np.flatnonzero(np.all([one.is_there for one in assays], axis=0) | keep_all)
+    sheet_layout = as_sheet(source, of_sheet, [target] if target else [], notes)
+    key = None if reading.sample_key is None else Finder(sheet_layout).find(reading.sample_key, "sample_key")
+    sheet = Sheet(sheet_layout, key)
+    assays = [_read_assay(assay, sheet, reading, known, trained_with or {}, notes) for assay in reading.assay]
+    rows = np.flatnonzero(np.all([assay.is_there for assay in assays], axis=0) | keep_all)
     if not keep_all:
-        notes += _account(assays, rows, _classes(own, target, reading))
+        notes += _availability_notes(assays, rows, _classes(sheet_layout, target, reading))
     layout = _side_by_side(assays, sheet, rows, reading, notes)
     for other in read_sample_sheets(replace(reading, sample_key=None), [], notes):
         layout = joined(layout, other, reading, keep_all, notes)
     layout = renamed(layout, reading.rename, notes)
-    of_place = [one.name for one in assays for _ in one.features]
+    of_place = [assay.name for assay in assays for _ in assay.features]
     measured = {name: place for name, place in layout.columns.items() if place in layout.measured}
-    counts = {one.name: int(one.is_there.sum()) for one in assays}
+    counts = {assay.name: int(assay.is_there.sum()) for assay in assays}
     return replace(layout, assays={name: of_place[place - 1] for name, place in measured.items()}, assay_counts=counts)
 
 
 def _check_names(assays: Sequence[Named]) -> None:
-    for name, count in Counter(loose(one.name) for one in assays).items():
+    """Refuse two assays of one name, and one that is named "clinical"."""
+    for name, count in Counter(loose(assay.name) for assay in assays).items():
         if count > 1:
             text = "Two assays have the same name: {given}."
-            given = listed(str(one) for one in assays if loose(one.name) == name)
-            raise InputError(
-                Note(
-                    "repeated_assay",
-                    text,
-                    "Give each {@assay} a name of its own.",
-                    answers=[Option("assay")],
-                    given=given,
-                )
-            )
+            remedy = "Give each {@assay} a name of its own."
+            given = listed(str(assay) for assay in assays if loose(assay.name) == name)
+            raise InputError(Note("repeated_assay", text, remedy, answers=[Option("assay")], given=given))
         if name == CLINICAL:
+            text = "No assay can be named 'clinical'."
             remedy = "Give the chart as {@samples}, and its columns as {@clinical}."
-            raise InputError(
-                Note(
-                    "clinical_assay",
-                    "No assay can be named 'clinical'.",
-                    remedy,
-                    answers=[Option("samples"), Option("clinical")],
-                )
-            )
+            raise InputError(Note("clinical_assay", text, remedy, answers=[Option("samples"), Option("clinical")]))
 
 
 def _read_assay(
@@ -119,26 +111,29 @@ def _read_assay(
     trained_with: Mapping[str, list[str]],
     notes: list[Message],
 ) -> _Assay:
+    """Read one assay's file, and join its samples to the sheet."""
     prefix = f"{assay.name}:"
     needed = [name.removeprefix(prefix) for name in known if name.startswith(prefix)]
     # These hold for the files that offer such a choice.
-    choices = {name.removeprefix(prefix): one for name, one in trained_with.items() if name.startswith(prefix)}
-    choices |= {"long": [*map(str, reading.long)]} if reading.long else {}
-    choices |= {"block": [reading.block]} if reading.block else {}
+    choices = {name.removeprefix(prefix): choice for name, choice in trained_with.items() if name.startswith(prefix)}
+    if reading.long:
+        choices["long"] = [*map(str, reading.long)]
+    if reading.block:
+        choices["block"] = [reading.block]
     shared = ("hidden", "missing", "not_missing", "detection_limits", "taxon_rank", "absent_as_zero")
-    own = Reading(assay=(assay,), **{name: getattr(reading, name) for name in shared})
+    of_assay = Reading(assay=(assay,), **{name: getattr(reading, name) for name in shared})
     file = f" ({assay.source.name})" if isinstance(assay.source, Path) else ""
-    with said_of(f"the assay {quoted(assay.name)}{file}", notes) as said:
-        layout, _ = read_one_file(assay.source, own, needed[:50], said, needed, sheet, True, choices)
-        sample, join = checked_join(layout, sheet, said)
-        said += unmatched(join, keep_all=False)
-        layout = with_model_names(replace(layout, sample=sample), needed, said)
-        theirs, ours = np.array(join.match.pairs).T
-        features, numbers = _measurements(layout, sheet, own, needed, said)
-        attributes = _attributes(layout, sheet, features, theirs, ours)
+    with said_of(f"the assay {quoted(assay.name)}{file}", notes) as file_notes:
+        layout, _ = read_one_file(assay.source, of_assay, needed[:50], file_notes, needed, sheet, True, choices)
+        sample, join = checked_join(layout, sheet, file_notes)
+        file_notes += unmatched(join, keep_all=False)
+        layout = with_model_names(replace(layout, sample=sample), needed, file_notes)
+        file_rows, sheet_rows = np.array(join.match.pairs).T
+        features, numbers = _measurements(layout, sheet, of_assay, needed, file_notes)
+        attributes = _attributes(layout, sheet, features, file_rows, sheet_rows)
         values = np.full((len(features), len(sheet.layout.body)), np.nan)
-        values[:, ours] = numbers[np.ix_([layout.columns[name] for name in features], theirs)]
-        names = names_to_show(layout, assay.source, None, said)
+        values[:, sheet_rows] = numbers[np.ix_([layout.columns[name] for name in features], file_rows)]
+        names = names_to_show(layout, assay.source, None, file_notes)
     places = [layout.columns[name] - layout.measured.start for name in features]
     return _Assay(
         assay.name,
@@ -150,7 +145,7 @@ def _read_assay(
             title: texts.gather(places, null_on_oob=True).fill_null("").to_list()
             for title, texts in layout.annotations.items()
         },
-        {prefix + name: one for name, one in layout.choices.items()},
+        {prefix + name: choice for name, choice in layout.choices.items()},
         attributes,
     )
 
@@ -184,82 +179,83 @@ def _describes_samples(name: str) -> bool:
     return kinds.named_as_bookkeeping(name) or kinds.named_as_person(name) or kinds.named_as_centre(name)
 
 
-def _attributes(layout: Layout, sheet: Sheet, features: list[str], theirs: Array, ours: Array) -> dict[str, pl.Series]:
-    """The other columns, in the sheet's order, unless the sheet has the same."""
+def _attributes(
+    layout: Layout, sheet: Sheet, features: list[str], file_rows: Array, sheet_rows: Array
+) -> dict[str, pl.Series]:
+    """An assay's other columns, in the sheet's order, unless the sheet has the same."""
     taken = {layout.sample, *features}
-    found = {}
+    body = sheet.layout.body
+    attributes = {}
     for name in [name for name in layout.columns if name not in taken][:_MOST_ATTRIBUTES]:
-        cells = layout.body.column(layout.columns[name]).gather(theirs)
+        cells = layout.body.column(layout.columns[name]).gather(file_rows)
         twin = Finder(sheet.layout).get(name)
-        is_in_sheet = twin is not None and sheet.layout.body.column(sheet.layout.columns[twin]).gather(ours).equals(
-            cells
-        )
-        if (
-            not is_in_sheet
-            and (cells != "").any()
-            and layout.bookkeeping.get(layout.columns[name]) != kinds.CONTROL_PROBE
-        ):
-            found[name] = pl.Series([""] * len(sheet.layout.body)).scatter(ours, cells)
-    return found
+        is_in_sheet = twin is not None and body.column(sheet.layout.columns[twin]).gather(sheet_rows).equals(cells)
+        is_control_probe = layout.bookkeeping.get(layout.columns[name]) == kinds.CONTROL_PROBE
+        if not is_in_sheet and (cells != "").any() and not is_control_probe:
+            attributes[name] = pl.Series([""] * len(body)).scatter(sheet_rows, cells)
+    return attributes
 
 
 def _side_by_side(assays: list[_Assay], sheet: Sheet, rows: Array, reading: Reading, notes: list[Message]) -> Layout:
-    features, key = [name for one in assays for name in one.features], assays[0].key
+    """One layout of these rows of the sheet: all assays' features, the sheet's columns and the assays' attributes."""
+    features = [name for assay in assays for name in assay.features]
+    key = assays[0].key
     samples = sheet.layout.body.column(sheet.layout.columns[key]).gather(rows).to_list()
-    body = TypedGrid.of(features, np.vstack([one.values[:, rows] for one in assays]), {}, {})
+    body = TypedGrid.of(features, np.vstack([assay.values[:, rows] for assay in assays]), {}, {})
     layout = of_measurements(body, key, samples, features, "a sample sheet and its assays", notes)
     attributes = [name for name in sheet.layout.columns if name != key]
     layout = with_attributes(layout, sheet.cells(attributes, rows, reading), attributes, samples)
-    for one in assays:
+    for assay in assays:
         # Under its own name, such a column is taken as it would be in one table.
-        names = [f"{one.name}:{name}" if name in layout.columns else name for name in one.attributes]
-        cells = Grid.of_columns([column.gather(rows) for column in one.attributes.values()])
-        layout = with_attributes(layout, cells, names, samples, f"the assay {quoted(one.name)}")
-    titles = dict.fromkeys(title for one in assays for title in one.annotations)
+        names = [f"{assay.name}:{name}" if name in layout.columns else name for name in assay.attributes]
+        cells = Grid.of_columns([column.gather(rows) for column in assay.attributes.values()])
+        layout = with_attributes(layout, cells, names, samples, f"the assay {quoted(assay.name)}")
+    titles = dict.fromkeys(title for assay in assays for title in assay.annotations)
     return replace(
         layout,
         repeated=layout.repeated | sheet.layout.repeated,
-        names={key: name for one in assays for key, name in one.names.items()},
-        choices={name: choice for one in assays for name, choice in one.choices.items()},
+        names={key: name for assay in assays for key, name in assay.names.items()},
+        choices={name: choice for assay in assays for name, choice in assay.choices.items()},
         annotations={
-            title: pl.Series([text for one in assays for text in one.annotations.get(title, [""] * len(one.features))])
+            title: pl.Series(
+                [text for assay in assays for text in assay.annotations.get(title, [""] * len(assay.features))]
+            )
             for title in titles
         },
     )
 
 
 def _classes(sheet: Layout, target: str | None, reading: Reading) -> Levels | None:
+    """The levels of the target, if the sheet has it."""
     name = target and Finder(sheet).get(target)
     return Levels.of(sheet.body, sheet.columns[name], reading).unified() if name else None
 
 
-def _account(assays: list[_Assay], rows: Array, classes: Levels | None) -> Iterator[Message]:
+def _availability_notes(assays: list[_Assay], rows: Array, classes: Levels | None) -> Iterator[Message]:
+    """Say how many samples have each assay, and warn if lacking one follows the class, by Pearson's χ² test."""
     from scipy.stats import contingency  # not at the top, since predicting needs no SciPy
 
-    total, counts = len(assays[0].is_there), {one.name: int(one.is_there.sum()) for one in assays}
-    having = ", ".join(f"{count:,} have {quoted(name)}" for name, count in counts.items())
+    total = len(assays[0].is_there)
+    having = ", ".join(f"{int(assay.is_there.sum()):,} have {quoted(assay.name)}" for assay in assays)
+    answers = [Option("assay")]
     if not len(rows):
         text = "No sample has all of the assays: of {total}, {having}."
-        raise InputError(
-            Note(
-                "no_common_samples",
-                text,
-                "Leave out an {@assay}.",
-                answers=[Option("assay")],
-                total=total,
-                having=having,
-            )
-        )
+        remedy = "Leave out an {@assay}."
+        raise InputError(Note("no_common_samples", text, remedy, answers=answers, total=total, having=having))
     lost = Exclusion(total - len(rows), "for lack of an assay")
-    text = "Of the {total} in the sheet, {having}." + " Left out {rows} for lack of one." * bool(lost.count)
+    text = "Of the {total} in the sheet, {having}."
+    if lost.count:
+        text += " Left out {rows} for lack of one."
     is_many = lost.count > _MANY * total
-    remedy = "Without the rarest {@assay}, more would take part." * is_many * (len(assays) > 1)
+    remedy = "Without the rarest {@assay}, more would take part." if is_many and len(assays) > 1 else ""
     facts: dict[str, Any] = {"total": counted(total, "sample"), "having": having, "rows": lost}
-    yield Note("assay_counts", text, remedy, answers=[Option("assay")], warning=is_many, **facts)
-    for one in assays if classes is not None and lost.count else ():
-        assert classes is not None
-        table = contingency.crosstab(classes.codes[classes.codes >= 0], one.is_there[classes.codes >= 0]).count
+    yield Note("assay_counts", text, remedy, answers=answers, warning=is_many, **facts)
+    if classes is None or not lost.count:
+        return
+    has_class = classes.codes >= 0
+    for assay in assays:
+        table = contingency.crosstab(classes.codes[has_class], assay.is_there[has_class]).count
         if min(table.shape) > 1 and contingency.chi2_contingency(table).pvalue < _CHANCE:
             text = "Lacking the assay {name} follows the class. Such samples are left out, so the lack is no marker."
             remedy = "But those that remain may not be typical of their class: find out why the others lack it."
-            yield Note("assay_follows_class", text, remedy, warning=True, name=quoted(one.name))
+            yield Note("assay_follows_class", text, remedy, warning=True, name=quoted(assay.name))

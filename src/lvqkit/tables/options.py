@@ -11,6 +11,8 @@ from lvqkit._base.options import Column, Named, Options, option
 
 @dataclass(frozen=True, kw_only=True)
 class Columns(Options):
+    """The options that give columns their roles."""
+
     title = "What the columns are for"
 
     target: Column | None = option(
@@ -88,7 +90,9 @@ class Columns(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design(Options):
+class ComparedRows(Options):
+    """The options that choose the rows and the classes."""
+
     title = "Which rows are compared"
 
     where: tuple[str, ...] = option(
@@ -116,7 +120,7 @@ class Design(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(Options):
-    """What is not given is worked out from the file."""
+    """The options that say how a file is written. What is not given is worked out from the file."""
 
     title = "How the file is written"
 
@@ -171,10 +175,10 @@ class Reading(Options):
 
     @property
     def other_sources(self) -> list[Any]:
-        """What is read beside the table."""
-        return [*(self.samples or ()), *(one.source for one in self.assay)]
+        """The sample sheets and the assays that are read beside the table."""
+        return [*(self.samples or ()), *(assay.source for assay in self.assay)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(Columns, Design, Reading):
+class TableOptions(Columns, ComparedRows, Reading):
     """All that decides what a file's table is."""

@@ -14,7 +14,9 @@ from lvqkit.core.preprocessing.base import applied, centred, observed_mean
 from lvqkit.core.preprocessing.normalize import Level
 from lvqkit.core.preprocessing.scale import fit_scale
 from lvqkit.tables.checks.association import association
+from lvqkit.tables.checks.base import evenly_spaced
 from lvqkit.tables.checks.label_search import LabelSearch
+from lvqkit.tables.checks.labels import MOST_CLASSES
 from lvqkit.tables.checks.repeats import fill_values, identical_columns
 from lvqkit.tables.table import Table
 
@@ -23,12 +25,14 @@ _CHANCE = 0.005
 _MANY_GAPS = 2  # in a row
 _NOTICEABLE = 0.1  # the share of the variance that the class explains
 _LEAST_RATIO = 1.15  # between two classes' median totals
-_ASSAY, _ALIKE, _WIDE_ASSAY = 8, 15, 50  # columns
+_ASSAY = 8  # the fewest columns that have a total
+_ALIKE = 15  # columns, which are an assay if they rise alike
+_WIDE_ASSAY = 50  # columns, which are an assay in any case
 
 
 @dataclass(frozen=True)
 class Overview:
-    """Of up to 2,000 rows, evenly spread."""
+    """The principal components, totals and gaps of up to 2,000 rows, evenly spread."""
 
     rows: Array
     components: Array  # the first two principal ones
@@ -40,6 +44,8 @@ class Overview:
     findings: list[Message]
 
     def to_dict(self) -> dict[str, Any]:
+        """The overview as the JSON has it, with the totals and the gaps summed up by class."""
+
         def by_class(values: Array | None, middle: Any) -> dict[str, float] | None:
             if values is None or self.y is None:
                 return None
@@ -65,60 +71,67 @@ class Treatment:
 
 def overview_of(table: Table, treatment: Treatment) -> Overview:
     """The principal components, the rows' totals and gaps, and the findings about those."""
-    rows = np.unique(np.linspace(0, len(table.X) - 1, _MOST_ROWS).astype(int))
-    X, y = table.X[rows], None if table.y is None or len(np.unique(table.y)) > 50 else table.y[rows]
+    rows = evenly_spaced(len(table.X), _MOST_ROWS)
+    X = table.X[rows]
+    y = None if table.y is None or len(np.unique(table.y)) > MOST_CLASSES else table.y[rows]
     assays = table.schema.by_assay or {"": table.schema.measurements}
-    amounts = {name: X[:, own] for name, own in assays.items() if len(own) >= _ASSAY and not (X[:, own] < 0).any()}
+    amounts = {name: X[:, columns] for name, columns in assays.items() if len(columns) >= _ASSAY}
+    amounts = {name: values for name, values in amounts.items() if not (values < 0).any()}
     totals = np.nansum(amounts[""], axis=1) if "" in amounts else None
     one_of_each = {column: i for i, (column, _) in enumerate(table.schema.features)}  # a category counts once
     gaps = np.isnan(X)[:, list(one_of_each.values())].sum(axis=1)
     components, shares = _components(X if treatment.levelled is None else treatment.levelled[rows])
-    terms = {name: own[rows] for name, own in table.covariates.by_column().items()} if table.covariates else {}
+    terms = {name: values[rows] for name, values in table.covariates.by_column().items()} if table.covariates else {}
     findings: list[Message] = []
     if y is not None:
         terms = {(table.schema and table.schema.target) or "class": y[:, None] == np.unique(y), **terms}
-        for name, own in amounts.items():
+        for name, values in amounts.items():
             if name not in treatment.levelled_assays:
-                findings += _totals_follow(own, y, name, name in treatment.vouched_assays)
+                findings += _totals_follow(values, y, name, name in treatment.vouched_assays)
         findings += _gaps_follow(gaps, y, treatment.fills_low)
-    explained = {name: _explained(components, own) for name, own in terms.items()}
+    explained = {name: _r_squared(components, values) for name, values in terms.items()}
     return Overview(rows, components, shares, explained, y, totals, gaps, findings)
 
 
 def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
-    """With the look's findings first, and without blame on single columns for what the rows' totals do."""
+    """Add the overview's findings to a table's messages, and clear columns of blame for what the rows' totals do."""
     messages = table.messages
     suspects = [message for message in messages if message.code in ("separates", "separates_class")]
     if suspects and (is_levelled or any(finding.code == "totals_follow_class" for finding in look.findings)):
         shares = Level.fit(table.X, table.schema.measurements, "total").apply(table.X)
         still_tells = LabelSearch(list(shares.T), np.unique(table.y, return_inverse=True)[1]).tells.sum(axis=1) > 0
         cleared = {table.feature_names[i] for i in table.schema.measurements if not still_tells[i]}
-        messages = [one for one in messages if one not in suspects or not cleared.issuperset(one.columns)]
-    X, names = (
-        table.X[np.ix_(look.rows, table.schema.measurements)],
-        [table.feature_names[i] for i in table.schema.measurements],
-    )
+        cleared_messages = [message for message in suspects if cleared.issuperset(message.columns)]
+        messages = [message for message in messages if message not in cleared_messages]
+    X = table.X[np.ix_(look.rows, table.schema.measurements)]
+    names = [table.feature_names[i] for i in table.schema.measurements]
     return replace(table, messages=[*look.findings, *messages, *identical_columns(X, names), *fill_values(X, names)])
 
 
 def _components(X: Array) -> tuple[Array, Array]:
+    """The first two principal components of the standardised columns, rows x 2, and their shares of the variance."""
     Z = applied(fit_scale(X, np.ones(len(X)), "auto"), X)
     Z = centred(Z)
-    Z /= np.where((spread := Z.std(axis=0)) > 0, spread, 1.0)
+    deviations = Z.std(axis=0)
+    Z /= np.where(deviations > 0, deviations, 1.0)
     is_wide = Z.shape[1] > len(Z)
-    values, vectors = np.linalg.eigh(Z @ Z.T if is_wide else Z.T @ Z)
-    leading, axes = values[:-3:-1].clip(0), vectors[:, :-3:-1]
-    components, missing = axes * np.sqrt(leading) if is_wide else Z @ axes, (0, 2 - len(leading))
-    return np.pad(components, ((0, 0), missing)), np.pad(leading / max(values.sum(), 1e-300), missing)
+    eigenvalues, eigenvectors = np.linalg.eigh(Z @ Z.T if is_wide else Z.T @ Z)
+    leading = eigenvalues[:-3:-1].clip(0)
+    axes = eigenvectors[:, :-3:-1]
+    components = axes * np.sqrt(leading) if is_wide else Z @ axes
+    shares = leading / max(eigenvalues.sum(), 1e-300)
+    padding = (0, 2 - len(leading))
+    return np.pad(components, ((0, 0), padding)), np.pad(shares, padding)
 
 
-def _explained(components: Array, terms: Array) -> Array:
+def _r_squared(components: Array, terms: Array) -> Array:
+    """The R² of each component's linear regression on these terms."""
     design = np.c_[np.ones(len(terms)), terms - terms.mean(axis=0)]
     return (design @ regression(components, design)[0]).var(axis=0) / np.maximum(components.var(axis=0), 1e-300)
 
 
-def _ends(values: Array, y: Array, middle: Any) -> tuple[Any, Any] | None:
-    """The classes with the least and the most, if chance does not explain that the classes differ."""
+def _extreme_classes(values: Array, y: Array, middle: Any) -> tuple[Any, Any] | None:
+    """The classes with the least and the greatest `middle`, if Kruskal and Wallis's test finds that they differ."""
     labels = np.unique(y)
     parts = [values[y == label] for label in labels]
     if len(labels) < 2 or not np.ptp(values) or stats.kruskal(*parts).pvalue > _CHANCE:
@@ -128,18 +141,23 @@ def _ends(values: Array, y: Array, middle: Any) -> tuple[Any, Any] | None:
 
 
 def _totals_follow(amounts: Array, y: Array, assay: str, is_vouched_for: bool) -> Iterator[Message]:
+    """Warn or ask if the rows' totals differ between the classes, as depth or dilution would make them."""
     totals = np.nansum(amounts, axis=1)
-    if (ends := _ends(totals, y, np.median)) is None:
+    ends = _extreme_classes(totals, y, np.median)
+    if ends is None:
         return
     low, high = (float(np.median(totals[y == end])) for end in ends)
     below, above = (observed_mean(amounts[y == end]) for end in ends)
-    if high < _LEAST_RATIO * low or not (both := (below > 0) & (above > 0)).any():
+    in_both = (below > 0) & (above > 0)
+    if high < _LEAST_RATIO * low or not in_both.any():
         return
     # The total of a clinical table's mixed units means nothing, unless nearly all columns rise alike.
-    tenth, first, middle, last = np.quantile(np.log(above[both] / below[both]), [0.1, 0.25, 0.5, 0.75])
+    log_ratios = np.log(above[in_both] / below[in_both])
+    decile, lower_quartile, median, upper_quartile = np.quantile(log_ratios, [0.1, 0.25, 0.5, 0.75])
     are_counts = not (amounts % 1 > 0).any()
-    is_assay = amounts.shape[1] >= _WIDE_ASSAY or (len(both) >= _ALIKE and middle > last - first)
-    rises_alike = middle > np.log(_LEAST_RATIO) and (tenth > 0 or (first > 0 and both.sum() >= _WIDE_ASSAY))
+    is_assay = amounts.shape[1] >= _WIDE_ASSAY or (len(in_both) >= _ALIKE and median > upper_quartile - lower_quartile)
+    most_rise = decile > 0 or (lower_quartile > 0 and in_both.sum() >= _WIDE_ASSAY)
+    rises_alike = median > np.log(_LEAST_RATIO) and most_rise
     is_open = rises_alike and (is_assay or are_counts)
     if not is_open and not is_assay:
         return
@@ -162,11 +180,12 @@ def _totals_follow(amounts: Array, y: Array, assay: str, is_vouched_for: bool) -
 
 def _gaps_follow(gaps: Array, y: Array, fills_low: bool) -> Iterator[Message]:
     """Warn if the number of gaps in a row tells something of its class."""
-    ends = _ends(gaps, y, np.mean)
+    ends = _extreme_classes(gaps, y, np.mean)
     if ends is None:
         return
     few, many = (gaps[y == end].mean() for end in ends)
-    if many - few < _MANY_GAPS and association(gaps * 1.0, np.unique(y, return_inverse=True)[1]).share < _NOTICEABLE:
+    classes = np.unique(y, return_inverse=True)[1]
+    if many - few < _MANY_GAPS and association(gaps.astype(float), classes).share < _NOTICEABLE:
         return
     least, most = (quoted(str(end)) for end in ends)
     text = "Gaps follow the class: a row lacks on average {many:.3g} values in {most}, and {few:.3g} in {least}."

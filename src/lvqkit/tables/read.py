@@ -34,20 +34,24 @@ from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
-from lvqkit.tables.samples.centres import centre_guess, read_centres
 from lvqkit.tables.samples.contrasts import filtered
-from lvqkit.tables.samples.grouping import names_of_subjects, nested_subjects, subject_findings
+from lvqkit.tables.samples.grouping import (
+    centre_guess,
+    names_of_subjects,
+    nested_subjects,
+    read_centres,
+    subject_findings,
+)
 from lvqkit.tables.samples.labels import Labelled, labelled_rows
-from lvqkit.tables.samples.origin import Origin
 from lvqkit.tables.samples.subgroups import read_subgroups, stages
 from lvqkit.tables.schema import CLINICAL, COVARIATE, Schema
-from lvqkit.tables.table import Table
+from lvqkit.tables.table import Origin, Table
 
 _CONSTANT = "constant"
 _ONCE_A_GENE = re.compile(
     r"(?i)(\d{4}-(03|09|10|12)-\d\d( 00:00:00)?|\d\d?-(mar|sep|oct|dec)|(mar|sep|oct|dec)-\d\d)( \(\d\))?"
 )
-_READ_BY_MODEL = [one for one in COLUMN_OPTIONS.values() if one.is_read_by_model]
+_READ_BY_MODEL = [option for option in COLUMN_OPTIONS.values() if option.is_read_by_model]
 
 
 @with_keywords(flags_of(TableOptions))
@@ -97,6 +101,7 @@ def read_table(path: Source, **options: Any) -> Table:
 
 
 def layout_of(source: Source, options: TableOptions, notes: list[Message]) -> Layout:
+    """Read a source, with its sample sheets and its assays, into one layout."""
     wanted = [options.target] if isinstance(options.target, str) else []
     read = read_assays if options.assay else read_layout
     layout = read(source, options, wanted, notes, target=next(iter(wanted), None))
@@ -122,9 +127,9 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
     conditions = filtered(layout, options.where, options, notes)
     layout = row_checks.without_summaries(conditions.layout, target, notes)
     groups = _groups(layout, given, options, notes)
-    rows = labelled_rows(layout, target, groups, options, options, notes)
+    rows = labelled_rows(layout, target, groups, options, notes)
     layout = rows.layout
-    settled = _with_design(rows, given | {"groups": [groups] if groups else []}, options, notes)
+    settled = _with_guessed_roles(rows, given | {"groups": [groups] if groups else []}, options, notes)
     centre = next(iter(settled["centre"]), None)
     centres = None if centre is None else read_centres(layout, centre, options, notes)
     subjects = nested_subjects(rows, groups, centres, notes)
@@ -135,18 +140,19 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
     # Building the features overwrites the numbers.
     columns = [
         *source.of_design(rows, target, conditions.compared, numbers),
-        *_beside(source, roles, covariates, numbers),
+        *_other_columns(source, roles, covariates, numbers),
     ]
     X, schema, categories = build_features(layout, numbers, roles, options, notes)
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged)
     schema = _with_sources(schema, layout, _clinical(layout, schema, given["clinical"], notes))
-    for name, values in {name: values for (name, _), values in zip(schema.features, X.T, strict=True)}.items():
+    values_of = {name: values for (name, _), values in zip(schema.features, X.T, strict=True)}
+    for name, values in values_of.items():
         role = Role.CLINICAL if name in schema.roles else Role.FEATURE
         columns.append(source.column(name, role, None if name in categories else values, categories.get(name)))
     notes += _dates_as_names(schema)
 
     origin = Origin.of(layout, schema.identifiers)
-    copies, originals = (np.arange(0),) * 2 if options.independent_rows else copies_of(X, rows.y)
+    copies, originals = copies_of(X, rows.y, options.independent_rows)
     samples = Samples(X, rows.y, subjects, origin, options, copies)
     table = Table(
         X,
@@ -194,13 +200,12 @@ def _roles(
     notes: list[Message],
 ) -> tuple[dict[str, str], Covariates | None]:
     """What each column is, and the values of those that a model reads beside its features."""
-    companions = {name: one.role for one in _READ_BY_MODEL for name in given[one.name] if one.role}
+    companions = {name: option.role for option in _READ_BY_MODEL for name in given[option.name] if option.role}
     of_rows = {*given["target"], *given["groups"], *given["centre"]}
-    constant = _made_constant(
-        layout, [name for name in (*filtered_by, *companions) if name not in of_rows], options, notes
-    )
+    may_be_constant = [name for name in (*filtered_by, *companions) if name not in of_rows]
+    constant = _made_constant(layout, may_be_constant, options, notes)
     companions = {name: role for name, role in companions.items() if name not in constant}
-    asked = _asked_of(given) | constant
+    asked = _asked_roles(given) | constant
     roles = dict(column_roles(layout, numbers, asked, options, notes, _unwanted(layout, options, asked)))
     if subjects is not None:
         categories = [name for name, role in roles.items() if role == kinds.CATEGORY and name not in asked]
@@ -212,7 +217,7 @@ def _roles(
     return roles | companions, read_covariates(layout, numbers, companions, roles, given["keep"], options, notes)
 
 
-def _beside(
+def _other_columns(
     source: ColumnSource, roles: dict[str, str], covariates: Covariates | None, numbers: Numbers
 ) -> Iterator[Column]:
     """The columns that are no features, with their roles in the checks."""
@@ -224,11 +229,11 @@ def _beside(
         elif role in (kinds.IDENTIFIER, DROPPED, kinds.ATTRIBUTE, kinds.CONTROL_PROBE):
             unused.append(name)
     identifiers = {name for name in unused if roles[name] == kinds.IDENTIFIER}
-    yield from source.beside(unused, Role.UNUSED, numbers, identifiers)
+    yield from source.unused(unused, Role.UNUSED, numbers, identifiers)
 
 
 def _with_sources(schema: Schema, layout: Layout, clinical: dict[str, str]) -> Schema:
-    """With all that finds the features again in new files."""
+    """The schema, with all that is needed to find its features again in new files."""
     used = [name for name, _ in schema.features]
     return replace(
         schema,
@@ -242,7 +247,7 @@ def _with_sources(schema: Schema, layout: Layout, clinical: dict[str, str]) -> S
 
 
 def _still_open(notes: list[Message], roles: dict[str, str]) -> list[Message]:
-    """Without the reading's questions about columns that are not used."""
+    """The notes, without the reading's questions about columns that are not used."""
     unused = {name for name, role in roles.items() if role in (DROPPED, kinds.ATTRIBUTE)}
     return [note for note in notes if not (note.is_question and note.columns and unused.issuperset(note.columns))]
 
@@ -254,10 +259,10 @@ def _copies_warning(copies: Array, originals: Array, origin: Origin) -> Message:
     return Note("duplicate_rows", text, remedy, warning=True, count=counted(len(copies), "row"), **places)
 
 
-def _with_design(
+def _with_guessed_roles(
     rows: Labelled, given: dict[str, list[str]], options: TableOptions, notes: list[Message]
 ) -> dict[str, list[str]]:
-    """With the centre, if a column plainly is one, and without the subgroups that only one class has a record of."""
+    """Add to the given roles: the centre if a column plainly is one, and `drop` for a subgroup that a class lacks."""
     if rows.y is None:
         return given
     layout = rows.layout
@@ -265,29 +270,26 @@ def _with_design(
     taken |= set(_unwanted(layout, options, {}))
     guesses = [] if given["centre"] else list(centre_guess(layout, taken, options))
     centre = given["centre"] + [guess.columns[0] for guess in guesses]
-    of_one_class = [
-        one for one in stages(layout, options.subgroup, rows.y, options) if one.columns[0] not in {*taken, *centre}
-    ]
+    of_one_class = list(stages(layout, options.subgroup, rows.y, options))
+    of_one_class = [guess for guess in of_one_class if guess.columns[0] not in {*taken, *centre}]
     notes += [*guesses, *of_one_class]
     return given | {"centre": centre, "drop": given["drop"] + [guess.columns[0] for guess in of_one_class]}
 
 
 def _dates_as_names(schema: Schema) -> list[Message]:
+    """Warn of a few features whose names look like genes that Excel has turned into dates."""
     names = [name for name, _ in schema.features if _ONCE_A_GENE.fullmatch(name)]
     if not names or len(names) > len(schema.features) / 5:
         return []
     text = "Some features are named like dates: {names}. Excel does that to genes such as MARCH1 and SEPT2."
     remedy = "Their values are unharmed; restore the names in the file, or with {@rename}."
-    return [
-        Note(
-            "dates_as_names", text, remedy, answers=[Option("rename")], columns=names, warning=True, names=listed(names)
-        )
-    ]
+    answers = [Option("rename")]
+    return [Note("dates_as_names", text, remedy, answers=answers, columns=names, warning=True, names=listed(names))]
 
 
-def _asked_of(given: dict[str, list[str]]) -> dict[str, str]:
+def _asked_roles(given: dict[str, list[str]]) -> dict[str, str]:
     """How each column that the user has named is to be read. Where two options agree, the later one says more."""
-    kept = ("keep", "only", "clinical", *(one.name for one in _READ_BY_MODEL))
+    kept = ("keep", "only", "clinical", *(option.name for option in _READ_BY_MODEL))
     asked = {name: "keep" for option in kept for name in given[option]}
     for name in given["categorical"]:
         if name in asked or not given["only"]:
@@ -308,7 +310,10 @@ def _unwanted(layout: Layout, options: TableOptions, asked: dict[str, str]) -> d
 
 
 def _clinical(layout: Layout, schema: Schema, given: list[str], notes: list[Message]) -> dict[str, str]:
-    """What describes the samples, in a sheet or above a matrix, is no part of the assay."""
+    """The clinical features, each with that role.
+
+    Beside those given, what describes the samples in a sheet or above a matrix is no part of the assay.
+    """
     used = dict.fromkeys(column for column, _ in schema.features)
     if guessed := [name for name in used if name in layout.attributes and name not in given]:
         text = "Taken as clinical, since they describe the samples and are no part of the assay: {names}."
@@ -317,7 +322,7 @@ def _clinical(layout: Layout, schema: Schema, given: list[str], notes: list[Mess
 
 
 def _annotations(layout: Layout, schema: Schema) -> dict[str, list[str]]:
-    """A feature that came from the sample sheet has blank ones."""
+    """For each annotation, a text for each feature. One that came from the sample sheet has blanks."""
     if not layout.annotations:
         return {}
     places = np.array([layout.columns[name] for name, _ in schema.features]) - layout.measured.start
@@ -326,8 +331,10 @@ def _annotations(layout: Layout, schema: Schema) -> dict[str, list[str]]:
 
 
 def _made_constant(layout: Layout, names: list[str], reading: Reading, notes: list[Message]) -> dict[str, str]:
+    """Those of these columns that have one value in the rows that are used, with the role that leaves them out."""
     constant = [name for name in names if len(Levels.of(layout.body, layout.columns[name], reading).names) < 2]
-    if constant := list(dict.fromkeys(constant)):
+    constant = list(dict.fromkeys(constant))
+    if constant:
         text = "Left out, since all rows that are used have one value: {names}."
         notes.append(Note("constant_columns", text, columns=constant, names=listed(constant)))
     return dict.fromkeys(constant, _CONSTANT)
@@ -343,6 +350,7 @@ def _without_blank_rows(layout: Layout, notes: list[Message]) -> Layout:
 
 
 def _check_layout(layout: Layout, target: str | None, reading: Reading) -> None:
+    """Refuse an option that does not fit the layout, and a table on its side."""
     if reading.absent_as_zero and reading.long is None and layout.kind == Layout.kind:
         text = "{@absent_as_zero} is for long tables and for new rows, and this table is neither."
         raise InputError(Note("unused_option", text, "Leave it out."))
@@ -350,7 +358,7 @@ def _check_layout(layout: Layout, target: str | None, reading: Reading) -> None:
 
 
 def _check_orientation(layout: Layout, target: str | None) -> None:
-    """Class labels along the top and different names down the side are a table on its side."""
+    """Refuse a table on its side, which has class labels along the top and different names down the side."""
     if not layout.repeated or layout.sample is not None:
         return
     names = list(layout.columns)
@@ -358,12 +366,7 @@ def _check_orientation(layout: Layout, target: str | None) -> None:
     if 1 < n_different <= (len(names) - 1) / 3 and target in (None, names[0]):
         first = layout.body.column(layout.columns[names[0]])
         if first.n_unique() > 0.9 * len(first) and not layout.body.transposed:
-            raise InputError(
-                Note(
-                    "on_its_side",
-                    "The first row repeats {names} like class labels, and the first column looks like names.",
-                    "If features are in rows, {pass} {@transpose=True}.",
-                    answers=[Option("transpose", True)],
-                    names=listed(sorted(layout.repeated)),
-                )
-            )
+            text = "The first row repeats {names} like class labels, and the first column looks like names."
+            remedy = "If features are in rows, {pass} {@transpose=True}."
+            repeated = listed(sorted(layout.repeated))
+            raise InputError(Note("on_its_side", text, remedy, answers=[Option("transpose", True)], names=repeated))

@@ -11,11 +11,14 @@ import numpy as np
 from lvqkit._base.arrays import Array
 
 _BY_COLUMN = ("levels", "units", "ranges", "roles", "assays", "names", "beside")
-CLINICAL, COVARIATE = "clinical", "covariate"
+CLINICAL = "clinical"
+COVARIATE = "covariate"
 
 
 @dataclass(frozen=True)
 class Schema:
+    """A table's features, and how its columns were read. A model file stores these fields."""
+
     features: list[tuple[str, str | None]]  # each feature's column and, for an indicator, its level
     levels: dict[str, list[str]] = field(default_factory=dict)  # all levels of each column of categories
     units: dict[str, str] = field(default_factory=dict)
@@ -51,8 +54,8 @@ class Schema:
     @property
     def by_assay(self) -> dict[str, Array]:
         """The indices of each assay's features."""
-        own = np.array([self.assays.get(column, "") for column, _ in self.features] if self.assays else [])
-        return {name: np.flatnonzero(own == name) for name in sorted(set(self.assays.values()))}
+        assay_of = np.array([self.assays.get(column, "") for column, _ in self.features] if self.assays else [])
+        return {name: np.flatnonzero(assay_of == name) for name in sorted(set(self.assays.values()))}
 
     @property
     def feature_names(self) -> list[str]:
@@ -64,6 +67,7 @@ class Schema:
         return replace(self, features=[(self.names.get(key, key), level) for key, level in self.features]).feature_names
 
     def of_features(self, indices: Iterable[int]) -> "Schema":
+        """The schema of the features with these indices."""
         features = [self.features[i] for i in indices]
         used = {column for column, _ in features}
 
@@ -76,18 +80,20 @@ class Schema:
         )
 
     def followed_by(self, other: "Schema") -> "Schema":
+        """The schema of these features and then the other's."""
         joined = {name: getattr(self, name) | getattr(other, name) for name in _BY_COLUMN}
         return replace(self, features=self.features + other.features, **joined)
 
     @classmethod
     def of_numbers(cls, names: list[str], X: Array) -> "Schema":
+        """The schema of a plain array with these column names."""
         ends = zip(names, np.fmin.reduce(X).tolist(), np.fmax.reduce(X).tolist(), strict=True)
-        return cls(
-            [(name, None) for name in names], ranges={name: [low, high] for name, low, high in ends if low < high}
-        )
+        ranges = {name: [low, high] for name, low, high in ends if low < high}
+        return cls([(name, None) for name in names], ranges=ranges)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Schema":
+        """A schema from its stored fields. Raises ValueError if they have the wrong types or do not fit together."""
         schema = replace(cls(**fields), features=[(column, level) for column, level in fields["features"]])
         fits = all(_is_of(getattr(schema, name), kind) for name, kind in get_type_hints(cls).items())
         if not fits or any(len(ends) != 2 for ends in schema.ranges.values()):
@@ -98,7 +104,9 @@ class Schema:
 
 
 def _is_of(value: Any, kind: Any) -> bool:
-    origin, parts = get_origin(kind), get_args(kind)
+    """Whether a value, with all its items, is of the type that an annotation gives."""
+    origin = get_origin(kind)
+    parts = get_args(kind)
     if origin is UnionType:
         return any(_is_of(value, part) for part in parts)
     if not isinstance(value, origin or kind):

@@ -4,14 +4,54 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from lvqkit._base.arrays import Array
-from lvqkit._base.notes import Message
+from lvqkit._base.notes import Message, Private
 from lvqkit._base.wording import PYTHON
+from lvqkit.tables.cells.views import Beside
 from lvqkit.tables.columns.covariates import Covariates
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.samples.origin import Origin
 from lvqkit.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where each row is in its source, and its identifiers. It is kept after the cells have gone."""
+
+    lines: Array  # as the user counts them
+    identifiers: dict[str, pl.Series]
+    transposed: bool
+    is_by_name: bool  # `lines` are the samples' names
+
+    @classmethod
+    def of(cls, layout: Layout, identifiers: list[str]) -> "Origin":
+        body = layout.body
+        return cls(
+            body.row_names(),
+            {name: body.column(layout.columns[name]) for name in identifiers},
+            body.transposed,
+            isinstance(body, Beside),
+        )
+
+    def take(self, rows: Array) -> "Origin":
+        """The origin of the rows with these indices."""
+        identifiers = {name: cells.gather(rows) for name, cells in self.identifiers.items()}
+        return Origin(self.lines[rows], identifiers, self.transposed, self.is_by_name)
+
+    def place(self, row: int) -> Private:
+        """How a sentence names a row. A matrix knows its samples by name, which a page that is passed on omits."""
+        line = self.lines[row]
+        if self.is_by_name:
+            return Private(f"sample {line}", f"sample {row + 1} of those analysed")
+        noun = "column" if self.transposed else "row"
+        # A data frame's rows go by their index, which may hold names too.
+        public = f"{noun} {row + 1} of those analysed" if isinstance(line, str) else f"{noun} {line}"
+        return Private(f"{noun} {line}", public)
+
+    def row_name(self, row: int) -> str:
+        """How a row is named at the start of a sentence."""
+        return f"{'Column' if self.transposed else 'Row'} {self.lines[row]}"
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Option
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.options import TableOptions
-from lvqkit.tables.samples.origin import Origin
+from lvqkit.tables.table import Origin
 
 NARROW = 100  # columns; among more, an odd pattern turns up by chance
 _TRIVIAL_GROUPS = 0.85  # groups for each row, above which they hold hardly any repeats
@@ -36,6 +36,8 @@ class Role(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A column as the checks see it: its names, its role and its cells."""
+
     name: str  # as an option takes it
     title: str  # as its own file has it
     role: Role
@@ -52,7 +54,7 @@ class Column:
 
     @cached_property
     def values(self) -> Array:
-        """Its numbers, or else the codes of its levels."""
+        """The column's numbers, or else the codes of its levels. NaN is a gap."""
         if self.numbers is not None:
             return self.numbers
         return np.where(self.levels.codes < 0, np.nan, self.levels.codes)
@@ -71,7 +73,7 @@ class Column:
         return "keep" in self.options
 
     def answers(self, *options: str) -> list[Option]:
-        """Giving this column to each of these options."""
+        """The answers that give this column to each of these options."""
         return [Option(option, self.name) for option in options]
 
 
@@ -88,6 +90,7 @@ class Samples:
 
     @cached_property
     def labels(self) -> Array:
+        """The different labels, sorted."""
         assert self.y is not None
         return np.unique(self.y)
 
@@ -99,7 +102,7 @@ class Samples:
 
     @property
     def may_hide_repeats(self) -> bool:
-        """Whether nothing yet says which rows are of one subject. One name that is typed twice does not."""
+        """Whether it is still unknown which rows are of one subject. One name typed twice does not settle that."""
         if self.options.independent_rows:
             return False
         return self.groups is None or len(np.unique(self.groups)) > _TRIVIAL_GROUPS * len(self.groups)
@@ -113,3 +116,13 @@ class Check:
     roles: tuple[Role, ...]
     needs_labels: bool = True
     unless: tuple[str, ...] = ()  # the codes of open questions whose answer would settle this too
+
+
+def evenly_spaced(length: int, most: int) -> Array:
+    """Up to `most` indices, evenly spread over a sequence of this length."""
+    return np.unique(np.linspace(0, length - 1, most).astype(int))
+
+
+def distinct_values(values: Array) -> Array:
+    """The different values, sorted, without NaN."""
+    return np.unique(values[~np.isnan(values)])

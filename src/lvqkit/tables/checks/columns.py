@@ -23,7 +23,7 @@ _LOOKED_AT = 100  # unused columns at each end of a table, beside those whose na
 
 @dataclass(frozen=True)
 class ColumnSource:
-    """Makes the columns of one layout."""
+    """Makes the `Column`s of one layout."""
 
     layout: Layout
     options: TableOptions
@@ -31,11 +31,12 @@ class ColumnSource:
 
     @cached_property
     def _options_of(self) -> dict[str, frozenset[str]]:
+        """For each column that the user has named, the options that name it."""
         named = {name for names in self.given.values() for name in names}
         return {name: frozenset(option for option, names in self.given.items() if name in names) for name in named}
 
     def column(self, name: str, role: Role, numbers: Array | None, levels: Levels | None = None) -> Column:
-        """With these numbers, or else as text."""
+        """A column with these numbers or, if they are None, a column of text."""
         return Column(
             name,
             self.layout.title(name),
@@ -47,7 +48,7 @@ class ColumnSource:
         )
 
     def as_read(self, name: str, role: Role, numbers: Numbers) -> Column:
-        """As numbers if all its cells are."""
+        """A column of numbers if all its cells are numbers, and else one of text."""
         place = self.layout.columns[name]
         is_text = len(numbers.text_rows(place)) or place in self.layout.body.declared or place in numbers.doubts
         is_text = is_text or "categorical" in self._options_of.get(name, ()) or np.isinf(numbers.values[place]).any()
@@ -64,21 +65,29 @@ class ColumnSource:
         for name in subgroup_columns(self.layout, self.options.subgroup):
             yield self.as_read(name, Role.SUBGROUP, numbers)
 
-    def beside(
+    def unused(
         self, names: Sequence[str], role: Role, numbers: Numbers, identifiers: Collection[str]
     ) -> Iterator[Column]:
-        """Columns that no model reads, of which some name the rows. Of very many, the middle ones are measurements."""
+        """The columns that no model reads, in this role unless they name the rows or an instrument wrote them.
+
+        Of very many, those in the middle are measurements, and are skipped.
+        """
         ends = {*names[:_LOOKED_AT], *names[-_LOOKED_AT:], *identifiers, *self._options_of, *self.layout.attributes}
-        for name in (name for name in names if name in ends or kinds.may_name_a_set(name)):
-            is_written = self.layout.columns[name] in self.layout.bookkeeping
+        for name in names:
+            if name not in ends and not kinds.may_name_a_set(name):
+                continue
+            is_from_instrument = self.layout.columns[name] in self.layout.bookkeeping
             if not kinds.named_as_bookkeeping(name) and (
-                name in identifiers or (not is_written and self._names_rows(name, numbers))
+                name in identifiers or (not is_from_instrument and self._names_rows(name, numbers))
             ):
                 yield self.column(name, Role.IDENTIFIER, None)
+            elif is_from_instrument and role is Role.UNUSED:
+                yield self.as_read(name, Role.BOOKKEEPING, numbers)
             else:
-                yield self.as_read(name, Role.BOOKKEEPING if is_written and role is Role.UNUSED else role, numbers)
+                yield self.as_read(name, role, numbers)
 
     def _names_rows(self, name: str, numbers: Numbers) -> bool:
+        """Whether a column reads as an identifier."""
         is_candidate = len(numbers.text_rows(self.layout.columns[name])) or kinds.named_as_identifier(name, 11, 0)
         return bool(is_candidate) and column_kind(self.layout, numbers, name, self.options) == kinds.IDENTIFIER
 

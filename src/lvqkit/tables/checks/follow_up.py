@@ -11,7 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Note, Question, counted, quoted
 from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.checks.association import association, most_telling
-from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, distinct_values
 
 _UNIT = r"(time|days?|weeks?|months?|years?|yrs?|mos?|duration|period|(?<= )[dwmyt])"
 _ENDPOINT = r"(follow ?up|fu|fup|surv(ival)?|os|pfs|dfs|rfs|efs|dmfs|dss|css|mfs|pfi|dfi|ttp|tte|nachbeobachtung\w*)"
@@ -46,17 +46,18 @@ def follow_up_times(columns: list[Column], samples: Samples) -> Iterator[Message
     numeric = [column for column in columns if column.numbers is not None and not column.is_vouched_for]
     is_event = _names_an_event(samples)
     named = [column for column in numeric if _HINT.search(column.title) and _is_named(column, samples, is_event)]
-    for column in named or _by_shape(numeric, samples, is_event):
-        n_early = _left_early(column.values, samples.classes)
+    for column in named or _shaped_like_follow_up(numeric, samples, is_event):
+        n_early = _count_left_early(column.values, samples.classes)
         if "drop" in column.options:
             if n_early and is_event:
                 yield _censored_warning(column, n_early)
         elif column.role is not Role.UNUSED or (n_early and is_event):
             is_this_event = is_event or association(column.values, samples.classes).p_value < _CHANCE
-            yield _question(column) if is_this_event else _later_question(column)
+            yield _question(column) if is_this_event else _other_event_question(column)
 
 
 def _question(column: Column) -> Message:
+    """Ask about a time that ends with the outcome's event."""
     text = "Is {name} the time for which each subject was followed? It ends with the event, so it would pass for a "
     text += "marker, and those who left early would count as free of the event."
     remedy = "If so, make the outcome the event by one fixed time, leave out those who left sooner without it, and "
@@ -65,7 +66,8 @@ def _question(column: Column) -> Message:
     return Question("follow_up", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
 
 
-def _later_question(column: Column) -> Message:
+def _other_event_question(column: Column) -> Message:
+    """Ask about a follow-up time that does not end with the outcome."""
     text = "Is {name} the time for which each subject was followed? It would not be known for a new sample."
     remedy = "If so, {pass} {@drop}, also for its event's column. If it is known when the sample is taken, {@keep}."
     answers = column.answers("drop", "keep")
@@ -73,6 +75,7 @@ def _later_question(column: Column) -> Message:
 
 
 def _censored_warning(column: Column, n_early: int) -> Message:
+    """Warn that subjects who were censored early count as free of the event."""
     text = "By {name}, {count} without the event left while events were still common, and count as free of it."
     remedy = "For a sound yes/no outcome, take the event by one fixed time, and leave out those who left sooner."
     values: dict[str, Any] = {"name": quoted(column.name), "count": counted(n_early, "subject")}
@@ -80,13 +83,17 @@ def _censored_warning(column: Column, n_early: int) -> Message:
 
 
 def _names_an_event(samples: Samples) -> bool:
+    """Whether the target's name or its labels speak of an event, such as a death or a relapse."""
     names = [str(samples.options.target), *map(str, samples.labels.tolist())]
     is_coded_status = words(names[0]) == "status" and samples.labels.dtype.kind == "i"
     return is_coded_status or any(_EVENT_OUTCOME.search(words(name)) for name in names)
 
 
 def _is_named(column: Column, samples: Samples, is_event: bool) -> bool:
-    """A plain "time" may be that of a visit or of clotting, unless the outcome speaks for a follow-up."""
+    """Whether a column is named as a follow-up time, and could hold one.
+
+    A plain "time" may be that of a visit or of clotting, unless the outcome speaks for a follow-up.
+    """
     if _FOLLOW_UP.fullmatch(words(column.title)):
         return _could_be_times(column.values, _FEWEST_YEARS)
     if not _could_be_times(column.values) or not _SOME_TIME.fullmatch(words(column.title)):
@@ -95,11 +102,13 @@ def _is_named(column: Column, samples: Samples, is_event: bool) -> bool:
 
 
 def _could_be_times(values: Array, fewest: int = _FEWEST_TIMES) -> bool:
-    distinct = np.unique(values[~np.isnan(values)])
+    """Whether there are enough different values, and none is negative."""
+    distinct = distinct_values(values)
     return len(distinct) >= fewest and bool(distinct[0] >= 0)
 
 
-def _by_shape(columns: list[Column], samples: Samples, is_event: bool) -> list[Column]:
+def _shaped_like_follow_up(columns: list[Column], samples: Samples, is_event: bool) -> list[Column]:
+    """The one or two columns that are distributed as a follow-up time is, and differ between two classes."""
     if len(samples.labels) != 2:
         return []
     if not is_event:  # among the thousands of an assay, some marker has that shape
@@ -124,26 +133,32 @@ def _ends_with_event(values: Array, classes: Array, is_event: bool) -> bool:
     events, others = _events_and_others(values, classes)
     if min(len(events), len(others)) < _FEWEST_TIMES:
         return False
-    first, middle, third, end = np.quantile(others, [0.25, 0.5, 0.75, 0.98])
-    early, typical, late = np.quantile(events, [0.1, 0.5, 0.98])
-    starts_at_once = early < 0.15 * end and typical < 0.5 * end and np.mean(events == 0) < 0.1
+    first_quartile, median, third_quartile, end = np.quantile(others, [0.25, 0.5, 0.75, 0.98])
+    early_event, median_event, late_event = np.quantile(events, [0.1, 0.5, 0.98])
+    starts_at_once = early_event < 0.15 * end and median_event < 0.5 * end and np.mean(events == 0) < 0.1
     # The more else speaks for a follow-up, the softer its end may be.
-    reach = 1.5 if is_event else 1.3 if middle > 3 * typical else 0.85
-    is_cut_off = end - third <= reach * (third - first) and np.nanmax(values) < 1.4 * end and late > 0.5 * end
-    thins_out = late - typical > 1.3 * (typical - events.min()) or first > 0.9 * end
+    if is_event:
+        longest_tail = 1.5  # interquartile ranges
+    elif median > 3 * median_event:
+        longest_tail = 1.3
+    else:
+        longest_tail = 0.85
+    has_short_tail = end - third_quartile <= longest_tail * (third_quartile - first_quartile)
+    is_cut_off = has_short_tail and np.nanmax(values) < 1.4 * end and late_event > 0.5 * end
+    thins_out = late_event - median_event > 1.3 * (median_event - events.min()) or first_quartile > 0.9 * end
     is_a_share = end <= 1 or 90 < end < 100
-    is_plain = is_event or (thins_out and not is_a_share)
-    return bool(starts_at_once and is_cut_off and middle > 1.5 * typical and is_plain)
+    is_plausible = is_event or (thins_out and not is_a_share)
+    return bool(starts_at_once and is_cut_off and median > 1.5 * median_event and is_plausible)
 
 
 def _events_and_others(values: Array, classes: Array) -> tuple[Array, Array]:
-    """The times of the class with the shortest, and those of the class with the longest."""
+    """The times of the class with the shortest median, and those of the class with the longest."""
     parts = [values[(classes == c) & ~np.isnan(values)] for c in range(classes.max() + 1)]
     parts.sort(key=lambda part: np.median(part) if len(part) else np.inf)
     return parts[0], parts[-1]
 
 
-def _left_early(values: Array, classes: Array) -> int:
+def _count_left_early(values: Array, classes: Array) -> int:
     """How many without the event were followed for less time than nine in ten of the events took."""
     events, others = _events_and_others(values, classes)
     return int((others < np.quantile(events, 0.9)).sum()) if len(events) else 0

@@ -12,14 +12,16 @@ from lvqkit.tables.checks.base import Column, Role, Samples
 from lvqkit.tables.checks.labels import MOST_CLASSES
 
 _CHANCE = 0.001  # that some column's gaps seem to follow the class by luck
-_CLEAR, _TELLING = 0.25, 0.5  # differences between two classes' shares of missing cells
+_CLEAR = 0.25  # a difference between two classes' shares of missing cells that gets a warning
+_TELLING = 0.5  # and one that gets a question
 _FEWEST_ROWS = 5  # of a class that counts
-_NAMED, _SAMPLED = 5, 500  # columns
+_NAMED = 5  # columns
+_SAMPLED = 500  # columns
 _GAPPY_ASSAY = 20  # columns with gaps
 
 
 def missing_cells(columns: list[Column], samples: Samples) -> Iterator[Message]:
-    """Count the gaps."""
+    """Count the missing cells, and name the columns that have most."""
     if not np.isnan(samples.X.min()):  # one pass, however many columns
         return
     counts = np.array([np.count_nonzero(np.isnan(column.values)) for column in columns])
@@ -41,7 +43,7 @@ def gaps_that_tell(columns: list[Column], samples: Samples) -> Iterator[Message]
     if not np.isnan(samples.X.min()):
         columns = [column for column in columns if column.is_text]
     differences = _uneven(columns, samples.classes)
-    is_censored = bool(differences) and _gaps_are_low_values([one for one in columns if _is_measured(one)])
+    is_censored = bool(differences) and _gaps_are_low_values([column for column in columns if _is_measured(column)])
     telling = [
         column
         for column, difference in differences.items()
@@ -67,11 +69,12 @@ def gaps_that_tell(columns: list[Column], samples: Samples) -> Iterator[Message]
 
 
 def _is_measured(column: Column) -> bool:
+    """Whether a column is a measurement of the assay, and so neither clinical nor text."""
     return column.role is Role.FEATURE and not column.is_text
 
 
 def _gaps(column: Column) -> Array:
-    """A level such as "unknown" is a gap too."""
+    """A mask of a column's gaps. A level such as "unknown" is one too."""
     if not column.is_text:
         return np.isnan(column.values)
     unknown = [code for code, level in enumerate(column.levels.names) if NOT_KNOWN.fullmatch(level)]
@@ -82,10 +85,11 @@ def _uneven(columns: list[Column], classes: Array) -> dict[Column, float]:
     """The columns whose share of gaps differs between the classes beyond chance, each with the largest difference."""
     sizes = np.bincount(classes)
     counts = {column: np.bincount(classes[_gaps(column)], minlength=len(sizes)) for column in columns}
-    counts = {column: own for column, own in counts.items() if own.any()}
-    if (sizes >= _FEWEST_ROWS).sum() < 2:
+    counts = {column: n_gaps for column, n_gaps in counts.items() if n_gaps.any()}
+    is_large = sizes >= _FEWEST_ROWS
+    if is_large.sum() < 2:
         return {}
-    differences = {column: float(np.ptp((own / sizes)[sizes >= _FEWEST_ROWS])) for column, own in counts.items()}
+    differences = {column: float(np.ptp((n_gaps / sizes)[is_large])) for column, n_gaps in counts.items()}
     p_values: dict[bytes, float] = {}  # the columns of a wide table have few different counts between them
     uneven = {}
     for column, difference in differences.items():
@@ -93,20 +97,23 @@ def _uneven(columns: list[Column], classes: Array) -> dict[Column, float]:
             continue
         key = counts[column].tobytes()
         if key not in p_values:
-            p_values[key] = association(_gaps(column) * 1.0, classes).p_value
+            p_values[key] = association(_gaps(column).astype(float), classes).p_value
         if p_values[key] < _CHANCE / len(counts):
             uneven[column] = difference
     return uneven
 
 
 def _gaps_are_low_values(columns: list[Column]) -> bool:
-    """Whether many columns have gaps, and the faint ones more, as under a limit of detection."""
-    some = [column.values for column in columns[:: max(1, len(columns) // _SAMPLED)]]
-    some = [values for values in some if not np.isnan(values).all()]
-    shares = np.array([np.isnan(values).mean() for values in some])
+    """Whether many columns have gaps, and the faint ones more, as under a limit of detection.
+
+    Over m columns, Spearman's correlation between the median and the share of gaps must be below −3 / √m.
+    """
+    sampled = [column.values for column in columns[:: max(1, len(columns) // _SAMPLED)]]
+    sampled = [values for values in sampled if not np.isnan(values).all()]
+    shares = np.array([np.isnan(values).mean() for values in sampled])
     if np.count_nonzero(shares) < _GAPPY_ASSAY or not np.ptp(shares):
         return False
-    levels = centred_ranks(np.array([np.nanmedian(values) for values in some]))
-    if not levels.any():
+    median_ranks = centred_ranks(np.array([np.nanmedian(values) for values in sampled]))
+    if not median_ranks.any():
         return False
-    return bool(np.corrcoef(levels, centred_ranks(shares))[0, 1] < -3 / np.sqrt(len(some)))
+    return bool(np.corrcoef(median_ranks, centred_ranks(shares))[0, 1] < -3 / np.sqrt(len(sampled)))

@@ -18,7 +18,7 @@ from lvqkit.tables.checks.values import lone_values, odd_values
 _FEATURES = (Role.FEATURE, Role.CLINICAL)
 _READ_AS_NUMBERS = (*_FEATURES, Role.COVARIATE, Role.DIVISOR)
 _OF_REPEATS = ("subjects", "looks_long")
-_SAID_APART = 3  # columns, of which the same is said
+_SAID_APART = 3  # the most columns that each get their own copy of a message
 
 CHECKS = (
     Check(labels_of_no_class, (Role.TARGET,)),
@@ -40,30 +40,31 @@ CHECKS = (
 
 
 def checked(columns: Sequence[Column], samples: Samples, earlier: Sequence[Message]) -> list[Message]:
-    """The messages of the reading, and then the findings of the checks. A column gets one question at a time."""
+    """Run the checks, and return the earlier messages and then the findings. A column gets one question at a time."""
     messages = list(earlier)
     files = {column.name: column.file for column in columns if column.file}
     for check in CHECKS:
         questions = [message for message in messages if message.is_question]
         if any(question.code in check.unless for question in questions):
             continue
-        own = [column for column in columns if column.role in check.roles]
-        if not own or (check.needs_labels and samples.y is None):
+        in_role = [column for column in columns if column.role in check.roles]
+        if not in_role or (check.needs_labels and samples.y is None):
             continue
         asked_about = {name for question in questions for name in question.columns}
-        for finding in check.find(own, samples):
+        for finding in check.find(in_role, samples):
             if not finding.columns or not asked_about.issuperset(finding.columns):
                 messages.append(_with_file(finding, files))
     return list(_once_each(messages))
 
 
-def _with_file(finding: Message, files: dict[str, str]) -> Message:
-    own = {files.get(name) for name in finding.columns}
-    return finding.changed(file=own.pop()) if len(own) == 1 else finding
+def _with_file(finding: Message, file_of: dict[str, str]) -> Message:
+    """Name the file in a finding whose columns all came from the same one."""
+    files = {file_of.get(name) for name in finding.columns}
+    return finding.changed(file=files.pop()) if len(files) == 1 else finding
 
 
 def _once_each(messages: list[Message]) -> Iterator[Message]:
-    """What is said of column after column is said for the first, with the names of all."""
+    """Merge a message that recurs for column after column into the first, with the names of all."""
     alike = defaultdict(list)
     for place, message in enumerate(messages):
         is_of_one_column = len(message.columns) == 1 and (message.is_question or message.code == "spelling")

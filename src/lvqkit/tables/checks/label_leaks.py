@@ -37,30 +37,32 @@ def leaks(columns: list[Column], samples: Samples) -> Iterator[Message]:
     """Ask about each column that may be bookkeeping or a consequence. A measurement that tells all is a finding."""
     if not 2 <= len(samples.labels) <= MOST_CLASSES:
         return
-    named = {one for one in columns if _HINT.search(one.title) and _OF_A_MODEL.search(words(one.title))}
-    named = named if len(named) <= _MOST_NAMED else set()
-    of_counts = _count_columns(columns)
+    hinted = [column for column in columns if _HINT.search(column.title)]
+    named = {column for column in hinted if _OF_A_MODEL.search(words(column.title))}
+    if len(named) > _MOST_NAMED:
+        named = set()
+    of_counts = _columns_of_counts(columns)
     if samples.X.size >= _LARGE:
         telling = set(most_telling([column.values for column in columns], samples.classes))
-        columns = [one for i, one in enumerate(columns) if i in telling or one.is_text or one in named]
+        columns = [column for i, column in enumerate(columns) if i in telling or column.is_text or column in named]
     search = LabelSearch([column.values for column in columns], samples.classes)
     label_forms = {label_form(str(label)) for label in samples.labels.tolist()}
-    could_be_days = (np.fmin.reduce(search.values, axis=1) >= RECENT_DAYS[0]) & (
-        np.fmax.reduce(search.values, axis=1) <= RECENT_DAYS[1]
-    )
-    is_suspect = search.tells_all | _rise(search.values) | could_be_days
+    low = np.fmin.reduce(search.values, axis=1)
+    high = np.fmax.reduce(search.values, axis=1)
+    could_be_days = (low >= RECENT_DAYS[0]) & (high <= RECENT_DAYS[1])
+    is_suspect = search.tells_all | _are_monotonic(search.values) | could_be_days
     asked = set()
     for i, column in enumerate(columns):
         if column.is_vouched_for or not (is_suspect[i] or column.is_text or column in named):
             continue
-        values, y = search.values[i], search.y
+        values = search.values[i]
         doubt = None
         if search.tells_all[i]:
-            doubt = _giveaway(column, values, y, column in of_counts)
+            doubt = _giveaway(column, values, search.y, column in of_counts)
         if doubt is None and column not in of_counts:
-            doubt = _counter(values, y)
+            doubt = _counter(values, search.y)
         if doubt is None:
-            doubt = _earlier_call(column, values, y, label_forms, column in named)
+            doubt = _earlier_call(column, values, search.y, label_forms, column in named)
         if doubt is not None:
             asked.add(i)
             yield _question(*doubt, [column])
@@ -69,10 +71,10 @@ def leaks(columns: list[Column], samples: Samples) -> Iterator[Message]:
 
 def _separating(columns: list[Column], search: LabelSearch, labels: Array, asked: set[int]) -> Iterator[Message]:
     """Warn of the columns that tell classes without error, alone or together."""
-    found = [i for i in np.flatnonzero(search.tells.any(axis=1)).tolist() if i not in asked]
-    if whole := [columns[i] for i in found if search.tells_all[i]]:
+    telling = [i for i in np.flatnonzero(search.tells.any(axis=1)).tolist() if i not in asked]
+    if whole := [columns[i] for i in telling if search.tells_all[i]]:
         yield _warning("separates", "{names} alone can tell the classes without error.", whole)
-    if partial := [i for i in found if not search.tells_all[i]]:
+    if partial := [i for i in telling if not search.tells_all[i]]:
         told = listed(labels[search.present[search.tells[partial].any(axis=0)]].tolist())
         text = "{names} alone can tell the class {told} without error."
         yield _warning("separates_class", text, [columns[i] for i in partial], told=told)
@@ -83,7 +85,7 @@ def _separating(columns: list[Column], search: LabelSearch, labels: Array, asked
     together = [columns[i] for i in others[joint]]
     if together and is_whole and all(column.is_text and not column.is_vouched_for for column in together):
         yield _question("giveaway", "Together, {names} give the label away.", together)
-    elif {*others[joint].tolist()} <= {*found, *asked}:
+    elif {*others[joint].tolist()} <= {*telling, *asked}:
         return
     elif is_whole:
         yield _warning("separates_together", "Together, {names} can tell the classes without error.", together)
@@ -117,7 +119,7 @@ def _is_zero_in_one_class(column: Column, classes: Array) -> bool:
     if column.is_text or not is_zero.any() or len(np.unique(column.values[column.values > 0])) <= MOST_LEVELS:
         return False
     members = (classes == c for c in np.flatnonzero(np.bincount(classes) >= _FEWEST_ROWS))
-    return any(is_zero[own].all() and np.mean(column.values[~own] > 0) >= 0.7 for own in members)
+    return any(is_zero[in_class].all() and np.mean(column.values[~in_class] > 0) >= 0.7 for in_class in members)
 
 
 def is_of_other_classes(values: Array, classes: Array, is_named: bool) -> bool:
@@ -131,17 +133,16 @@ def is_of_other_classes(values: Array, classes: Array, is_named: bool) -> bool:
     if not 1 < len(levels) <= min(MOST_LEVELS, len(values) / 3) or (levels[np.isfinite(levels)] % 1).any():
         return False
     counts = cross_table(classes, codes)
-    for own in counts[counts.sum(axis=1) >= _FEWEST_ROWS]:
-        others = counts.sum(axis=0) - own
-        level = own.argmax()
-        is_constant = own[level] + own[np.isinf(levels) & (np.arange(len(own)) != level)].sum() >= 0.98 * own.sum()
-        elsewhere = np.delete(np.where(np.isinf(levels), 0, others), level)
-        is_graded = is_named or (levels[level] in (0, np.inf) and np.count_nonzero(elsewhere >= 2) >= 2)
-        if (
-            is_constant
-            and is_graded
-            and elsewhere.sum() >= max(_FEWEST_ROWS, (0.4 if is_named else 0.7) * others.sum())
-        ):
+    is_gap = np.isinf(levels)
+    least_share_elsewhere = 0.4 if is_named else 0.7
+    for in_class in counts[counts.sum(axis=1) >= _FEWEST_ROWS]:
+        in_others = counts.sum(axis=0) - in_class
+        mode = in_class.argmax()
+        is_mode_or_gap = is_gap | (np.arange(len(levels)) == mode)
+        is_constant = in_class[is_mode_or_gap].sum() >= 0.98 * in_class.sum()
+        elsewhere = np.delete(np.where(is_gap, 0, in_others), mode)
+        is_graded = is_named or (levels[mode] in (0, np.inf) and np.count_nonzero(elsewhere >= 2) >= 2)
+        if is_constant and is_graded and elsewhere.sum() >= max(_FEWEST_ROWS, least_share_elsewhere * in_others.sum()):
             return True
     return False
 
@@ -160,11 +161,11 @@ def _warning(code: str, text: str, columns: list[Column], **values: str) -> Mess
     return Note(code, text, remedy, columns=names, answers=answers, warning=True, names=listed(names, 12), **values)
 
 
-def _count_columns(columns: list[Column]) -> set[Column]:
+def _columns_of_counts(columns: list[Column]) -> set[Column]:
     """The measurements of a wide table of counts or genotypes, in which whole numbers are no sign of a code."""
     assay = [column for column in columns if column.role is Role.FEATURE and not column.is_text]
-    some = assay[:: max(1, len(assay) // NARROW)]
-    are_whole = [not (column.values[:1000] % 1 > 0).any() for column in some]
+    sampled = assay[:: max(1, len(assay) // NARROW)]
+    are_whole = [not (column.values[:1000] % 1 > 0).any() for column in sampled]
     return set(assay) if len(assay) > NARROW and np.mean(are_whole) > 0.2 else set()
 
 
@@ -182,22 +183,24 @@ def _giveaway(column: Column, values: Array, y: Array, is_count: bool) -> tuple[
 
 
 def _counter(values: Array, y: Array) -> tuple[str, str] | None:
+    """The code and the text of a question, if a column is a counter or a date that follows the class."""
     known = ~np.isnan(values)
     distinct = np.unique(values[known])
-    if (distinct % 1).any() or not _follows(values[known], y[known]):
+    if (distinct % 1).any() or not _follows_class(values[known], y[known]):
         return None
-    is_counter = len(distinct) > 0.95 * known.sum() and (_rise(values[None])[0] or _are_dense(values, y))
+    is_counter = len(distinct) > 0.95 * known.sum() and (_are_monotonic(values[None])[0] or _are_dense(values, y))
     is_date = RECENT_DAYS[0] <= distinct[0] <= distinct[-1] <= distinct[0] + 4000 <= RECENT_DAYS[1]
-    return (
-        ("counter", "{names} looks like a counter or a date, and follows the class.") if is_counter or is_date else None
-    )
+    if is_counter or is_date:
+        return "counter", "{names} looks like a counter or a date, and follows the class."
+    return None
 
 
 def _earlier_call(
     column: Column, values: Array, y: Array, label_forms: set[str], is_named: bool
 ) -> tuple[str, str] | None:
+    """The code and the text of a question, if a column looks like another model's call or score."""
     known = ~np.isnan(values)
-    if not _follows(values[known], y[known]):
+    if not _follows_class(values[known], y[known]):
         return None
     distinct = np.unique(values[known])
     has_class_names = column.is_text and {*map(label_form, column.levels.names)} == label_forms
@@ -208,28 +211,32 @@ def _earlier_call(
     return None
 
 
-def _rise(values: Array) -> Array:
-    """For each column, whether it rises or falls from row to row."""
+def _are_monotonic(values: Array) -> Array:
+    """For each of columns x rows, whether it nearly always rises, or nearly always falls, from row to row."""
     steps = np.diff(values, axis=1)
     return (np.maximum((steps > 0).mean(axis=1), (steps < 0).mean(axis=1)) >= 0.95) & (values.shape[1] >= 20)
 
 
 def _are_dense(values: Array, y: Array) -> bool:
-    """Such as 1001 to 1050 in one class and 2001 to 2050 in the other."""
-    spans = (np.ptp(own[~np.isnan(own)]) + 1 for own in (values[y == c] for c in np.unique(y[~np.isnan(values)])))
+    """Whether the values nearly fill each class's range, as 1001 to 1050 in one and 2001 to 2050 in the other do."""
+    known = ~np.isnan(values)
+    spans = [np.ptp(values[known & (y == c)]) + 1 for c in np.unique(y[known])]
     return bool(sum(spans) <= 1.5 * len(y))
 
 
 def _are_ranges_apart(values: Array, y: Array) -> bool:
-    low, high = (np.sort([end.reduce(values[y == c]) for c in range(y.max() + 1)]) for end in (np.fmin, np.fmax))
+    """Whether no two classes' ranges overlap."""
+    by_class = [values[y == c] for c in range(y.max() + 1)]
+    low = np.sort([np.fmin.reduce(part) for part in by_class])
+    high = np.sort([np.fmax.reduce(part) for part in by_class])
     return bool((low[1:] > high[:-1]).all())
 
 
-def _follows(values: Array, y: Array) -> bool:
-    """Whether the class explains a fair share of its ranks' variance, and more than chance would."""
+def _follows_class(values: Array, y: Array) -> bool:
+    """Whether η², the classes' share of the variance of the dense ranks, is fair and more than chance would give."""
     if len(y) < 20 or not np.ptp(values):
         return False
-    ranks = np.unique(values, return_inverse=True)[1] * 1.0
+    ranks = np.unique(values, return_inverse=True)[1].astype(float)
     ranks -= ranks.mean()
     share = (np.bincount(y, ranks) ** 2 / np.maximum(np.bincount(y), 1)).sum() / (ranks @ ranks)
     return bool(share > max(0.2, (y.max() + 12) / len(y)))

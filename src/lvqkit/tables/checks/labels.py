@@ -9,7 +9,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Option, Question, listed, quoted
 from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.cells.spellings import NOT_KNOWN, loose
-from lvqkit.tables.checks.base import Column, Samples
+from lvqkit.tables.checks.base import Column, Samples, evenly_spaced
 from lvqkit.tables.checks.missing_codes import CODES, IF_MISSING, is_answered
 
 MOST_CLASSES = 50  # beyond which no check compares the classes
@@ -19,7 +19,7 @@ _CONTROL_SAMPLE = re.compile(
     r"|pool|pooled|standards?|calibrat(or|ion)s?|ntc|ltr|nist|srm"
 )
 _FEW = 10  # classes, and rows in a class
-_TOP = 2000  # rows
+_SAMPLED = 2000  # rows
 _CLASS_NAME = re.compile(
     r"(?i)class|group|label|diagnos|outcome|status|condition|disease|response|type|target|case|\barm\b|treat|\bdx\b"
 )
@@ -50,7 +50,7 @@ def labels_of_no_class(columns: list[Column], samples: Samples) -> Iterator[Mess
 
 
 def _is_a_code(label: str, labels: list[str]) -> bool:
-    """Such as -99 beside 0 and 1."""
+    """Whether a label is a code for a gap that stands out from the others, as -99 does beside 0 and 1."""
     numbers = {other: int(other) for other in labels if re.fullmatch(r"-?\d+", other)}
     largest = max([4, *(abs(number) for other, number in numbers.items() if other != label)])
     return label in numbers and numbers[label] in CODES and abs(numbers[label]) > 2 * largest
@@ -61,10 +61,15 @@ def many_classes(columns: list[Column], samples: Samples) -> Iterator[Message]:
     n_rows = len(samples.X)
     n_classes = len(samples.labels)
     are_numbers = samples.labels.dtype.kind in "iuf"
-    most = _FEW if n_rows < _FEW * n_classes else MOST_LEVELS if are_numbers else MOST_CLASSES
+    if n_rows < _FEW * n_classes:
+        most = _FEW
+    elif are_numbers:
+        most = MOST_LEVELS
+    else:
+        most = MOST_CLASSES
     if n_classes <= most or samples.options.target in samples.options.categorical:
         return
-    rows = np.unique(np.linspace(0, n_rows - 1, _TOP).astype(int))
+    rows = evenly_spaced(n_rows, _SAMPLED)
     likely = [column.name for column in columns if _could_be_class(column.values[rows])]
     likely = [name for name in likely if _CLASS_NAME.search(name)] or likely
     remedy = "{likely} could be the class: {pass} {@target}." if likely else "Check {@target}."
@@ -81,5 +86,6 @@ def many_classes(columns: list[Column], samples: Samples) -> Iterator[Message]:
 
 
 def _could_be_class(values: Array) -> bool:
+    """Whether there are a few different values, typically with three rows or more each."""
     sizes = np.unique(values[~np.isnan(values)], return_counts=True)[1]
     return 2 <= len(sizes) <= _FEW and float(np.median(sizes)) >= 3

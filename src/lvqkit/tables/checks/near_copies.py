@@ -1,19 +1,24 @@
 """Repeats that no name shows: rows that come in small, tight sets of one class."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Option, Question
-from lvqkit.tables.checks.base import Column, Samples
+from lvqkit.tables.checks.base import Column, Samples, evenly_spaced
 from lvqkit.tables.checks.labels import MOST_CLASSES
 from lvqkit.tables.samples.subjects import INDEPENDENT, OR_INDEPENDENT
 
 _FEWEST_ROWS = 20
-_MOST_COLUMNS, _MOST_ASKED = 400, 400  # the rows whose neighbours are found, so that the time is linear
-_NEIGHBOURS, _USUAL_SET, _LARGEST_SET = 30, 8, 16
-_ONE_STEP, _ALL_STEPS = 1.35, 1.02  # times the step that is usual further out
+_MOST_COLUMNS = 400
+_MOST_ASKED = 400  # rows whose neighbours are found, so that the time is linear
+_NEIGHBOURS = 30
+_USUAL_SET = 8  # rows
+_LARGEST_SET = 16  # rows
+_ONE_STEP = 1.35  # the least for the largest near step, as a multiple of the step that is usual further out
+_ALL_STEPS = 1.02  # likewise for the mean of the near steps
 _AGREEMENT = 0.55  # with the nearest row's class, beyond chance
 
 
@@ -22,8 +27,8 @@ def near_copies(columns: list[Column], samples: Samples) -> Iterator[Message]:
     rows = np.delete(np.arange(len(samples.X)), samples.copies)
     if not samples.may_hide_repeats or len(rows) < _FEWEST_ROWS or not 1 < len(samples.labels) <= MOST_CLASSES:
         return
-    some = np.unique(np.linspace(0, samples.X.shape[1] - 1, _MOST_COLUMNS).astype(int))
-    pair = tight_pair(samples.X[np.ix_(rows, some)], samples.classes[rows])
+    features = evenly_spaced(samples.X.shape[1], _MOST_COLUMNS)
+    pair = tight_pair(samples.X[np.ix_(rows, features)], samples.classes[rows])
     if pair is not None:
         text = "Were some subjects measured more than once? Many rows have near-copies in their class, as {first} and "
         text += "{second} are, and the score would be too good."
@@ -33,14 +38,14 @@ def near_copies(columns: list[Column], samples: Samples) -> Iterator[Message]:
 
 
 def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
-    """An example, if the rows come in such sets.
+    """Two rows that are near-copies, if the rows come in small, tight sets of one class; else None.
 
     Among independent rows, k times the step in log distance from the k-th neighbour to the next has the same mean for
     every k, whatever their dimension (Levina and Bickel 2004). Beyond a subject's last row the step is larger.
     """
     scores = _normal_scores(X)
     means = np.array([scores[y == c].mean(axis=0) for c in range(y.max() + 1)])
-    asked = np.unique(np.linspace(0, len(y) - 1, _MOST_ASKED).astype(int))
+    asked = evenly_spaced(len(y), _MOST_ASKED)
     neighbours, squares = _nearest(scores - means[y], asked)
     steps = np.diff(np.log(squares), axis=1).mean(axis=0) * np.arange(1, squares.shape[1])
     largest = int(np.clip(len(y) // 8, 1, _LARGEST_SET - 1))
@@ -50,6 +55,7 @@ def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
     chance = (np.bincount(y) ** 2).sum() / len(y) ** 2
 
     def agreement(others: Array) -> float:
+        """How often these neighbours have their row's class: (observed − chance) / (1 − chance)."""
         return float(((y[others] == y[asked, None]).mean() - chance) / (1 - chance))
 
     # Taking out the classes' means can split a mixed cluster by class, so the plain rows must agree too.
@@ -61,7 +67,10 @@ def tight_pair(X: Array, y: Array) -> tuple[int, int] | None:
 
 
 def _normal_scores(X: Array) -> Array:
-    """Ties are broken and gaps are filled at random, so that coarse columns make no rows alike."""
+    """The normal score Φ⁻¹((rank − ½) / n) of each cell within its column.
+
+    Ties are broken and gaps are filled at random, so that coarse columns make no rows alike.
+    """
     from scipy import special  # not at the top, since predicting needs no SciPy
 
     rng = np.random.default_rng(0)
@@ -75,12 +84,14 @@ def _nearest(Z: Array, asked: Array) -> tuple[Array, Array]:
     """For each row that is asked about, its nearest others and their squared distances, rising."""
     count = min(_NEIGHBOURS + 1, len(Z) - 1)
     lengths = np.vecdot(Z, Z)
-    neighbours, squares = [], []
-    for rows in np.array_split(asked, -(-len(asked) * len(Z) // 10**7)):
+    neighbours = []
+    squares = []
+    n_chunks = math.ceil(len(asked) * len(Z) / 10**7)
+    for rows in np.array_split(asked, n_chunks):
         distances = lengths[rows, None] + lengths - 2 * Z[rows] @ Z.T
         distances[np.arange(len(rows)), rows] = np.inf
         nearest = np.argpartition(distances, count - 1, axis=1)[:, :count]
-        own = np.take_along_axis(distances, nearest, axis=1)
-        neighbours.append(np.take_along_axis(nearest, own.argsort(axis=1), axis=1))
-        squares.append(np.sort(own, axis=1))
+        to_nearest = np.take_along_axis(distances, nearest, axis=1)
+        neighbours.append(np.take_along_axis(nearest, to_nearest.argsort(axis=1), axis=1))
+        squares.append(np.sort(to_nearest, axis=1))
     return np.vstack(neighbours), np.vstack(squares).clip(1e-9)

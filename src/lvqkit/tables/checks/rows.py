@@ -21,39 +21,31 @@ _MOST_ALIKE = 12  # summaries of one name, such as a mean under each class
 
 
 def without_summaries(layout: Layout, target: str | None, notes: list[Message]) -> Layout:
-    """Such as each class's mean and SD, named in one of the first columns or in that of the class."""
+    """Leave out rows such as each class's mean and SD, named so in one of the first columns or in the target."""
     body = layout.body
     for name in dict.fromkeys([*list(layout.columns)[:3], *filter(None, [target])]):
         if layout.columns[name] in layout.measured or len(body) > 100_000:
             continue
-        text = body.column(layout.columns[name]).str.replace_all("_", " ", literal=True)
-        is_summary = text.str.contains(_SUMMARY).to_numpy()
-        named = text.filter(is_summary)
-        if not named.str.contains(f"(?i){_CENTRAL}").any() or len(named) > len(text) / 3:
+        cells = body.column(layout.columns[name]).str.replace_all("_", " ", literal=True)
+        is_summary = cells.str.contains(_SUMMARY).to_numpy()
+        named = cells.filter(is_summary)
+        if not named.str.contains(f"(?i){_CENTRAL}").any() or len(named) > len(cells) / 3:
             continue
         # "Average" beside "poor" and "good" is a level, and as common as they are.
-        others = text.filter(~is_summary & (text != "").to_numpy())
+        others = cells.filter(~is_summary & (cells != "").to_numpy())
         most = int(named.unique_counts().to_numpy().max())
         is_of_levels = others.n_unique() < len(others) / 4
         if most > _MOST_ALIKE or (is_of_levels and (most > others.n_unique() or named.n_unique() < 2)):
             continue
-        said = "Left out {rows} that are summaries and no samples: {cells} in {name}."
-        cells = listed(named.unique(maintain_order=True))
-        notes.append(
-            Guess(
-                "summary_rows",
-                said,
-                rows=counted(len(named), "row"),
-                cells=Private(cells, "their names"),
-                name=quoted(name),
-            )
-        )
+        text = "Left out {rows} that are summaries and no samples: {cells} in {name}."
+        shown = Private(listed(named.unique(maintain_order=True)), "their names")
+        notes.append(Guess("summary_rows", text, rows=counted(len(named), "row"), cells=shown, name=quoted(name)))
         return replace(layout, body=body.take(~is_summary))
     return layout
 
 
 def headings(body: Grid, labelled: Array, reading: Reading) -> Iterator[Message]:
-    """A lone text between samples, such as "Excluded", may begin rows that do not belong."""
+    """Ask about a lone text between samples, such as "Excluded", which may begin rows that do not belong."""
     between = ~labelled & (np.cumsum(labelled) > 0) & (np.cumsum(labelled) < labelled.sum())
     for row in np.flatnonzero(between)[:20].tolist():
         cells = [text for text in body.row(row) if text]

@@ -9,7 +9,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Question, quoted, sample_names
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.checks.association import centred_ranks, cross_table
-from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, evenly_spaced
 from lvqkit.tables.checks.labels import MOST_CLASSES
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.samples.subjects import (
@@ -23,7 +23,8 @@ from lvqkit.tables.samples.subjects import (
 
 _LOOKED_AT = 12  # columns of names
 _COMPARED = 200  # measurements
-_FEWEST_SETS, _LARGEST_SET = 8, 12
+_FEWEST_SETS = 8
+_LARGEST_SET = 12  # rows
 _REMEDY = "If so, {pass} {@groups}." + OR_INDEPENDENT
 
 
@@ -31,21 +32,17 @@ def repeated_names(columns: list[Column], samples: Samples) -> Iterator[Message]
     """Ask about the first identifier whose values or stems repeat as those of subjects do."""
     if not samples.may_hide_repeats:
         return
-    columns = [one for one in columns if not one.is_feature or _has_rows_of_subjects(one)]
-    for column in [one for one in columns if not kinds.named_as_bookkeeping(one.title)][:_LOOKED_AT]:
+    columns = [column for column in columns if not column.is_feature or _has_rows_of_subjects(column)]
+    for column in [column for column in columns if not kinds.named_as_bookkeeping(column.title)][:_LOOKED_AT]:
         levels = column.levels
         answers = [*column.answers("groups"), INDEPENDENT]
         if column.is_feature or are_subjects(levels, samples.classes):
             text = "Are rows that share a value of {name} from one subject? It has {count:,} values in {n_rows:,} rows."
-            values: dict[str, Any] = {
-                "name": quoted(column.name),
-                "count": len(levels.names),
-                "n_rows": len(levels.codes),
-            }
-            yield Question("subjects", text, _REMEDY, answers=answers, **values)
+            counts: dict[str, Any] = {"count": len(levels.names), "n_rows": len(levels.codes)}
+            yield Question("subjects", text, _REMEDY, answers=answers, name=quoted(column.name), **counts)
             return
         stems = stems_of(levels, samples.classes)
-        if stems is not None and _join_subjects(stems, levels, samples):
+        if stems is not None and _stems_are_subjects(stems, levels, samples):
             commonest = np.bincount(stems.codes[stems.codes >= 0]).argmax()
             names = dict.fromkeys(levels.names[code] for code in levels.codes[stems.codes == commonest])
             text = "Are rows such as {examples} in {name} from one subject?"
@@ -63,8 +60,11 @@ def _has_rows_of_subjects(column: Column) -> bool:
     return bool(1 < usual <= _LARGEST_SET and np.mean(sizes == usual) >= 0.75)
 
 
-def _join_subjects(stems: Levels, names: Levels, samples: Samples) -> bool:
-    """Names such as case_1 and control_1 are usually counted apart, so there the rows must be alike too."""
+def _stems_are_subjects(stems: Levels, names: Levels, samples: Samples) -> bool:
+    """Whether the stems of these names stand for subjects.
+
+    Names such as case_1 and control_1 are usually counted apart, so there the rows must be alike too.
+    """
     if are_subjects(stems, samples.classes):
         return True
     if are_pairs(stems, samples.classes) and not counts_within_classes(names):
@@ -76,14 +76,19 @@ def _join_subjects(stems: Levels, names: Levels, samples: Samples) -> bool:
 
 
 def _are_alike(sets: Array, samples: Samples) -> bool:
-    """Whether the rows of a set resemble each other beyond their classes, by a permutation test."""
+    """Whether the rows of a set resemble each other beyond their classes, by a permutation test within classes.
+
+    The statistic is Σ (a set's sum of ranks)², over sets and measurements, with the ranks centred in each class. It
+    must be four standard deviations above its mean under permutation.
+    """
     rows = np.flatnonzero(sets >= 0)
-    sets, classes = sets[rows], samples.classes[rows]
-    some = np.unique(np.linspace(0, samples.X.shape[1] - 1, _COMPARED).astype(int))
-    ranks = np.array([centred_ranks(samples.X[rows, i]) for i in some]).T
+    sets = sets[rows]
+    classes = samples.classes[rows]
+    compared = evenly_spaced(samples.X.shape[1], _COMPARED)
+    ranks = np.array([centred_ranks(samples.X[rows, i]) for i in compared]).T
     members = [np.flatnonzero(classes == c) for c in np.unique(classes)]
-    for own in members:
-        ranks[own] -= ranks[own].mean(axis=0)
+    for in_class in members:
+        ranks[in_class] -= ranks[in_class].mean(axis=0)
 
     def between_sets(labels: Array) -> float:
         sums = np.zeros((sets.max() + 1, ranks.shape[1]))
@@ -94,8 +99,8 @@ def _are_alike(sets: Array, samples: Samples) -> bool:
     by_chance = []
     for _ in range(50):
         shuffled = sets.copy()
-        for own in members:
-            shuffled[own] = rng.permutation(sets[own])
+        for in_class in members:
+            shuffled[in_class] = rng.permutation(sets[in_class])
         by_chance.append(between_sets(shuffled))
     return bool(between_sets(sets) > np.mean(by_chance) + 4 * np.std(by_chance) + 1e-9)
 
@@ -123,6 +128,7 @@ def _is_measured(values: Array) -> bool:
 
 
 def _are_matched(values: Array, classes: Array) -> bool:
+    """Whether the values number small sets, of which nearly all have one row of a certain class beside other rows."""
     known = ~np.isnan(values)
     distinct, sets = np.unique(values[known], return_inverse=True)
     if not max(_FEWEST_SETS, len(values) / _LARGEST_SET) <= len(distinct) <= 0.6 * known.sum() or (distinct % 1).any():

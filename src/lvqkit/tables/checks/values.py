@@ -9,9 +9,11 @@ from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit.tables.cells.kinds import RECENT_DAYS
 from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
 
-_TOP, _FEW = 200, 4  # rows
-_GAP, _GAP_IN_AN_ASSAY = 2, 50  # times the range of the other values
-_BLOCK = 1000  # columns
+_TOP = 200  # rows that are screened
+_FEW = 4  # rows
+_GAP = 2  # times the range of the other values
+_GAP_IN_AN_ASSAY = 50  # likewise
+_BATCH_SIZE = 1000  # columns
 
 
 def odd_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
@@ -21,18 +23,19 @@ def odd_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
     if constant := [numeric[i].name for i in np.flatnonzero(low == high)]:
         reason = "the values never vary" if low[low == high].any() else "every value is 0"
         text = "Nothing can be learned from {names}: {reason}."
-        yield Note("one_value", text, columns=constant, names=_some(constant), reason=reason)
+        yield Note("one_value", text, columns=constant, names=_counted_names(constant), reason=reason)
     # Measurements seldom stay within a tenth of their size.
     is_narrow = (low >= RECENT_DAYS[0]) & (high <= RECENT_DAYS[1]) & (low < high) & (high - low < 4000)
-    if len(samples.X) >= 10 and (days := _whole(numeric, is_narrow)):
+    days = _with_whole_numbers(numeric, is_narrow) if len(samples.X) >= 10 else []
+    if days:
         text = "The numbers in {names} could be dates, as a spreadsheet counts days."
         remedy = "If they are, {pass} {@drop} for each."
-        yield Note(
-            "possible_dates", text, remedy, columns=days, answers=[Option("drop")], warning=True, names=_some(days)
-        )
+        shown = _counted_names(days)
+        yield Note("possible_dates", text, remedy, columns=days, answers=[Option("drop")], warning=True, names=shown)
     is_small = (low >= 0) & (high <= 9) & (high - low >= 2)
     # Among an assay's many columns, a few small whole numbers are low counts.
-    if len(samples.X) >= 20 and len(numeric) <= NARROW and (few := _whole(numeric, is_small)):
+    few = _with_whole_numbers(numeric, is_small) if len(samples.X) >= 20 and len(numeric) <= NARROW else []
+    if few:
         text = "Read as quantities, although they hold only a few whole numbers: {names}."
         remedy = "If they are codes, {pass} {@categorical} for each."
         yield Note("possible_codes", text, remedy, columns=few, answers=[Option("categorical")], names=listed(few))
@@ -41,16 +44,17 @@ def odd_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
 def lone_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
     """Warn of a few values that lie so far from all others that they may be typing errors."""
     numeric = [column for column in columns if not column.is_text]
-    found = {column: rows for column in _with_outliers(numeric) if (rows := _lone_rows(column.values, _GAP))}
+    lone_rows = {column: _lone_rows(column.values, _GAP) for column in _with_outliers(numeric)}
+    lone_rows = {column: rows for column, rows in lone_rows.items() if rows}
     if len(numeric) > NARROW:  # an instrument's values are not typed, and among so many some have a long tail
-        assay = [column for column in found if column.role is Role.FEATURE]
+        assay = [column for column in lone_rows if column.role is Role.FEATURE]
         extreme = [column for column in assay if _lone_rows(column.values, _GAP_IN_AN_ASSAY)]
         for column in assay:
             if column not in extreme or len(extreme) > _FEW:
-                del found[column]
-    if not found:
+                del lone_rows[column]
+    if not lone_rows:
         return
-    (first, rows), *others = found.items()
+    (first, rows), *others = lone_rows.items()
     text = "In {name}, {value:g} ({place}) is far from the rest."
     if len(rows) > 1:
         text = "In {name}, {value:g} ({place}) and {more} more are far from the rest."
@@ -61,40 +65,42 @@ def lone_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
         "lone_value",
         text,
         remedy,
-        columns=[column.name for column in found],
+        columns=[column.name for column in lone_rows],
         warning=True,
         name=quoted(first.name),
         value=first.values[rows[0]],
         place=samples.origin.place(rows[0]),
         more=len(rows) - 1,
-        others=_some([column.name for column, _ in others]),
+        others=_counted_names([column.name for column, _ in others]),
     )
 
 
 def _ends(columns: list[Column]) -> Array:
-    """The least and the greatest value of each."""
-    return np.array([(np.fmin.reduce(one.values), np.fmax.reduce(one.values)) for one in columns]).reshape(-1, 2).T
+    """The least and the greatest value of each column, 2 x columns."""
+    ends = [(np.fmin.reduce(column.values), np.fmax.reduce(column.values)) for column in columns]
+    return np.array(ends).reshape(-1, 2).T
 
 
-def _whole(columns: list[Column], among: Array) -> list[str]:
+def _with_whole_numbers(columns: list[Column], among: Array) -> list[str]:
+    """The names of the columns in the mask `among` that hold no fractions."""
     return [columns[i].name for i in np.flatnonzero(among) if not (columns[i].values % 1 > 0).any()]
 
 
-def _some(names: Sequence[str]) -> str:
+def _counted_names(names: Sequence[str]) -> str:
     return f"{len(names):,} columns ({listed(names)})" if len(names) > 2 else listed(names)
 
 
 def _with_outliers(columns: list[Column]) -> Iterator[Column]:
-    """Those whose top rows, but for a few, fit into one third of the range. That rules most out cheaply."""
-    for first in range(0, len(columns), _BLOCK):
-        block = columns[first : first + _BLOCK]
-        low, high = _ends(block)
-        top = np.array([column.values[:_TOP] for column in block]).T
+    """The columns whose first rows, but for a few, fit into one third of the range. That rules most out cheaply."""
+    for first in range(0, len(columns), _BATCH_SIZE):
+        batch = columns[first : first + _BATCH_SIZE]
+        low, high = _ends(batch)
+        top = np.array([column.values[:_TOP] for column in batch]).T
         with np.errstate(over="ignore", invalid="ignore"):
             third = (high - low) / 3
             n_beyond = np.minimum((top > low + third).sum(axis=0), (top < high - third).sum(axis=0))
         is_sparse = (top == 0).mean(axis=0) > 0.2  # such counts have any tail
-        yield from (block[i] for i in np.flatnonzero((n_beyond <= _FEW) & (third > 0) & ~is_sparse))
+        yield from (batch[i] for i in np.flatnonzero((n_beyond <= _FEW) & (third > 0) & ~is_sparse))
 
 
 def _lone_rows(values: Array, times: float) -> list[int]:
@@ -105,7 +111,8 @@ def _lone_rows(values: Array, times: float) -> list[int]:
     ordered = np.sort(values[~np.isnan(values)])
     with np.errstate(over="ignore", invalid="ignore"):
         for count in range(1, _FEW + 1):
-            below, above = ordered[:-count], ordered[count:]
+            below = ordered[:-count]
+            above = ordered[count:]
             if len(below) < 10:
                 break
             if _is_apart(above[0] - ordered[count - 1], above, times):
@@ -118,7 +125,7 @@ def _lone_rows(values: Array, times: float) -> list[int]:
 
 
 def _is_apart(gap: float, others: Array, times: float) -> bool:
-    """`others` are sorted."""
+    """Whether a gap is wide against the range and the interquartile range of the sorted `others`, which must vary."""
     middle_half = others[3 * len(others) // 4] - others[len(others) // 4]
     is_wide = gap > times * (others[-1] - others[0]) and gap > 5 * middle_half
     return bool(is_wide and len(np.unique(others[:: max(1, len(others) // 1000)])) >= 10)

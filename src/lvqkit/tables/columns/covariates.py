@@ -21,11 +21,13 @@ _FEW_CODES = 12
 
 @dataclass(frozen=True)
 class Covariates:
+    """The values and the schema of the columns that a model reads beside its features."""
+
     X: Array  # numbers, and indicators of levels
     schema: Schema
 
     def by_column(self) -> dict[str, Array]:
-        """Of those that are adjusted for."""
+        """For each column that is adjusted for, its numbers or its indicators, rows x terms."""
         owners = np.array([column for column, _ in self.schema.features])
         return {name: self.X[:, owners == name] for name, role in self.schema.roles.items() if role == COVARIATE}
 
@@ -39,61 +41,56 @@ def read_covariates(
     reading: Reading,
     notes: list[Message],
 ) -> Covariates:
+    """Read the columns in `roles`, each as numbers or as indicators. None may have a gap."""
     schema = Schema([], roles=roles)
     values: list[Array] = []
-    for name, column in ((name, layout.columns[name]) for name in roles):
+    for name, role in roles.items():
+        column = layout.columns[name]
         if kind_of[name] == kinds.NUMBER:
-            own = numbers.values[[column]]
+            terms = numbers.values[[column]]
             schema.features.append((name, None))
-            schema.ranges[name] = [float(np.nanmin(own)), float(np.nanmax(own))]
-            schema.units.update({name: numbers.units[column]} if column in numbers.units else {})
-            if roles[name] == COVARIATE and name not in kept and _may_be_codes(own):
-                text = "Are the few whole numbers in the covariate {shown} codes, or a quantity?"
-                remedy = "For codes {pass} {@categorical=name}, and for a quantity {@keep=name}."
-                notes.append(
-                    Question(
-                        "coded_covariate",
-                        text,
-                        remedy,
-                        answers=[Option("categorical", name), Option("keep", name)],
-                        shown=quoted(name),
-                        name=name,
-                    )
-                )
+            schema.ranges[name] = [float(np.nanmin(terms)), float(np.nanmax(terms))]
+            if column in numbers.units:
+                schema.units[name] = numbers.units[column]
+            if role == COVARIATE and name not in kept and _may_be_codes(terms):
+                notes.append(_codes_question(name))
         else:
             levels = unified(Levels.of_feature(layout.body, column, for_column(reading, name)), name, notes)
-            if roles[name] == COVARIATE and len(levels.names) > max(2, len(layout.body) / 3):
-                text = "{shown} has {count} levels, too many to adjust for."
-                remedy = "If it names the subjects, {pass} {@groups=name}."
-                count = len(levels.names)
-                raise InputError(
-                    Note(
-                        "many_levels",
-                        text,
-                        remedy,
-                        answers=[Option("groups", name)],
-                        shown=quoted(name),
-                        name=name,
-                        count=count,
-                    )
-                )
+            if role == COVARIATE and len(levels.names) > max(2, len(layout.body) / 3):
+                raise InputError(_too_many_levels(name, len(levels.names)))
             check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has")
-            wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
-            own, schema.levels[name] = indicators(levels.codes, wanted), levels.names
-            schema.features.extend((name, levels.names[i]) for i in wanted)
-        check_complete(np.isnan(own[0]), layout, name, roles[name])
-        values.extend(own)
+            terms = indicators(levels.codes, levels.indicated)
+            schema.levels[name] = levels.names
+            schema.features.extend((name, levels.names[i]) for i in levels.indicated)
+        check_complete(np.isnan(terms[0]), layout, name, role)
+        values.extend(terms)
     if adjusted := [name for name, role in roles.items() if role == COVARIATE]:
         notes.append(Note("adjusted", "Adjusted for {names}.", columns=adjusted, names=listed(adjusted, 12)))
     return Covariates(np.array(values).T, schema)
 
 
 def _may_be_codes(values: Array) -> bool:
+    """Whether there are more than two different values, and all are small whole numbers."""
     codes = np.unique(values)
     return len(codes) > 2 and bool(np.isin(codes, range(_FEW_CODES + 1)).all())
 
 
+def _codes_question(name: str) -> Message:
+    text = "Are the few whole numbers in the covariate {shown} codes, or a quantity?"
+    remedy = "For codes {pass} {@categorical=name}, and for a quantity {@keep=name}."
+    answers = [Option("categorical", name), Option("keep", name)]
+    return Question("coded_covariate", text, remedy, answers=answers, shown=quoted(name), name=name)
+
+
+def _too_many_levels(name: str, count: int) -> Message:
+    text = "{shown} has {count} levels, too many to adjust for."
+    remedy = "If it names the subjects, {pass} {@groups=name}."
+    answers = [Option("groups", name)]
+    return Note("many_levels", text, remedy, answers=answers, shown=quoted(name), name=name, count=count)
+
+
 def check_complete(missing: Array, layout: Layout, name: str, role: str) -> None:
+    """Refuse a column in this role if any row is in the mask `missing`."""
     if missing.any():
         raise InputError(
             Note(

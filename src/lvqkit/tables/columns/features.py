@@ -22,11 +22,12 @@ from lvqkit.tables.schema import Schema
 
 DROPPED = "dropped"
 _FEATURES = (kinds.NUMBER, kinds.CATEGORY)
+_ROLE_OF_OPTION = {"categorical": kinds.CATEGORY, "drop": DROPPED}
 _TOP = 5000  # rows
 
 
 def numbers_of(layout: Layout, reading: Reading, doubt_points: bool = True) -> Numbers:
-    """With gaps also for the codes that were given for single columns."""
+    """Read a layout's cells as numbers, with gaps also for the codes that were given for single columns."""
     numbers = read_numbers(layout.body, reading, doubt_points)
     for column, code in column_codes(reading):
         name = Finder(layout).get(column)
@@ -37,8 +38,10 @@ def numbers_of(layout: Layout, reading: Reading, doubt_points: bool = True) -> N
 
 
 def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
+    """What a column's name and cells show it to be: a number, a category, an identifier, a date and so on."""
     column = layout.columns[name]
-    values, limits = numbers.values[column], numbers.limit_rows(column)
+    values = numbers.values[column]
+    limits = numbers.limit_rows(column)
     declared = layout.body.declared.get(column)
     if declared not in (None, kinds.CATEGORY):
         return str(declared)
@@ -63,11 +66,12 @@ def column_kind(layout: Layout, numbers: Numbers, name: str, reading: Reading) -
 
 
 def _is_tick_box(layout: Layout, column: int, values: Array, reading: Reading) -> bool:
-    """One mark for yes and a blank for no. Filling the blanks with the mean would make it a constant."""
+    """Whether a column has one mark for yes and a blank for no. Filled with the mean, it would be a constant."""
     if len(values) < 10 or (values[~np.isnan(values)] != 1).any():
         return False
-    few = layout.body.take(slice(99)).column(column).n_unique() <= 4
-    names = Levels.of_feature(layout.body, column, reading).unified().names if few else []
+    if layout.body.take(slice(99)).column(column).n_unique() > 4:
+        return False
+    names = Levels.of_feature(layout.body, column, reading).unified().names
     return len(names) == 2 and names[0] == "" and names[1].lower() in TICKS
 
 
@@ -79,7 +83,10 @@ def column_roles(
     notes: list[Message],
     unwanted: dict[str, str],
 ) -> Iterator[tuple[str, str]]:
-    """`unwanted` has what a column is instead, if it would be a feature."""
+    """Yield each column's name and role, and then note those that were left out.
+
+    `asked` has the option in which the user named a column, and `unwanted` what one is in place of a feature.
+    """
     doubtful = _doubtful(layout, numbers)
     left_out = defaultdict(list)
     for name, column in layout.columns.items():
@@ -90,21 +97,28 @@ def column_roles(
             role = _kind_as_read(layout, numbers, name, role == "keep", doubtful[column], reading)
             if role not in _FEATURES and not (role == kinds.IDENTIFIER and name in layout.attributes):
                 left_out[role].append(name)
-        role = {"categorical": kinds.CATEGORY, "drop": DROPPED}.get(str(role), str(role))
+        role = _ROLE_OF_OPTION.get(str(role), str(role))
         if role in _FEATURES:
             role = unwanted.get(name, role)
         if role == kinds.NUMBER and doubtful[column]:
             numbers.check(layout.body, column, name)
         yield name, role
-    for kind, names in left_out.items():
-        text, remedy, answers = "Left out as {kind}: {names}.", "", [Option("keep")]
-        if kind == kinds.ATTRIBUTE:
-            text = "Left out, since they describe the samples: {names}."
-            remedy, answers = "To let one predict too, give it as {@clinical}.", [Option("clinical")]
-        if kind == kinds.UNREADABLE:
-            text, answers = "Left out, since their cells are not single numbers or texts: {names}.", []
-        option = "identifier" if kind in kinds.IDENTIFYING else "left_out"
-        notes.append(Guess(option, text, remedy, columns=names, answers=answers, kind=kind, names=listed(names, 12)))
+    notes += (_left_out_guess(kind, names) for kind, names in left_out.items())
+
+
+def _left_out_guess(kind: str, names: list[str]) -> Message:
+    text = "Left out as {kind}: {names}."
+    remedy = ""
+    answers = [Option("keep")]
+    if kind == kinds.ATTRIBUTE:
+        text = "Left out, since they describe the samples: {names}."
+        remedy = "To let one predict too, give it as {@clinical}."
+        answers = [Option("clinical")]
+    elif kind == kinds.UNREADABLE:
+        text = "Left out, since their cells are not single numbers or texts: {names}."
+        answers = []
+    option = "identifier" if kind in kinds.IDENTIFYING else "left_out"
+    return Guess(option, text, remedy, columns=names, answers=answers, kind=kind, names=listed(names, 12))
 
 
 def _doubtful(layout: Layout, numbers: Numbers) -> Array:
@@ -122,6 +136,7 @@ def _doubtful(layout: Layout, numbers: Numbers) -> Array:
 def _kind_as_read(
     layout: Layout, numbers: Numbers, name: str, is_kept: bool, is_doubtful: bool, reading: Reading
 ) -> str:
+    """A column's kind, given what the layout knows of it and whether the user has kept it."""
     column = layout.columns[name]
     if name in layout.attributes and not is_kept:
         return _attribute_role(layout, numbers, name, reading)
@@ -140,16 +155,15 @@ def _kind_as_read(
 
 
 def _attribute_role(layout: Layout, numbers: Numbers, name: str, reading: Reading) -> str:
-    """An identifier stays one, so that a subject with several samples is still noticed."""
+    """The kind of a column about the samples. An identifier stays one, so that repeated subjects are noticed."""
     if layout.bookkeeping.get(layout.columns[name]) == kinds.CONTROL_PROBE:
         return kinds.CONTROL_PROBE
     if column_kind(layout, numbers, name, reading) != kinds.IDENTIFIER:
         return kinds.ATTRIBUTE
     is_named_so = kinds.named_as_identifier(name, len(layout.body), 0)
     cells = layout.body.column(layout.columns[name])
-    return (
-        kinds.IDENTIFIER if cells.n_unique() > 1 and (is_named_so or cells.is_duplicated().any()) else kinds.ATTRIBUTE
-    )
+    names_samples = cells.n_unique() > 1 and (is_named_so or cells.is_duplicated().any())
+    return kinds.IDENTIFIER if names_samples else kinds.ATTRIBUTE
 
 
 def build_features(
@@ -179,7 +193,7 @@ def build_features(
         levels = unified(Levels.of_feature(layout.body, column, for_column(reading, name)), name, notes)
         remedy = "If it names the samples, leave it out with {@drop}."
         check_limit("LVQKIT_MAX_LEVELS", len(levels.names), f"The column {quoted(name)} has", remedy)
-        wanted = np.arange(len(levels.names))[len(levels.names) == 2 :]
+        wanted = levels.indicated
         check_shape(len(layout.body), len(features) + len(wanted))
         features.extend(indicators(levels.codes, wanted))
         categories[name] = levels
@@ -189,24 +203,27 @@ def build_features(
         reasons: dict[str, Any] = {f"reason_{i}": note for i, note in enumerate(notes)}
         text = " ".join(["No column is left to learn from.", *(f"{{{key}}}" for key in reasons)])
         raise InputError(Note("no_features", text, **reasons))
-    low, high = numbers.ends[:, [column for name, column in used.items() if name not in schema.levels]]
-    if schema.levels:
-        X = np.array(features).T
-    else:
-        # Closing the gaps in place saves a second copy of a large table.
-        start = min(used.values())
-        for place, column in enumerate(used.values(), start):
-            if place != column:
-                numbers.values[place] = numbers.values[column]
-        X = numbers.values[start : start + len(used)].T
     measured = [name for name in used if name not in schema.levels]
-    ends = list(zip(measured, low.tolist(), high.tolist(), strict=True))
-    schema.ranges.update({name: [first, last] for name, first, last in ends if first < last})
+    lows, highs = numbers.ends[:, [used[name] for name in measured]]
+    X = np.array(features).T if schema.levels else _packed(numbers.values, list(used.values())).T
     places = {column: i for i, (column, _) in enumerate(schema.features)}
-    schema.binary.extend(name for name, *own in ends if _is_yes_or_no(X[:, places[name]], *own))
+    for name, low, high in zip(measured, lows.tolist(), highs.tolist(), strict=True):
+        if low < high:
+            schema.ranges[name] = [low, high]
+        if _is_yes_or_no(X[:, places[name]], low, high):
+            schema.binary.append(name)
     notes += _conversions(numbers, used, schema)
     notes += _spellings_of_gaps(layout, X, places)
     return X, schema, categories
+
+
+def _packed(values: Array, columns: list[int]) -> Array:
+    """Move these columns of columns x rows together, in place, which saves a second copy of a large table."""
+    start = min(columns)
+    for place, column in enumerate(columns, start):
+        if place != column:
+            values[place] = values[column]
+    return values[start : start + len(columns)]
 
 
 def _is_yes_or_no(values: Array, low: float, high: float) -> bool:
@@ -228,6 +245,7 @@ def _spellings_of_gaps(layout: Layout, X: Array, places: dict[str, int]) -> Iter
 
 
 def _conversions(numbers: Numbers, used: dict[str, int], schema: Schema) -> Iterator[Message]:
+    """Say how cells became numbers: decimal commas, units, detection limits, tick boxes and categories."""
     measured = {name: i for name, i in used.items() if name not in schema.levels}
     if commas := [name for name, i in measured.items() if numbers.has_commas[i]]:
         yield Guess(

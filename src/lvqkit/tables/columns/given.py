@@ -13,7 +13,7 @@ from lvqkit.tables.options import Columns
 
 _Options = TypeVar("_Options", bound=Columns)
 
-COLUMN_OPTIONS = {name: one for name, one in declared(Columns).items() if one.role or name == "categorical"}
+COLUMN_OPTIONS = {name: option for name, option in declared(Columns).items() if option.role or name == "categorical"}
 # Pairs that say the same of a column: that it is a feature, or that it is none.
 _AGREEING = [{"clinical", "only"}, {"drop", "groups"}, {"drop", "centre"}, {"drop", "allow_confounder"}]
 
@@ -42,7 +42,7 @@ def given_columns(layout: Layout, options: Columns) -> dict[str, list[str]]:
 
 
 def with_column_names(layout: Layout, options: _Options) -> _Options:
-    """With each column under its exact name. Only one of several namesakes needs its position."""
+    """The options, with each column under its exact name. Only one of several namesakes needs its position."""
     positions = {name: position for position, name in enumerate(layout.columns)}
     changes: dict[str, tuple[Column, ...] | Column] = {}
     for option, names in given_columns(layout, options).items():
@@ -61,6 +61,7 @@ def _two_roles(name: str, first: str, second: str) -> InputError:
 
 
 def _check_readable(layout: Layout, names: list[str], option: str) -> None:
+    """Refuse a column whose cells are not single numbers or texts."""
     for name in names:
         if layout.body.declared.get(layout.columns[name]) == kinds.UNREADABLE:
             text = "The cells of {name} are not single numbers or texts, so it cannot be given as {option}."

@@ -30,19 +30,19 @@ class Levels:
 
     @classmethod
     def of(cls, body: Grid, column: int, reading: Reading, known: Sequence[str] = ()) -> "Levels":
-        """`known` are levels even if they look like missing values, as a blank or NA does."""
+        """Read a column's levels. `known` are levels even if they look like missing values, as a blank or NA does."""
         text = body.column(column)
         raw = text.unique().to_list()
         missing = set(missing_spellings(reading, among_numbers=False))
         if "-" not in reading.not_missing and not any(set(level) == {"+"} for level in raw):
             missing.add("-")
-        sure = set(raw) - {""} if body.declared.get(column) == kinds.CATEGORY else set()
-        given = {text.strip().lower() for text in reading.missing} - {""}
+        never_missing = set(raw) - {""} if body.declared.get(column) == kinds.CATEGORY else set()
+        given_as_missing = {text.strip().lower() for text in reading.missing} - {""}
         if isinstance(body, TypedGrid | View):  # which spells -999.0 as -999
-            given |= set(map(_level, given))
-            missing |= given
-        sure = {level for level in sure.union(known) if level.lower() not in given}
-        spelled = {level: _level(level) for level in raw if level in sure or level.lower() not in missing}
+            given_as_missing |= set(map(_level, given_as_missing))
+            missing |= given_as_missing
+        never_missing = {level for level in never_missing.union(known) if level.lower() not in given_as_missing}
+        spelled = {level: _level(level) for level in raw if level in never_missing or level.lower() not in missing}
         names = sorted(set(spelled.values()))
         index = {name: i for i, name in enumerate(names)}
         codes = [index[spelled[level]] if level in spelled else -1 for level in raw]
@@ -50,29 +50,36 @@ class Levels:
 
     @classmethod
     def of_feature(cls, body: Grid, column: int, reading: Reading) -> "Levels":
-        """With only one level, the information is in which cells are blank."""
+        """Read a feature's levels. If it has only one, a blank is a level too, since that is all the information."""
         levels = cls.of(body, column, reading)
         if len(levels.unified().names) == 1 and "" not in reading.missing:
             return cls.of(body, column, reading, [""])
         return levels
 
     def unified(self) -> "Levels":
-        """Spellings of one level as the commonest of them."""
+        """Merge the spellings of each level into the commonest of them."""
+        sizes = np.bincount(self.codes[self.codes >= 0], minlength=len(self.names))
         commonest: dict[str, str] = {}
-        for index in np.argsort(-np.bincount(self.codes[self.codes >= 0], minlength=len(self.names)), kind="stable"):
+        for index in np.argsort(-sizes, kind="stable"):
             commonest.setdefault(label_form(self.names[index]), self.names[index])
-        return (
-            self if len(commonest) == len(self.names) else self.renamed([commonest[label_form(n)] for n in self.names])
-        )
+        if len(commonest) == len(self.names):
+            return self
+        return self.renamed([commonest[label_form(name)] for name in self.names])
+
+    @property
+    def indicated(self) -> Array:
+        """The codes of the levels that get an indicator: all of them or, of two, the second."""
+        first = 1 if len(self.names) == 2 else 0
+        return np.arange(first, len(self.names))
 
     def renamed(self, new_names: Sequence[str]) -> "Levels":
-        """One for each level. Those that get the same name become one."""
+        """Give each level a new name. Those that get the same name become one."""
         names = sorted(set(new_names))
         index = {name: i for i, name in enumerate(names)}
         return Levels(names, np.array([*(index[name] for name in new_names), -1])[self.codes])
 
     def as_labels(self) -> Array:
-        """Whole numbers as integers, many fractions as floats, and all else as text. Only for rows that have one."""
+        """The rows' labels: whole numbers as integers, many fractions as floats, else text. Not valid in a gap."""
         names = pl.Series(self.names, dtype=pl.String)
         numbers = names.cast(pl.Float64, strict=False)
         if names.str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
@@ -83,7 +90,7 @@ class Levels:
 
 
 def _level(text: str) -> str:
-    """1, 1. and 1.0 are one level, whichever program wrote the file."""
+    """The standard spelling of a level: 1, 1. and 1.0 are one, whichever program wrote the file."""
     whole = re.fullmatch(r"(-?\d+)([.,]0{0,2}|\.0{4,})", text)
     if not whole and re.fullmatch(r"-?\d\.\d+[eE][-+]\d\d", text) and float(text).is_integer():
         return str(int(float(text)))
@@ -96,19 +103,15 @@ def unified(levels: Levels, name: str, notes: list[Message]) -> Levels:
     if others := sorted(set(levels.names) - set(merged.names)):
         kept = next(level for level in merged.names if label_form(level) == label_form(others[0]))
         text = "In {name}, {other} is read as {kept}, since they differ only in case or spacing."
-        text += " The same goes for {more}." * (len(others) > 1)
-        facts: dict[str, Any] = {
-            "name": quoted(name),
-            "other": quoted(others[0]),
-            "kept": quoted(kept),
-            "more": listed(others[1:]),
-        }
-        notes.append(Guess("spelling", text, columns=[name], **facts))
+        if len(others) > 1:
+            text += " The same goes for {more}."
+        facts: dict[str, Any] = {"other": quoted(others[0]), "kept": quoted(kept), "more": listed(others[1:])}
+        notes.append(Guess("spelling", text, columns=[name], name=quoted(name), **facts))
     return merged
 
 
 def indicators(codes: Array, wanted: Array) -> Array:
-    """One row for each wanted code, with NaN where the level is missing."""
+    """The indicator of each wanted code, codes x rows, with NaN where the level is missing."""
     return np.where(codes < 0, np.nan, codes == wanted[:, None])
 
 

@@ -23,66 +23,72 @@ _HEADINGS = [
         r"name",
     )
 ]
-_SEARCHED, _LONGEST = 12, 60  # columns of a sheet, and letters of a typical name
+_SEARCHED = 12  # columns of a sheet
+_LONGEST = 60  # letters of a typical name
 _RANK = re.compile(r"[a-z]__(.*)")
 
 
 def names_to_show(layout: Layout, source: Source, given: "Source | None", notes: list[Message]) -> dict[str, str]:
-    """From the file that is `given`, or else from the table's annotations, another sheet or a lineage."""
+    """Each key's name to show: from the `given` file, or else from annotations, another sheet or a lineage."""
     if given is not None:
-        found = _from_file(layout, given, notes)
+        names = _from_file(layout, given, notes)
     else:
-        found = _from_annotations(layout) or _from_sheets(layout, source, notes) or _from_lineages(layout)
-    found = {key: tidy(name) for key, name in found.items() if tidy(name) and not key.startswith(tidy(name))}
-    uses = Counter([*found.values(), *(key for key in layout.columns if key not in found)])
-    return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in found.items()}
+        names = _from_annotations(layout) or _from_sheets(layout, source, notes) or _from_lineages(layout)
+    names = {key: tidy(name) for key, name in names.items() if tidy(name) and not key.startswith(tidy(name))}
+    uses = Counter([*names.values(), *(key for key in layout.columns if key not in names)])
+    return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
 
 
 def _from_file(layout: Layout, source: Source, notes: list[Message]) -> dict[str, str]:
+    """The names in a file that the user gave for them."""
     grid = read_grid(source, Reading(), [], [], is_sheet=True)
-    if not (found := _listed_in(grid, layout.columns, needs_heading=False)):
+    names = _listed_in(grid, layout.columns, needs_heading=False)
+    if not names:
         text = "{@names} names none of the table's columns, such as {shown}."
         remedy = "Each of its rows needs a column's key, and then the name to show."
         raise InputError(Note("bad_names", text, remedy, shown=listed(layout.columns, 4)))
-    notes.append(Note("names", "{count} are shown by the names that were given.", count=counted(len(found), "column")))
-    return found
+    notes.append(Note("names", "{count} are shown by the names that were given.", count=counted(len(names), "column")))
+    return names
 
 
 def _from_annotations(layout: Layout) -> dict[str, str]:
-    if (heading := _best_heading(list(layout.annotations))) is None:
+    """The names in the annotation column that has the best heading."""
+    heading = _best_heading(list(layout.annotations))
+    if heading is None:
         return {}
     texts = list(layout.annotations.values())[heading].to_list()
-    return {
-        key: texts[place - layout.measured.start] for key, place in layout.columns.items() if place in layout.measured
-    }
+    measured = layout.measured
+    return {key: texts[place - measured.start] for key, place in layout.columns.items() if place in measured}
 
 
 def _from_sheets(layout: Layout, source: Source, notes: list[Message]) -> dict[str, str]:
+    """The names in the first sheet of the workbook that lists most of the columns."""
     for sheet, grid in read_sheets(source, 2).items():
         could_list = len(layout.columns) / 2 < len(grid) < 100 + 10 * len(layout.columns)
-        found = _listed_in(grid, layout.columns, needs_heading=True) if could_list else {}
-        if 2 * len(found) > len(layout.columns) and median(map(len, found.values())) <= _LONGEST:
+        names = _listed_in(grid, layout.columns, needs_heading=True) if could_list else {}
+        if 2 * len(names) > len(layout.columns) and median(map(len, names.values())) <= _LONGEST:
             text = "The features are shown by their names in the sheet {sheet}."
             notes.append(Guess("names", text, answers=[Option("names")], sheet=quoted(sheet)))
-            return found
+            return names
     return {}
 
 
 def _from_lineages(layout: Layout) -> dict[str, str]:
-    """The last rank that has a name."""
-    found = {}
+    """For each column that is named by a lineage, the last rank that has a name."""
+    names = {}
     for key in (key for key in layout.columns if key.count("__") > 1):
         ranks = [_RANK.fullmatch(part.strip()) for part in re.split(r"[|;]", key)]
         if known := [rank[1].replace("_", " ") for rank in ranks if rank and rank[1].strip("_")]:
-            found[key] = known[-1] + ", unclassified" * (len(known) < len(ranks))
-    return found
+            names[key] = f"{known[-1]}, unclassified" if len(known) < len(ranks) else known[-1]
+    return names
 
 
 def _listed_in(grid: Grid, keys: Collection[str], needs_heading: bool) -> dict[str, str]:
+    """The name that a grid lists for each key: under the best heading, or else in the column after the keys."""
     columns = [grid.column(i).to_list() for i in range(min(grid.width, _SEARCHED))]
     spelled = {loose(key): key for key in keys}
     matches = [[cell if cell in keys else spelled.get(loose(cell)) for cell in cells] for cells in columns]
-    counts = [len(set(own) - {None}) for own in matches]
+    counts = [len(set(matched) - {None}) for matched in matches]
     if len(columns) < 2 or not max(counts):
         return {}
     of_keys = counts.index(max(counts))
@@ -96,5 +102,6 @@ def _listed_in(grid: Grid, keys: Collection[str], needs_heading: bool) -> dict[s
 
 
 def _best_heading(headings: Sequence[str]) -> int | None:
+    """The index of the heading that is likeliest to stand above names, if there is one."""
     places = (i for pattern in _HEADINGS for i, heading in enumerate(headings) if pattern.fullmatch(words(heading)))
     return next(places, None)

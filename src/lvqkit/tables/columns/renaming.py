@@ -2,8 +2,9 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Message, Note, Option, counted, listed, quoted
@@ -15,60 +16,55 @@ from lvqkit.tables.schema import Schema
 
 
 def renamed(layout: Layout, given: Sequence[str], notes: list[Message]) -> Layout:
-    """Either side may be the table's name, since "old" may as well mean the model's."""
-    finder, new_names = Finder(layout), dict[str, str]()
+    """Rename columns by texts OLD=NEW. Either side may be the table's, since "old" may as well mean the model's."""
+    finder = Finder(layout)
+    new_names: dict[str, str] = {}
     for text in given:
         splits = [(text[:i].strip(), text[i + 1 :].strip()) for i in range(1, len(text) - 1) if text[i] == "="]
-        splits += [(new, old) for old, new in splits]
-        old, new = next(((here, new) for old, new in splits if (here := finder.get(old))), ("", ""))
+        splits += [(right, left) for left, right in splits]
+        readings = ((finder.get(left), right) for left, right in splits)
+        old, new = next(((old, new) for old, new in readings if old), ("", ""))
         if not old or not new or new_names.setdefault(old, new) != new:
-            problem, remedy = "{@rename=given} names no column, or one twice.", "Write OLD=NEW, once for each column."
-            raise InputError(Note("bad_value", problem, remedy, given=text))
+            problem = "{@rename=given} names no column, or one twice."
+            raise InputError(Note("bad_value", problem, "Write OLD=NEW, once for each column.", given=text))
         notes.append(Note("renamed", "Read {old} as {new}.", columns=[new], old=quoted(old), new=quoted(new)))
     return _with_names(layout, new_names) if new_names else layout
 
 
 def _with_names(layout: Layout, new_names: Mapping[str, str]) -> Layout:
+    """The layout with these new names for its columns, its attributes and its keys."""
     columns: dict[str, int] = {}
     for name, place in layout.columns.items():
-        if columns.setdefault(new := new_names.get(name, name), place) != place:
+        new = new_names.get(name, name)
+        if columns.setdefault(new, place) != place:
             text = "After {@rename}, two columns would be named {name}."
             raise InputError(Note("bad_value", text, "Rename the other one too.", name=quoted(new)))
-    attributes, repeated = (
-        frozenset(new_names.get(n, n) for n in some) for some in (layout.attributes, layout.repeated)
-    )
-    sample, key = (name and new_names.get(name, name) for name in (layout.sample, layout.sheet_key))
+    attributes = frozenset(new_names.get(name, name) for name in layout.attributes)
+    repeated = frozenset(new_names.get(name, name) for name in layout.repeated)
+    sample = layout.sample and new_names.get(layout.sample, layout.sample)
+    key = layout.sheet_key and new_names.get(layout.sheet_key, layout.sheet_key)
     return replace(layout, columns=columns, attributes=attributes, repeated=repeated, sample=sample, sheet_key=key)
 
 
 def with_model_names(layout: Layout, needed: Sequence[str], notes: list[Message]) -> Layout:
     """Undo what R and the like do to names, where only one column and only one of the model's can be meant."""
     finder = Finder(layout)
-    found = {name: finder.get(name) for name in needed}
-    if all(found.values()):
+    column_of = {name: finder.get(name) for name in needed}
+    if all(column_of.values()):
         return layout
-    theirs, ours = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-    for names, by_form in ((layout.columns, theirs), (needed, ours)):
-        for name in names:
-            by_form[plain_form(name)].append(name)
+    in_table = _by_plain_form(layout.columns)
     new_names: dict[str, str] = {}
-    for form, names in ours.items():
-        if not (absent := [name for name in names if found[name] is None]) or not form:
+    for form, names in _by_plain_form(needed).items():
+        absent = [name for name in names if column_of[name] is None]
+        if not absent or not form:
             continue
-        alike = [one for one in theirs[form] if one not in map(found.get, names) and not differ_in_sign(one, absent[0])]
+        taken = {column_of[name] for name in names}
+        alike = [name for name in in_table[form] if name not in taken and not differ_in_sign(name, absent[0])]
         if alike and len(alike) + len(absent) > 2:
             text = "The match is ambiguous: the table has {alike} where the model has {names}."
             remedy = "Say which is which with {@rename=OLD=NEW}."
-            raise InputError(
-                Note(
-                    "ambiguous_column",
-                    text,
-                    remedy,
-                    answers=[Option("rename")],
-                    alike=listed(alike),
-                    names=listed(absent),
-                )
-            )
+            facts: dict[str, Any] = {"alike": listed(alike), "names": listed(absent)}
+            raise InputError(Note("ambiguous_column", text, remedy, answers=[Option("rename")], **facts))
         new_names |= dict.fromkeys(alike, absent[0])
     if new_names:
         here, name = next(iter(new_names.items()))
@@ -78,15 +74,24 @@ def with_model_names(layout: Layout, needed: Sequence[str], notes: list[Message]
     return _with_names(layout, new_names)
 
 
+def _by_plain_form(names: Iterable[str]) -> defaultdict[str, list[str]]:
+    by_form = defaultdict(list)
+    for name in names:
+        by_form[plain_form(name)].append(name)
+    return by_form
+
+
 def spare_columns(layout: Layout, schema: Schema) -> list[str]:
     """Columns of numbers that the model has no use for, and that may be its own under another name."""
-    finder, numeric = Finder(layout), numeric_columns(layout.body)
+    finder = Finder(layout)
+    numeric = numeric_columns(layout.body)
     known = (*(name for name, _ in schema.features), *schema.identifiers, schema.target or "", layout.sample or "")
     used = {*map(finder.get, known), *layout.attributes}
     return [name for name, place in layout.columns.items() if numeric[place] and name not in used]
 
 
 def absent_advice(layout: Layout, schema: Schema, absent: Sequence[str]) -> Message:
+    """Advice on where the model's absent columns may be: in a sample sheet, under other names, or all zero."""
     spare = spare_columns(layout, schema)
     if absent[0] in schema.levels or absent[0] in schema.roles:
         remedy = "If a sample sheet has them, give it as {@samples}; if they were renamed, {pass} {@rename=OLD=NEW}."

@@ -33,6 +33,8 @@ _MOST_LISTED = 30
 
 @dataclass(frozen=True)
 class Filtered:
+    """The rows that meet the conditions of `where`, and the columns that those name."""
+
     layout: Layout
     columns: list[str]  # of the conditions
     compared: dict[str, Array]  # the numbers of those that were compared by size, in all rows of the file
@@ -51,20 +53,11 @@ def filtered(layout: Layout, where: Sequence[str], reading: Reading, notes: list
         public = f"a condition on {name}" if names_people(layout, name) else spelled
         asked = Option("where", Private(spelled, public))
         if not (kept & is_met).any():
-            raise InputError(
-                Note("no_rows", "No row is left after {asked}.", "Loosen it.", columns=[name], asked=asked)
-            )
+            text = "No row is left after {asked}."
+            raise InputError(Note("no_rows", text, "Loosen it.", columns=[name], asked=asked))
         lost = Exclusion(int((kept & ~is_met).sum()), f"not meeting {public}")
-        notes.append(
-            Note(
-                "filtered_rows",
-                "{asked} left out {rows}.",
-                columns=[name],
-                asked=asked,
-                rows=lost,
-                is_private=public != spelled,
-            )
-        )
+        text = "{asked} left out {rows}."
+        notes.append(Note("filtered_rows", text, columns=[name], asked=asked, rows=lost, is_private=public != spelled))
         kept &= is_met
     compared = {name: _numbers(layout, name, reading) for name, sign, _ in conditions if sign in _ORDERS}
     # A code in a row that is left out does no harm.
@@ -80,19 +73,22 @@ def names_people(layout: Layout, name: str) -> bool:
         return True
     cells = layout.body.column(layout.columns[name])
     is_text = cells.filter(cells != "").head(1000).str.contains(r"\p{L}").all()
-    return kinds.named_as_identifier(title, cells.n_unique(), len(cells)) or (
-        is_text and cells.n_unique() > len(cells) / 4
-    )
+    is_varied_text = is_text and cells.n_unique() > len(cells) / 4
+    return kinds.named_as_identifier(title, cells.n_unique(), len(cells)) or is_varied_text
 
 
 def _numbers(layout: Layout, name: str, reading: Reading) -> Array:
+    """A column's values, which must all be numbers or gaps."""
     numbers = read_numbers(layout.body, for_column(reading, name))
     numbers.check(layout.body, layout.columns[name], name)
     return numbers.values[layout.columns[name]].copy()
 
 
 def condition(text: str, finder: Finder, option: str) -> tuple[str, str, str]:
-    """Names and values may hold signs themselves, so the sign is the first that follows a column's name."""
+    """Split a condition into its column, its sign and its value.
+
+    Names and values may hold signs themselves, so the sign is the first that follows a column's name.
+    """
     splits = [(text[: sign.start()].strip(), sign[0], text[sign.end() :].strip()) for sign in SIGN.finditer(text)]
     if not splits:
         raise InputError(
@@ -103,12 +99,13 @@ def condition(text: str, finder: Finder, option: str) -> tuple[str, str, str]:
 
 
 def meets(layout: Layout, name: str, sign: str, values: list[str], reading: Reading, option: str) -> Array:
+    """A mask of the rows that meet a condition. With `=`, several values are alternatives."""
     if sign not in _ORDERS:
         levels = Levels.of(layout.body, layout.columns[name], for_column(reading, name)).unified()
         if (sign, values) == ("!=", [""]):
             return levels.codes >= 0
-        found = [index for value in values for index in _indices(value, levels.names, name, option)]
-        return np.isin(levels.codes, found) == (sign == "=")
+        codes = [index for value in values for index in _indices(value, levels.names, name, option)]
+        return np.isin(levels.codes, codes) == (sign == "=")
     try:
         bound = float(values[0])
     except ValueError:
@@ -120,7 +117,7 @@ def meets(layout: Layout, name: str, sign: str, values: list[str], reading: Read
 
 
 def merges(given: Sequence[str], levels: list[str], target: str) -> dict[str, str]:
-    """The new class of each level that has one."""
+    """Read the texts of `merge`, and return the new class of each level that has one."""
     named: list[tuple[str, int]] = []
     spared = defaultdict[str, set[int]](set)  # as in `where`, several != for one class must all hold
     for text in given:
@@ -144,12 +141,17 @@ def merges(given: Sequence[str], levels: list[str], target: str) -> dict[str, st
 
 
 def relabelled(labels: Levels, merged: Mapping[str, str]) -> Levels:
+    """The labels, with each merged level under the name of its new class."""
     known = list(merged)
-    new = [merged[known[index]] if (index := index_among(name, known)) >= 0 else name for name in labels.names]
-    return labels.renamed(new)
+    new_names = []
+    for name in labels.names:
+        index = index_among(name, known)
+        new_names.append(merged[known[index]] if index >= 0 else name)
+    return labels.renamed(new_names)
 
 
 def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Message]:
+    """Say which levels, and how many rows, each merged class has."""
     for new in dict.fromkeys(merged.values()):
         old = [level for level in labels.names if merged.get(level, level) == new]
         rows = counted(int(np.isin(labels.codes, [labels.names.index(level) for level in old]).sum()), "row")
@@ -157,11 +159,12 @@ def merge_notes(labels: Levels, merged: Mapping[str, str]) -> Iterator[Message]:
 
 
 def of_classes(labels: Levels, classes: Sequence[str], target: str, notes: list[Message]) -> Array:
-    """A mask of the rows."""
-    wanted = [index for one in classes for index in _indices(one, labels.names, target, "classes")]
+    """A mask of the rows of these classes or, if none is named, of all rows that have a label."""
+    wanted = [index for text in classes for index in _indices(text, labels.names, target, "classes")]
     if not wanted:
         return labels.codes >= 0
-    kept, others = np.isin(labels.codes, wanted), [name for i, name in enumerate(labels.names) if i not in wanted]
+    kept = np.isin(labels.codes, wanted)
+    others = [name for i, name in enumerate(labels.names) if i not in wanted]
     if others:
         rows = Exclusion(int((~kept & (labels.codes >= 0)).sum()), f"of other classes ({listed(others)})")
         notes.append(Note("other_classes", "{@classes} left out {rows}, of {names}.", rows=rows, names=listed(others)))
@@ -169,10 +172,12 @@ def of_classes(labels: Levels, classes: Sequence[str], target: str, notes: list[
 
 
 def _indices(text: str, levels: list[str], column: str, option: str) -> list[int]:
-    """Of one level, or of several with commas between them."""
+    """The indices of the level that a text names, or of several with commas between them."""
     for parts in ([text], text.split(",")):
-        if min(found := [index_among(part.strip(), levels) for part in parts]) >= 0:
-            return found
-    message, remedy = "{column} has no level {text} for {option}.", "Its levels are {levels}."
+        indices = [index_among(part.strip(), levels) for part in parts]
+        if min(indices) >= 0:
+            return indices
+    message = "{column} has no level {text} for {option}."
+    remedy = "Its levels are {levels}."
     facts: dict[str, Any] = {"column": quoted(column), "option": Option(option), "levels": listed(levels, _MOST_LISTED)}
     raise InputError(Note("no_such_level", message, remedy, columns=[column], text=quoted(text), **facts))

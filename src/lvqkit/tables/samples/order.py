@@ -6,16 +6,21 @@ from lvqkit.tables.layout import Layout
 from lvqkit.tables.layouts.matrix import numeric_columns
 from lvqkit.tables.samples.sheet import Sheet
 
-_LONGEST_PATTERN, _FEWEST_CHANGES, _LEAST_SHARE = 10, 15, 0.2
+_LONGEST_PATTERN = 10  # rows
+_FEWEST_CHANGES = 15  # rows that break each such pattern
+_LEAST_SHARE = 0.2  # of the rows, likewise
 
 
 def proof_of_order(layout: Layout, sheet: Sheet) -> str | None:
-    """A column that both have, cell for cell. If it is sorted or follows a pattern, any order could give that."""
-    own = sheet.layout
-    shared = [name for name in own.columns if name in layout.columns]
-    if sheet.key is not None or len(own.body) != len(layout.body) or not shared or _has_names(own):
+    """The name of a column that the table and the sheet both have, cell for cell, and that proves their order.
+
+    One that is sorted or follows a pattern proves nothing, since any order could give that.
+    """
+    of_sheet = sheet.layout
+    shared = [name for name in of_sheet.columns if name in layout.columns]
+    if sheet.key is not None or len(of_sheet.body) != len(layout.body) or not shared or _has_names(of_sheet):
         return None
-    cells = {name: own.body.column(own.columns[name]) for name in shared}
+    cells = {name: of_sheet.body.column(of_sheet.columns[name]) for name in shared}
     if not all(column.equals(layout.body.column(layout.columns[name])) for name, column in cells.items()):
         return None
     for name, column in cells.items():
@@ -27,7 +32,7 @@ def proof_of_order(layout: Layout, sheet: Sheet) -> str | None:
 
 
 def _has_names(layout: Layout) -> bool:
-    """Or numbers that could be names."""
+    """Whether the first column, or one of text, has a different value in nearly every row."""
     numeric = numeric_columns(layout.body)
     first = next(iter(layout.columns.values()))
     places = (place for place in layout.columns.values() if place == first or not numeric[place])

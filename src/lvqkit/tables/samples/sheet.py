@@ -25,6 +25,8 @@ _FEWEST = 3  # names in common that are no accident
 
 @dataclass(frozen=True)
 class Join:
+    """How a table's names match the keys in one column of a sheet."""
+
     key: str  # the sheet's column
     keys: Names
     names: Names
@@ -36,14 +38,12 @@ class Join:
         return self.keys.are_numbers or self.names.are_numbers
 
     def check(self) -> None:
+        """Refuse the join if another column, or another pairing of the names, is as good."""
         if self.rival is not None:
             text = "The sheet's columns {names} both match the samples, and give them different rows."
             remedy = "Name the right one with {@sample_key}."
-            raise InputError(
-                Note(
-                    "ambiguous_key", text, remedy, answers=[Option("sample_key")], names=listed([self.key, self.rival])
-                )
-            )
+            both = listed([self.key, self.rival])
+            raise InputError(Note("ambiguous_key", text, remedy, answers=[Option("sample_key")], names=both))
         if self.match.rivals is None:
             return
         (name, key), (other_name, other_key) = self.match.rivals
@@ -62,7 +62,10 @@ class Join:
 
 
 def could_name_samples(name: str, cells: Names, is_first: bool) -> bool:
-    """Numbers match other numbers by accident, and to join by row numbers is to join by order."""
+    """Whether a column could name the samples.
+
+    Numbers match other numbers by accident, and to join by row numbers is to join by order.
+    """
     if not cells.are_numbers:
         return cells.count > 0
     in_order = any(cells.written == list(map(str, range(i, i + len(cells.written)))) for i in (0, 1))
@@ -72,20 +75,23 @@ def could_name_samples(name: str, cells: Names, is_first: bool) -> bool:
 
 
 def best_joins(joins: list[Join]) -> list[Join]:
-    """The best, and then those that come near it. Text is better evidence than numbers."""
+    """The best join, and then those that come near it. Text is better evidence than numbers."""
     most = max((join.match.size for join in joins), default=0)
     near = [join for join in joins if 2 * join.match.size >= most]
     near = [join for join in near if not join.is_by_numbers] or near
     return sorted(near, key=lambda join: (-join.match.size, join.match.is_partial, join.match.rivals is not None))
 
 
-def disagree(one: Join, other: Join) -> bool:
-    rows = dict(one.match.pairs)
-    return other.match.rivals is None and any(rows.get(name, key) != key for name, key in other.match.pairs)
+def disagree(first: Join, second: Join) -> bool:
+    """Whether the second join is unambiguous, and gives some sample another row than the first does."""
+    rows = dict(first.match.pairs)
+    return second.match.rivals is None and any(rows.get(name, key) != key for name, key in second.match.pairs)
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A sample sheet, which has a row for each sample."""
+
     layout: Layout
     key: str | None  # if the user has named it
 
@@ -100,6 +106,7 @@ class Sheet:
         return {name: cells for name, cells in columns.items() if could_name_samples(name, cells, name == first)}
 
     def join(self, names: Names) -> Join | None:
+        """The best join of these names to a column of the sheet; None if no column has enough of them."""
         joins = [Join(key, keys, names, match(names, keys)) for key, keys in self.keys.items()]
         joins = [join for join in joins if join.match.size >= max(1, min(_FEWEST, names.count, join.keys.count))]
         if not joins:
@@ -109,7 +116,7 @@ class Sheet:
         return Join(best.key, best.keys, names, best.match, rival)
 
     def no_match(self, shown: str) -> InputError:
-        """`shown` says what the table has."""
+        """The refusal of a table that matches no column of the sheet. `shown` says what the table has."""
         columns = self.keys or {
             name: Names(self.layout.body.column(i)[:3].to_list()) for name, i in self.layout.columns.items()
         }
@@ -123,18 +130,22 @@ class Sheet:
         )
 
     def cells(self, names: list[str], rows: Array, reading: Reading) -> Grid:
-        """These columns in these rows, blank for -1. Fractions become numbers here, since the table may have another
-        decimal mark."""
-        body, places = self.layout.body, [self.layout.columns[name] for name in names]
+        """The cells of these columns in these rows, blank for row -1.
+
+        Fractions become numbers here, since the table may have another decimal mark.
+        """
+        body = self.layout.body
+        places = [self.layout.columns[name] for name in names]
         numbers = read_numbers(body, reading)
-        values, texts = np.full((len(places), len(rows)), np.nan), dict[int, pl.Series]()
+        values = np.full((len(places), len(rows)), np.nan)
+        texts: dict[int, pl.Series] = {}
         declared = {i: kinds.CATEGORY for i, place in enumerate(places) if place in body.categorical}
         for i, place in enumerate(places):
-            own = numbers.values[place]
+            column = numbers.values[place]
             is_plain = place not in {*numbers.doubts, *numbers.units, *body.declared} and i not in declared
-            is_plain &= not len(numbers.text_rows(place)) + len(numbers.limit_rows(place))
-            if is_plain and (np.floor(own) < own).any():
-                values[i] = np.append(own, np.nan)[rows]
+            has_text = len(numbers.text_rows(place)) or len(numbers.limit_rows(place))
+            if is_plain and not has_text and (np.floor(column) < column).any():
+                values[i] = np.append(column, np.nan)[rows]
             else:
                 texts[i] = body.column(place).extend_constant("", 1).gather(rows)
         declared |= {i: body.declared[place] for i, place in enumerate(places) if place in body.declared}

@@ -13,7 +13,8 @@ from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading
 
-_FEWEST, _FEWEST_UNNAMED = 4, 6  # subjects; fewer values are a kind of donor, or the class itself
+_FEWEST = 4  # subjects; fewer values are a kind of donor, or the class itself
+_FEWEST_UNNAMED = 6  # likewise, in a column that is not named for people
 _MOST_ROWS = 20  # of a typical stem; more are a plate or a year
 _LOOKED_AT = 12  # columns
 # What follows or precedes a subject's name: P01_rep1, P01a, P01r1, rep1_P01.
@@ -36,20 +37,21 @@ OR_INDEPENDENT = " If each row is a subject of its own, {pass} {@independent_row
 
 def named_subjects(layout: Layout, people: list[str], samples: list[str], reading: Reading) -> dict[str, Levels]:
     """The columns that are named for people, or else for samples, and whose values repeat. The likeliest is first."""
-    found: dict[str, Levels] = {}
+    candidates: dict[str, Levels] = {}
     for names in (people, samples):
         for name in names[:_LOOKED_AT]:
             levels = Levels.of(layout.body, layout.columns[name], reading).unified()
             if _could_name_subjects(levels, is_person=names is people):
-                found[name] = levels
-        if found:
+                candidates[name] = levels
+        if candidates:
             break
-    return dict(sorted(found.items(), key=lambda pair: len(pair[1].names)))
+    return dict(sorted(candidates.items(), key=lambda pair: len(pair[1].names)))
 
 
 def _could_name_subjects(levels: Levels, is_person: bool) -> bool:
-    """A few words are kinds of donor or of sample, and fractions are a measurement."""
-    count, n_filled = len(levels.names), int((levels.codes >= 0).sum())
+    """Whether many levels repeat. A few words are kinds of donor or of sample, and fractions are a measurement."""
+    count = len(levels.names)
+    n_filled = int((levels.codes >= 0).sum())
     if count == n_filled or any(re.fullmatch(r"-?\d*[.,]\d+", level) for level in levels.names):
         return False
     if not is_person:
@@ -61,7 +63,7 @@ def subject_finding(subjects: dict[str, Levels], n_rows: int) -> Message:
     """A guess if one of these columns clearly names the subjects, and else a question."""
     (name, levels), *others = subjects.items()
     values: dict[str, Any] = {"name": quoted(name), "count": len(levels.names), "n_rows": n_rows}
-    if rivals := [other for other, own in others if not is_within(own.codes, levels.codes)]:
+    if rivals := [other for other, other_levels in others if not is_within(other_levels.codes, levels.codes)]:
         text = "{name} has {count:,} values in {n_rows:,} rows, and {rival} repeats otherwise."
         remedy = "Name the column of the subjects with {@groups}." + OR_INDEPENDENT
         return Question(
@@ -119,6 +121,7 @@ def counts_within_classes(levels: Levels) -> bool:
 
 
 def possible_stems(name: str) -> set[str]:
+    """The name itself, and each subject's name that it could hold."""
     return {name, re.sub(r"^0+(?=\d+$)", "", name), *(affix.sub("", name) or name for affix in _AFFIXES)}
 
 
@@ -151,8 +154,11 @@ def are_pairs(levels: Levels, classes: Array) -> bool:
 
 
 def within_centres(subjects: Array, centres: Array, y: Array) -> Array | None:
-    """The subjects by centre and number, if each centre numbers its own. One who is at two centres has one class."""
-    codes = np.column_stack([np.unique(own, return_inverse=True)[1] for own in (subjects, centres, y)])
+    """Each row's subject as "centre: number" if each centre numbers its own subjects, and else None.
+
+    A subject who really was at two centres has one class in both.
+    """
+    codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in (subjects, centres, y)])
     n_centres = np.bincount(np.unique(codes[:, :2], axis=0)[:, 0])
     n_classes = np.bincount(np.unique(codes[:, [0, 2]], axis=0)[:, 0])
     is_shared = n_centres > 1
