@@ -12,44 +12,56 @@ ROUNDING = 1e-10  # of the largest eigenvalue. The indicators of a category add 
 
 
 def regression(X: Array, design: Array) -> tuple[Array, Array]:
-    """Least squares for each column of X on its observed rows: the coefficients, of shape (terms, columns), and the
-    design's products, as a stack for each column or, without gaps, of one."""
-    observed, n_terms = ~np.isnan(X), design.shape[1]
-    if observed.all():
-        products = (design.T @ design)[None]
+    """Least squares of each column of X on the design D, over the column's observed rows: β = (DᵀD)⁺Dᵀx.
+
+    Returns the coefficients, terms x columns, and a stack of DᵀD: one for each column or, without gaps, one for all.
+    """
+    is_observed = ~np.isnan(X)
+    n_terms = design.shape[1]
+    if is_observed.all():
+        gram = (design.T @ design)[None]
     else:
-        products = np.stack([observed.T @ (design * design[:, [k]]) for k in range(n_terms)], axis=1)
-    inverses = np.linalg.pinv(products, ROUNDING, hermitian=True)
-    return (inverses @ (np.nan_to_num(X).T @ design)[..., None])[..., 0].T, products
+        gram = np.stack([is_observed.T @ (design * design[:, [k]]) for k in range(n_terms)], axis=1)
+    inverses = np.linalg.pinv(gram, ROUNDING, hermitian=True)
+    cross_products = np.nan_to_num(X).T @ design  # columns x terms
+    coefficients = (inverses @ cross_products[..., None])[..., 0]
+    return coefficients.T, gram
 
 
 def standardised(covariates: Array) -> tuple[Array, Array]:
-    """Centred and of unit variance, and the spreads. A constant becomes zeros."""
-    spread = covariates.std(axis=0)
-    spread[spread <= 1e-12 * np.abs(covariates).max(axis=0)] = np.inf
-    return (covariates - covariates.mean(axis=0)) / spread, spread
+    """The covariates at mean 0 and variance 1, and their standard deviations. A constant gets zeros, and infinity."""
+    deviations = covariates.std(axis=0)
+    is_constant = deviations <= 1e-12 * np.abs(covariates).max(axis=0)
+    deviations[is_constant] = np.inf
+    return (covariates - covariates.mean(axis=0)) / deviations, deviations
 
 
 @dataclass(frozen=True)
 class Adjust(Step):
-    """Each feature as it would be at the covariates' `centre`. The covariates are further columns of the same rows."""
+    """x − (covariates − centre) @ slopes: each feature as it would be at the covariates' `centre`.
 
-    covariates: Array
+    The covariates are further columns of the same rows.
+    """
+
+    covariates: Array  # their indices among the columns
     centre: Array
     slopes: Array  # covariates x all columns
 
     @classmethod
     def fit(cls, X: Array, features: slice, covariates: Array, y: Array) -> "Adjust":
-        """For the columns of X with these indices. The class is in the regression too: without it, the signal that a
-        covariate shares with the class would go as well."""
-        scaled, spread = standardised(X[:, covariates])
-        coefficients, _ = regression(X[:, features], np.c_[scaled, y[:, None] == np.unique(y)])
+        """Regress the `features` columns of X on its `covariates` columns and the class.
+
+        Without the class in the regression, the signal that a covariate shares with it would go as well.
+        """
+        scaled, deviations = standardised(X[:, covariates])
+        class_indicators = y[:, None] == np.unique(y)
+        coefficients, _ = regression(X[:, features], np.c_[scaled, class_indicators])
         slopes = np.zeros((len(covariates), X.shape[1]))
-        slopes[:, features] = coefficients[: len(covariates)] / spread[:, None]
+        slopes[:, features] = coefficients[: len(covariates)] / deviations[:, None]
         return cls(covariates, X[:, covariates].mean(axis=0), slopes)
 
     def towards(self, other: "Adjust", share: float) -> Self:
-        """With its slopes moved a share of the way to the other's."""
+        """The step with its slopes moved a share of the way to the other's."""
         return replace(self, slopes=self.slopes + share * (other.slopes - self.slopes))
 
     def apply(self, X: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What every step answers."""
+"""The protocol of a preprocessing step, and statistics of columns that have missing cells."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -29,11 +29,11 @@ class Step(Protocol):
         return wanted
 
     def on(self, kept: Array) -> Self:
-        """For rows that have only these columns, in rising order."""
+        """The step for rows that have only the `kept` columns, whose indices are in rising order."""
         raise ValueError(f"{type(self).__name__} needs all its columns.")
 
     def among(self, places: Array) -> Self:
-        """For wider rows, in which its columns are at these places."""
+        """The step for wider rows, in which its columns are at these places."""
         raise ValueError(f"{type(self).__name__} takes no other columns.")
 
 
@@ -56,55 +56,63 @@ class OnColumns(Step):
         return result
 
     def on(self, kept: Array) -> Self:
-        stays = np.isin(self.columns, kept)
-        arrays = {one.name: getattr(self, one.name) for one in fields(self)}
-        cut = {name: array[..., stays] for name, array in arrays.items() if isinstance(array, np.ndarray)}
-        return replace(self, **(cut | {"columns": np.searchsorted(kept, self.columns[stays])}))
+        is_kept = np.isin(self.columns, kept)
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        narrowed = {name: value[..., is_kept] for name, value in values.items() if isinstance(value, np.ndarray)}
+        narrowed["columns"] = np.searchsorted(kept, self.columns[is_kept])
+        return replace(self, **narrowed)
 
     def among(self, places: Array) -> Self:
         return replace(self, columns=places[self.columns])
 
     def _forward(self, part: Array) -> Array:
+        """The map itself. `part` is a copy of the step's columns, which it may change."""
         return part
 
     def _back(self, part: Array) -> Array:
+        """The inverse of `_forward`, as far as it has one."""
         return part
 
 
 class AcrossColumns(OnColumns):
-    """One that needs all its columns to give any of them."""
+    """A step that needs all its columns to give any of them."""
 
     def reads(self, wanted: Array) -> Array:
         return np.union1d(wanted, self.columns) if np.isin(wanted, self.columns).any() else wanted
 
 
 def observed_mean(X: Array) -> Array:
-    """Of each column; 0 for an empty one."""
-    observed = ~np.isnan(X)
-    return X.sum(axis=0, where=observed) / np.maximum(np.count_nonzero(observed, axis=0), 1)
+    """The mean of each column's observed cells; 0 for a column that has none."""
+    is_observed = ~np.isnan(X)
+    counts = np.count_nonzero(is_observed, axis=0)
+    return X.sum(axis=0, where=is_observed) / np.maximum(counts, 1)
 
 
 def centred(X: Array) -> Array:
-    """About each column's mean, which a missing cell is given."""
-    offsets = X - observed_mean(X)
-    offsets[np.isnan(offsets)] = 0.0
-    return offsets
+    """Each cell less its column's mean; 0 for a missing cell."""
+    deviations = X - observed_mean(X)
+    deviations[np.isnan(deviations)] = 0.0
+    return deviations
 
 
 def observed_median(X: Array) -> Array:
-    """Of each column; NaN for an empty one, of which `nanmedian` would warn."""
-    ordered, count, each = np.sort(X, axis=0), (~np.isnan(X)).sum(axis=0), np.arange(X.shape[1])
-    return (ordered[(count - 1) // 2, each] + ordered[count // 2, each]) / 2
+    """The median of each column's observed cells; NaN for a column that has none, of which `nanmedian` would warn."""
+    ordered = np.sort(X, axis=0)  # with NaN last
+    counts = (~np.isnan(X)).sum(axis=0)
+    columns = np.arange(X.shape[1])
+    return (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
 
 
 def applied(steps: Iterable[Step], X: Array) -> Array:
+    """The rows after each of the steps in turn."""
     for step in steps:
         X = step.apply(X)
     return X
 
 
 def levelled(steps: Iterable[Step], X: Array) -> Array:
-    """In the data's units, but without the rows' levels if one of the steps takes those out."""
-    for step in (step for step in steps if step.is_levelling):
-        X = step.invert(step.apply(X))
+    """The rows in the data's units, but without their levels if one of the steps takes those out."""
+    for step in steps:
+        if step.is_levelling:
+            X = step.invert(step.apply(X))
     return X

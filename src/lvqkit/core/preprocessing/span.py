@@ -9,6 +9,8 @@ from lvqkit._base.arrays import Array
 
 @dataclass(frozen=True)
 class Span:
+    """The linear map between the standardised features and the training coordinates."""
+
     active: Array  # a mask of the columns
     basis: Array | None = None  # active columns x rank, orthonormal
 
@@ -27,7 +29,7 @@ class Span:
         return Z if self.basis is None else Z @ self.basis
 
     def expand(self, reduced: Array) -> Array:
-        """The inverse of `reduce` on the span."""
+        """Vectors in training coordinates on the standardised features: the inverse of `reduce` on the span."""
         if self.basis is not None:
             reduced = reduced @ self.basis.T
         if self.active.all():

@@ -20,6 +20,7 @@ class Moments:
 
     @classmethod
     def of(cls, rows: Rows) -> "Moments":
+        """Compute the moments by the corrected two-pass algorithm (Chan, Golub and LeVeque 1983)."""
         weight, total, _ = rows.sum(_deviation_sums, 0.0)
         divisor = np.where(weight > 0, weight, 1.0)
         # A second pass about the rough mean keeps columns with a large offset exact.
@@ -27,53 +28,67 @@ class Moments:
         if not np.isfinite(squares).all():
             columns = np.flatnonzero(~np.isfinite(squares))[:5].tolist()
             raise InputError(f"Columns {columns} hold infinity or values too large to square. Rescale or remove them.")
-        return cls(weight, (total + shift) / divisor, np.maximum(squares / divisor - (shift / divisor) ** 2, 0.0))
+        mean = (total + shift) / divisor
+        variance = np.maximum(squares / divisor - (shift / divisor) ** 2, 0.0)
+        return cls(weight, mean, variance)
 
     def merged(self, other: "Moments") -> "Moments":
-        """The moments of both sets of rows together."""
+        """The moments of both sets of rows together, by the law of total variance."""
         weight = self.weight + other.weight
-        share, gap = other.weight / np.where(weight > 0, weight, 1.0), other.mean - self.mean
+        share = other.weight / np.where(weight > 0, weight, 1.0)
+        gap = other.mean - self.mean
         variance = (1 - share) * self.variance + share * other.variance + share * (1 - share) * gap**2
         return Moments(weight, self.mean + share * gap, variance)
 
     @property
     def varies(self) -> Array:
-        """Which columns differ by more than rounding."""
+        """A mask of the columns whose values differ by more than rounding."""
         return np.sqrt(self.variance) > 4 * np.finfo(float).eps * np.abs(self.mean)
 
 
-def _deviation_sums(block: Chunk, centre: Array | float) -> Sums:
+def _deviation_sums(chunk: Chunk, centre: Array | float) -> Sums:
+    """Σ w, Σ w(x − centre) and Σ w(x − centre)² over each column's observed cells, with the rows' weights w."""
     with np.errstate(over="ignore", invalid="ignore"):
-        deviation = np.subtract(block.X, centre, dtype=float)
-        missing = np.isnan(block.X)
-        observed = np.full(deviation.shape[1], block.weight.sum())
-        if missing.any():
-            deviation[missing] = 0.0
-            observed = block.weight @ ~missing
-        total = block.weight @ deviation
-        return observed, total, block.weight @ np.square(deviation, out=deviation)
+        deviation = np.subtract(chunk.X, centre, dtype=float)
+        is_missing = np.isnan(chunk.X)
+        observed_weight = np.full(deviation.shape[1], chunk.weight.sum())
+        if is_missing.any():
+            deviation[is_missing] = 0.0
+            observed_weight = chunk.weight @ ~is_missing
+        total = chunk.weight @ deviation
+        squares = chunk.weight @ np.square(deviation, out=deviation)
+        return observed_weight, total, squares
 
 
 @dataclass(frozen=True)
 class Standardize(Step):
+    """(x − mean)/scale, or x/scale if it is not `centred`. A missing cell counts as the mean."""
+
     mean: Array
     scale: Array
     centred: bool = True
 
     @classmethod
     def of(cls, moments: Moments, scaled: bool, centred: bool = True) -> "Standardize":
-        return cls(moments.mean, np.where(moments.varies & scaled, np.sqrt(moments.variance), 1.0), centred)
+        """The step for these moments. If `scaled`, a column that varies is divided by its standard deviation."""
+        scale = np.where(moments.varies & scaled, np.sqrt(moments.variance), 1.0)
+        return cls(moments.mean, scale, centred)
 
     @property
     def middle(self) -> Array | float:
-        """Where the mean is put."""
+        """The standardised value of each column's mean."""
         return 0.0 if self.centred else self.mean / self.scale
 
+    @property
+    def _origin(self) -> Array:
+        """The value of each column that becomes 0."""
+        return self.mean if self.centred else np.zeros_like(self.mean)
+
     def apply(self, X: Array) -> Array:
-        Z = np.subtract(X, self.mean * self.centred, dtype=float)
+        Z = np.subtract(X, self._origin, dtype=float)
         Z /= self.scale
         np.copyto(Z, self.middle, where=np.isnan(Z))
         return Z
 
     def invert(self, X: Array) -> Array:
-        return X * self.scale + self.mean * self.centred
+        return X * self.scale + self._origin
