@@ -22,25 +22,28 @@ class Link(Protocol):
         return np.ones(n_prototypes), np.zeros(n_prototypes)
 
     def started(self, typical: float) -> Self:
-        """Before calibration, for distances of about this size."""
+        """The link that calibration starts from, for distances of about this size."""
         return self
 
     @abstractmethod
     def logits(self, distances: Array, prototype_classes: Array) -> Array:
-        """Log-probabilities relative to the most probable class."""
+        """Log-probabilities relative to the most probable class, rows x classes, from distances rows x prototypes."""
 
     @abstractmethod
     def sharpened(self, factor: float) -> Self:
-        """With the logits multiplied."""
+        """The link with its logits multiplied by a factor."""
 
     @abstractmethod
     def stretched(self, factor: float) -> Self:
-        """With the same logits, for distances that have been multiplied."""
+        """The link that gives the same logits for distances that have been multiplied by a factor."""
 
 
 @dataclass(frozen=True)
 class PowerLink(Link):
-    """p(c) ∝ (d_c + offset)^−sharpness, so the most probable class is that of the nearest prototype."""
+    """p(c) ∝ (d_c + offset)^−sharpness, with d_c the distance to the nearest prototype of class c.
+
+    So the most probable class is that of the nearest prototype.
+    """
 
     offset: float = 1.0
     sharpness: float = 1.0
@@ -62,8 +65,11 @@ class PowerLink(Link):
 
 @dataclass(frozen=True)
 class LinearLink(Link):
-    """p(c) ∝ exp(−sharpness x d_c). Under one matrix a difference of distances is linear in the row, so the odds
-    between two prototypes never turn back as a feature grows."""
+    """p(c) ∝ exp(−sharpness x d_c), with d_c the distance to the nearest prototype of class c.
+
+    Under one matrix a difference of distances is linear in the row, so the odds between two prototypes never turn back
+    as a feature grows.
+    """
 
     sharpness: float = 1.0
 
@@ -85,8 +91,8 @@ class LinearLink(Link):
 class MixtureLink(Link):
     """p(c) ∝ (Σ exp(offset − scale x distance))^sharpness, over the prototypes of class c."""
 
-    scales: Array
-    offsets: Array
+    scales: Array  # one for each prototype
+    offsets: Array  # likewise
     sharpness: float = 1.0
     is_learned = True
 
@@ -105,9 +111,9 @@ class MixtureLink(Link):
 
 @dataclass(frozen=True)
 class Decision:
-    """For two classes: which is the positive one, and from which log-odds of the link on it is named."""
+    """The rule for two classes: the positive one is predicted if the link's log-odds for it pass the cut-off."""
 
-    positive: int
+    positive: int  # the index of the class
     cutoff: float = 0.0
     rule: str | None = None  # what the cut-off was chosen for: "sensitivity", "specificity" or "even"; None if unknown
     target: float | None = None  # the sensitivity or specificity
@@ -115,7 +121,8 @@ class Decision:
 
     def from_cutoff(self, logits: Array) -> Array:
         """The logits counted from the cut-off, so that the largest is that of the class to be named."""
-        return shifted(logits, -self.cutoff * (np.arange(2) == self.positive))
+        is_positive = np.arange(2) == self.positive
+        return shifted(logits, np.where(is_positive, -self.cutoff, 0.0))
 
 
 def shifted(logits: Array, by: Array | tuple[float, ...]) -> Array:
@@ -125,18 +132,26 @@ def shifted(logits: Array, by: Array | tuple[float, ...]) -> Array:
 
 
 def mixture_logits(decisive: Array, prototype_classes: Array) -> Array:
-    by_class = np.logaddexp.reduceat(-decisive, np.flatnonzero(np.diff(prototype_classes, prepend=-1)), axis=1)
+    """ln Σ exp(−d) over each class's prototypes, relative to the row's largest. d is scale x distance − offset."""
+    by_class = np.logaddexp.reduceat(-decisive, _first_of_each_class(prototype_classes), axis=1)
     return by_class - by_class.max(axis=1, keepdims=True)
 
 
 def nearest_by_class(distances: Array, prototype_classes: Array) -> Array:
     """Each row's distance to the nearest prototype of each class."""
-    if prototype_classes[-1] == len(prototype_classes) - 1:
+    has_one_prototype_a_class = prototype_classes[-1] == len(prototype_classes) - 1
+    if has_one_prototype_a_class:
         return distances
-    return np.minimum.reduceat(distances, np.flatnonzero(np.diff(prototype_classes, prepend=-1)), axis=1)
+    return np.minimum.reduceat(distances, _first_of_each_class(prototype_classes), axis=1)
 
 
 def softmax(logits: Array) -> Array:
-    """For logits whose largest in each row is 0."""
+    """exp(l) / Σ exp(l) in each row. Each row's largest logit must be 0, so that nothing overflows."""
     odds = np.exp(logits)
-    return odds / (odds @ np.ones(odds.shape[1]))[:, None]
+    totals = odds @ np.ones(odds.shape[1])
+    return odds / totals[:, None]
+
+
+def _first_of_each_class(prototype_classes: Array) -> Array:
+    """The index of each class's first prototype. Prototypes are in class order."""
+    return np.flatnonzero(np.diff(prototype_classes, prepend=-1))

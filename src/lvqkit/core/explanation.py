@@ -58,21 +58,38 @@ class Explanation:
 
 
 def explain(model: Model, X: Array, classes: Array, feature_names: list[str]) -> Explanation:
-    distances, owner = model.distances(X), model.prototype_classes
-    scales, offsets = model.link.terms(len(owner))
-    logits = model.logits(X)  # with a cut-off, the winner is of the class that it names
-    decisive, ranked = scales * distances - offsets, np.argsort(-logits, axis=1, kind="stable")
-    winner, rival = (np.where(owner == ranked[:, [place]], decisive, np.inf).argmin(axis=1) for place in (0, 1))
-    each = np.arange(len(X))
-    margin = of_features = scales[rival] * distances[each, rival] - scales[winner] * distances[each, winner]
+    """Divide each row's margin between its two leading classes among the features."""
+    distances = model.distances(X)
+    prototype_classes = model.prototype_classes
+    scales, offsets = model.link.terms(len(prototype_classes))
+    decisive = scales * distances - offsets
+    # With a cut-off, the first class is the one that it names.
+    ranked_classes = np.argsort(-model.logits(X), axis=1, kind="stable")
+    winner = np.where(prototype_classes == ranked_classes[:, [0]], decisive, np.inf).argmin(axis=1)
+    rival = np.where(prototype_classes == ranked_classes[:, [1]], decisive, np.inf).argmin(axis=1)
+
+    each_row = np.arange(len(X))
+    margin_of_features = scales[rival] * distances[each_row, rival] - scales[winner] * distances[each_row, winner]
+    margin = margin_of_features
     if model.link.is_learned:
-        by_class = mixture_logits(decisive, owner)
-        margin = by_class[each, owner[winner]] - by_class[each, owner[rival]]
+        logits = mixture_logits(decisive, prototype_classes)
+        margin = logits[each_row, prototype_classes[winner]] - logits[each_row, prototype_classes[rival]]
+
     contributions = np.empty(X.shape)
     for rows in row_slices(*X.shape):
-        Z, sides = model.coordinates.standardize(X[rows]), (model.side(winner[rows]), model.side(rival[rows]))
-        contributions[rows] = model.metric.contributions(Z, *sides, model.span)
-    labels = classes[owner[winner]], classes[owner[rival]]
+        Z = model.coordinates.standardize(X[rows])
+        near = model.side(winner[rows])
+        far = model.side(rival[rows])
+        contributions[rows] = model.metric.contributions(Z, near, far, model.span)
     return Explanation(
-        winner, rival, *labels, margin, contributions, np.isnan(X), X, feature_names, margin - of_features
+        winner=winner,
+        rival=rival,
+        winner_label=classes[prototype_classes[winner]],
+        rival_label=classes[prototype_classes[rival]],
+        margin=margin,
+        contributions=contributions,
+        imputed=np.isnan(X),
+        values=X,
+        feature_names=feature_names,
+        offset=margin - margin_of_features,
     )

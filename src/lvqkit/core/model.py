@@ -22,9 +22,9 @@ class Model:
 
     coordinates: Coordinates
     metric: Metric
-    prototypes: Array
-    prototype_classes: Array
-    omega: Array
+    prototypes: Array  # prototypes x dimensions
+    prototype_classes: Array  # the class index of each
+    omega: Array  # a stack of one Ω for each matrix, in the metric's form
     link: Link = field(default_factory=PowerLink)
     reach: float = 0.0  # a row that is further than this from every prototype is unlike the training rows
     decision: Decision | None = None
@@ -33,7 +33,7 @@ class Model:
 
     @property
     def cutoff_probability(self) -> float | None:
-        """The probability of the positive class from which it is named."""
+        """The cut-off, as a probability of the positive class; None if the model has no cut-off."""
         if self.decision is None:
             return None
         shifts = self.prior_shift or (0.0, 0.0)
@@ -50,50 +50,56 @@ class Model:
 
     @property
     def matrix_of(self) -> Array:
+        """The index of the matrix that each prototype uses."""
         return self.metric.matrix_of(len(self.prototypes))
 
     @property
     def is_monotone(self) -> bool:
         """Whether the odds between two classes never turn back as one feature grows."""
         is_straight = self.metric.is_quadratic and self.n_matrices == 1 and not isinstance(self.link, PowerLink)
-        return is_straight and len(self.prototypes) == self.prototype_classes[-1] + 1
+        has_one_prototype_a_class = len(self.prototypes) == self.prototype_classes[-1] + 1
+        return is_straight and has_one_prototype_a_class
 
     def after(self, *steps: Step) -> "Model":
         """The model that takes rows as they were before these steps."""
         return replace(self, coordinates=self.coordinates.after(*steps))
 
     def on(self, kept: Array) -> "Model":
+        """The model for rows that have only the `kept` columns, which include all that it reads."""
         return replace(self, coordinates=self.coordinates.on(kept))
 
     def distances(self, X: Array) -> Array:
-        """From each row to each prototype."""
-        return self._in_blocks(self._distances, X)
+        """The distance from each row to each prototype, rows x prototypes."""
+        return self._in_chunks(self._distances, X)
 
     def predict(self, X: Array) -> Array:
-        """Class indices."""
-        return self._in_blocks(lambda part: self._decisive(part).argmax(axis=1), X)
+        """The index of each row's predicted class."""
+        return self._in_chunks(lambda chunk: self._decision_logits(chunk).argmax(axis=1), X)
 
     def logits(self, X: Array) -> Array:
-        """The largest is that of the predicted class."""
-        return self._in_blocks(self._decisive, X)
+        """The logits, rows x classes, counted from any cut-off. So the largest is that of the predicted class."""
+        return self._in_chunks(self._decision_logits, X)
 
     def probabilities(self, X: Array) -> Array:
-        return self._in_blocks(self._probabilities, X)
+        """The probabilities, rows x classes. They follow `prior_shift`, and not the cut-off."""
+        return self._in_chunks(self._probabilities, X)
 
     def is_far(self, X: Array) -> Array:
         """Whether a row's nearest prototype is over twice as far as that of 99% of the training rows."""
-        return self._in_blocks(lambda part: self._distances(part).min(axis=1) > self.reach, X)
+        return self._in_chunks(lambda chunk: self._distances(chunk).min(axis=1) > self.reach, X)
 
     def project(self, X: Array) -> Array:
-        """Rows under the first matrix, with the leading direction first."""
-        return self._in_blocks(lambda part: self.metric.project(self.coordinates.standardize(part), self.axes[0]), X)
+        """Ωx for each row under the first matrix, with the leading direction first."""
+        return self._in_chunks(lambda chunk: self.metric.project(self.coordinates.standardize(chunk), self.axes[0]), X)
 
     @cached_property
     def axes(self) -> Array:
+        """Each Ω on the standardised features, as eigenvectors of Λ scaled by the roots of their eigenvalues."""
         return self.metric.axes(self.omega, self.span)
 
     @cached_property
     def eigenvalues(self) -> Array:
+        """The falling eigenvalues of each Λ, of shape (matrices, rank)."""
         return self.metric.eigenvalues(self.omega)
 
     @cached_property
@@ -106,9 +112,10 @@ class Model:
         return self.metric.as_matrices(self.metric.squared(self.axes[..., features]))
 
     def side(self, prototypes: Array) -> Side:
-        """For the prototypes with these indices."""
-        scales = self.link.terms(len(self.prototypes))[0][prototypes, None]
-        return Side(self.span.expand(self.prototypes)[prototypes], self.matrix_of[prototypes], self.omega, scales)
+        """The prototypes with these indices as one side of a comparison, with their matrices and scales."""
+        scales, _ = self.link.terms(len(self.prototypes))
+        on_features = self.span.expand(self.prototypes)
+        return Side(on_features[prototypes], self.matrix_of[prototypes], self.omega, scales[prototypes, None])
 
     def _distances(self, X: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -120,13 +127,18 @@ class Model:
     def _logits(self, X: Array) -> Array:
         return self.link.logits(self._distances(X), self.prototype_classes)
 
-    def _decisive(self, X: Array) -> Array:
-        return self.decision.from_cutoff(self._logits(X)) if self.decision else self._logits(X)
+    def _decision_logits(self, X: Array) -> Array:
+        logits = self._logits(X)
+        return self.decision.from_cutoff(logits) if self.decision else logits
 
     def _probabilities(self, X: Array) -> Array:
-        return softmax(self._logits(X) if self.prior_shift is None else shifted(self._logits(X), self.prior_shift))
+        logits = self._logits(X)
+        if self.prior_shift is not None:
+            logits = shifted(logits, self.prior_shift)
+        return softmax(logits)
 
-    def _in_blocks(self, function: Callable[[Array], Array], X: Array) -> Array:
+    def _in_chunks(self, function: Callable[[Array], Array], X: Array) -> Array:
+        """Apply a function to one chunk of rows at a time, which bounds the memory that it takes."""
         first, *others = row_slices(*X.shape)
         head = function(X[first])
         result = np.empty((len(X), *head.shape[1:]), dtype=head.dtype)
@@ -138,7 +150,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Projection(Step):
-    """A model as an earlier step of another, as in a pipeline."""
+    """A step that gives another model's projection Ωx, as an earlier step of a pipeline does."""
 
     model: Model
 

@@ -1,4 +1,4 @@
-"""The training cost and its gradient, as one sum over blocks of rows."""
+"""The training cost and its gradient, as one sum over chunks of rows."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,10 +15,10 @@ from lvqkit.core.rows import Chunk, Rows, Sums
 
 
 class Parameters(NamedTuple):
-    """What training adapts, or a gradient by it."""
+    """The parameters that training adapts, or a gradient by them."""
 
-    prototypes: Array
-    omega: Array
+    prototypes: Array  # prototypes x dimensions
+    omega: Array  # a stack of one Ω for each matrix, in the metric's form
     offsets: Array = np.zeros(0)  # of the prototypes, for a loss with a scale
 
     def flatten(self) -> Array:
@@ -26,15 +26,20 @@ class Parameters(NamedTuple):
 
     def shaped(self, vector: Array) -> "Parameters":
         """A flat vector, cut into the shapes of these parameters."""
-        cut, end = self.prototypes.size, self.prototypes.size + self.omega.size
-        return Parameters(
-            vector[:cut].reshape(self.prototypes.shape), vector[cut:end].reshape(self.omega.shape), vector[end:]
-        )
+        omega_start = self.prototypes.size
+        offsets_start = omega_start + self.omega.size
+        prototypes = vector[:omega_start].reshape(self.prototypes.shape)
+        omega = vector[omega_start:offsets_start].reshape(self.omega.shape)
+        return Parameters(prototypes, omega, vector[offsets_start:])
 
 
 @dataclass(frozen=True)
 class Objective:
-    """The mean loss plus the penalty, on rows in training coordinates whose weights sum to 1."""
+    """The cost Σ_i weight_i loss_i + penalty(Ω), on rows in training coordinates whose weights sum to 1.
+
+    With the default parts that is the weighted mean of φ(μ), less (η/2) ln det(ΩΩᵀ) (Schneider et al. 2008). Here and
+    in the metrics, `by_x` is the gradient by x, and has its shape.
+    """
 
     rows: Rows
     metric: Metric
@@ -42,7 +47,7 @@ class Objective:
     penalty: Penalty
     prototype_classes: Array
     variances: Array  # of the rows about the origin, along each coordinate
-    monotone: bool = field(default=False, kw_only=True)
+    monotone: bool = field(default=False, kw_only=True)  # whether the log-odds are to be linear in the distances
 
     def __call__(self, parameters: Parameters) -> tuple[float, Parameters]:
         """The cost after scaling each Ω to trace Λ = 1, and its gradient through that scaling."""
@@ -52,11 +57,12 @@ class Objective:
     def at_unit_trace(self, parameters: Parameters) -> tuple[float, Parameters]:
         """The cost, and its gradient as the 2008 report writes it: with no regard to the scaling."""
         value, by_prototype, by_omega, _ = self.rows.sum(
-            block_cost, self.metric, self.loss, self.prototype_classes, parameters
+            chunk_cost, self.metric, self.loss, self.prototype_classes, parameters
         )
         if self.metric.learned:
-            penalty, by_penalty = self.penalty(self.metric, parameters.omega)
-            value, by_omega = value + penalty, by_omega + by_penalty
+            penalty, penalty_gradient = self.penalty(self.metric, parameters.omega)
+            value = value + penalty
+            by_omega = by_omega + penalty_gradient
         return value, Parameters(by_prototype, self.metric.constrained(by_omega))
 
     def step_scales(self, parameters: Parameters) -> Parameters:
@@ -75,19 +81,27 @@ class Objective:
         return normalized(omega - step)
 
     def link(self, parameters: Parameters) -> Link:
-        """Before any calibration."""
+        """The link of a model with these parameters, before any calibration."""
         return LinearLink() if self.monotone else PowerLink()
 
     def resumed(self, model: Model) -> Parameters:
+        """A fitted model's parameters, from which training can go on."""
         return Parameters(model.prototypes, model.omega)
 
 
-def block_cost(block: Chunk, metric: Metric, loss: Loss, prototype_classes: Array, parameters: Parameters) -> Sums:
-    """The loss, and its gradient by each part of the parameters."""
-    X, offsets = block.X, parameters.offsets
-    prototypes, omega = parameters.prototypes.astype(X.dtype, copy=False), parameters.omega.astype(X.dtype, copy=False)
+def chunk_cost(chunk: Chunk, metric: Metric, loss: Loss, prototype_classes: Array, parameters: Parameters) -> Sums:
+    """A chunk's loss, and its gradients by the prototypes, by Ω and by the offsets.
+
+    By the chain rule: the loss gives the slopes s_ik = ∂loss/∂d_ik, and the metric Σ_ik s_ik ∂d_ik/∂(w, Ω). An offset
+    is subtracted from its prototype's distances, so its gradient is −Σ_i s_ik. The work has the rows' precision.
+    """
+    X = chunk.X
+    prototypes = parameters.prototypes.astype(X.dtype, copy=False)
+    omega = parameters.omega.astype(X.dtype, copy=False)
     distances = metric.distances(X, prototypes, omega)
-    value, slopes = loss(distances - offsets if loss.has_scale else distances, prototype_classes, block.y, block.weight)
+    if loss.has_scale:
+        distances = distances - parameters.offsets
+    value, slopes = loss(distances, prototype_classes, chunk.y, chunk.weight)
     by_prototype, by_omega = metric.gradients(X, prototypes, omega, slopes.astype(X.dtype, copy=False))
-    by_offset = -np.ones(len(X)) @ slopes if loss.has_scale else offsets
+    by_offset = -np.ones(len(X)) @ slopes if loss.has_scale else parameters.offsets  # there are none without a scale
     return value, by_prototype.astype(float, copy=False), by_omega.astype(float, copy=False), by_offset

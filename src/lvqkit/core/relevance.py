@@ -22,7 +22,7 @@ def separating_shares(model: Model, rows: Chunk) -> Array:
 
 
 def centred_prototypes(model: Model, rows: Chunk) -> Array:
-    """Centred points whose spread stands for the classes'.
+    """The prototypes about their mean, in training coordinates. Their spread stands for that of the classes.
 
     A lone prototype of an overlapping or tiny class can settle almost anywhere, which would hide strong features. The
     class mean takes its place, scaled by the root of the class's share, since small classes have the noisiest means.
@@ -30,6 +30,7 @@ def centred_prototypes(model: Model, rows: Chunk) -> Array:
     labels = np.unique(rows.y)
     if len(model.prototypes) > len(labels):
         return model.prototypes - model.prototypes.mean(axis=0)
-    member = (rows.y == labels[:, None]) * rows.weight
-    totals = member @ (model.coordinates.standardize(rows.X) - model.coordinates.standard.middle)
-    return model.span.reduce(totals) / np.sqrt(member.sum(axis=1, keepdims=True))
+    is_member = rows.y == labels[:, None]
+    weights = is_member * rows.weight  # classes x rows
+    totals = weights @ (model.coordinates.standardize(rows.X) - model.coordinates.standard.middle)
+    return model.span.reduce(totals) / np.sqrt(weights.sum(axis=1, keepdims=True))

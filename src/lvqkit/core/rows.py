@@ -1,5 +1,6 @@
-"""Training data as blocks of rows. Everything that training needs from the data is a sum over them."""
+"""Training data as chunks of rows. Everything that training needs from the data is a sum over them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 
-Sums = tuple[Any, ...]
+Sums = tuple[Any, ...]  # numbers and arrays that add up over chunks, term by term
 
 
 class Chunk(NamedTuple):
@@ -21,24 +22,25 @@ class Chunk(NamedTuple):
 
 
 class Rows(Protocol):
-    """Blocks of rows, wherever they are stored."""
+    """Chunks of rows, wherever they are stored."""
 
     def sum(self, function: Callable[..., Sums], *args: Any) -> Sums:
-        """Add up `function(block, *args)` over the blocks, term by term."""
+        """Add up `function(chunk, *args)` over the chunks, term by term."""
 
     def map(self, function: Callable[..., Chunk], *args: Any) -> "Rows":
-        """Replace each block by `function(block, *args)`."""
+        """Replace each chunk by `function(chunk, *args)`."""
 
     def gather(self) -> Chunk:
-        """All rows as one block."""
+        """All rows as one chunk."""
 
 
 def row_slices(n_rows: int, n_columns: int) -> list[slice]:
-    """Cut rows into blocks that stay in the cache and are still long enough for BLAS."""
-    longest = max(1024, min(8192, 2**18 // max(n_columns, 1)))
-    longest = max(1, min(longest, 2**23 // max(n_columns, 1)))
-    n_blocks = max(1, -(-n_rows // longest))
-    return [slice(n_rows * i // n_blocks, n_rows * (i + 1) // n_blocks) for i in range(n_blocks)]
+    """Cut rows into chunks that stay in the cache and are still long enough for BLAS."""
+    width = max(n_columns, 1)
+    longest = max(1024, min(8192, 2**18 // width))
+    longest = max(1, min(longest, 2**23 // width))  # for very wide rows, memory comes first
+    n_chunks = max(1, math.ceil(n_rows / longest))
+    return [slice(n_rows * i // n_chunks, n_rows * (i + 1) // n_chunks) for i in range(n_chunks)]
 
 
 def add_up(parts: Iterable[Sums]) -> Sums:
@@ -52,14 +54,16 @@ def add_up(parts: Iterable[Sums]) -> Sums:
 
 @dataclass(frozen=True)
 class LocalRows:
-    """Blocks in this process, worked through by a pool of threads if there is one."""
+    """Chunks in this process, worked through by a pool of threads if there is one."""
 
     blocks: list[Chunk]
     pool: Executor | None = None
 
     @classmethod
     def split(cls, data: Chunk, pool: Executor | None = None) -> "LocalRows":
-        return cls([Chunk(data.X[s], data.y[s], data.weight[s]) for s in row_slices(*data.X.shape)], pool)
+        """Cut one chunk into several of a good size."""
+        chunks = [Chunk(data.X[rows], data.y[rows], data.weight[rows]) for rows in row_slices(*data.X.shape)]
+        return cls(chunks, pool)
 
     def sum(self, function: Callable[..., Sums], *args: Any) -> Sums:
         return add_up(self._each(function, args))
@@ -73,6 +77,7 @@ class LocalRows:
         return Chunk(*(np.concatenate(part) for part in zip(*self.blocks, strict=True)))
 
     def _each(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Iterator[Any]:
+        """`function(chunk, *args)` for each chunk, in order."""
         if self.pool is None or len(self.blocks) == 1:
-            return (function(block, *args) for block in self.blocks)
-        return self.pool.map(lambda block: function(block, *args), self.blocks)
+            return (function(chunk, *args) for chunk in self.blocks)
+        return self.pool.map(lambda chunk: function(chunk, *args), self.blocks)

@@ -1,4 +1,4 @@
-"""What every loss answers."""
+"""The protocol of a loss."""
 
 from abc import abstractmethod
 from typing import Protocol
@@ -8,7 +8,7 @@ from lvqkit._base.errors import InputError
 
 
 class Loss(Protocol):
-    """What a set of distances costs. A new loss writes `__call__`.
+    """The cost of the rows' distances to the prototypes. A new loss writes `__call__`.
 
     Examples
     --------
@@ -40,7 +40,7 @@ class Loss(Protocol):
         """
 
     def of_winners(self, d_right: Array, d_wrong: Array) -> Array:
-        """What a row costs, from its distances to the nearest prototype of its class and of another.
+        """Each row's loss, from its distances to the nearest prototype of its class and of another.
 
         Parameters
         ----------

@@ -1,4 +1,4 @@
-"""What every metric answers."""
+"""The protocol of a metric, and the arithmetic on a stack of Ω that all metrics share."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Metric(Protocol):
 
     @abstractmethod
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
-        """From each row to each prototype, and never negative.
+        """The distance from each row to each prototype. It is never negative.
 
         Parameters
         ----------
@@ -93,7 +93,7 @@ class Metric(Protocol):
         raise InputError(f"{type(self).__name__} does not say how its distance follows one feature, as panels need.")
 
     def with_scale(self) -> "Metric":
-        """For the soft loss: the metric whose distances are these at trace Λ = 1, times trace Λ.
+        """The metric that the soft loss trains: its distances are these at trace Λ = 1, times trace Λ.
 
         Returns
         -------
@@ -130,7 +130,7 @@ class Metric(Protocol):
         return np.zeros(n_prototypes, dtype=np.intp)
 
     def start(self, init: str, prototypes: Array, variances: Array, rank: int, rng: np.random.Generator) -> Array:
-        """Ω for `omega_init` "auto", "identity" or "random".
+        """The Ω that training starts from, for `omega_init` "auto", "identity" or "random".
 
         Parameters
         ----------
@@ -146,11 +146,12 @@ class Metric(Protocol):
         shape = self._shape(prototypes, rank)
         if init == "random":
             return rng.uniform(-1.0, 1.0, shape)
-        limited = init == "auto" and rank < shape[-1]
-        return np.broadcast_to(_leading_axes(prototypes, variances, rank) if limited else np.eye(*shape[1:]), shape)
+        if init == "auto" and rank < shape[-1]:
+            return np.broadcast_to(_leading_axes(prototypes, variances, rank), shape)
+        return np.broadcast_to(np.eye(*shape[1:]), shape)
 
     def given_start(self, init: ArrayLike, prototypes: Array, rank: int, span: Span) -> Array:
-        """Ω from an array on the standardised features.
+        """The Ω that training starts from, for a user's array on the standardised features.
 
         Parameters
         ----------
@@ -162,16 +163,23 @@ class Metric(Protocol):
         -------
         ndarray
         """
-        n_matrices, _, width = shape = self._shape(prototypes, rank)
+        shape = self._shape(prototypes, rank)
+        n_matrices, _, width = shape
+        heights = [rank]
         # At full rank the data's span may be narrower than the matrix that the user wrote for all features.
-        heights = dict.fromkeys([rank, span.n_features] if rank == width else [rank])
+        if rank == width and rank != span.n_features:
+            heights.append(span.n_features)
         allowed = [(*stack, height, span.n_features) for stack in [(), (n_matrices,)] for height in heights]
-        return np.broadcast_to(self._reduced(finite_array("omega_init", init, allowed), rank, span), shape)
+        given = finite_array("omega_init", init, allowed)
+        return np.broadcast_to(self._reduced(given, rank, span), shape)
 
     def _shape(self, prototypes: Array, rank: int) -> tuple[int, int, int]:
-        return self.matrix_of(len(prototypes))[-1] + 1, rank, prototypes.shape[1]
+        """The shape of the stack of Ω: (matrices, rank, dimensions)."""
+        n_matrices = self.matrix_of(len(prototypes))[-1] + 1
+        return n_matrices, rank, prototypes.shape[1]
 
     def _reduced(self, given: Array, rank: int, span: Span) -> Array:
+        """A given Ω in training coordinates. If it has too many rows, R of Ω = QR has the same Λ with fewer."""
         omega = span.reduce(given)
         return np.linalg.qr(omega).R if omega.shape[-2] > rank else omega
 
@@ -202,7 +210,7 @@ class Metric(Protocol):
         return variances.sum(), 2 / (1 + variances / variances.mean())
 
     def typical_distance(self, variances: Array) -> float:
-        """The order of magnitude, by which a loss tells rounding from a real distance.
+        """The distances' order of magnitude, by which a loss tells rounding from a real distance.
 
         Parameters
         ----------
@@ -227,7 +235,9 @@ class Metric(Protocol):
         """
         from scipy.linalg import blas, lapack  # not at the top, since predicting needs no SciPy
 
-        diagonals, gradient = np.empty(omega.shape[:2]), np.zeros_like(omega)
+        # With the Cholesky factor LLᵀ = ΩΩᵀ, the value is Σ ln L_ii and the gradient is L⁻ᵀL⁻¹Ω.
+        diagonals = np.empty(omega.shape[:2])
+        gradient = np.zeros_like(omega)
         for m, matrix in enumerate(omega):
             factor, failed = lapack.dpotrf((matrix @ matrix.T).T, lower=1, overwrite_a=1, clean=0)
             if failed:
@@ -239,7 +249,7 @@ class Metric(Protocol):
         return float(np.log(diagonals).sum()), gradient
 
     def eigenvalues(self, omega: Array) -> Array:
-        """Of each Λ = ΩᵀΩ, falling.
+        """The eigenvalues of each Λ = ΩᵀΩ, in falling order.
 
         Parameters
         ----------
@@ -266,7 +276,7 @@ class Metric(Protocol):
         return np.array([(span.expand(matrix) ** 2).sum(axis=0) for matrix in omega])
 
     def squared(self, omega: Array) -> Array:
-        """Each Λ, in the same form as Ω.
+        """Each Λ = ΩᵀΩ, in the same form as Ω.
 
         Parameters
         ----------
@@ -306,7 +316,8 @@ class Metric(Protocol):
         _, roots, directions = np.linalg.svd(omega, full_matrices=False)
         axes = span.expand(roots[..., None] * directions)
         # The largest loading is made positive; the tilt settles ties that rounding would otherwise decide.
-        largest = (np.abs(axes) * np.linspace(1.0, 1.0 - 1e-6, axes.shape[-1])).argmax(axis=-1, keepdims=True)
+        tilt = np.linspace(1.0, 1.0 - 1e-6, axes.shape[-1])
+        largest = (np.abs(axes) * tilt).argmax(axis=-1, keepdims=True)
         axes *= np.where(np.take_along_axis(axes, largest, axis=-1) < 0, -1.0, 1.0)
         return axes
 
@@ -338,7 +349,7 @@ class Metric(Protocol):
         return self.as_matrices(self.axes(omega, span))
 
     def project(self, standardised: Array, axes: Array) -> Array:
-        """Rows under one matrix of the stack `axes`.
+        """Ωx for each standardised row, with one matrix of the stack `axes` as Ω.
 
         Parameters
         ----------
@@ -380,28 +391,33 @@ class Metric(Protocol):
 
 @dataclass(frozen=True)
 class _Scaled(Metric):
-    """For a metric with one matrix, whose distances do not grow with Ω by themselves."""
+    """trace Λ times the inner metric's distance at trace Λ = 1.
+
+    It gives a scale to a metric with one matrix whose distances do not grow with Ω by themselves.
+    """
 
     inner: Metric
 
     def distances(self, Z: Array, prototypes: Array, omega: Array) -> Array:
-        return np.vdot(omega, omega) * self.inner.distances(Z, prototypes, normalized(omega))
+        trace = np.vdot(omega, omega)
+        return trace * self.inner.distances(Z, prototypes, normalized(omega))
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
-        unit = normalized(omega)
-        by_prototype, by_unit = self.inner.gradients(Z, prototypes, unit, np.vdot(omega, omega) * slopes)
-        by_trace = np.vdot(slopes, self.inner.distances(Z, prototypes, unit))
-        return by_prototype, through_scaling(omega, by_unit) + 2 * by_trace * omega
+        """By the product rule, with ∂(trace Λ)/∂Ω = 2Ω."""
+        trace = np.vdot(omega, omega)
+        unit_omega = normalized(omega)
+        by_prototype, by_unit_omega = self.inner.gradients(Z, prototypes, unit_omega, trace * slopes)
+        by_trace = np.vdot(slopes, self.inner.distances(Z, prototypes, unit_omega))
+        return by_prototype, through_scaling(omega, by_unit_omega) + 2 * by_trace * omega
 
 
 class Side(NamedTuple):
-    """For each row, a prototype on the standardised features, the index of its matrix in the stack `omega`, and a
-    factor on its distance (as a column)."""
+    """One side of a comparison of distances: a prototype for each row, and how its distance is measured."""
 
-    prototypes: Array
-    matrices: Array
-    omega: Array
-    scales: Array
+    prototypes: Array  # rows x standardised features
+    matrices: Array  # for each row, the index of its prototype's matrix in the stack
+    omega: Array  # the whole stack
+    scales: Array  # rows x 1, the factor on each distance
 
 
 def per_matrix_sum(values: Array) -> Array:
@@ -410,28 +426,33 @@ def per_matrix_sum(values: Array) -> Array:
 
 
 def normalized(omega: Array) -> Array:
-    """Each Ω scaled so that trace Λ = 1."""
+    """Each Ω divided by its Frobenius norm, so that trace Λ = ‖Ω‖² = 1."""
     flat = omega.reshape(len(omega), -1)
-    return (flat / np.sqrt(np.vecdot(flat, flat))[:, None]).reshape(omega.shape)
+    norms = np.sqrt(np.vecdot(flat, flat))[:, None]
+    return (flat / norms).reshape(omega.shape)
 
 
 def through_scaling(omega: Array, by_unit: Array) -> Array:
-    """A gradient by `normalized(omega)`, as one by Ω."""
-    flat, slopes = omega.reshape(len(omega), -1), by_unit.reshape(len(omega), -1)
+    """Turn a gradient G by `normalized(omega)` into one by Ω: (G − Ω ⟨Ω, G⟩/‖Ω‖²)/‖Ω‖, for each matrix."""
+    flat = omega.reshape(len(omega), -1)
+    gradient = by_unit.reshape(len(omega), -1)
     traces = np.vecdot(flat, flat)[:, None]
-    return ((slopes - flat * (np.vecdot(flat, slopes)[:, None] / traces)) / np.sqrt(traces)).reshape(omega.shape)
+    along_omega = np.vecdot(flat, gradient)[:, None] / traces
+    return ((gradient - flat * along_omega) / np.sqrt(traces)).reshape(omega.shape)
 
 
 def column_lengths(omega: Array) -> Array:
-    """Of each column, over all matrices together."""
+    """The Euclidean length of each column of Ω, taken over all matrices together."""
     columns = omega.reshape(-1, omega.shape[-1])
     return np.sqrt(np.einsum("ij,ij->j", columns, columns))
 
 
 def _leading_axes(prototypes: Array, variances: Array, rank: int) -> Array:
-    """A limited-rank start: the axes along which the prototypes spread, then those of the data."""
+    """A limited-rank start, rank x dimensions: the axes along which the prototypes spread, then those of the data."""
     from scipy import linalg
 
-    centred, width = prototypes - prototypes.mean(axis=0), len(variances)
+    width = len(variances)
+    centred = prototypes - prototypes.mean(axis=0)
     scatter = centred.T @ centred / len(centred) + 1e-3 * np.diag(variances)
-    return linalg.eigh(scatter, subset_by_index=(width - rank, width - 1))[1][:, ::-1].T
+    _, eigenvectors = linalg.eigh(scatter, subset_by_index=(width - rank, width - 1))
+    return eigenvectors[:, ::-1].T

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lvqkit._base.arrays import Array, finite_array
-from lvqkit.core.metrics.quadratic import Quadratic, combined, slope_sums, squared_distances
+from lvqkit.core.metrics.quadratic import Quadratic, distances_from_terms, slope_sums, squared_distances
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Chunk
 
 
 @dataclass(frozen=True)
 class Diagonal(Quadratic):
-    """With `learned=False` this is the Euclidean metric."""
+    """The distance Σ_j ω_j² (x_j − w_j)² of GRLVQ (Hammer and Villmann 2002). With `learned=False` it is Euclidean."""
 
     learned: bool = True
     mixes_features = False
@@ -23,25 +23,28 @@ class Diagonal(Quadratic):
         # No weighted copy of Z is made, since wide data trains at its full width here.
         relevances = omega[0] ** 2
         weighed = prototypes * relevances
-        own = np.einsum("ij,ij,j->i", Z, Z, relevances)
-        return combined(own, Z @ (-2 * weighed.T), np.vecdot(weighed, prototypes))
+        row_squares = np.einsum("ij,ij,j->i", Z, Z, relevances)
+        return distances_from_terms(row_squares, Z @ (-2 * weighed.T), np.vecdot(weighed, prototypes))
 
     def gradients(self, Z: Array, prototypes: Array, omega: Array, slopes: Array) -> tuple[Array, Array]:
-        row_slopes, pulled, offsets = slope_sums(Z, prototypes, slopes)
-        by_prototype = 2 * offsets * omega[0] ** 2
+        """2ω_j² Σ_i s_ik (w_kj − z_ij) and 2ω_j Σ_ik s_ik (z_ij − w_kj)², with the square multiplied out."""
+        row_slopes, row_sums, difference_sums = slope_sums(Z, prototypes, slopes)
+        by_prototype = 2 * difference_sums * omega[0] ** 2
         if not self.learned:
             return by_prototype, np.zeros_like(omega)
-        return by_prototype, 2 * omega * (
-            np.einsum("i,ij,ij->j", row_slopes, Z, Z) + (prototypes * (offsets - pulled)).sum(axis=0)
-        )
+        row_squares = np.einsum("i,ij,ij->j", row_slopes, Z, Z)
+        prototype_terms = (prototypes * (difference_sums - row_sums)).sum(axis=0)
+        return by_prototype, 2 * omega * (row_squares + prototype_terms)
 
     def start(self, init: str, prototypes: Array, variances: Array, rank: int, rng: np.random.Generator) -> Array:
-        return rng.uniform(-1.0, 1.0, (1, len(variances))) if init == "random" else np.ones((1, len(variances)))
+        shape = (1, len(variances))
+        return rng.uniform(-1.0, 1.0, shape) if init == "random" else np.ones(shape)
 
     def given_start(self, init: ArrayLike, prototypes: Array, rank: int, span: Span) -> Array:
         n = span.n_features
         omega = finite_array("omega_init", init, [(n,), (1, n), (n, n)])
-        return span.reduce(omega.ravel() if omega.size == n else omega.diagonal())[None]
+        diagonal = omega.ravel() if omega.size == n else omega.diagonal()
+        return span.reduce(diagonal)[None]
 
     def sparse_start(self, data: Chunk, prototypes: Array, rank: int) -> Array:
         return np.ones((1, prototypes.shape[1]))
@@ -52,7 +55,10 @@ class Diagonal(Quadratic):
         return by_prototype * min(1.0, np.sqrt(1000 / len(variances))), by_omega
 
     def log_determinant(self, omega: Array) -> tuple[float, Array]:
-        return (float(np.log(np.abs(omega)).sum()), 1.0 / omega) if omega.all() else (-np.inf, np.zeros_like(omega))
+        """Σ_j ln |ω_j|, and its gradient 1/ω_j."""
+        if not omega.all():
+            return -np.inf, np.zeros_like(omega)
+        return float(np.log(np.abs(omega)).sum()), 1.0 / omega
 
     def eigenvalues(self, omega: Array) -> Array:
         return np.sort(omega**2)[:, ::-1]
@@ -77,12 +83,13 @@ class Diagonal(Quadratic):
 
     def plane(self, axes: Array) -> tuple[Array, Array | None]:
         leading = np.argsort(-axes, kind="stable")[:2]
-        return (np.arange(len(axes)) == leading[:, None]) * axes, leading
+        is_leading = np.arange(len(axes)) == leading[:, None]
+        return np.where(is_leading, axes, 0.0), leading
 
     def in_plane(self, points: Array, plane: Array, prototypes: Array, omega: Array, matrix: int) -> Array:
         return squared_distances(points, prototypes @ plane.T)
 
 
 def euclidean(Z: Array, centres: Array) -> Array:
-    """Squared distances."""
+    """The squared Euclidean distances, rows x centres, with no copy of Z."""
     return Diagonal().distances(Z, centres, np.ones((1, centres.shape[1])))

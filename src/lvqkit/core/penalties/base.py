@@ -1,4 +1,4 @@
-"""What every penalty answers."""
+"""The protocols of a smooth penalty, and of one with kinks."""
 
 from abc import abstractmethod
 from typing import Protocol
@@ -8,7 +8,7 @@ from lvqkit.core.metrics.base import Metric
 
 
 class Penalty(Protocol):
-    """What a choice of Ω costs, whatever the data. A new penalty writes `__call__`.
+    """A term of the cost that depends on Ω, and not on the data. A new penalty writes `__call__`.
 
     Examples
     --------
@@ -40,4 +40,4 @@ class ProximalPenalty(Protocol):
     def value(self, omega: Array) -> float: ...
 
     def step(self, omega: Array, length: float) -> tuple[Array, float]:
-        """The Ω′ with the least penalty(Ω′) + ‖Ω′ − Ω‖² / (2 length), and its penalty."""
+        """The proximal operator: the Ω′ with the least penalty(Ω′) + ‖Ω′ − Ω‖² / (2 length), and its penalty."""

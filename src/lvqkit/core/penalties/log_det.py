@@ -30,11 +30,12 @@ class LogDet(Penalty):
     def __call__(self, metric: Metric, omega: Array) -> tuple[float, Array]:
         if not self.eta:
             return 0.0, np.zeros_like(omega)
-        (value, gradient), strength = metric.log_determinant(omega), self.strength(len(omega))
-        return -strength * value, -strength * gradient
+        half_log_determinant, gradient = metric.log_determinant(omega)
+        strength = self.strength(len(omega))
+        return -strength * half_log_determinant, -strength * gradient
 
     def strength(self, n_matrices: int) -> float:
-        """Each matrix's share of η. A row moves two matrices, so each sees 2/count of the data's pull.
+        """Each of m matrices' η, which is η min(1, 2/m). A row moves two matrices, so each sees 2/m of the data's pull.
 
         Parameters
         ----------
