@@ -1,4 +1,4 @@
-"""What every solver is given and returns."""
+"""The base class of the solvers, and the solution that they return."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,12 +14,14 @@ Observer = Callable[[float, Parameters], None]
 
 @dataclass(frozen=True)
 class Solution:
+    """The parameters at which training ended."""
+
     parameters: Parameters
     advice: str | None = None  # what to change, if training stopped before it converged
 
 
 class Solver(BaseEstimator):
-    """Settings and one method. `BaseEstimator` makes the settings reachable as `solver__name`."""
+    """A training algorithm with its settings. `BaseEstimator` makes the settings reachable as `solver__name`."""
 
     def max_steps(self) -> int:
         """The most iterations or epochs that `solve` takes.

@@ -1,4 +1,4 @@
-"""Limited-memory BFGS.
+"""Limited-memory BFGS (Nocedal and Wright 2006, section 7.2).
 
 SciPy's L-BFGS-B takes no preconditioner, cannot back away from an infinite cost, and on a small table spends
 longer on an iteration than the objective does.
@@ -6,6 +6,7 @@ longer on an iteration than the objective does.
 
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import daxpy, ddot
@@ -16,9 +17,25 @@ from lvqkit.core.objective import Objective, Parameters
 from lvqkit.solvers.base import Observer, Solution, Solver
 
 ROUGH_TOL = 1e-2  # from which single precision will do
-_MEMORY = 8
-_WINDOW = 5
-_Pair = tuple[Array, Array, float]  # a step, the change in gradient over it, and their product
+_MEMORY = 8  # pairs
+_WINDOW = 5  # iterations, over which the gain is judged
+_MOST_TRIALS = 12  # of one line search
+
+
+class _Pair(NamedTuple):
+    """What one iteration has shown of the curvature."""
+
+    step: Array  # s
+    change: Array  # y, the change in the gradient over the step
+    curvature: float  # sᵀy
+
+
+class _Iterate(NamedTuple):
+    """A vector of all parameters, with the cost and the gradient there."""
+
+    point: Array
+    cost: float
+    gradient: Array
 
 
 class LBFGS(Solver):
@@ -52,65 +69,85 @@ class LBFGS(Solver):
     def solve(self, objective: Objective, start: Parameters, rng: np.random.Generator, observe: Observer) -> Solution:
         tol = check_number("tol", self.tol)
 
-        def evaluate(vector: Array) -> tuple[float, Array]:
-            value, gradient = objective(start.shaped(vector))
-            return value, gradient.flatten()
+        def evaluate(point: Array) -> _Iterate:
+            cost, gradient = objective(start.shaped(point))
+            return _Iterate(point, cost, gradient.flatten())
 
         scales = objective.step_scales(start).flatten()
-        point = start.flatten()
-        cost, gradient = evaluate(point)
-        costs = [cost]
+        current = evaluate(start.flatten())
+        costs = [current.cost]
         pairs: deque[_Pair] = deque(maxlen=_MEMORY)
-        for n_iter in range(1, self.max_steps() + 1):
-            found = _line_search(evaluate, point, cost, gradient, _direction(gradient, pairs, scales))
-            if found is None and pairs:
+        for _ in range(self.max_steps()):
+            better = _line_search(evaluate, current, _direction(current.gradient, pairs, scales))
+            if better is None and pairs:
                 # The cost has kinks where a winner changes, which can spoil the remembered curvature.
                 pairs.clear()
-                found = _line_search(evaluate, point, cost, gradient, _direction(gradient, pairs, scales))
-            if found is not None:
-                step, change = found[0] - point, found[2] - gradient
-                if (curvature := ddot(step, change)) > 0:
-                    pairs.append((step, change, curvature))
-                else:
-                    pairs.clear()
-                point, cost, gradient = found
-            costs.append(cost)
-            observe(cost, start.shaped(point))
-            if found is None or (n_iter > _WINDOW and costs[-1 - _WINDOW] - cost <= tol * (costs[0] - cost)):
-                return Solution(start.shaped(point))
+                better = _line_search(evaluate, current, _direction(current.gradient, pairs, scales))
+            if better is not None:
+                _remember(pairs, current, better)
+                current = better
+            costs.append(current.cost)
+            observe(current.cost, start.shaped(current.point))
+            if better is None or _has_converged(costs, tol):
+                return Solution(start.shaped(current.point))
         advice = f"L-BFGS stopped at max_iter={self.max_iter}. Raise it with solver=LBFGS(max_iter=...), or raise tol."
-        return Solution(start.shaped(point), advice)
+        return Solution(start.shaped(current.point), advice)
+
+
+def _remember(pairs: deque[_Pair], before: _Iterate, after: _Iterate) -> None:
+    """Add an iteration's pair or, if its curvature is not positive, forget all pairs."""
+    step = after.point - before.point
+    change = after.gradient - before.gradient
+    curvature = ddot(step, change)
+    if curvature > 0:
+        pairs.append(_Pair(step, change, curvature))
+    else:
+        pairs.clear()
+
+
+def _has_converged(costs: list[float], tol: float) -> bool:
+    """Whether the last few iterations gained at most the share `tol` of all that was gained since the start."""
+    n_iterations = len(costs) - 1
+    if n_iterations <= _WINDOW:
+        return False
+    recent_gain = costs[-1 - _WINDOW] - costs[-1]
+    total_gain = costs[0] - costs[-1]
+    return recent_gain <= tol * total_gain
 
 
 def _direction(gradient: Array, pairs: deque[_Pair], scales: Array) -> Array:
-    """The two-loop recursion, with `scales` as the shape of the initial inverse Hessian."""
+    """The quasi-Newton direction −Hg, by the two-loop recursion (Nocedal and Wright 2006, algorithm 7.4).
+
+    With D = diag(scales), the initial inverse Hessian is D sᵀy/(yᵀDy) for the last pair. Without a pair, the direction
+    is a short step along −Dg.
+    """
     direction = -gradient
     if not pairs:
         length = np.sqrt(ddot(gradient, scales * gradient))
-        return direction * scales * (0.3 / length if length > 1e-12 else 0.0)
-    weights = []
+        factor = 0.3 / length if length > 1e-12 else 0.0
+        return direction * scales * factor
+    alphas = []
     for step, change, curvature in reversed(pairs):
-        weights.append(ddot(step, direction) / curvature)
-        direction = daxpy(change, direction, a=-weights[-1])
-    _, change, curvature = pairs[-1]
-    direction *= scales * (curvature / ddot(change, scales * change))
-    for (step, change, curvature), weight in zip(pairs, reversed(weights), strict=True):
-        direction = daxpy(step, direction, a=weight - ddot(change, direction) / curvature)
+        alpha = ddot(step, direction) / curvature
+        direction = daxpy(change, direction, a=-alpha)  # direction − α y
+        alphas.append(alpha)
+    last = pairs[-1]
+    direction *= scales * (last.curvature / ddot(last.change, scales * last.change))
+    for (step, change, curvature), alpha in zip(pairs, reversed(alphas), strict=True):
+        beta = ddot(change, direction) / curvature
+        direction = daxpy(step, direction, a=alpha - beta)  # direction + (α − β) s
     return direction
 
 
-def _line_search(
-    evaluate: Callable[[Array], tuple[float, Array]], point: Array, cost: float, gradient: Array, direction: Array
-) -> tuple[Array, float, Array] | None:
-    """Shorten the step until the cost falls enough (Armijo). None if it does not fall."""
-    slope = ddot(gradient, direction)
+def _line_search(evaluate: Callable[[Array], _Iterate], current: _Iterate, direction: Array) -> _Iterate | None:
+    """Shorten the step until the cost falls enough (Armijo's condition). None if it does not fall."""
+    slope = ddot(current.gradient, direction)
     if not slope < -1e-15:
         return None
     length = 1.0
-    for _ in range(12):
-        trial = point + length * direction
-        trial_cost, trial_gradient = evaluate(trial)
-        if trial_cost <= cost + 1e-4 * length * slope:
-            return trial, trial_cost, trial_gradient
+    for _ in range(_MOST_TRIALS):
+        trial = evaluate(current.point + length * direction)
+        if trial.cost <= current.cost + 1e-4 * length * slope:
+            return trial
         length *= 0.3
     return None

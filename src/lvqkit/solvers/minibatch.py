@@ -1,5 +1,6 @@
-"""Adam on small batches of rows."""
+"""Adam (Kingma and Ba 2015) on small batches of rows."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,8 @@ from lvqkit.core.objective import Objective, Parameters
 from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.solvers.stochastic import Memory, StochasticSolver
 
-_MOMENTUM, _SMOOTHING = 0.9, 0.999
+_BETA_1 = 0.9  # the decay of the gradient's running mean
+_BETA_2 = 0.999  # and of its running mean square
 
 
 class MiniBatch(StochasticSolver):
@@ -52,21 +54,29 @@ class MiniBatch(StochasticSolver):
 
     def _epoch(self, objective: Objective, data: Chunk, parameters: Parameters, memory: Memory, order: Array) -> float:
         prototypes, omega, offsets = parameters
-        step, mean, square = memory.values.get("adam", (0, 0.0, 0.0))
-        total = 0.0
-        for rows in np.array_split(order, -(-len(order) // self.batch_size)):
+        n_steps, mean, mean_square = memory.values.get("adam", (0, 0.0, 0.0))
+        total_cost = 0.0
+        n_batches = math.ceil(len(order) / self.batch_size)
+        for rows in np.array_split(order, n_batches):
             batch = LocalRows([Chunk(data.X[rows], data.y[rows], data.weight[rows] / len(rows))])
             cost, by_parameter = replace(objective, rows=batch)(parameters)
-            total += cost * len(rows)
-            gradient, step = by_parameter.flatten(), step + 1
-            mean = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
-            square = _SMOOTHING * square + (1 - _SMOOTHING) * gradient**2
-            direction = mean / (1 - _MOMENTUM**step) / (np.sqrt(square / (1 - _SMOOTHING**step)) + 1e-12)
-            move = parameters.shaped(self.learning_rate / np.sqrt(1 + self.decay * step) * direction)
+            total_cost += cost * len(rows)
+
+            gradient = by_parameter.flatten()
+            n_steps += 1
+            mean = _BETA_1 * mean + (1 - _BETA_1) * gradient
+            mean_square = _BETA_2 * mean_square + (1 - _BETA_2) * gradient**2
+            unbiased_mean = mean / (1 - _BETA_1**n_steps)
+            unbiased_mean_square = mean_square / (1 - _BETA_2**n_steps)
+            direction = unbiased_mean / (np.sqrt(unbiased_mean_square) + 1e-12)
+            rate = self.learning_rate / np.sqrt(1 + self.decay * n_steps)
+            move = parameters.shaped(rate * direction)
             if not (np.isfinite(cost) and np.abs(move.omega).mean() < 2):
-                raise self._diverged(1, memory)
+                raise self._diverged("learning_rate", memory)
+
+            # Adam's moves have no unit, so each is scaled to a typical entry of its parameter.
             prototypes -= move.prototypes * np.sqrt(objective.variances.mean())
             omega[:] = objective.moved(omega, move.omega / np.sqrt(omega[0].size))
             offsets -= move.offsets
-        memory.values["adam"] = (step, mean, square)
-        return total / len(order)
+        memory.values["adam"] = (n_steps, mean, mean_square)
+        return total_cost / len(order)

@@ -1,5 +1,7 @@
 """Training one row at a time, by the rules of Schneider et al. (2008)."""
 
+from types import ModuleType
+
 import numpy as np
 
 from lvqkit._base.arrays import Array
@@ -11,7 +13,7 @@ from lvqkit.core.penalties.log_det import LogDet
 from lvqkit.core.rows import Chunk
 from lvqkit.solvers.stochastic import Memory, StochasticSolver
 
-_VECTOR = 8
+_VECTOR = 8  # numbers that the processor works on at once
 _WORK_PER_CALL = 2e7  # products; Ctrl-C is seen only between calls of compiled code
 
 
@@ -65,62 +67,94 @@ class Online(StochasticSolver):
         check_count("metric_start", self.metric_start, 0)
 
     def check(self, objective: Objective) -> None:
-        compiled = isinstance(objective.loss, MarginLoss) and isinstance(objective.penalty, LogDet)
-        if not (compiled and objective.metric.kernel):
+        has_compiled_cost = isinstance(objective.loss, MarginLoss) and isinstance(objective.penalty, LogDet)
+        if not (has_compiled_cost and objective.metric.kernel):
             raise InputError(
                 "The online solver's steps are compiled for squared distances with the margin loss and the "
                 "log-determinant penalty, and fit no other model. Use solver='minibatch' or 'lbfgs'."
             )
 
     def _epoch(self, objective: Objective, data: Chunk, parameters: Parameters, memory: Memory, order: Array) -> float:
-        try:
-            from lvqkit.solvers import kernels
-        except ImportError:
-            remedy = "Install it, as with conda install numba, or use solver='minibatch'."
-            raise InputError(f"The online solver needs Numba, which is not installed. {remedy}") from None
-
+        metric = objective.metric
+        penalty = objective.penalty
+        assert isinstance(penalty, LogDet)
         prototypes, omega, _ = parameters
-        metric, margin, penalty, t = objective.metric, objective.loss, objective.penalty, memory.epoch
-        assert isinstance(margin, MarginLoss) and isinstance(penalty, LogDet)
-        eta = penalty.strength(len(omega)) * metric.learned
-        adapts = metric.learned and t >= self.metric_start
-        rates = (
-            self.prototype_rate / (1 + self.decay * (t - 1)),
-            self.metric_rate / (1 + self.decay * (t - self.metric_start)) if adapts else 0.0,
-            eta,
-        )
+        prototype_rate = self.prototype_rate / (1 + self.decay * (memory.epoch - 1))
+        metric_rate = 0.0
+        if metric.learned and memory.epoch >= self.metric_start:
+            metric_rate = self.metric_rate / (1 + self.decay * (memory.epoch - self.metric_start))
+        eta = penalty.strength(len(omega)) if metric.learned else 0.0
+
+        total_loss, n_wild = self._steps(objective, data, parameters, order, (prototype_rate, metric_rate, eta))
+        if n_wild > max(2, len(order) / 10) or not np.isfinite(omega.sum()):
+            # An overflow in one spreads to the other within a step, so the larger rate takes the blame.
+            blames_metric = np.abs(prototypes).max() < 1e100 or metric_rate > prototype_rate
+            raise self._diverged("metric_rate" if blames_metric else "prototype_rate", memory)
+        penalty_value = penalty(metric, omega)[0] if eta else 0.0
+        return total_loss / len(order) + penalty_value
+
+    def _steps(
+        self, objective: Objective, data: Chunk, parameters: Parameters, order: Array, rates: tuple[float, float, float]
+    ) -> tuple[float, int]:
+        """Take a compiled step for each row in `order`, in place. Returns the summed loss and the number of wild steps.
+
+        `rates` holds those of the prototypes and of the metric, and η.
+        """
+        kernels = _kernels()
+        metric = objective.metric
+        margin = objective.loss
+        assert isinstance(margin, MarginLoss)
         loss = (ACTIVATIONS.index(margin.activation), float(margin.beta), float(margin.negligible))
-        steps, extras = kernels.diagonal_steps, []
-        work = len(prototypes) * omega[0].size
-        if metric.kernel != "diagonal":
-            steps = kernels.matrix_steps
+        prototypes, omega, _ = parameters
+        _, _, eta = rates
+
+        work_a_row = len(prototypes) * omega[0].size
+        if metric.kernel == "diagonal":
+            kernel = kernels.diagonal_steps
+            extras = []
+        else:
+            kernel = kernels.matrix_steps
             extras = [metric.matrix_of(len(prototypes)), metric.kernel == "symmetric", float(self.inverse_tol)]
-            work += omega.size * len(omega[0]) // 16 if eta else 0
+            if eta:  # for the pseudo-inverses
+                work_a_row += omega.size * len(omega[0]) // 16
+        rows_a_call = max(16, int(_WORK_PER_CALL / work_a_row))
+
         # The compiled loops run half again as fast on whole vectors, and columns of zeros stay zeros.
         width = prototypes.shape[1]
-        spare = -width % _VECTOR if metric.kernel == "matrix" and width > _VECTOR else 0
-        if spare:
-            data, prototypes, omega = (
-                data._replace(X=_padded(data.X, spare)),
-                *(_padded(one, spare) for one in parameters[:2]),
-            )
-        length = max(16, int(_WORK_PER_CALL / work))
-        cost, n_wild = 0.0, 0
-        for first in range(0, len(order), length):
-            rows = order[first : first + length]
+        n_spare = -width % _VECTOR
+        if metric.kernel == "matrix" and width > _VECTOR and n_spare:
+            data = data._replace(X=_padded(data.X, n_spare))
+            prototypes = _padded(prototypes, n_spare)
+            omega = _padded(omega, n_spare)
+
+        total_loss = 0.0
+        n_wild = 0
+        for first in range(0, len(order), rows_a_call):
+            rows = order[first : first + rows_a_call]
             try:
-                part = steps(tuple(data), rows, prototypes, objective.prototype_classes, omega, loss, rates, *extras)
+                loss_of_rows, n_wild_of_rows = kernel(
+                    tuple(data), rows, prototypes, objective.prototype_classes, omega, loss, rates, *extras
+                )
             except np.linalg.LinAlgError:
                 n_wild = len(order)
                 break
-            cost, n_wild = cost + part[0], n_wild + part[1]
-        parameters.prototypes[:], parameters.omega[:] = prototypes[:, :width], omega[..., :width]
-        prototypes, omega, _ = parameters
-        if n_wild > max(2, len(order) / 10) or not np.isfinite(omega.sum()):
-            # An overflow in one spreads to the other within a step, so the larger rate takes the blame.
-            raise self._diverged(int(np.abs(prototypes).max() < 1e100 or rates[1] > rates[0]), memory)
-        return cost / len(order) + (penalty(metric, omega)[0] if eta else 0.0)
+            total_loss += loss_of_rows
+            n_wild += n_wild_of_rows
+        parameters.prototypes[:] = prototypes[:, :width]
+        parameters.omega[:] = omega[..., :width]
+        return total_loss, n_wild
 
 
-def _padded(array: Array, spare: int) -> Array:
-    return np.concatenate((array, np.zeros((*array.shape[:-1], spare))), axis=-1)
+def _kernels() -> ModuleType:
+    """The module of compiled loops. It is imported on first use, since no other solver needs Numba."""
+    try:
+        from lvqkit.solvers import kernels
+    except ImportError:
+        remedy = "Install it, as with conda install numba, or use solver='minibatch'."
+        raise InputError(f"The online solver needs Numba, which is not installed. {remedy}") from None
+    return kernels
+
+
+def _padded(array: Array, n_spare: int) -> Array:
+    """The array with so many columns of zeros appended."""
+    return np.concatenate((array, np.zeros((*array.shape[:-1], n_spare))), axis=-1)

@@ -1,7 +1,10 @@
-"""Proximal gradient steps on Ω and the offsets, for a penalty that takes columns away. The prototypes stay put."""
+"""Proximal gradient steps on Ω and the offsets, for a penalty that takes columns away. The prototypes stay put.
+
+A step of length t takes Ω to prox_t(Ω − t ∂cost/∂Ω). The lengths are those of Barzilai and Borwein (1988), under a line
+search that need not lower the cost at every step, as in SpaRSA (Wright, Nowak and Figueiredo 2009).
+"""
 
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,79 +25,85 @@ class Descent:
     """Holds a solution, and moves it as the penalty changes. Only the columns that are not zero are worked on."""
 
     def __init__(self, objective: SoftObjective, start: Parameters) -> None:
-        self.objective, self.parameters = objective, start
-        self.length = 0.1 / objective.unit
-        self.evaluated = objective.with_free_omega(start)
+        self.objective = objective
+        self.parameters = start
+        self.length = 0.1 / objective.unit  # of the next step
+        self.cost, self.gradient = objective.with_free_omega(start)
 
     def solve(self, penalty: ProximalPenalty, tolerance: float) -> Parameters:
-        """Until a step moves no entry by more than `tolerance` times its length, and no column would come back."""
-        columns = self._wanted(penalty)
+        """Descend until a step moves no entry by more than `tolerance` times its length, and no column would return."""
+        columns = self._working_set(penalty)
         for _ in range(_MOST_STEPS):
-            before, (cost, gradient) = self.parameters, self.evaluated
-            narrow = _Narrow(
-                self.objective.on_columns(columns), on_columns(before, columns), cost, on_columns(gradient, columns)
-            )
-            settled = self._descend(narrow, penalty, tolerance)
-            omega = np.zeros_like(before.omega)
-            omega[..., columns] = narrow.point.omega
-            self.parameters = Parameters(before.prototypes, omega, narrow.point.offsets)
-            self.evaluated = self.objective.with_free_omega(self.parameters)
-            last, columns = columns, self._wanted(penalty)
-            if settled and not (columns & ~last).any():
+            narrow, is_settled = self._descend(columns, penalty, tolerance)
+            omega = np.zeros_like(self.parameters.omega)
+            omega[..., columns] = narrow.omega
+            self.parameters = Parameters(self.parameters.prototypes, omega, narrow.offsets)
+            self.cost, self.gradient = self.objective.with_free_omega(self.parameters)
+            next_columns = self._working_set(penalty)
+            if is_settled and not (next_columns & ~columns).any():
                 break
+            columns = next_columns
         return self.parameters
 
-    def _wanted(self, penalty: ProximalPenalty) -> Array:
+    def _working_set(self, penalty: ProximalPenalty) -> Array:
+        """A mask of the columns that are not zero, now or after one more step."""
         omega = self.parameters.omega
-        stepped = penalty.step(omega - self.length * self.evaluated[1].omega, self.length)[0]
+        stepped, _ = penalty.step(omega - self.length * self.gradient.omega, self.length)
         return column_lengths(omega) + column_lengths(stepped) > 0
 
-    def _descend(self, at: "_Narrow", penalty: ProximalPenalty, tolerance: float) -> bool:
-        """With the step lengths of Barzilai and Borwein. Returns False if it stopped only to drop columns."""
-        unit, width = at.objective.unit, at.point.prototypes.shape[1]
-        costs, ratio = deque([at.cost + penalty.value(at.point.omega)], _REMEMBERED), _OFFSET_STEP * unit
+    def _descend(self, columns: Array, penalty: ProximalPenalty, tolerance: float) -> tuple[Parameters, bool]:
+        """Take steps on the columns in a mask. Returns their parameters, and False if it stopped only to drop some."""
+        objective = self.objective.on_columns(columns)
+        point = on_columns(self.parameters, columns)
+        gradient = on_columns(self.gradient, columns)
+        unit = objective.unit
+        width = point.prototypes.shape[1]
+        offset_ratio = _OFFSET_STEP * unit  # the offsets' step length over that of Ω
+        recent_costs = deque([self.cost + penalty.value(point.omega)], maxlen=_REMEMBERED)
         for n_steps in range(_MOST_STEPS):
-            (prototypes, omega, offsets), gradient = at.point, at.gradient
+            prototypes, omega, offsets = point
+            # Shorten the step until it is not too bold, and lowers the cost enough.
             while True:
-                new_omega, kinked = penalty.step(omega - self.length * gradient.omega, self.length)
-                if (longest := np.abs(move := new_omega - omega).max()) > _BOLDEST * np.abs(omega).max():
+                new_omega, new_penalty = penalty.step(omega - self.length * gradient.omega, self.length)
+                move = new_omega - omega
+                largest_move = np.abs(move).max()
+                if largest_move > _BOLDEST * np.abs(omega).max():
                     self.length *= 0.5
                     continue
-                point = Parameters(prototypes, new_omega, offsets - ratio * self.length * gradient.offsets)
-                cost, new_gradient = at.objective.with_free_omega(point)
-                shift = point.offsets - offsets
-                squared = np.vdot(move, move) + shift @ shift / ratio
-                if cost + kinked <= max(costs) - 1e-4 * squared / self.length:
+                new_offsets = offsets - offset_ratio * self.length * gradient.offsets
+                new_point = Parameters(prototypes, new_omega, new_offsets)
+                new_cost, new_gradient = objective.with_free_omega(new_point)
+                offset_move = new_offsets - offsets
+                squared_move = np.vdot(move, move) + offset_move @ offset_move / offset_ratio
+                if new_cost + new_penalty <= max(recent_costs) - 1e-4 * squared_move / self.length:
                     break
                 if self.length * unit < 1e-9:  # rounding hides any further gain
                     self.length = 0.1 / unit
-                    return True
+                    return point, True
                 self.length *= 0.3
-            at.point, at.cost, at.gradient = point, cost, new_gradient
-            costs.append(cost + kinked)
-            if max(longest / np.sqrt(unit), np.abs(shift).max() / ratio) <= tolerance * self.length:
-                break
-            change, offset_change = new_gradient.omega - gradient.omega, new_gradient.offsets - gradient.offsets
-            if (curvature := np.vdot(move, change) + shift @ offset_change) <= 0:
+            recent_costs.append(new_cost + new_penalty)
+            if max(largest_move / np.sqrt(unit), np.abs(offset_move).max() / offset_ratio) <= tolerance * self.length:
+                return new_point, True
+
+            # For the move s and the gradient's change y, the next length is sᵀy/yᵀy and sᵀs/sᵀy in turn.
+            change = new_gradient.omega - gradient.omega
+            offset_change = new_gradient.offsets - gradient.offsets
+            curvature = np.vdot(move, change) + offset_move @ offset_change
+            if curvature <= 0:
                 length = 2 * self.length
             elif n_steps % 2:
-                length = squared / curvature
+                length = squared_move / curvature
             else:
-                length = curvature / (np.vdot(change, change) + ratio * offset_change @ offset_change)
+                length = curvature / (np.vdot(change, change) + offset_ratio * offset_change @ offset_change)
             self.length = min(length, 100 / unit)
+            point = new_point
+            gradient = new_gradient
             if width > _WORTH_NARROWING and 2 * np.count_nonzero(column_lengths(new_omega)) < width - _WORTH_NARROWING:
-                return False
-        return True
-
-
-@dataclass
-class _Narrow:
-    objective: SoftObjective
-    point: Parameters
-    cost: float
-    gradient: Parameters
+                return point, False
+        return point, True
 
 
 def on_columns(parameters: Parameters, columns: Array) -> Parameters:
+    """The parameters, or a gradient, on the columns in a mask."""
     prototypes, omega, offsets = parameters
     return Parameters(prototypes.compress(columns, axis=-1), omega.compress(columns, axis=-1), offsets)

@@ -22,6 +22,8 @@ class Memory:
 
 
 class StochasticSolver(Solver):
+    """A solver that takes steps on the rows in a random order, epoch after epoch, and can be resumed."""
+
     epochs: int
     _rate_names: tuple[str, str]  # the settings that govern the prototypes and the metric
 
@@ -30,7 +32,8 @@ class StochasticSolver(Solver):
 
     def solve(self, objective: Objective, start: Parameters, rng: np.random.Generator, observe: Observer) -> Solution:
         parameters = self.resume(objective, start, Memory(), self.max_steps(), rng, observe)
-        before, after = objective(start)[0], objective(parameters)[0]
+        before, _ = objective(start)
+        after, _ = objective(parameters)
         advice = None
         if not after <= before + 0.02 * abs(before):
             rates = " and ".join(f"{name}={getattr(self, name)}" for name in dict.fromkeys(self._rate_names))
@@ -70,12 +73,12 @@ class StochasticSolver(Solver):
             memory.epoch += 1
             cost = self._epoch(objective, data, parameters, memory, rng.permutation(len(y)))
             if not np.vecdot(parameters.prototypes, parameters.prototypes).max() < limit:
-                raise self._diverged(0, memory)
+                raise self._diverged(self._rate_names[0], memory)
             observe(cost, parameters)
         return parameters
 
-    def _diverged(self, which: int, memory: Memory) -> InputError:
-        name = self._rate_names[which]
+    def _diverged(self, name: str, memory: Memory) -> InputError:
+        """The error that blames the rate of this name."""
         return InputError(
             f"Training diverged in epoch {memory.epoch}: {name}={getattr(self, name)} is too large for this data. "
             "Lower it, or use solver='lbfgs', which has no rates."
