@@ -35,7 +35,11 @@ def make_cigars(n_samples: int = 600, *, n_noise: int = 0, random_state: Seed = 
     """
     rng = generator(random_state)
     y = np.arange(check_count("n_samples", n_samples)) % 2
-    points = np.array([1.5, -1.5])[y] + 0.5 * rng.normal(size=n_samples) + 3j * rng.normal(size=n_samples)
-    points *= np.exp(1j * np.array([np.pi / 4, -np.pi / 6]))[y]
+    means = np.array([1.5, -1.5])[y]
+    angles = np.array([np.pi / 4, -np.pi / 6])
+    across = means + 0.5 * rng.normal(size=n_samples)
+    along = 3 * rng.normal(size=n_samples)
+    points = across + 1j * along  # as complex numbers, which a product rotates
+    points *= np.exp(1j * angles)[y]
     noise = rng.uniform(-1.0, 1.0, (n_samples, check_count("n_noise", n_noise, 0)))
     return np.column_stack((points.real, points.imag, noise)), y

@@ -15,8 +15,10 @@ _collected: ContextVar[list[Alert] | None] = ContextVar("alerts", default=None)
 
 
 def alert(cause: Message | str, category: type[Warning] = UserWarning, stacklevel: int = 1) -> None:
+    """Add a warning to those being collected or, if none are, issue it as a Python warning."""
     message = as_message(cause).changed(severity=Severity.WARNING)
-    if (collected := _collected.get()) is None:
+    collected = _collected.get()
+    if collected is None:
         warnings.warn(PYTHON.sentence(message), category, stacklevel=stacklevel + 1)
     elif (message, category) not in collected:
         collected.append((message, category))
@@ -24,8 +26,9 @@ def alert(cause: Message | str, category: type[Warning] = UserWarning, stackleve
 
 @contextmanager
 def collecting() -> Iterator[list[Alert]]:
-    """Alerts go into the list, each once, and no further."""
-    token = _collected.set(collected := list[Alert]())
+    """Collect the alerts in a list, each once, instead of issuing them."""
+    collected: list[Alert] = []
+    token = _collected.set(collected)
     try:
         yield collected
     finally:

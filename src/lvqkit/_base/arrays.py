@@ -12,6 +12,7 @@ Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def finite_array(name: str, value: ArrayLike, shapes: list[tuple[int, ...]]) -> Array:
+    """An argument as an array of floats. It is refused unless it is finite and has one of the shapes."""
     array = np.array(value, dtype=float)
     if array.shape not in shapes:
         raise InputError(f"{name} has shape {array.shape}, but this data and these settings need {shapes[0]}.")

@@ -29,7 +29,7 @@ class InputError(ValueError):
 
 
 def error_text(error: InputError, wording: Wording) -> str:
-    """The one cause, or a numbered list of the open questions."""
+    """An error's text: its one cause, or a numbered list of the open questions."""
     sentences = [wording.sentence(message) for message in error.messages]
     if len(sentences) < 2:
         return "".join(sentences)
@@ -44,7 +44,8 @@ def as_message(cause: Message | str) -> Message:
 
 def refuse_if_open(messages: Iterable[Message]) -> None:
     """Raise all the questions among the messages at once."""
-    if questions := [message for message in messages if message.is_question]:
+    questions = [message for message in messages if message.is_question]
+    if questions:
         raise InputError(*questions)
 
 
@@ -68,7 +69,7 @@ def refusals_in(wording: Wording) -> Iterator[None]:
 
 @contextmanager
 def checking_input() -> Iterator[None]:
-    """For scikit-learn's checks of what the user gave, which raise a plain ValueError."""
+    """Turn a plain ValueError into an InputError, around scikit-learn's checks of what the user gave."""
     try:
         yield
     except InputError:

@@ -16,28 +16,40 @@ def with_keywords(options: list[Declaration]) -> Callable[[_Function], _Function
     """Spell out a function's `**options`, so that `help` and a notebook's completion show each."""
 
     def spell_out(function: _Function) -> _Function:
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        extend_signature(function, [inspect.Parameter(one.name, keyword, default=one.default) for one in options])
-        described = "\n".join(map(_described, options))
-        function.__doc__ = re.sub(r"\*\*options\n.*", lambda _: described, inspect.getdoc(function) or "")
+        kind = inspect.Parameter.KEYWORD_ONLY
+        keywords = [inspect.Parameter(option.name, kind, default=option.default) for option in options]
+        extend_signature(function, keywords)
+        entries = "\n".join(map(_docstring_entry, options))
+        function.__doc__ = re.sub(r"\*\*options\n.*", lambda _: entries, inspect.getdoc(function) or "")
         return function
 
     return spell_out
 
 
 def extend_signature(function: Callable[..., Any], keywords: list[inspect.Parameter]) -> None:
+    """Make a function's signature show these keywords in place of its `**options`."""
     signature = inspect.signature(function)
-    own = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
-    vars(function)["__signature__"] = signature.replace(parameters=own + keywords)
+    named = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
+    vars(function)["__signature__"] = signature.replace(parameters=named + keywords)
 
 
 def check_keywords(function: Callable[..., Any], given: Iterable[str]) -> None:
+    """Raise a TypeError for the first keyword that the function's signature lacks, and suggest a similar one."""
     known = inspect.signature(function).parameters
-    for name in (name for name in given if name not in known):
-        near = "".join(f" Did you mean {one!r}?" for one in difflib.get_close_matches(name, known, n=1))
-        raise TypeError(f"{function.__name__}() has no keyword {name!r}.{near}")
+    for name in given:
+        if name not in known:
+            similar = difflib.get_close_matches(name, known, n=1)
+            hint = f" Did you mean {similar[0]!r}?" if similar else ""
+            raise TypeError(f"{function.__name__}() has no keyword {name!r}.{hint}")
 
 
-def _described(one: Declaration) -> str:
-    default = "one or several" if one.is_repeated else "optional" if one.default is None else f"default={one.default!r}"
-    return f"{one.name} : {one.wanted}, {default}\n" + textwrap.indent(textwrap.fill(one.help, 100), "    ")
+def _docstring_entry(option: Declaration) -> str:
+    """An option's entry in the Parameters section of a docstring."""
+    if option.is_repeated:
+        default = "one or several"
+    elif option.default is None:
+        default = "optional"
+    else:
+        default = f"default={option.default!r}"
+    description = textwrap.indent(textwrap.fill(option.help, 100), "    ")
+    return f"{option.name} : {option.wanted}, {default}\n{description}"

@@ -1,11 +1,11 @@
 """Bounds on what a file may unpack to and on what a model may need, so that too much is refused before it is taken."""
 
 import os
-from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 
+# For each environment variable: its default, and what it counts.
 _LIMITS = {
     "LVQKIT_MAX_BYTES": (2_000_000_000, "bytes when unpacked"),
     "LVQKIT_MAX_CELLS": (500_000_000, "cells"),
@@ -19,7 +19,9 @@ _LIMITS = {
 
 
 def limit(name: str) -> int:
-    given = os.environ.get(name, _LIMITS[name][0])
+    """The limit of this name: that of the environment variable, or else the default."""
+    default, _ = _LIMITS[name]
+    given = os.environ.get(name, default)
     try:
         return int(float(given))
     except (ValueError, OverflowError):
@@ -32,13 +34,15 @@ class LimitError(InputError):
 
 def check_limit(name: str, amount: int, subject: str = "The file has", remedy: str = "") -> None:
     """Refuse an amount above the limit of this name. `remedy` is a message's template."""
-    if amount > limit(name):
+    most = limit(name)
+    if amount > most:
+        _, things = _LIMITS[name]
         text = "{subject} more than the limit of {most:,} {things}."
         remedy += " If it really is that large, raise the limit with the environment variable {name}."
-        values: dict[str, Any] = {"subject": subject, "most": limit(name), "things": _LIMITS[name][1], "name": name}
-        raise LimitError(Note("too_large", text, remedy.strip(), **values))
+        raise LimitError(Note("too_large", text, remedy.strip(), subject=subject, most=most, things=things, name=name))
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:
+    """Refuse a table with too many columns or cells."""
     check_limit("LVQKIT_MAX_COLUMNS", n_columns)
     check_limit("LVQKIT_MAX_CELLS", n_rows * n_columns)

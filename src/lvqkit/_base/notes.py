@@ -10,6 +10,8 @@ from typing import Any
 
 
 class Severity(StrEnum):
+    """How much a message asks of the user."""
+
     NOTE = "note"  # the result is right, and the user should know something
     GUESS = "guess"  # one reading is clearly right, and was applied
     WARNING = "warning"  # the user should check something before relying on the result
@@ -77,6 +79,7 @@ class Message:
         return self.severity is Severity.WARNING
 
     def changed(self, **fields: Any) -> "Message":
+        """A copy with some fields replaced. It is a plain `Message`, since the subclasses take other arguments."""
         return Message(**(vars(self) | fields))
 
 
@@ -102,21 +105,24 @@ class Note(Message):
 
 
 class Guess(Note):
-    """A guess. Its code is the option that it stands in for, if any; a check of the plan gives that its `value`."""
+    """A reading of the input that was applied without asking.
+
+    Its code is the option that it stands in for, if any; a check of the plan gives that its `value`.
+    """
 
     _severity = Severity.GUESS
 
 
 class Question(Note):
-    """A question."""
+    """A choice that the user must make before anything is fitted."""
 
     _severity = Severity.QUESTION
 
 
 def exclusions(messages: Iterable[Message]) -> list[Exclusion]:
     """The samples that these messages say were left out."""
-    rows = (message.values.get("rows") for message in messages)
-    return [one for one in rows if isinstance(one, Exclusion) and one.count]
+    values = (message.values.get("rows") for message in messages)
+    return [value for value in values if isinstance(value, Exclusion) and value.count]
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:
@@ -128,11 +134,14 @@ def listed(items: Iterable[object], most: int = 6) -> str:
 
 
 def quoted(text: str) -> str:
+    """The text in quotes, cut to 80 characters."""
     return f"'{text}'" if len(text) <= 80 else f"'{text[:77]}...'"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """A count with its noun, as in "1 row" and "1,200 rows"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def sample_names(names: Iterable[str], most: int = 6) -> Private:

@@ -23,7 +23,8 @@ class Named:
     source: Any
 
     def __str__(self) -> str:
-        return f"{self.name}={self.source if isinstance(self.source, str | Path) else '(a data frame)'}"
+        source = self.source if isinstance(self.source, str | Path) else "(a data frame)"
+        return f"{self.name}={source}"
 
 
 _KINDS = {bool: "True or False", int: "a whole number", float: "a number", str: "text", Path: "a path"}
@@ -31,6 +32,8 @@ _KINDS = {bool: "True or False", int: "a whole number", float: "a number", str: 
 
 @dataclass(frozen=True)
 class Declaration:
+    """All that is declared of one option. What values it takes follows from its type annotation."""
+
     name: str
     annotation: Any
     default: Any
@@ -47,28 +50,38 @@ class Declaration:
 
     @property
     def is_repeated(self) -> bool:
+        """Whether it takes any number of values, as `tuple[str, ...]` does."""
         return any(... in get_args(kind) for kind in _alternatives(self.annotation))
 
     @property
     def names_files(self) -> bool:
+        """Whether its values are files."""
         return Path in self.kinds or Named in self.kinds
 
     @property
     def n_values(self) -> int | None:
-        """None for any number."""
-        tuples = [get_args(kind) for kind in _alternatives(self.annotation) if get_origin(kind) is tuple]
-        return None if self.is_repeated else len(tuples[0]) if tuples else 1
+        """The number of values that it takes; None for any number."""
+        if self.is_repeated:
+            return None
+        for kind in _alternatives(self.annotation):
+            if get_origin(kind) is tuple:
+                return len(get_args(kind))
+        return 1
 
     @property
     def kinds(self) -> tuple[Any, ...]:
         """The types that one value may have."""
-        found: list[Any] = []
+        kinds: list[Any] = []
         for kind in _alternatives(self.annotation):
-            found += _alternatives(get_args(kind)[0]) if get_origin(kind) is tuple else [kind]
-        return tuple(found)
+            if get_origin(kind) is tuple:
+                kinds += _alternatives(get_args(kind)[0])
+            else:
+                kinds.append(kind)
+        return tuple(kinds)
 
     @property
     def choices(self) -> list[str]:
+        """The literal texts that a value may be."""
         return [choice for kind in self.kinds if get_origin(kind) is Literal for choice in get_args(kind)]
 
     @property
@@ -76,7 +89,8 @@ class Declaration:
         """What a value may be, in words."""
         parts = [_KINDS[kind] for kind in self.kinds if kind in _KINDS]
         if self.choices:
-            parts.append("one of " * (len(self.choices) > 1) + ", ".join(map(repr, self.choices)))
+            choices = ", ".join(map(repr, self.choices))
+            parts.append(f"one of {choices}" if len(self.choices) > 1 else choices)
         return " or ".join(parts)
 
     def plain(self, value: Any) -> Any:
@@ -87,7 +101,8 @@ class Declaration:
             return self._by_assay(value)
         if self.n_values != 1:
             is_one_source = Path in self.kinds and not isinstance(value, list | tuple | None)
-            values = tuple(map(self._single, [value] if is_one_source else several(value)))
+            given = [value] if is_one_source else several(value)
+            values = tuple(map(self._single, given))
             if values and self.n_values not in (None, len(values)):
                 raise refusal(self.name, f"{self.n_values} values", value)
             return values or self.default
@@ -97,33 +112,41 @@ class Declaration:
         return single
 
     def _named_files(self, given: Any) -> tuple[Named, ...]:
-        """By name, so that their order changes nothing."""
-        found = []
-        for one in given.items() if isinstance(given, Mapping) else several(given):
-            name, source = (
-                (one.name, one.source)
-                if isinstance(one, Named)
-                else one
-                if isinstance(one, tuple)
-                else str(one).partition("=")[::2]
-            )
+        """Named files from a mapping, pairs or texts NAME=FILE. They are sorted, so their order changes nothing."""
+        entries = given.items() if isinstance(given, Mapping) else several(given)
+        files = []
+        for entry in entries:
+            if isinstance(entry, Named):
+                name = entry.name
+                source = entry.source
+            elif isinstance(entry, tuple):
+                name, source = entry
+            else:
+                name, _, source = str(entry).partition("=")
+            name = str(name).strip()
             is_path = isinstance(source, str | os.PathLike)
-            if not re.fullmatch(r"[^:=]+", name := str(name).strip()) or (is_path and not source):
+            if not re.fullmatch(r"[^:=]+", name) or (is_path and not source):
                 raise refusal(self.name, "NAME=FILE, with no colon in the name", name)
-            found.append(Named(name, Path(source) if is_path else source))
-        return tuple(sorted(found, key=lambda one: one.name))
+            files.append(Named(name, Path(source) if is_path else source))
+        return tuple(sorted(files, key=lambda file: file.name))
 
     def _by_assay(self, given: Any) -> Any:
-        chosen: dict[str, str] = {}
+        """One choice for all assays or, if any assay has its own, a sorted tuple of texts CHOICE and NAME=CHOICE."""
+        choice_of: dict[str, str] = {}  # under "" for all assays
         for text in several(given) or [given]:
-            name, _, choice = str(text).rpartition("=")
-            if chosen.setdefault(name.strip(), self._single(choice.strip() if name else text)) != choice.strip():
+            assay, _, choice = str(text).rpartition("=")
+            choice = choice.strip()
+            checked = self._single(choice if assay else text)
+            first_choice = choice_of.setdefault(assay.strip(), checked)
+            if first_choice != choice:
                 raise refusal(self.name, "one choice for each assay", given)
-        texts = tuple(f"{name}={choice}" if name else choice for name, choice in sorted(chosen.items()))
-        return chosen[""] if list(chosen) == [""] else texts
+        if list(choice_of) == [""]:
+            return choice_of[""]
+        return tuple(f"{assay}={choice}" if assay else choice for assay, choice in sorted(choice_of.items()))
 
     def _single(self, value: Any) -> Any:
-        if getattr(value, "shape", None) == ():
+        """One value as the first of the option's types that it fits. It is refused if it fits none."""
+        if getattr(value, "shape", None) == ():  # a NumPy scalar
             value = value.item()
         kinds = self.kinds
         is_number = isinstance(value, Real) and not isinstance(value, bool)
@@ -139,13 +162,13 @@ class Declaration:
             return float(value)
         if str in kinds and isinstance(value, str | Real):
             return str(value)
-        if Path in kinds and isinstance(value, str | os.PathLike):
+        if Path not in kinds:
+            raise refusal(self.name, self.wanted, value)
+        if isinstance(value, str | os.PathLike):
             return Path(value)
-        if Path in kinds and not isinstance(
-            value, Real | list | tuple | dict
-        ):  # in Python, a data frame can stand for a file
-            return value
-        raise refusal(self.name, self.wanted + " or a data frame" * (Path in kinds), value)
+        if isinstance(value, Real | list | tuple | dict):
+            raise refusal(self.name, f"{self.wanted} or a data frame", value)
+        return value  # in Python, a data frame can stand for a file
 
 
 def option(default: Any, help: str, **more: Any) -> Any:
@@ -166,20 +189,24 @@ class Options:
 
 @cache
 def declared(*groups: Any) -> dict[str, Declaration]:
-    """By name, with the groups in the order in which they are listed or inherited."""
-    found = {}
-    for group in (one for given in groups for one in given.__mro__ if "title" in vars(one)):
-        for one in (one for one in fields(group) if one.metadata):
-            found[one.name] = Declaration(one.name, one.type, one.default, vars(group)["title"], **one.metadata)
-    return found
+    """The declarations of some groups' options by name, in the order in which the groups are listed or inherited."""
+    titled_groups = [base for group in groups for base in group.__mro__ if "title" in vars(base)]
+    declarations = {}
+    for group in titled_groups:
+        title = vars(group)["title"]
+        for entry in fields(group):
+            if entry.metadata:
+                declarations[entry.name] = Declaration(entry.name, entry.type, entry.default, title, **entry.metadata)
+    return declarations
 
 
 def flags_of(*groups: type) -> list[Declaration]:
-    return [one for one in declared(*groups).values() if one.is_flag]
+    """The declarations of the groups' options, but for those that are only keys of a plan."""
+    return [declaration for declaration in declared(*groups).values() if declaration.is_flag]
 
 
 def several(given: Any) -> list[Any]:
-    """One value where several are allowed. A mapping, to one value or several, stands for texts NAME=VALUE."""
+    """None, one value or several, as a list. A mapping, to one value or several, stands for texts NAME=VALUE."""
     if given is None:
         return []
     if isinstance(given, Mapping):
@@ -188,11 +215,12 @@ def several(given: Any) -> list[Any]:
 
 
 def _alternatives(annotation: Any) -> list[Any]:
+    """The members of a union, or else the one type."""
     return list(get_args(annotation)) if get_origin(annotation) in (Union, UnionType) else [annotation]
 
 
 def with_sources(value: Any, change: Callable[[Any], Any]) -> Any:
     """An option's value, with each of its files changed."""
     if isinstance(value, list | tuple):
-        return tuple(with_sources(one, change) for one in value)
+        return tuple(with_sources(item, change) for item in value)
     return Named(value.name, change(value.source)) if isinstance(value, Named) else change(value)

@@ -13,6 +13,7 @@ WARNING = "Warning: "
 
 
 def as_keyword(option: Option) -> str:
+    """An option as Python writes it: name, or name=value."""
     return option.name if option.value is None else f"{option.name}={option.value!r}"
 
 
@@ -27,11 +28,11 @@ class Wording:
 
     @property
     def public(self) -> "Wording":
-        """For a page that is passed on: it names no sample and no folder."""
+        """The wording for a page that is passed on: it names no sample and no folder."""
         return replace(self, shows_folders=False, shows_private=False)
 
     def renaming(self, names: Mapping[str, str]) -> "Wording":
-        """For a caller whose options have other names than those of the code that it calls."""
+        """The wording for a caller whose options have other names than those of the code that it calls."""
         return replace(self, option=partial(_renamed, names, self.option))
 
     def sentence(self, message: Message | str) -> str:
@@ -50,6 +51,7 @@ class Wording:
         return text if message.file is None else f"In {message.file}: {text}"
 
     def _remedy(self, message: Message) -> str:
+        """The remedy. For a guess that has none, the options that overrule it."""
         if message.is_guess and message.answers and not message.remedy:
             return f"To change that: {' or '.join(map(self.option, message.answers))}."
         return _Filler(self, message).format(message.remedy)
@@ -59,6 +61,7 @@ PYTHON = Wording()
 
 
 def _renamed(names: Mapping[str, str], word: Callable[[Option], str], option: Option) -> str:
+    """Word an option under its name in `names`, if it has one there."""
     return word(replace(option, name=names.get(option.name, option.name)))
 
 
@@ -70,25 +73,34 @@ class _Filler(Formatter):
         self.message = message
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[object, str]:
-        if field_name in ("pass", "Pass"):
-            verb = self.wording.verb
-            return verb.capitalize() if field_name == "Pass" else verb, field_name
+        """What stands for one field: the front end's verb, an option, or one of the message's values."""
+        if field_name == "pass":
+            return self.wording.verb, field_name
+        if field_name == "Pass":
+            return self.wording.verb.capitalize(), field_name
         if field_name.startswith("@"):
             return self._shown(self._option(field_name[1:])), field_name
         return self._shown(self.message.values[field_name]), field_name
 
     def _option(self, field: str) -> Option:
+        """The option that a field `name` or `name=value` stands for, as `Message` describes."""
         name, has_value, value = field.partition("=")
         if not has_value:
             return next((answer for answer in self.message.answers if answer.name == name), Option(name))
         if value in self.message.values:
             return Option(name, self.message.values[value])
-        return Option(name, int(value) if value.isdecimal() else {"True": True, "False": False}.get(value, value))
+        if value.isdecimal():
+            return Option(name, int(value))
+        if value in ("True", "False"):
+            return Option(name, value == "True")
+        return Option(name, value)
 
     def _shown(self, value: object) -> object:
+        """A value as this wording shows it."""
         if isinstance(value, Option):
-            is_text = isinstance(value.value, Private)
-            return self.wording.option(replace(value, value=self._shown(value.value)) if is_text else value)
+            if isinstance(value.value, Private):
+                value = replace(value, value=self._shown(value.value))
+            return self.wording.option(value)
         if isinstance(value, Message):
             return self.wording.sentence(value)
         if isinstance(value, Private):

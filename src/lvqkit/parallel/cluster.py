@@ -11,11 +11,13 @@ from lvqkit import __version__
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Note
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 3, 15
+_CONNECT_SECONDS = 3  # to wait for the scheduler
+_WORKER_SECONDS = 15  # to wait for its first worker
 
 
 @contextmanager
 def on_cluster(address: str, jobs: int) -> Iterator[None]:
+    """Send the parallel loops to the scheduler at an address or, for "local", to a new cluster of `jobs` workers."""
     try:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError:

@@ -50,22 +50,27 @@ def run_tasks(
 def _outcomes(
     function: Callable[..., Any], tasks: list[tuple[Any, ...]], n_jobs: int | None
 ) -> Iterable[tuple[Any, list[Alert]]]:
+    """Each task's result and alerts, in order: from this process, a cluster, the forked pool or joblib's workers."""
     calls = [(_Task(function, args), [arg.X for arg in args if isinstance(arg, WithTable)]) for args in tasks]
-    backend = joblib.parallel.get_active_backend()[0]
+    backend, _ = joblib.parallel.get_active_backend()
     if joblib.effective_n_jobs(n_jobs) == 1:
         return (_run(task, *tables) for task, tables in calls)
-    if (client := getattr(backend, "client", None)) is not None:
+    client = getattr(backend, "client", None)
+    pool = forked_pool.get()
+    if client is not None:
         distinct = {id(X): X for _, tables in calls for X in tables}
-        sent = {key: _send(client, X) for key, X in distinct.items()}
-        calls = [(task, [sent[id(X)] for X in tables]) for task, tables in calls]
-    elif (pool := forked_pool.get()) is not None:
+        futures = {key: _send(client, X) for key, X in distinct.items()}
+        calls = [(task, [futures[id(X)] for X in tables]) for task, tables in calls]
+    elif pool is not None:
         # Unlike joblib's workers, these cannot be sent a lambda as it is.
-        sent_calls = [joblib.wrap_non_picklable_objects(partial(_run, task, *tables), False) for task, tables in calls]
-        return pool.map(operator.call, sent_calls)
+        bound = (partial(_run, task, *tables) for task, tables in calls)
+        picklable = [joblib.wrap_non_picklable_objects(call, keep_wrapper=False) for call in bound]
+        return pool.map(operator.call, picklable)
+    is_lazy = backend.supports_return_generator
     # Clearing up a memory map takes joblib a tenth of a second, in which smaller tables are long since copied.
-    parallel = Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list", max_nbytes="8M")
+    parallel = Parallel(n_jobs, return_as="generator" if is_lazy else "list", max_nbytes="8M")
     # Only a generator returns as soon as the workers are started.
-    with starting_workers() if client is None and backend.supports_return_generator else nullcontext():
+    with starting_workers() if client is None and is_lazy else nullcontext():
         return parallel([delayed(_run)(task, *tables) for task, tables in calls])
 
 
@@ -73,22 +78,27 @@ class _Task:
     """A call without its tables. In one object, its arguments are not scattered by joblib, and so survive a worker."""
 
     def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        self.function, self.caller = function, os.getpid()
+        self.function = function
+        self.caller_pid = os.getpid()
         self.args = [replace(arg, X=None) if isinstance(arg, WithTable) else arg for arg in args]
 
 
 def _run(task: _Task, *tables: Any) -> tuple[Any, list[Alert]]:
+    """Put a task's tables back and call it. Returns its result and its alerts."""
     remaining = iter(tables)
     args = [replace(arg, X=next(remaining)) if isinstance(arg, WithTable) else arg for arg in task.args]
     # On a cluster, inner loops would otherwise send their own rows out again.
-    inner = nullcontext() if os.getpid() == task.caller else joblib.parallel_config(backend="sequential")
-    with collecting() as caught, inner:
+    inner_loops = nullcontext() if os.getpid() == task.caller_pid else joblib.parallel_config(backend="sequential")
+    with collecting() as caught, inner_loops:
         return task.function(*args), caught
 
 
 def _send(client: Any, X: Any) -> Any:
-    """As a task, not by `scatter`: the scheduler can then restore the table if the workers that hold it die."""
-    key = client.id, joblib.hash(X)
+    """Send a table to the cluster once, and return its future.
+
+    It goes as a task, not by `scatter`: the scheduler can then restore the table if the workers that hold it die.
+    """
+    key = (client.id, joblib.hash(X))
     if key not in _on_cluster:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -98,4 +108,5 @@ def _send(client: Any, X: Any) -> Any:
 
 
 def _table(X: Any) -> Any:
+    """The task whose result is the table."""
     return X

@@ -1,13 +1,13 @@
-"""Threads for a fit: as many as BLAS may use, spent on blocks of rows instead of inside each product.
+"""Threads for a fit: as many as BLAS may use, spent on chunks of rows instead of inside each product.
 
-Products of one block are too small to share out, and one BLAS thread makes results independent of the thread count.
+Products of one chunk are too small to share out, and one BLAS thread makes results independent of the thread count.
 """
 
 import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -16,20 +16,24 @@ from threadpoolctl import ThreadpoolController
 
 @cache
 def _blas() -> ThreadpoolController:
+    """The BLAS libraries that this process has loaded."""
     return ThreadpoolController().select(user_api="blas")
 
 
 class _SharedLimit:
-    """The BLAS limit is the process's, so the first of several concurrent users sets it and the last lifts it."""
+    """A limit of one BLAS thread. It is the process's, so the first concurrent user sets it and the last lifts it."""
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.lock, self.users = threading.Lock(), 0
-        self.before: list[tuple[Any, int]] = []
+        """Start without users, as a forked child must."""
+        self.lock = threading.Lock()
+        self.users = 0
+        self.before: list[tuple[Any, int]] = []  # each library, and the number of threads that it had
 
     def enter(self) -> int:
+        """Add a user, and return the number of threads that it may use. The first gets all that BLAS had."""
         with self.lock:
             self.users += 1
             if self.users > 1:
@@ -41,6 +45,7 @@ class _SharedLimit:
             return min((count for _, count in self.before), default=1)
 
     def leave(self) -> None:
+        """Remove a user. After the last, BLAS has its threads back."""
         with self.lock:
             self.users = max(0, self.users - 1)
             if not self.users:
@@ -55,10 +60,10 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def row_threads() -> Iterator[ThreadPoolExecutor | None]:
-    """Hold BLAS to one thread, and give a pool of the size that it had."""
-    allowed = _shared.enter()
+    """Hold BLAS to one thread, and give a pool of as many threads as it had; None if that is one."""
+    n_threads = _shared.enter()
     try:
-        with ExitStack() as stack:
-            yield stack.enter_context(ThreadPoolExecutor(allowed)) if allowed > 1 else None
+        with ThreadPoolExecutor(n_threads) if n_threads > 1 else nullcontext() as pool:
+            yield pool
     finally:
         _shared.leave()

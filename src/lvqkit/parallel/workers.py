@@ -17,37 +17,40 @@ from threadpoolctl import threadpool_limits
 
 _POLL_SECONDS = 0.5
 forked_pool: ContextVar[ProcessPoolExecutor | None] = ContextVar("forked_pool", default=None)
-_are_own = ContextVar("are_own", default=False)
+_has_own_workers = ContextVar("has_own_workers", default=False)
 
 
 @contextmanager
 def own_workers(n_forks: int = 1) -> Iterator[None]:
-    """For forks, enter this after the imports that the tasks need, and before any thread is started."""
-    before, count = _are_own.set(True), effective_n_jobs(n_forks)
+    """Run the parallel loops on the command's own workers: forks on Linux, and joblib's elsewhere.
+
+    For forks, enter this after the imports that the tasks need, and before any thread is started.
+    """
+    token = _has_own_workers.set(True)
+    count = effective_n_jobs(n_forks)
     # On Linux a fork is safe, and spares each worker seconds of imports.
-    forks = sys.platform == "linux" and count > 1
+    uses_forks = sys.platform == "linux" and count > 1
     try:
         with (
-            parallel_config(backend="loky", initializer=_settle, initargs=(os.getpid(),)),
-            _forking(count) if forks else nullcontext(),
+            parallel_config(backend="loky", initializer=_set_up_worker, initargs=(os.getpid(),)),
+            _forking(count) if uses_forks else nullcontext(),
         ):
             yield
     except BrokenExecutor:  # the system has killed one
         raise MemoryError from None
     finally:
-        _are_own.reset(before)
+        _has_own_workers.reset(token)
 
 
 @contextmanager
 def _forking(count: int) -> Iterator[None]:
+    """Fork so many workers as the `forked_pool`, and kill them afterwards."""
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _settle_fork, (os.getpid(),))
-    before = forked_pool.set(pool)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _set_up_fork, (os.getpid(),))
+    token = forked_pool.set(pool)
     try:
-        with (
-            starting_workers(),
-            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-        ):  # of BLAS's threads
+        # Python warns of a fork while there are threads, which are BLAS's.
+        with starting_workers(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             pool.submit(int)  # which starts them all
         workers = set(multiprocessing.active_children()) - others
         try:
@@ -56,14 +59,17 @@ def _forking(count: int) -> Iterator[None]:
             for worker in workers:  # after an error some are still busy
                 worker.kill()
     finally:
-        forked_pool.reset(before)
+        forked_pool.reset(token)
         pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
 def starting_workers() -> Iterator[None]:
-    """A worker takes a second to import what `_settle` needs. Until then it ignores Ctrl-C only by inheritance."""
-    if not _are_own.get() or threading.current_thread() is not threading.main_thread():
+    """Ignore Ctrl-C while the command's workers are started.
+
+    A worker takes a second to import what `_set_up_worker` needs. Until then it ignores Ctrl-C only by inheritance.
+    """
+    if not _has_own_workers.get() or threading.current_thread() is not threading.main_thread():
         yield
         return
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -73,20 +79,22 @@ def starting_workers() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _settle_fork(parent: int) -> None:
+def _set_up_fork(parent: int) -> None:
+    """Set up a forked worker, and undo what it has inherited: the pool, the SIGTERM handler and BLAS's threads."""
     forked_pool.set(None)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threadpool_limits(1)
-    _settle(parent)
+    _set_up_worker(parent)
 
 
-def _settle(parent: int) -> None:
+def _set_up_worker(parent: int) -> None:
+    """Make a worker ignore Ctrl-C, and end with the process whose id is `parent`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _follow(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers."""
+def _exit_with(parent: int) -> None:
+    """End this process once its parent has gone. A parent that is killed outright cannot stop its workers."""
     while os.getppid() == parent:
         time.sleep(_POLL_SECONDS)
     os._exit(1)
