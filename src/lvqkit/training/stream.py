@@ -19,7 +19,10 @@ _RECENT_ROWS = 1000
 
 @dataclass
 class Stream:
-    """After `fit` the coordinates stay as they were. Otherwise they follow the mean and variance of all pieces."""
+    """The state of training between two calls of `partial_fit`.
+
+    After `fit` the coordinates stay as they were. Otherwise they follow the mean and variance of all pieces.
+    """
 
     classes: Classes
     rng: np.random.Generator
@@ -39,12 +42,11 @@ class Stream:
             n_rows=self.classes.n_rows + np.bincount(piece.y, minlength=n_classes),
             weight=self.classes.weight + np.bincount(piece.y, piece.weight, n_classes),
         )
-        parts = [piece] if self.recent is None else [self.recent, piece]
-        recent = Chunk(
-            *(np.concatenate([p[-_RECENT_ROWS:] for p in part])[-_RECENT_ROWS:] for part in zip(*parts, strict=True))
-        )
-        stream = replace(self, classes=classes, recent=recent, memory=Memory(self.memory.epoch, {**self.memory.values}))
-        if self.moments is None and self.coordinates is not None:
+        recent = _last_rows([piece] if self.recent is None else [self.recent, piece])
+        memory = Memory(self.memory.epoch, dict(self.memory.values))
+        stream = replace(self, classes=classes, recent=recent, memory=memory)
+        continues_a_fit = self.moments is None and self.coordinates is not None
+        if continues_a_fit:
             return stream
         moments = Moments.of(LocalRows.split(piece))
         stream.moments = moments if self.moments is None else self.moments.merged(moments)
@@ -57,6 +59,16 @@ class Stream:
         return stream
 
     def without_constant_columns(self, omega: Array) -> Array:
+        """Ω with zeros for the columns that have not varied so far, unless none has varied."""
         if self.moments is None or not self.moments.varies.any():
             return omega
         return omega * self.moments.varies
+
+
+def _last_rows(chunks: list[Chunk]) -> Chunk:
+    """A copy of the last `_RECENT_ROWS` rows of some consecutive chunks."""
+    last = slice(-_RECENT_ROWS, None)
+    X = np.concatenate([chunk.X[last] for chunk in chunks])
+    y = np.concatenate([chunk.y[last] for chunk in chunks])
+    weight = np.concatenate([chunk.weight[last] for chunk in chunks])
+    return Chunk(X[last], y[last], weight[last])
