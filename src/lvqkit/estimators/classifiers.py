@@ -16,6 +16,8 @@ from lvqkit.solvers.base import Solver
 
 
 class Projecting(TransformerMixin, BaseLVQ):
+    """A classifier with one Ω, which can therefore also transform rows."""
+
     def transform(self, X: ArrayLike) -> Array:
         """Map rows by Ω, to the space in which the distance is measured.
 
@@ -31,6 +33,7 @@ class Projecting(TransformerMixin, BaseLVQ):
 
     @property
     def _n_features_out(self) -> int:
+        """The number of columns that `transform` gives, for scikit-learn to name."""
         return max(self._model.eigenvalues.shape[1], self.n_components or 0)
 
 
@@ -216,8 +219,9 @@ class LGMLVQ(BaseLVQ):
 
     def _metric(self, counts: Array) -> Metric:
         check_choice("matrix_per", self.matrix_per, ("prototype", "class"))
-        served = counts if self.matrix_per == "class" else np.ones(counts.sum(), dtype=int)
-        return LocalMatrices((0, *np.cumsum(served).tolist()), symmetric=self.symmetric)
+        prototypes_per_matrix = counts if self.matrix_per == "class" else np.ones(counts.sum(), dtype=int)
+        bounds = (0, *np.cumsum(prototypes_per_matrix).tolist())
+        return LocalMatrices(bounds, symmetric=self.symmetric)
 
     def _diagonal(self) -> BaseLVQ:
         return GRLVQ()
@@ -320,6 +324,6 @@ class GLVQ(OneToOneFeatureMixin, Projecting):
 
 
 def store_settings(estimator: BaseLVQ, arguments: dict[str, Any]) -> None:
-    """scikit-learn reads settings from the signature, and wants each stored untouched under its own name."""
+    """Store each argument of `__init__` untouched under its own name, as scikit-learn requires."""
     for name in arguments.keys() - {"self"}:
         setattr(estimator, name, arguments[name])

@@ -19,9 +19,20 @@ from lvqkit.training.inputs import check_new_data, feature_names_of, is_dask
 
 
 class FittedLVQ(ClassifierMixin, Stateful):
+    """The predictions and fitted attributes of a classifier, all derived from its `model_`."""
+
     _fields: ClassVar[tuple[str, ...]] = (
-        *("model_", "regularization_", "history_", "n_iter_", "class_count_", "class_weight_sum_", "selection_"),
-        *("sparsity_", "path_", "reference_", "provenance_"),
+        "model_",
+        "regularization_",
+        "history_",
+        "n_iter_",
+        "class_count_",
+        "class_weight_sum_",
+        "selection_",
+        "sparsity_",
+        "path_",
+        "reference_",
+        "provenance_",
     )
     model_: Model
     classes_: Array
@@ -42,7 +53,8 @@ class FittedLVQ(ClassifierMixin, Stateful):
         -------
         ndarray of shape (n_samples,)
         """
-        model, classes = self._model, self.classes_
+        model = self._model
+        classes = self.classes_
         return self._by_row(lambda rows: classes[model.predict(rows)], X)
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -113,7 +125,7 @@ class FittedLVQ(ClassifierMixin, Stateful):
         return explain(model, check_new_data(self, X), self.classes_, feature_names_of(self))
 
     def _by_row(self, function: Callable[[Array], Array], X: ArrayLike) -> Any:
-        """A Dask array gives a lazy one."""
+        """Check X and apply a function to its rows. A Dask array gives a lazy result."""
         if not is_dask(X):
             return function(check_new_data(self, X))
         from lvqkit.training.chunks import map_rows
@@ -122,12 +134,14 @@ class FittedLVQ(ClassifierMixin, Stateful):
 
     @checking_input()
     def _check_chunks(self, X: ArrayLike, reset: bool) -> Any:
+        """Check a Dask array, and give it in chunks of whole rows. With `reset`, record its number of columns."""
         from lvqkit.training.chunks import in_row_chunks
 
         return validate_data(self, in_row_chunks(X), reset=reset, skip_check_array=True)
 
     @property
     def _model(self) -> Model:
+        """The frozen model. Raises `NotFittedError` before a fit."""
         check_is_fitted(self, "model_")
         return self.model_
 
@@ -143,6 +157,7 @@ class FittedLVQ(ClassifierMixin, Stateful):
 
     @property
     def prototype_labels_(self) -> Array:
+        """The class of each prototype."""
         indices = self._model.prototype_classes
         return self.classes_[indices]
 
@@ -170,25 +185,31 @@ class FittedLVQ(ClassifierMixin, Stateful):
     @property
     def sigma_(self) -> Array | float:
         """With the soft loss, the width σ of the mixture's components: one for each matrix of a local model."""
-        scales = self._mixture[0][np.unique(self._model.matrix_of, return_index=True)[1]]
-        return _unstacked(1 / np.sqrt(2 * scales))
+        scales, _ = self._mixture
+        _, first_prototypes = np.unique(self._model.matrix_of, return_index=True)
+        return _unstacked(1 / np.sqrt(2 * scales[first_prototypes]))
 
     @property
     def offsets_(self) -> Array:
         """With the soft loss, what each prototype adds to its log-odds."""
-        return self._mixture[1]
+        _, offsets = self._mixture
+        return offsets
 
     @property
     def _mixture(self) -> tuple[Array, Array]:
+        """Each prototype's scale 1/2σ² and its offset, in the odds exp(offset − scale × distance)."""
         if not self._model.link.is_learned:
             raise AttributeError("Only a model with loss='soft' or shrinkage has sigma_ and offsets_.")
         return self._model.link.terms(len(self._model.prototypes))
 
     def _padded(self, array: Array, axis: int) -> Array:
-        """Zeros for the components that were asked for beyond the rank of the data."""
+        """The array with zeros along an axis, for the components that were asked for beyond the rank of the data."""
+        n_missing = (self.n_components or 0) - array.shape[axis]
+        if n_missing <= 0:
+            return array
         widths = [(0, 0)] * array.ndim
-        widths[axis] = (0, max(0, (self.n_components or 0) - array.shape[axis]))
-        return np.pad(array, widths) if widths[axis][1] else array
+        widths[axis] = (0, n_missing)
+        return np.pad(array, widths)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -197,4 +218,5 @@ class FittedLVQ(ClassifierMixin, Stateful):
 
 
 def _unstacked(stack: Array) -> Array:
+    """The only entry of a stack of one, and otherwise the stack."""
     return stack[0] if len(stack) == 1 else stack

@@ -18,7 +18,7 @@ from lvqkit.training.inputs import feature_names_of
 
 
 def final_step(estimator: Any) -> tuple[str, Any]:
-    """The last step of a pipeline and the prefix of its parameters; any other estimator is its own last step."""
+    """The prefix of the parameters of a pipeline's last step, and that step. Any other estimator is its own last."""
     prefix = ""
     while isinstance(estimator, Pipeline):
         name, estimator = estimator.steps[-1]
@@ -27,13 +27,21 @@ def final_step(estimator: Any) -> tuple[str, Any]:
 
 
 def for_columns(estimator: BaseEstimator, features: Array, width: int) -> BaseEstimator:
-    """For rows that have only these of the features: each `ColumnTransformer` follows its columns to their places."""
+    """The estimator for rows that have only these of `width` features.
+
+    In a clone of a pipeline, each `ColumnTransformer` follows its columns to their new places.
+    """
     if not isinstance(estimator, Pipeline):
         return estimator
     estimator = clone(estimator)
-    for step in (part for part in estimator.get_params().values() if hasattr(part, "transformers")):
-        places = (np.flatnonzero(np.isin(features, np.arange(width)[own])).tolist() for _, _, own in step.transformers)
-        step.set_params(transformers=[(*old[:2], new) for old, new in zip(step.transformers, places, strict=True)])
+    for step in estimator.get_params().values():
+        if not hasattr(step, "transformers"):
+            continue
+        transformers = []
+        for name, transformer, columns in step.transformers:
+            places = np.flatnonzero(np.isin(features, np.arange(width)[columns]))
+            transformers.append((name, transformer, places.tolist()))
+        step.set_params(transformers=transformers)
     return estimator
 
 
@@ -48,6 +56,7 @@ def with_names(fitted: BaseEstimator, names: Array) -> BaseEstimator:
 
 
 def _with_last(fitted: BaseEstimator, change: Callable[[Any], BaseEstimator]) -> BaseEstimator:
+    """Apply a change to the last step, in a copy of each pipeline around it."""
     if not isinstance(fitted, Pipeline):
         return change(fitted)
     name, last = fitted.steps[-1]
@@ -56,19 +65,24 @@ def _with_last(fitted: BaseEstimator, change: Callable[[Any], BaseEstimator]) ->
 
 @dataclass(frozen=True)
 class EarlierSteps(Step):
-    """A pipeline need have no inverse, so its prototypes stay in the units of its last step."""
+    """The fitted steps of a pipeline before its last.
+
+    A pipeline need have no inverse, so its prototypes stay in the units of its last step.
+    """
 
     transformers: tuple[BaseEstimator, ...]
 
     @classmethod
     def of(cls, fitted: BaseEstimator) -> "EarlierSteps":
-        found = []
+        """Collect the steps, also from nested pipelines. Any other estimator has none."""
+        transformers = []
         while isinstance(fitted, Pipeline):
-            found += [step for _, step in fitted.steps[:-1] if step not in (None, "passthrough")]
+            transformers += [step for _, step in fitted.steps[:-1] if step not in (None, "passthrough")]
             fitted = fitted[-1]
-        return cls(tuple(found))
+        return cls(tuple(transformers))
 
     def transform(self, X: Any) -> Any:
+        """Pass X through the steps, in whatever container they give."""
         for step in self.transformers:
             X = step.transform(X)
         return X
@@ -77,6 +91,7 @@ class EarlierSteps(Step):
         return np.asarray(self.transform(X))
 
     def check_columns_stay(self) -> None:
+        """Refuse a step whose output columns cannot be traced to its input columns."""
         for step in self.transformers:
             if _names_its_output(step) and not _keeps_columns(step):
                 raise InputError(
@@ -86,12 +101,16 @@ class EarlierSteps(Step):
 
 
 def _keeps_columns(step: Any) -> bool:
-    """A ColumnTransformer puts its part's name in front."""
-    before, after = feature_names_of(step), list(step.get_feature_names_out())
-    return len(before) == len(after) and all(b == a or b.endswith(f"__{a}") for a, b in zip(before, after, strict=True))
+    """Whether a step's output has the names of its input, but for the prefix that a `ColumnTransformer` adds."""
+    inputs = feature_names_of(step)
+    outputs = list(step.get_feature_names_out())
+    if len(inputs) != len(outputs):
+        return False
+    return all(output == name or output.endswith(f"__{name}") for name, output in zip(inputs, outputs, strict=True))
 
 
 def _names_its_output(step: Any) -> bool:
+    """Whether a step, and every step inside it, can say what its output columns are called."""
     parts = [part for _, part in step.steps] if isinstance(step, Pipeline) else []
     return (
         hasattr(step, "get_feature_names_out")

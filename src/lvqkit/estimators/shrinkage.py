@@ -12,53 +12,56 @@ from lvqkit.core.blend import blended
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.rows import Chunk, Rows
-from lvqkit.estimators.configured import ConfiguredLVQ
+from lvqkit.estimators.configured import ConfiguredLVQ, diagonal_of
 from lvqkit.training.cross_fitting import Calibration, cross_fit
 from lvqkit.training.history import BRIEF
 from lvqkit.training.inputs import Classes
 from lvqkit.training.splits import Dealing, Sampling, inner_folds
 
 MOST_MIXED = 150  # features. The sum has full rank, so the span of a wide table could not hold it
-ANCHOR_BETA = 8.0
-_FOLDS, _ROWS_A_FEATURE = 3, 40
+ANCHOR_BETA = 8.0  # the steepness of the diagonal model's activation
+_FOLDS = 3
+_ROWS_A_FEATURE = 40  # with more, the training rows do not flatter a model
 
 
 @dataclass(frozen=True)
 class Anchor:
-    """The diagonal model, on the features that it gives the most relevance."""
+    """The diagonal model that a matrix is drawn towards, on the features that it gives the most relevance."""
 
-    whole: Model
-    features: Array
-    model: Model
+    whole: Model  # the diagonal model of all columns
+    features: Array  # the indices of the most relevant, rising
+    model: Model  # the diagonal model of those features
     data: Chunk  # of those features, with the sample weights
     classes: Classes
-    factors: Array  # the class weights
+    class_weights: Array
 
     @classmethod
     def of(cls, diagonal: ConfiguredLVQ, data: Chunk, classes: Classes) -> "Anchor":
-        """From a GRLVQ that was fitted to all columns of the data."""
-        features = np.sort(np.argsort(-diagonal.feature_importances_, kind="stable")[:MOST_MIXED])
-        narrow, refit = data._replace(X=data.X[:, features]), diagonal
-        if len(features) < data.X.shape[1]:
-            refit = _fitted(diagonal, narrow, classes)
-        return cls(
-            diagonal.model_, features, refit.model_, narrow, classes, classes.class_weights(diagonal.class_weight)
-        )
+        """Build the anchor from a GRLVQ that was fitted to all columns of the data."""
+        by_relevance = np.argsort(-diagonal.feature_importances_, kind="stable")
+        features = np.sort(by_relevance[:MOST_MIXED])
+        narrow = data._replace(X=data.X[:, features])
+        refit = _fit_clone(diagonal, narrow, classes) if len(features) < data.X.shape[1] else diagonal
+        class_weights = classes.class_weights(diagonal.class_weight)
+        return cls(diagonal.model_, features, refit.model_, narrow, classes, class_weights)
 
     def fit(self, estimator: ConfiguredLVQ) -> ConfiguredLVQ:
-        """A clone without shrinkage, on the anchor's features."""
-        rank = estimator.n_components and min(estimator.n_components, len(self.features))
-        return _fitted(clone(estimator).set_params(shrinkage=0, n_components=rank), self.data, self.classes)
+        """Fit a clone of the estimator, without shrinkage, to the anchor's features."""
+        rank = estimator.n_components
+        if rank:
+            rank = min(rank, len(self.features))
+        return _fit_clone(clone(estimator).set_params(shrinkage=0, n_components=rank), self.data, self.classes)
 
     def shrink(self, model: Model, share: float) -> Model:
-        """For rows with all columns."""
-        weight = self.data.weight * self.factors[self.data.y]
+        """Blend a model of the anchor's features with this share of the anchor. The blend takes rows of all columns."""
+        weight = self.data.weight * self.class_weights[self.data.y]
         blend = blended(model, self.model, share, self.data._replace(weight=weight / weight.sum()), self.classes.sizes)
         active = np.isin(np.arange(self.whole.span.n_features), self.features[blend.span.active])
         return replace(blend, coordinates=replace(self.whole.coordinates, span=Span(active)))
 
 
 def check_shrinkage(estimator: ConfiguredLVQ, validation: Rows | None) -> None:
+    """Refuse a `shrinkage` of 1 or more, and the settings and validation rows that two joined fits cannot take."""
     check_choice("calibration", estimator.calibration, ("auto", "training"))
     if estimator.shrinkage >= 1:
         raise InputError("shrinkage must be below 1. At 1 the model would be GRLVQ.")
@@ -73,16 +76,16 @@ def check_shrinkage(estimator: ConfiguredLVQ, validation: Rows | None) -> None:
 def shrunk(
     estimator: ConfiguredLVQ, data: Chunk, classes: Classes, groups: Array | None
 ) -> tuple[ConfiguredLVQ, Model]:
-    """The fit without shrinkage, and the calibrated model with it."""
-    unshrunk, model = _joined(estimator, data, classes)
+    """The estimator fitted without shrinkage, and the model with it, calibrated on held-out rows if rows are few."""
+    unshrunk, model = _fit_and_blend(estimator, data, classes)
     if estimator.calibration != "auto" or classes.sizes.sum() >= _ROWS_A_FEATURE * model.span.n_dimensions:
         return unshrunk, model
 
-    def refit_logits(rows: Array, held: Array) -> Array:
-        train = Chunk(*(part[rows] for part in data))
-        train_classes, _ = Classes.encode(classes.labels[train.y], train.weight)
-        _, refit = _joined(estimator, train, train_classes)
-        return refit.logits(data.X[held])
+    def refit_logits(train: Array, test: Array) -> Array:
+        training = Chunk(*(part[train] for part in data))
+        training_classes, _ = Classes.encode(classes.labels[training.y], training.weight)
+        _, refit = _fit_and_blend(estimator, training, training_classes)
+        return refit.logits(data.X[test])
 
     dealing = Dealing(model.coordinates.encode(data.X), np.bincount(model.prototype_classes))
     splits = inner_folds(Sampling(data.y, groups), dealing, _FOLDS)
@@ -91,15 +94,17 @@ def shrunk(
     return unshrunk, Calibration(held_out, classes.sizes).apply(model)
 
 
-def _joined(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> tuple[ConfiguredLVQ, Model]:
-    diagonal = estimator._diagonal().set_params(
+def _fit_and_blend(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> tuple[ConfiguredLVQ, Model]:
+    """The estimator fitted without shrinkage, and its blend with a diagonal model of the same rows."""
+    diagonal = diagonal_of(estimator).set_params(
         beta=ANCHOR_BETA, monotone=True, standardize=estimator.standardize, class_weight=estimator.class_weight
     )
-    anchor = Anchor.of(_fitted(diagonal, data, classes), data, classes)
+    anchor = Anchor.of(_fit_clone(diagonal, data, classes), data, classes)
     unshrunk = anchor.fit(estimator)
     return unshrunk, anchor.shrink(unshrunk.model_, estimator.shrinkage)
 
 
-def _fitted(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> ConfiguredLVQ:
-    part = clone(estimator).set_params(scale="linear", calibration="training")
-    return part.fit(data.X, classes.labels[data.y], data.weight)
+def _fit_clone(estimator: ConfiguredLVQ, data: Chunk, classes: Classes) -> ConfiguredLVQ:
+    """Fit a clone to rows that are already on their scale, with no refits for calibration."""
+    plain = clone(estimator).set_params(scale="linear", calibration="training")
+    return plain.fit(data.X, classes.labels[data.y], data.weight)

@@ -17,6 +17,7 @@ class Stateful(BaseEstimator):
     _fields: ClassVar[tuple[str, ...]] = ("n_features_in_", "feature_names_in_", "column_names_", "classes_", "schema_")
 
     def _named(self, names: Array) -> Self:
+        """A copy with these `column_names_`. A subclass that holds other estimators names their columns too."""
         return with_fields(self, column_names_=names)
 
 

@@ -11,6 +11,7 @@ from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Moments, Standardize
 from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.estimators.base import BaseLVQ
+from lvqkit.estimators.configured import is_centred
 
 NARROW_ASSAY = 30  # columns. A wider assay gets as much variance in all as this many have
 
@@ -21,23 +22,34 @@ def assay_factors(assays: Array) -> Array:
 
 
 def can_weigh(estimator: BaseEstimator) -> bool:
+    """Whether `fit_weighted` takes this estimator: an LVQ classifier whose only preprocessing is to standardise."""
     return isinstance(estimator, BaseLVQ) and estimator.standardize and estimator.scale == "linear"
 
 
 def fit_weighted(
     estimator: BaseLVQ, factors: Array, X: Array, y: Array, weight: Array, groups: Array | None
 ) -> BaseLVQ:
-    """A clone that is trained on the standardised columns times the factors. It takes plain rows, and its relevances
-    hold the factors."""
-    standard = Standardize.of(Moments.of(LocalRows.split(Chunk(X, y, weight))), True, estimator._centres)
-    fitted = clone(estimator).set_params(standardize=False).fit(standard.apply(X) * factors, y, weight, groups=groups)
+    """Fit a clone to the standardised columns times the factors.
+
+    The result takes rows in the data's units, and its relevances include the factors.
+    """
+    moments = Moments.of(LocalRows.split(Chunk(X, y, weight)))
+    standard = Standardize.of(moments, True, is_centred(estimator))
+    fitted = clone(estimator).set_params(standardize=False)
+    fitted = fitted.fit(standard.apply(X) * factors, y, weight, groups=groups)
     fitted.model_ = _with_factors_in_omega(fitted.model_, factors, standard)
     return fitted.set_params(standardize=estimator.standardize)
 
 
 def _with_factors_in_omega(model: Model, factors: Array, standard: Standardize) -> Model:
+    """Turn a model of the rows Dz, with D = diag(factors), into the same model of the standardised rows z.
+
+    As Ω(Dz − w) = ΩD(z − D⁻¹w), Ω becomes ΩD and each prototype D⁻¹w. Ω is then scaled back to trace 1, and the link
+    and the reach follow the change in the distances.
+    """
     span = model.span
-    omega, prototypes = span.expand(model.omega) * factors, span.expand(model.prototypes) / factors
+    omega = span.expand(model.omega) * factors
+    prototypes = span.expand(model.prototypes) / factors
     if span.basis is not None:
         directions = np.c_[span.basis * factors[span.active, None], prototypes[:, span.active].T]
         span = Span(span.active, np.linalg.qr(directions).Q)
