@@ -18,7 +18,8 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit
 from lvqkit.persistence.migrations import VERSION, migrated
 
-FORMAT, _DOCUMENT = "lvqkit-model", "model.json"
+FORMAT = "lvqkit-model"
+_DOCUMENT = "model.json"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
 
@@ -27,12 +28,13 @@ class ModelFileError(InputError):
 
 
 def archive_bytes(document: dict[str, Any], arrays: list[Array]) -> bytes:
+    """A model file that holds this document, under a heading with the format, and each array as INDEX.npy."""
     heading = {"format": FORMAT, "version": VERSION, "lvqkit": __version__}
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+    text = json.dumps(heading | document, allow_nan=False)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
         # ZipInfo's fixed date makes equal models equal files.
-        archive.writestr(
-            zipfile.ZipInfo(_DOCUMENT), json.dumps(heading | document, allow_nan=False), zipfile.ZIP_DEFLATED
-        )
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), text, zipfile.ZIP_DEFLATED)
         for index, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{index}.npy"), "w", force_zip64=True) as file:
                 np.save(file, array, allow_pickle=False)
@@ -40,6 +42,7 @@ def archive_bytes(document: dict[str, Any], arrays: list[Array]) -> bytes:
 
 
 def read_archive(path: Path) -> tuple[dict[str, Any], list[Array]]:
+    """A model file's document, in the current format, and its arrays. Raises `ModelFileError` for any other file."""
     if not path.is_file():
         raise ModelFileError(f"There is no model file {path}. Give the model.lvq that select, train or save wrote.")
     foreign = ModelFileError(f"{path} is not an lvqkit model. Give a model.lvq that select, train or save wrote.")
@@ -60,13 +63,15 @@ def read_archive(path: Path) -> tuple[dict[str, Any], list[Array]]:
                     f"{path} has format {document['version']}, from a newer lvqkit. This one reads up to {VERSION}: "
                     "upgrade it."
                 )
+            document = migrated(document)
             # Whole members are read, because only then does the zip's checksum get checked.
             members = (io.BytesIO(archive.read(f"{index}.npy")) for index in range(len(names) - 1))
-            return migrated(document), [np.lib.format.read_array(member, allow_pickle=False) for member in members]
+            return document, [np.lib.format.read_array(member, allow_pickle=False) for member in members]
 
 
 @contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
+    """Turn whatever error the reading of a damaged file raises into a `ModelFileError` that says so."""
     try:
         yield
     except ModelFileError:

@@ -50,10 +50,13 @@ class UnstorableError(InputError):
 
 
 class Codec:
+    """Encodes values as JSON and decodes them. Arrays are kept aside in `arrays`, and the JSON holds their indices."""
+
     def __init__(self, arrays: list[Array]) -> None:
         self.arrays = arrays
 
     def encode(self, value: Any) -> Any:
+        """The JSON form of a value. Raises `UnstorableError` if it has none."""
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
@@ -67,7 +70,8 @@ class Codec:
         if isinstance(value, Mapping):
             return {"mapping": [self.encode(list(pair)) for pair in value.items()]}
         if type(value) in _KINDS:
-            return {_KINDS[type(value)]: self.encode_fields({f.name: getattr(value, f.name) for f in fields(value)})}
+            named = {field.name: getattr(value, field.name) for field in fields(value)}
+            return {_KINDS[type(value)]: self.encode_fields(named)}
         if isinstance(value, Schema):
             return {"schema": asdict(value)}
         if hasattr(value, "__array__"):
@@ -75,16 +79,21 @@ class Codec:
         raise UnstorableError(f"{value!r} cannot be stored in a model file.")
 
     def encode_fields(self, named: dict[str, Any]) -> dict[str, Any]:
+        """Encode each value, under its own name."""
         return {name: self.encode(value) for name, value in named.items()}
 
     def _encode_array(self, array: Array) -> dict[str, Any]:
+        """An array's index in `arrays`, which holds it once. An array of objects would need pickle, so it is listed."""
         if array.dtype == object:
             return {"objects": self.encode(array.tolist())}
-        index = next((i for i, stored in enumerate(self.arrays) if stored is array), len(self.arrays))
-        self.arrays[index : index + 1] = [array]
-        return {"array": index}
+        for index, stored in enumerate(self.arrays):
+            if stored is array:
+                return {"array": index}
+        self.arrays.append(array)
+        return {"array": len(self.arrays) - 1}
 
     def decode(self, stored: Any) -> Any:
+        """The value that `encode` gave this form."""
         if isinstance(stored, list):
             return [self.decode(item) for item in stored]
         if not isinstance(stored, dict):
@@ -108,13 +117,16 @@ class Codec:
         return PARTS[kind](**self.decode_fields(content))
 
     def decode_fields(self, named: dict[str, Any]) -> dict[str, Any]:
+        """Decode each value, under its own name."""
         return {name: self.decode(value) for name, value in named.items()}
 
 
 def _checked(model: Model) -> Model:
+    """The decoded model, if its parts fit together and it can predict. Otherwise raises `ValueError`."""
     if max(getattr(model.metric, "bounds", [0])) > len(model.prototypes):  # before anything of that size is made
         raise ValueError("The model has more matrices than prototypes.")
-    standard, width = model.coordinates.standard, model.span.n_dimensions
+    standard = model.coordinates.standard
+    width = model.span.n_dimensions
     blank = np.full((1, len(standard.mean)), np.nan)
     consistent = (
         isinstance(model.reach, float)

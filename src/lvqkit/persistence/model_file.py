@@ -1,4 +1,4 @@
-"""`save` and `load`."""
+"""Fitted estimators to model files and back: `save` and `load`."""
 
 import os
 import re
@@ -51,7 +51,7 @@ _CLASSES: dict[str, type[BaseEstimator]] = {
     "Mutation": Mutation,
 }
 _NAMES = {kind: name for name, kind in _CLASSES.items()}
-_ONLY_FOR_FITTING = ("scoring", "cv", "random_state")
+_ONLY_FOR_FITTING = ("scoring", "cv", "random_state")  # settings that a file may leave out
 
 
 def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = None) -> None:
@@ -78,7 +78,8 @@ def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = No
     ...     print(os.listdir(folder))
     ['model.lvq']
     """
-    if (path := Path(path)).is_dir():
+    path = Path(path)
+    if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file, such as {path / 'model.lvq'}.")
     is_empty = path.is_file() and not path.stat().st_size  # such as a temporary file
     if os.path.lexists(path) and not is_empty and not is_model(path.resolve()):
@@ -87,15 +88,16 @@ def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = No
 
 
 def model_bytes(model: Any, table: "Table | None" = None) -> bytes:
+    """The content of a model file: the whole estimator, and beside it the predictor, which needs no scikit-learn."""
     predictor = predictor_in(model, table)
     codec = _EstimatorCodec([])
-    stored = codec.encode(with_fields(model, schema_=_schema_of(model, table)))
-    document = {"estimator": stored, "predictor": predictor and codec.encode_fields(vars(predictor))}
-    return archive_bytes(document, codec.arrays)
+    stored_estimator = codec.encode(with_fields(model, schema_=_schema_of(model, table)))
+    stored_predictor = None if predictor is None else codec.encode_fields(vars(predictor))
+    return archive_bytes({"estimator": stored_estimator, "predictor": stored_predictor}, codec.arrays)
 
 
 def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
-    """None for a selector that selected nothing."""
+    """The predictor of a fitted classifier or selector; None for a selector that selected nothing."""
     if type(model) not in _NAMES:
         raise InputError(f"A model file takes lvqkit's classifiers and selectors, not a {type(model).__name__}.")
     if not hasattr(model, "model_") and not hasattr(model, "status_"):
@@ -105,29 +107,37 @@ def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
         return predictor_of(model, schema)
     if model.estimator_ is None:
         return None
-    earlier = [Projection(step.model_) for step in map(_own, EarlierSteps.of(model.estimator_).transformers)]
-    last, schema = final_step(model.estimator_)[1], schema.of_features(np.flatnonzero(model.support_))
-    return Predictor(last.model_.after(*earlier), last.classes_, schema) if earlier else predictor_of(last, schema)
+    projections = []
+    for step in EarlierSteps.of(model.estimator_).transformers:
+        _check_storable(step)
+        projections.append(Projection(step.model_))
+    _, classifier = final_step(model.estimator_)
+    schema = schema.of_features(np.flatnonzero(model.support_))
+    if projections:
+        return Predictor(classifier.model_.after(*projections), classifier.classes_, schema)
+    return predictor_of(classifier, schema)
 
 
-def _own(step: Any) -> Any:
+def _check_storable(step: Any) -> None:
+    """Refuse an estimator that is not one of lvqkit's own classes."""
     if type(step) not in _NAMES:
         raise UnstorableError(
             f"A model file holds only lvqkit's own classes, and this model has a {type(step).__name__} inside. Leave "
             "that step out: lvqkit imputes and standardises by itself, and takes scale='log', 'rank' or 'auto'. Or "
             "store the model with joblib."
         )
-    return step
 
 
 def predictor_of(classifier: FittedLVQ, schema: Schema) -> Predictor:
+    """The predictor of a fitted classifier, with the reference and the provenance that a study has left on it."""
     predictor = Predictor.of(classifier.model_, classifier.classes_, schema, hasattr(classifier, "sparsity_"))
     reference = getattr(classifier, "reference_", None)
-    return replace(predictor, reference=reference, provenance=getattr(classifier, "provenance_", None))
+    provenance = getattr(classifier, "provenance_", None)
+    return replace(predictor, reference=reference, provenance=provenance)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The classifier or selector in a model file.
+    """Read the classifier or selector in a model file.
 
     The file of `lvqkit select` gives the classifier on the selected features, which are its `feature_names_in_`; its
     `selection_` has the status of every feature.
@@ -156,9 +166,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> model.prototype_labels_.tolist()
     [0, 0, 1, 1]
     """
-    recover(Path(path).parent)
-    document, arrays = read_archive(Path(path))
-    with refusing_damage(Path(path)):
+    path = Path(path)
+    recover(path.parent)
+    document, arrays = read_archive(path)
+    with refusing_damage(path):
         model = _EstimatorCodec(arrays).decode(document["estimator"])
         lvq = classifier_in(model)
         if lvq is not None and lvq.classes_.shape != (lvq.model_.prototype_classes[-1] + 1,):
@@ -171,25 +182,28 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def _schema_of(model: Any, table: "Table | None") -> Schema:
-    own_names = list(getattr(model, "feature_names_in_", []))
+    """The schema to store: the table's, or else the model's own, or else one of plain numbers under its names."""
+    names_in_fit = list(getattr(model, "feature_names_in_", []))
     if table is not None:
-        if len(table.feature_names) != model.n_features_in_ or own_names not in ([], table.feature_names):
+        if len(table.feature_names) != model.n_features_in_ or names_in_fit not in ([], table.feature_names):
             raise InputError("The table's features are not the model's. Give the table that it was fitted to.")
         return table.schema
     if hasattr(model, "schema_"):
         return model.schema_
     names = feature_names_of(model)
-    unnamed = not own_names and are_made_up(names)
-    return Schema([(name, None) for name in names], unnamed_columns=names if unnamed else None)
+    is_unnamed = not names_in_fit and are_made_up(names)
+    return Schema([(name, None) for name in names], unnamed_columns=names if is_unnamed else None)
 
 
 class _EstimatorCodec(Codec):
+    """A codec that also takes pipelines, and lvqkit's estimators with their settings and fitted attributes."""
+
     def encode(self, value: Any) -> Any:
         if not isinstance(value, BaseEstimator):
             return super().encode(value)
         if type(value) is Pipeline:
             return {"pipeline": self.encode(list(value.steps))}
-        _own(value)
+        _check_storable(value)
         settings = {}
         for name, setting in value.get_params(deep=False).items():
             try:

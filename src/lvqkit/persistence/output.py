@@ -9,21 +9,28 @@ from typing import Any
 
 
 def json_bytes(result: Mapping[str, object]) -> bytes:
+    """A result as an indented JSON file."""
     return (json.dumps(result, indent=2) + "\n").encode()
 
 
 def csv_bytes(columns: Mapping[str, Iterable[object]]) -> bytes:
-    return csv_rows(chain([columns], zip(*columns.values(), strict=True)))
+    """Named columns as a CSV file with a header."""
+    header = list(columns)
+    rows = zip(*columns.values(), strict=True)
+    return csv_rows(chain([header], rows))
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
-    csv.writer(text := io.StringIO()).writerows(map(_cell, row) for row in rows)
+    """Rows of cells as a CSV file that is safe to open in a spreadsheet."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(map(_cell, row) for row in rows)
+    text = buffer.getvalue()
     # Excel takes a file without a byte-order mark for the system's code page, and other programs stumble over one.
-    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def _cell(value: object) -> object:
-    """NaN as an empty cell, and an apostrophe before text that a spreadsheet would run as a formula."""
+    """A value as it is written: NaN as an empty cell, and text that a spreadsheet would run after an apostrophe."""
     if isinstance(value, float):
         return "" if value != value else value
     if isinstance(value, str) and (value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))):
@@ -33,6 +40,9 @@ def _cell(value: object) -> object:
 
 
 def with_identifiers(identifiers: Mapping[str, list[Any]], results: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    """Columns of results, after those that tell the rows apart or else the rows' numbers."""
-    identifiers = identifiers or {"row": list(range(1, len(next(iter(results.values()))) + 1))}
-    return {f"{name} (input)" if name in results else name: cells for name, cells in identifiers.items()} | results
+    """Put the columns that tell the rows apart, or else the rows' numbers, in front of some columns of results."""
+    if not identifiers:
+        n_rows = len(next(iter(results.values())))
+        identifiers = {"row": list(range(1, n_rows + 1))}
+    renamed = {f"{name} (input)" if name in results else name: cells for name, cells in identifiers.items()}
+    return renamed | results

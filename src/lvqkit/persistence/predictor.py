@@ -20,6 +20,8 @@ from lvqkit.tables.schema import Schema
 
 @dataclass(frozen=True)
 class Predictor:
+    """A model with the labels of its classes, and the schema by which new tables are read for it."""
+
     model: Model
     classes: Array
     schema: Schema
@@ -28,7 +30,7 @@ class Predictor:
 
     @classmethod
     def of(cls, model: Model, classes: Array, schema: Schema, is_sparse: bool) -> "Predictor":
-        """A sparse model does not ask for the columns that it has no use for."""
+        """Build a predictor. That of a sparse model does not ask for the columns that it has no use for."""
         if not is_sparse or schema.unnamed_columns is not None:
             return cls(model, classes, schema)
         needed = model.coordinates.reads(model.span.active.nonzero()[0])
@@ -36,60 +38,64 @@ class Predictor:
 
     @property
     def has_stated_prevalence(self) -> bool:
-        """Whether its probabilities are for a prevalence that was given. A file of format 2 has only the shift."""
+        """Whether its probabilities are for a prevalence that was given."""
         decision = self.model.decision
-        return decision is not None and bool(
-            decision.prevalence or (decision.rule is None and self.model.prior_shift is not None)
-        )
+        if decision is None:
+            return False
+        has_only_shift = decision.rule is None and self.model.prior_shift is not None  # as in a file of format 2
+        return bool(decision.prevalence) or has_only_shift
 
     def used(self, X: Array) -> Array:
-        """The features that the model uses."""
+        """The values of the features that the model uses, without the rows' levels if the model takes those out."""
         return levelled(self.model.coordinates.steps, X)[:, self.model.span.active]
 
     @property
     def used_columns(self) -> set[str]:
+        """The columns of a table from which the features that the model uses are read."""
         return {column for column, _ in compress(self.schema.features, self.model.span.active)}
 
     @property
     def used_names(self) -> list[str]:
+        """The names of the features that the model uses."""
         return list(compress(self.schema.feature_names, self.model.span.active))
 
     @property
     def shown_names(self) -> dict[str, str]:
-        """For each feature."""
+        """The name to show for each feature, by the feature's own name."""
         return dict(zip(self.schema.feature_names, self.schema.shown_names, strict=True))
 
     @classmethod
     def read(cls, path: Path) -> "Predictor":
+        """Read the predictor in a model file. Refuses a damaged file, and that of a selector that selected nothing."""
         document, arrays = read_archive(path)
         with refusing_damage(path):
             stored = document["predictor"]
             if stored is not None:
                 predictor = cls(**Codec(arrays).decode_fields(stored))
-                sizes = len(predictor.schema.features), len(predictor.classes)
-                if sizes != (predictor.model.span.n_features, predictor.model.prototype_classes[-1] + 1):
-                    raise ValueError("The names do not fit the model.")
-                blank = np.full((1, sizes[0]), np.nan)
-                explain(predictor.model, blank, predictor.classes, predictor.schema.feature_names)
-                if (
-                    predictor.reference is not None
-                    and predictor.reference.medians.shape != predictor.used(blank)[0].shape
-                ):
-                    raise ValueError("The reference does not fit the model.")
-                if predictor.provenance is not None:
-                    _check_provenance(predictor.provenance, predictor.classes)
+                _check_predictor(predictor)
                 return predictor
-        raise InputError(
-            Note(
-                "no_model",
-                "{path} holds a selector that selected no feature, so there is nothing to predict from.",
-                path=path,
-            )
-        )
+        text = "{path} holds a selector that selected no feature, so there is nothing to predict from."
+        raise InputError(Note("no_model", text, path=path))
+
+
+def _check_predictor(predictor: Predictor) -> None:
+    """Raise an error unless the parts of a decoded predictor fit its model, and it can explain an empty row."""
+    model = predictor.model
+    n_features = len(predictor.schema.features)
+    n_classes = len(predictor.classes)
+    if (n_features, n_classes) != (model.span.n_features, model.prototype_classes[-1] + 1):
+        raise ValueError("The names do not fit the model.")
+    blank = np.full((1, n_features), np.nan)
+    explain(model, blank, predictor.classes, predictor.schema.feature_names)
+    if predictor.reference is not None and predictor.reference.medians.shape != predictor.used(blank)[0].shape:
+        raise ValueError("The reference does not fit the model.")
+    if predictor.provenance is not None:
+        _check_provenance(predictor.provenance, predictor.classes)
 
 
 def _check_provenance(provenance: Provenance, classes: Array) -> None:
+    """Raise an error unless the study had rows of each class, and its measures lie from 0 to 1."""
     sizes = [provenance.classes[str(label)] for label in classes.tolist()]
-    figures = [provenance.score[name] for name in ("auc", "sensitivity", "specificity")]
-    if min(sizes) < 1 or not all(0 <= figure <= 1 for figure in figures):
+    measures = [provenance.score[name] for name in ("auc", "sensitivity", "specificity")]
+    if min(sizes) < 1 or not all(0 <= measure <= 1 for measure in measures):
         raise ValueError("The study's figures do not fit the model.")

@@ -11,16 +11,19 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-_STAGE, _PLAN = ".lvqkit-", "plan.json"
+_STAGE = ".lvqkit-"  # the start of the name of the hidden folder in which files wait
+_PLAN = "plan.json"  # in a stage: the moves that are under way
 _ABANDONED = 600  # seconds, after which no run is still writing to a stage
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str] = ()) -> None:
-    """All files are first written to a hidden stage. Then those `replaced` move out, and only then the new ones in, so
-    that two runs are never mixed. A failure takes every move back, and so does `recover` after a power cut."""
-    made = [
-        path for path in (*{(folder / name).parent for name in files}, folder, *folder.parents) if not path.exists()
-    ]
+    """Write files into a folder, in place of those named in `replaced`: all of them, or none.
+
+    All files are first written to a hidden stage. Then those replaced move out, and only then the new ones in, so
+    that two runs are never mixed. A failure takes every move back, and so does `recover` after a power cut.
+    """
+    subfolders = {(folder / name).parent for name in files}
+    new_folders = [path for path in (*subfolders, folder, *folder.parents) if not path.exists()]
     stage = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -32,7 +35,7 @@ def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str
     except BaseException as error:
         if stage is not None:
             _take_back(folder, stage)
-        for path in sorted(made, key=lambda path: -len(path.parts)):
+        for path in sorted(new_folders, key=lambda path: -len(path.parts)):
             with suppress(OSError):
                 path.rmdir()
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -43,7 +46,9 @@ def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str
 
 def recover(folder: Path) -> None:
     """Bring back the result that a killed run had begun to replace, and clear up after one that had finished."""
-    for stage in (path for path in folder.glob(f"{_STAGE}*") if path.is_dir() and not path.is_symlink()):
+    for stage in folder.glob(f"{_STAGE}*"):
+        if not stage.is_dir() or stage.is_symlink():
+            continue
         is_finished = not (stage / "new0").exists() and any(stage.glob("old*"))
         is_abandoned = time.time() - stage.stat().st_mtime > _ABANDONED and (stage / "new0").exists()
         if (stage / _PLAN).exists() or is_finished or is_abandoned:
@@ -51,10 +56,12 @@ def recover(folder: Path) -> None:
 
 
 def digest(content: bytes) -> str:
+    """A short hash by which a file's content is known again."""
     return hashlib.sha256(content).hexdigest()[:24]
 
 
 def _swap(folder: Path, stage: Path, files: Mapping[str, bytes], replaced: list[str]) -> None:
+    """Write the new files to the stage, move the replaced ones there, and move the new ones into the folder."""
     for index, content in enumerate(files.values()):
         _write(stage / f"new{index}", content)
     if len(files) > 1:  # a single file takes its place in one step
@@ -69,6 +76,7 @@ def _swap(folder: Path, stage: Path, files: Mapping[str, bytes], replaced: list[
 
 
 def _write(path: Path, content: bytes) -> None:
+    """Write a file, and wait until it is on the disk."""
     with path.open("wb") as file:
         file.write(content)
         file.flush()
@@ -76,7 +84,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _take_back(folder: Path, stage: Path) -> None:
-    """The stage goes only once the old files are out of it."""
+    """Undo the moves of a stage's plan. The stage is removed only once the old files are out of it."""
     try:
         plan = json.loads((stage / _PLAN).read_bytes())
     except (FileNotFoundError, ValueError):  # nothing has moved yet, or all has
@@ -84,7 +92,8 @@ def _take_back(folder: Path, stage: Path) -> None:
     if any(PurePosixPath(name).is_absolute() or ".." in name for name in (*plan["old"], *plan["new"])):
         return
     for index, (name, written) in enumerate(plan["new"].items()):
-        staged, path = stage / f"new{index}", folder / name
+        staged = stage / f"new{index}"
+        path = folder / name
         if not staged.exists() and path.is_file() and digest(path.read_bytes()) == written:
             os.replace(path, staged)
     for index, name in reversed(list(enumerate(plan["old"]))):
