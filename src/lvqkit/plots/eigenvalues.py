@@ -49,8 +49,8 @@ class EigenvalueDisplay(Display):
         EigenvalueDisplay
         """
         lvq = fitted_lvq(estimator)
-        first_user = np.unique(lvq.model_.matrix_of, return_index=True)[1]
-        labels = [str(label) for label in lvq.prototype_labels_[first_user]]
+        _, first_prototypes = np.unique(lvq.model_.matrix_of, return_index=True)  # of each matrix
+        labels = [str(label) for label in lvq.prototype_labels_[first_prototypes]]
         return cls(np.atleast_2d(lvq.eigenvalues_)[:, :top], labels).plot(ax)
 
     @property
@@ -62,7 +62,8 @@ class EigenvalueDisplay(Display):
         if len(self.eigenvalues) == 1:
             ax.bar(positions, self.eigenvalues[0], color=BLUE)
         else:
-            classes, lines = list(dict.fromkeys(self.labels)), {}
+            classes = list(dict.fromkeys(self.labels))
+            lines = {}
             for label, values in zip(self.labels, self.eigenvalues, strict=True):
                 (lines[label],) = ax.plot(positions, values, lw=1, ms=4, **class_style(classes.index(label)))
             legend_above(ax, list(lines.values()), list(lines))

@@ -86,42 +86,54 @@ class ExplanationDisplay(Display):
         -------
         ExplanationDisplay
         """
-        lvq, one = fitted_lvq(estimator), X.iloc[[row]] if hasattr(X, "iloc") else np.asarray(X)[[row]]
-        reasons, names = lvq.explain(EarlierSteps.of(estimator).transform(one)), names_of(lvq, feature_names)
-        everything = reasons.contributions[0]
-        shown = top_of(-np.abs(everything), top)
-        names, contributions = [names[i] for i in shown], everything[shown]
-        values = [
-            " (imputed)" if reasons.imputed[0, i] else _value(name, reasons.values[0, i])
-            for name, i in zip(names, shown, strict=True)
-        ]
-        if len(shown) < len(everything):
-            names, values = [*names, f"{len(everything) - len(shown):,} others"], [*values, ""]
-            contributions = np.append(contributions, everything.sum() - contributions.sum())
-        if reasons.offset[0]:
-            names, values = [*names, "offset"], [*values, ""]
-            contributions = np.append(contributions, reasons.offset[0])
-        winner, rival = (
-            class_style(c)["color"] for c in lvq.model_.prototype_classes[[*reasons.winner, *reasons.rival]]
-        )
-        labels = str(reasons.winner_label[0]), str(reasons.rival_label[0])
-        return cls(names, values, contributions, *labels, (winner, GREY if rival == winner else rival)).plot(ax)
+        lvq = fitted_lvq(estimator)
+        X_row = X.iloc[[row]] if hasattr(X, "iloc") else np.asarray(X)[[row]]
+        explanation = lvq.explain(EarlierSteps.of(estimator).transform(X_row))
+        all_names = names_of(lvq, feature_names)
+        all_contributions = explanation.contributions[0]
+        shown = top_of(-np.abs(all_contributions), top)
+        names = [all_names[i] for i in shown]
+        values = [_value_text(all_names[i], explanation.values[0, i], explanation.imputed[0, i]) for i in shown]
+        contributions = all_contributions[shown]
+        n_others = len(all_contributions) - len(shown)
+        if n_others:
+            names.append(f"{n_others:,} others")
+            values.append("")
+            contributions = np.append(contributions, all_contributions.sum() - contributions.sum())
+        if explanation.offset[0]:
+            names.append("offset")
+            values.append("")
+            contributions = np.append(contributions, explanation.offset[0])
+
+        prototype_classes = lvq.model_.prototype_classes
+        winner_colour = class_style(prototype_classes[explanation.winner[0]])["color"]
+        rival_colour = class_style(prototype_classes[explanation.rival[0]])["color"]
+        if rival_colour == winner_colour:  # colours repeat among many classes
+            rival_colour = GREY
+        winner = str(explanation.winner_label[0])
+        rival = str(explanation.rival_label[0])
+        return cls(names, values, contributions, winner, rival, (winner_colour, rival_colour)).plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
         return rows_size(len(self.names), 1.3)
 
     def _draw(self, ax: Axes) -> None:
-        colours = [self.colours[int(contribution < 0)] for contribution in self.contributions]
+        winner_colour, rival_colour = self.colours
+        colours = [rival_colour if contribution < 0 else winner_colour for contribution in self.contributions]
         ax.barh(np.arange(len(self.names)), self.contributions, height=0.7, color=colours)
         ax.axvline(0, color="black", lw=0.8)
         ax.set_xlabel("Contribution to the decision")
         ax.xaxis.set_major_locator(MaxNLocator(4))
         name_rows(ax, self.names, self.values)
-        legend_above(
-            ax, [Patch(color=colour) for colour in self.colours[::-1]], [f"← {self.rival}", f"{self.winner} →"]
-        )
+        handles = [Patch(color=rival_colour), Patch(color=winner_colour)]
+        legend_above(ax, handles, [f"← {self.rival}", f"{self.winner} →"])
 
 
-def _value(name: str, value: float) -> str:
-    return f": {'yes' if value else 'no'}" if "=" in name and value in (0, 1) else f": {number(value)}"
+def _value_text(name: str, value: float, is_imputed: bool) -> str:
+    """The text after a feature's name: its value, or yes or no for the indicator of a level, such as sex=F."""
+    if is_imputed:
+        return " (imputed)"
+    if "=" in name and value in (0, 1):
+        return ": yes" if value else ": no"
+    return f": {number(value)}"

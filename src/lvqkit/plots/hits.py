@@ -61,25 +61,28 @@ class HitsDisplay(Display):
         -------
         HitsDisplay
         """
-        found = selection_of(selector, "noise", "NafesSelector")
-        assert found.noise is not None
-        names, shown = names_of(found, feature_names), top_of(found.ranking, top)
-        hits, misses = found.noise.hits[shown], found.noise.misses[shown]
-        return cls([names[i] for i in shown], hits, misses, found.status[shown]).plot(ax)
+        selection = selection_of(selector, "noise", "NafesSelector")
+        assert selection.noise is not None
+        names = names_of(selection, feature_names)
+        shown = top_of(selection.ranking, top)
+        hits = selection.noise.hits[shown]
+        misses = selection.noise.misses[shown]
+        return cls([names[i] for i in shown], hits, misses, selection.status[shown]).plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
         return rows_size(len(self.names), 0.8)
 
     def _draw(self, ax: Axes) -> None:
-        rows, colours = np.arange(len(self.names)), [STATUS_STYLES[status]["color"] for status in self.status]
+        rows = np.arange(len(self.names))
+        colours = [STATUS_STYLES[status]["color"] for status in self.status]
         ax.barh(rows, self.hits, height=0.7, color=colours)
         ax.barh(rows, -self.misses, height=0.6, color="white", edgecolor=colours)
         ax.axvline(0, color="black", lw=0.8)
         for row, status in enumerate(self.status):
             ax.text(1.02, row, status, transform=ax.get_yaxis_transform(), va="center", fontsize=8)
-        total = 1.05 * (self.hits + self.misses).max()
-        ax.set(xlim=(-total, total), xlabel="← misses | hits →")
+        limit = 1.05 * (self.hits + self.misses).max()
+        ax.set(xlim=(-limit, limit), xlabel="← misses | hits →")
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):g}"))
         name_rows(ax, self.names)

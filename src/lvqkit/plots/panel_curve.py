@@ -49,12 +49,13 @@ class PanelCurveDisplay(Display):
         -------
         PanelCurveDisplay
         """
-        found = selection_of(selector, "panel", "PanelSelector")
-        if not (curve := found.panel and found.panel.curve):
+        selection = selection_of(selector, "panel", "PanelSelector")
+        assert selection.panel is not None
+        curve = selection.panel.curve
+        if not curve:
             raise InputError("The selector has no curve, because it was fitted with cv=None.")
-        return cls(
-            curve["n_features"], curve["mean_test_score"], curve["se_test_score"], int(found.support.sum())
-        ).plot(ax)
+        n_selected = int(selection.support.sum())
+        return cls(curve["n_features"], curve["mean_test_score"], curve["se_test_score"], n_selected).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         ax.fill_between(self.sizes, self.scores - self.errors, self.scores + self.errors, color=BLUE, alpha=0.15, lw=0)

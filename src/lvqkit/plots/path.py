@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
 from lvqkit._base.arrays import Array
+from lvqkit._base.checks import check_count
 from lvqkit._base.errors import InputError
-from lvqkit.plots.base import GREY, Display, class_style, fitted_lvq, legend_above, legend_height, names_of, top_of
+from lvqkit.plots.base import GREY, Display, class_style, fitted_lvq, legend_above, legend_height, names_of
 
 _MOST_LINES = 200
 
@@ -69,10 +70,14 @@ class SparsePathDisplay(Display):
         lvq = fitted_lvq(estimator)
         if not hasattr(lvq, "path_"):
             raise InputError("The classifier has no path. Fit it with loss='soft' and sparsity='auto'.")
-        path, names = lvq.path_, names_of(lvq, feature_names)
-        order = np.lexsort(-path["relevances"])[: min(_MOST_LINES, (path["relevances"] > 0).any(axis=0).sum())]
-        named = [names[i] for i in order[top_of(np.arange(len(order)), top)]]
-        return cls(named, path["sparsity"], path["relevances"][:, order], path["n_features"], lvq.sparsity_).plot(ax)
+        path = lvq.path_
+        names = names_of(lvq, feature_names)
+        relevances = path["relevances"]
+        n_ever_used = (relevances > 0).any(axis=0).sum()
+        by_staying = np.lexsort(-relevances)  # by relevance at the last strength, then at the one before, and so on
+        shown = by_staying[: min(_MOST_LINES, n_ever_used)]
+        named = [names[i] for i in shown[: check_count("top", top)]]
+        return cls(named, path["sparsity"], relevances[:, shown], path["n_features"], lvq.sparsity_).plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -81,7 +86,9 @@ class SparsePathDisplay(Display):
     def _draw(self, ax: Axes) -> None:
         named, others = np.split(self.relevances, [len(self.names)], axis=1)
         ax.plot(self.strengths, others, color=GREY, lw=0.6)
-        lines = [ax.plot(self.strengths, one, ms=3, lw=1.3, **class_style(i))[0] for i, one in enumerate(named.T)]
+        lines = []
+        for i, relevances in enumerate(named.T):
+            lines += ax.plot(self.strengths, relevances, ms=3, lw=1.3, **class_style(i))
         ax.axvline(self.chosen, color="black", ls="--", lw=0.9)
         ax.set(xscale="log", xlabel="Sparsity (features left)", ylabel="Relevance")
         ax.set_yscale("function", functions=(lambda v: np.sqrt(np.maximum(v, 0)), np.square))

@@ -23,7 +23,8 @@ from lvqkit.plots.base import (
 )
 from lvqkit.training.inputs import Classes
 
-_GRID, _MOST_POINTS = 240, 3000
+_GRID = 240  # points along each side of the receptive fields
+_MOST_POINTS = 3000  # rows that are drawn
 
 
 @dataclass(eq=False)
@@ -89,20 +90,22 @@ class ProjectionDisplay(Display):
         model = lvq.model_
         check_matrix(model, matrix)
         X = rows_for(estimator, X)
-        indices = Classes.encode(lvq.classes_, np.ones(len(lvq.classes_)))[0].indices_of(np.asarray(y), "y")
+        classes, _ = Classes.encode(lvq.classes_, np.ones(len(lvq.classes_)))
+        indices = classes.indices_of(np.asarray(y), "y")
         shown = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_POINTS])
         plane, axis_names = _plane(model, matrix, names_of(lvq, feature_names))
-        points, prototypes = model.coordinates.encode(X[shown]) @ plane.T, model.prototypes @ plane.T
+        points = model.coordinates.encode(X[shown]) @ plane.T
+        prototypes = model.prototypes @ plane.T
         if not plane[1].any():
             points[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(points))
         low, high = _limits(points, prototypes)
         grid = np.stack(np.meshgrid(*np.linspace(low, high, _GRID).T), axis=-1).reshape(-1, 2)
         distances = model.metric.in_plane(grid, plane, model.prototypes, model.omega, matrix)
         fields = model.link.logits(distances, model.prototype_classes).argmax(axis=1).reshape(_GRID, _GRID)
-        extent, classes = (low[0], high[0], low[1], high[1]), [str(label) for label in lvq.classes_]
-        return cls(
-            points, indices[shown], prototypes, model.prototype_classes, fields, extent, classes, axis_names
-        ).plot(ax)
+        extent = (low[0], high[0], low[1], high[1])
+        labels = [str(label) for label in lvq.classes_]
+        display = cls(points, indices[shown], prototypes, model.prototype_classes, fields, extent, labels, axis_names)
+        return display.plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -116,8 +119,11 @@ class ProjectionDisplay(Display):
         for c, style in enumerate(styles):
             rows = self.points[self.point_classes == c].T
             ax.scatter(rows[0], rows[1], s=13, alpha=0.6, linewidths=0, rasterized=len(self.points) > 1000, **style)
-            own = self.prototypes[self.prototype_classes == c].T
-            handles.append(ax.scatter(own[0], own[1], s=110, edgecolors="black", linewidths=1.4, zorder=3, **style))
+            prototypes = self.prototypes[self.prototype_classes == c].T
+            marks = ax.scatter(
+                prototypes[0], prototypes[1], s=110, edgecolors="black", linewidths=1.4, zorder=3, **style
+            )
+            handles.append(marks)
         ax.set(xlim=self.extent[:2], ylim=self.extent[2:], xlabel=self.axis_names[0], ylabel=self.axis_names[1])
         legend_above(ax, handles, self.classes)
 
@@ -136,7 +142,9 @@ def _plane(model: Model, matrix: int, names: list[str]) -> tuple[Array, list[str
 
 
 def _limits(points: Array, prototypes: Array) -> tuple[Array, Array]:
-    everything = np.vstack((points, prototypes))
-    low, high = everything.min(axis=0), everything.max(axis=0)
+    """The lower left and upper right corners of a box around the points and prototypes, with a margin."""
+    drawn = np.vstack((points, prototypes))
+    low = drawn.min(axis=0)
+    high = drawn.max(axis=0)
     margin = 0.06 * (high - low) + 1e-3 * (high - low).max() + 1e-12
     return low - margin, high + margin

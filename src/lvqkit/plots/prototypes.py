@@ -89,51 +89,56 @@ class PrototypeDisplay(Display):
         """
         lvq = fitted_lvq(estimator)
         relevances = lvq.feature_importances_ if relevances is None else np.asarray(relevances)
-        shown, names = top_of(-relevances, top), names_of(lvq, feature_names)
-        coordinates, middle = lvq.model_.coordinates, lvq.model_.coordinates.standard.middle
+        shown = top_of(-relevances, top)
+        names = names_of(lvq, feature_names)
+        coordinates = lvq.model_.coordinates
+        middle = coordinates.standard.middle
         unit = "Standard deviations" if (coordinates.standard.scale != 1).any() else "Distance"
         means = None
         if X is not None or y is not None:
             if X is None or y is None or np.shape(X)[0] != np.shape(y)[0]:
                 raise InputError("X and y go together, and need the same number of rows.")
             Z = (coordinates.standardize(rows_for(estimator, X)) - middle)[:, shown]
-            member = np.asarray(y) == lvq.classes_[:, None]
+            is_member = np.asarray(y) == lvq.classes_[:, None]  # classes x rows
             with np.errstate(invalid="ignore"):  # a class without rows gets no mark
-                means = member @ Z / member.sum(axis=1, keepdims=True)
-        return cls(
-            [names[i] for i in shown],
-            lvq.prototypes_[:, shown],
-            (coordinates.span.expand(lvq.model_.prototypes) - middle)[:, shown],
-            [str(label) for label in lvq.prototype_labels_],
-            f"{unit} from the mean",
-            means,
-        ).plot(ax)
+                means = is_member @ Z / is_member.sum(axis=1, keepdims=True)
+        values = lvq.prototypes_[:, shown]
+        offsets = (coordinates.span.expand(lvq.model_.prototypes) - middle)[:, shown]
+        labels = [str(label) for label in lvq.prototype_labels_]
+        return cls([names[i] for i in shown], values, offsets, labels, f"{unit} from the mean", means).plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
         return 5.6, max(2.2, 0.8 + 0.28 * len(self.names)) + legend_height(list(dict.fromkeys(self.labels)))
 
     def _draw(self, ax: Axes) -> None:
-        rows, classes = np.arange(len(self.names)), list(dict.fromkeys(self.labels))
-        low, high = self.offsets.min(axis=0), self.offsets.max(axis=0)
+        rows = np.arange(len(self.names))
+        classes = list(dict.fromkeys(self.labels))
+        low = self.offsets.min(axis=0)
+        high = self.offsets.max(axis=0)
         ax.axvline(0, color="0.85", lw=0.8, zorder=0)
         ax.hlines(rows, low, high, color=GREY, lw=0.8, zorder=1)
         handles = []
         for c, label in enumerate(classes):
-            own = self.offsets[np.array(self.labels) == label]
-            handles.append(ax.scatter(own.ravel(), np.tile(rows, len(own)), s=28, alpha=0.9, lw=0, **class_style(c)))
+            style = class_style(c)
+            offsets = self.offsets[np.array(self.labels) == label]
+            handles.append(ax.scatter(offsets.ravel(), np.tile(rows, len(offsets)), s=28, alpha=0.9, lw=0, **style))
             if self.means is not None:
-                style = class_style(c)
                 ax.scatter(
                     self.means[c], rows + 0.36, s=12, lw=0.7, marker=style["marker"], fc="none", ec=style["color"]
                 )
-        for side, ends, values in ((-1, low, self.values.min(axis=0)), (1, high, self.values.max(axis=0))):
-            style = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": 8}
-            for row in rows:
-                ax.annotate(number(values[row]), (ends[row], row), (6 * side, 0), textcoords="offset points", **style)
+        _write_values(ax, self.values.min(axis=0), low, shift=-6, align="right")
+        _write_values(ax, self.values.max(axis=0), high, shift=6, align="left")
         drawn = self.offsets if self.means is None else np.vstack((self.offsets, self.means))
-        left, right = np.nanmin(drawn), np.nanmax(drawn)
+        left = np.nanmin(drawn)
+        right = np.nanmax(drawn)
         margin = 0.36 * (right - left) + 1e-9
         ax.set(xlim=(left - margin, right + margin), xlabel=self.xlabel)
         name_rows(ax, self.names)
         legend_above(ax, handles, classes)
+
+
+def _write_values(ax: Axes, values: Array, positions: Array, shift: int, align: str) -> None:
+    """Write one value in each row, `shift` points to the right of its position."""
+    for row, (value, x) in enumerate(zip(values, positions, strict=True)):
+        ax.annotate(number(value), (x, row), (shift, 0), textcoords="offset points", ha=align, va="center", fontsize=8)

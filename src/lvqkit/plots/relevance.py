@@ -83,17 +83,21 @@ class RelevanceDisplay(Display):
         -------
         RelevanceDisplay
         """
-        status = evidence = None
+        status = None
+        evidence = None
         if isinstance(estimator, BaseSelector | Selection):
-            estimator = found = selection_of(estimator, "status", "selector")
-            shown = top_of(found.ranking, top)
-            relevances, status = found.relevances, found.status[shown]
-            evidence = found.noise.evidence[shown] if found.noise and found.noise.n_rounds else None
+            selection = selection_of(estimator, "status", "selector")
+            shown = top_of(selection.ranking, top)
+            relevances = selection.relevances
+            status = selection.status[shown]
+            if selection.noise and selection.noise.n_rounds:
+                evidence = selection.noise.evidence[shown]
+            names = names_of(selection, feature_names)
         else:
-            estimator = fitted_lvq(estimator)
-            relevances = estimator.feature_importances_
+            lvq = fitted_lvq(estimator)
+            relevances = lvq.feature_importances_
             shown = top_of(-relevances, top)
-        names = names_of(estimator, feature_names)
+            names = names_of(lvq, feature_names)
         if stability is not None and len(stability.mean) != len(names):
             raise InputError(f"stability is for {len(stability.mean)} features, but the estimator has {len(names)}.")
         interval = None if stability is None else stability.interval[:, shown]
@@ -110,20 +114,22 @@ class RelevanceDisplay(Display):
         if self.interval is not None:
             ax.hlines(rows, self.interval[0], self.interval[1], color="black", lw=1)
         name_rows(ax, self.names)
-        part = f"\ntop {len(rows)} of {self.n_features:,}" * (len(rows) < self.n_features)
-        ax.set(xlabel=f"Relevance{part}", xlim=(0, None))
+        xlabel = "Relevance"
+        if len(rows) < self.n_features:
+            xlabel += f"\ntop {len(rows)} of {self.n_features:,}"
+        ax.set(xlabel=xlabel, xlim=(0, None))
         ax.xaxis.set_major_locator(MaxNLocator(3))
         present = [name for name in STATUS_STYLES if name in status]
         handles: list[Any] = [Patch(color=STATUS_STYLES[name]["color"], alpha=0.75) for name in present]
         if self.evidence is not None:
-            strip = self._split(ax)
+            strip = self._add_strip(ax)
             handles = [self._draw_evidence(strip, np.flatnonzero(status == name), name) for name in present]
             self._mark_floor(strip)
         if len(present) > 1:
             legend_above(ax, handles, present)
 
-    def _split(self, ax: Axes) -> Axes:
-        """The strip lies inside the axes, so that any layout has room for it."""
+    def _add_strip(self, ax: Axes) -> Axes:
+        """Add a strip for the evidence. It lies inside the axes, so that any layout has room for it."""
         end = ax.get_xlim()[1]
         ax.set_xticks([tick for tick in ax.get_xticks() if tick <= end])
         ax.set_xlim(0, end / 0.56)
@@ -132,10 +138,12 @@ class RelevanceDisplay(Display):
         return ax.inset_axes((0.64, 0, 0.36, 1), sharey=ax)
 
     def _draw_evidence(self, strip: Axes, rows: Array, status: str) -> Any:
+        """Mark the evidence of some rows, in the style of their status. Returns the marks, for the legend."""
         assert self.evidence is not None
         return strip.scatter(np.clip(self.evidence[rows], -1, 20), rows, s=22, clip_on=False, **STATUS_STYLES[status])
 
     def _mark_floor(self, strip: Axes) -> None:
+        """Set up the strip's axis, and shade it up to the noise floor."""
         strip.set_xscale("symlog", linthresh=1, linscale=0.5)
         strip.axvspan(-1.3, 1, color="0.92", lw=0, zorder=0)
         strip.axvline(1, color="black", ls="--", lw=0.9, zorder=0.5)

@@ -62,18 +62,21 @@ class RelevanceMatrixDisplay(Display):
         RelevanceMatrixDisplay
         """
         lvq = fitted_lvq(estimator)
-        model, names = lvq.model_, names_of(lvq, feature_names)
+        model = lvq.model_
+        names = names_of(lvq, feature_names)
         chosen = slice(None) if matrix is None else [check_matrix(model, matrix)]
         relevances = model.relevances[chosen].mean(axis=0) if relevances is None else np.asarray(relevances)
         shown = top_of(-relevances, top)
-        return cls([names[i] for i in shown], model.relevance_matrices(shown)[chosen].mean(axis=0)).plot(ax)
+        mean_matrix = model.relevance_matrices(shown)[chosen].mean(axis=0)
+        return cls([names[i] for i in shown], mean_matrix).plot(ax)
 
     @property
     def size(self) -> tuple[float, float]:
         return 5.6, max(2.6, 0.7 + 0.2 * len(self.names))
 
     def _draw(self, ax: Axes) -> None:
-        largest, numbers = np.abs(self.matrix).max(), range(1, len(self.names) + 1)
+        largest = np.abs(self.matrix).max()
+        numbers = range(1, len(self.names) + 1)
         edges = np.arange(len(self.names) + 1) - 0.5
         mesh = ax.pcolormesh(edges, edges, self.matrix, cmap="RdBu_r", vmin=-largest, vmax=largest)
         name_rows(ax, self.names, [f" ({number})" for number in numbers])

@@ -63,6 +63,8 @@ class SearchDisplay(Display):
     def _draw(self, ax: Axes) -> None:
         ax.plot(self.scores, marker="o", color=BLUE)
         ax.set_xticks(range(len(self.counts)), self.counts)
-        limits = self.scores.min() - 0.03, self.scores.max() + 0.03
-        ax.set(xlabel="Prototypes a class", ylabel="Validation score", xlim=(-0.5, len(self.counts) - 0.5), ylim=limits)
-        legend_above(ax, [ring(ax, self.chosen, self.scores[self.chosen])], ["chosen"])
+        xlim = (-0.5, len(self.counts) - 0.5)
+        ylim = (self.scores.min() - 0.03, self.scores.max() + 0.03)
+        ax.set(xlabel="Prototypes a class", ylabel="Validation score", xlim=xlim, ylim=ylim)
+        mark = ring(ax, self.chosen, self.scores[self.chosen])
+        legend_above(ax, [mark], ["chosen"])

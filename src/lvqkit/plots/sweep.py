@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -49,7 +50,8 @@ class SweepDisplay(Display):
         return cls(result, quantity).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        table, etas = self.result.table(), self.result.etas
+        table = self.result.table()
+        etas = self.result.etas
         if self.quantity == "eigenvalues":
             means = self.result.eigenvalues.mean(axis=0).T[:4]
             series = {f"eigenvalue {i}": (values, 0 * values) for i, values in enumerate(means, 1)}
@@ -69,7 +71,7 @@ class SweepDisplay(Display):
             for i, (values, errors) in enumerate(series.values())
         ]
         chosen = ax.axvline(float(np.searchsorted(etas, self.result.recommended)), color="black", ls=":", lw=1)
-        step = -(-len(etas) // 12)
+        step = math.ceil(len(etas) / 12)
         ax.set_xticks(
             positions[::step], [f"{eta:g}" for eta in etas[::step]], rotation=45, ha="right", rotation_mode="anchor"
         )

@@ -11,6 +11,7 @@ from lvqkit._base.checks import check_choice
 from lvqkit._base.errors import InputError
 from lvqkit.plots.base import Display, class_style, fitted_lvq, legend_above
 
+# For each quantity, its key in `history_` and the label of its axis.
 _QUANTITIES = {
     "cost": ("cost", "Cost"),
     "error": ("train_error", "Error"),
@@ -76,10 +77,12 @@ class TrainingCurveDisplay(Display):
             if quantity == "error" and "validation_error" in history:
                 curves["validation"] = history["validation_error"]
         elif quantity == "class_error":
-            curves = dict(zip(map(str, lvq.classes_), history.get("validation_error_by_class", values).T, strict=True))
+            errors = history.get("validation_error_by_class", values)
+            curves = dict(zip(map(str, lvq.classes_), errors.T, strict=True))
         else:
-            series = (values[:, index] if values.ndim == 3 else values).T[:_MOST_CURVES]
-            curves = {str(number): curve for number, curve in enumerate(series, 1)}
+            if values.ndim == 3:
+                values = values[:, index]
+            curves = {str(number): curve for number, curve in enumerate(values.T[:_MOST_CURVES], 1)}
         return cls(curves, ylabel).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
