@@ -1,6 +1,6 @@
 """What the commands for a study share: from a plan file and the options beside it to a resolved plan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,13 +8,13 @@ from typing import Any
 
 from lvqkit._base.errors import InputError, refusals_in, refuse_if_open
 from lvqkit._base.notes import Option
-from lvqkit._base.options import declared, with_sources
+from lvqkit._base.options import Declaration, declared, with_sources
 from lvqkit._base.wording import Wording
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
 from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
 from lvqkit.persistence.writer import recover
+from lvqkit.plan.editing import Editor, overruled
 from lvqkit.plan.options import OPTION_FOR, Plan
-from lvqkit.plan.overruling import overruled
 from lvqkit.plan.rules import is_default
 from lvqkit.plan.toml_file import ANSWERED_BY_DEFAULT, IN_A_PLAN, PlanFile, as_key, plan_bytes, read_plan
 from lvqkit.report.run import RunRecord
@@ -111,6 +111,13 @@ def stored_options(folder: Path) -> dict[str, Any]:
         for name in declared(Plan)
         if name in answers or not is_default(stored.plan, name)
     }
+
+
+def form_editor(
+    declarations: Mapping[str, Declaration], read: Callable[[Declaration, list[str]], Any], is_study: bool
+) -> Editor:
+    """The plan's editor for a form, which holds texts for `read`, and names columns just as the table spells them."""
+    return Editor(declarations, read, column_key=str, is_study=is_study)
 
 
 def _blaming(stored: PlanFile | None, given: dict[str, Any], wording: Wording) -> Wording:

@@ -24,7 +24,6 @@ from lvqkit.study.tasks import CONCORDANCES
 from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.columns.features import numbers_of
 from lvqkit.tables.columns.finder import Finder
-from lvqkit.tables.columns.given import COLUMN_OPTIONS, contradict
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.formats import sheet_names
 from lvqkit.tables.layout import Layout
@@ -90,11 +89,6 @@ def assays_of_model(model: Path) -> list[str]:
     with suppress(InputError):  # the preview says why
         return open_model(model)[0].schema.assay_names
     return []
-
-
-def rivals_of(option: str) -> list[str]:
-    """The options that cannot name a column which this one names."""
-    return [other for other in COLUMN_OPTIONS if option in COLUMN_OPTIONS and contradict(option, other)]
 
 
 def _stamp(files: list[Path]) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,8 +22,16 @@ from lvqkit.api import (
 )
 from lvqkit.app.workspace import Workspace
 
-STUDY, PREDICT, VALIDATE, RECALIBRATE = "study", "predict", "validate", "recalibrate"
-YES, NO = "yes", "no"
+Texts = dict[str, list[str]]  # for each option that is set, its values as they were typed
+
+# The tasks that a draft can be for.
+STUDY = "study"
+PREDICT = "predict"
+VALIDATE = "validate"
+RECALIBRATE = "recalibrate"
+
+YES = "yes"
+NO = "no"
 _DECLARED = {
     STUDY: declared(Plan).values(),
     PREDICT: PREDICT_OPTIONS,
@@ -32,65 +40,67 @@ _DECLARED = {
 }
 # Files come by upload alone, and the app decides how the work is done.
 OPTIONS = {
-    task: {one.name: one for one in options if not one.names_files and one.name not in declared(Running)}
+    task: {option.name: option for option in options if not option.names_files and option.name not in declared(Running)}
     for task, options in _DECLARED.items()
 }
-FILE_OPTIONS = {name: one for name, one in declared(Plan).items() if Path in one.kinds}
+FILE_OPTIONS = {name: option for name, option in declared(Plan).items() if Path in option.kinds}
 ASSAY = "assay="  # with its name, what a file of measurements is for
-_LABELS = {name: one.label for options in (declared(Plan), *OPTIONS.values()) for name, one in options.items()}
+_LABELS = {name: option.label for options in (declared(Plan), *OPTIONS.values()) for name, option in options.items()}
 _MOST_UNFINISHED = 3
+_MOST_SEARCHED = 200  # of the latest drafts
+_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(%?)", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Draft:
+    """The state of one form: its task, its files and its options."""
+
     task: str = STUDY
     files: dict[str, str] = field(default_factory=dict)  # for each path in the workspace, the option that it is for
-    values: dict[str, list[str]] = field(default_factory=dict)  # as they were typed
-    model: str | None = None  # a study's name
-    against: str | None = None
+    values: Texts = field(default_factory=dict)
+    model: str | None = None  # the name of its result folder
+    against: str | None = None  # and of another model's, to compare with
 
     @property
     def options(self) -> dict[str, Declaration]:
+        """The options that the form offers."""
         return OPTIONS[self.task]
 
     @property
     def data(self) -> str | None:
+        """The path of the table, if there is one."""
         return next((path for path, use in self.files.items() if use == "data"), None)
 
     @property
     def assays(self) -> list[tuple[str, str]]:
-        """Each one's name and path."""
+        """The name and the path of each assay."""
         return sorted((use.removeprefix(ASSAY), path) for path, use in self.files.items() if use.startswith(ASSAY))
 
     @property
     def title(self) -> str:
+        """The table's file name."""
         return Path(self.data or "").name
 
-    def with_values(self, **values: list[str]) -> Self:
-        return replace(self, values={name: texts for name, texts in (self.values | values).items() if texts})
-
     def given(self, workspace: Workspace) -> tuple[dict[str, Any], list[InputError]]:
-        """The options as `api` takes them, and what is wrong with the others."""
+        """The valid options as `api` takes them, and what is wrong with the others."""
         given: dict[str, Any] = {}
-        errors = []
-        paths = {name: [workspace.inside(p) for p, use in self.files.items() if use == name] for name in FILE_OPTIONS}
-        for name, found in paths.items():
-            if found:
-                given[name] = tuple(found) if FILE_OPTIONS[name].is_repeated else found[0]
+        for name, declaration in FILE_OPTIONS.items():
+            paths = [workspace.inside(path) for path, use in self.files.items() if use == name]
+            if paths:
+                given[name] = tuple(paths) if declaration.is_repeated else paths[0]
         if self.assays:
-            given["assay"] = declared(Plan)["assay"].plain(
-                [(name, workspace.inside(path)) for name, path in self.assays]
-            )
+            named_paths = [(name, workspace.inside(path)) for name, path in self.assays]
+            given["assay"] = declared(Plan)["assay"].plain(named_paths)
+        errors = []
         for name, texts in self.values.items():
-            one = self.options[name]
-            parsed = [_parsed(one, text) for text in texts]
             try:
-                given[name] = one.plain(parsed if one.n_values != 1 or one.is_by_assay else parsed[0])
+                given[name] = value_of(self.options[name], texts)
             except InputError as error:
                 errors.append(error)
         return given, errors
 
     def save(self, workspace: Workspace) -> str:
+        """Write the draft under a hash of its content, and return that key."""
         content = json.dumps(asdict(self)).encode()
         key = hashlib.sha256(content).hexdigest()[:16]
         path = workspace.inside(workspace.drafts, f"{key}.json")
@@ -109,41 +119,44 @@ class Draft:
     @classmethod
     def of_options(cls, workspace: Workspace, options: dict[str, Any]) -> Self:
         """The draft of a study that the command made."""
-        paths = ((path, name) for name in FILE_OPTIONS for path in several(options.get(name)))
-        files = {workspace.relative(path): name for path, name in paths}
-        files |= {workspace.relative(one.source): ASSAY + one.name for one in options.get("assay", ())}
+        files = {workspace.relative(path): name for name in FILE_OPTIONS for path in several(options.get(name))}
+        files |= {workspace.relative(assay.source): ASSAY + assay.name for assay in options.get("assay", ())}
         values = {name: list(map(typed, several(value))) for name, value in options.items() if name in OPTIONS[STUDY]}
-        # The form shows these as guesses.
-        return cls(STUDY, files, values).with_values(
-            identifier=[], left_out=[], drop=[*values.get("drop", []), *values.get("left_out", [])]
-        )
+        # A form has no control for these two keys. It guesses the identifiers anew.
+        values.pop("identifier", None)
+        values["drop"] = [*values.get("drop", []), *values.pop("left_out", [])]
+        return cls(STUDY, files, {name: texts for name, texts in values.items() if texts})
 
 
 def unfinished(workspace: Workspace, finished: list[Draft]) -> dict[str, Draft]:
     """The last draft for each of the latest tables, unless it was run."""
     latest: dict[str | None, tuple[str, Draft]] = {}
-    for path in sorted(workspace.drafts.glob("*.json"), key=lambda path: -path.stat().st_mtime)[:200]:
+    for path in sorted(workspace.drafts.glob("*.json"), key=lambda path: -path.stat().st_mtime)[:_MOST_SEARCHED]:
         try:
             draft = Draft.load(workspace, path.stem)
         except InputError:
             continue
         latest.setdefault(draft.data, (path.stem, draft))
-    found = [(key, draft) for key, draft in latest.values() if draft.data and draft not in finished]
-    return dict(found[:_MOST_UNFINISHED])
+    not_run = [(key, draft) for key, draft in latest.values() if draft.data and draft not in finished]
+    return dict(not_run[:_MOST_UNFINISHED])
 
 
 def typed(value: object) -> str:
-    return {True: YES, False: NO}[value] if isinstance(value, bool) else str(value)
+    """A value as it stands in a form."""
+    if isinstance(value, bool):
+        return YES if value else NO
+    return str(value)
 
 
 def label_of(name: str) -> str:
+    """The label of an option's control, or of a file's use."""
     if name.startswith(ASSAY):
         return f"Assay “{name.removeprefix(ASSAY)}”"
     return _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
 def as_label(option: Option) -> str:
-    """The app's wording: an option by the name of its control."""
+    """An option in the app's wording: by the label of its control."""
     if option.name == "select":
         return "“Which features matter”" if option.value else "“A classifier on all features”"
     if option.name == "assay" and str(option.value).endswith("=FILE"):
@@ -156,13 +169,24 @@ def as_label(option: Option) -> str:
 IN_A_FORM = Wording(as_label, verb="choose", shows_folders=False)
 
 
-def _parsed(one: Declaration, text: str) -> object:
-    """What is no number stays text, so that the option itself refuses it."""
-    if bool in one.kinds:
+def value_of(declaration: Declaration, texts: list[str]) -> Any:
+    """An option's value, from the texts of its control. Raises `InputError` if they are not valid."""
+    values = [_parsed(declaration, text) for text in texts]
+    takes_a_list = declaration.n_values != 1 or declaration.is_by_assay
+    return declaration.plain(values if takes_a_list else values[0])
+
+
+def _parsed(declaration: Declaration, text: str) -> object:
+    """The truth value or number that a text spells, as in 0,9 or 90%. Other text stays, for the option to refuse."""
+    if bool in declaration.kinds:
         return {YES: True, NO: False}.get(text, text)
-    number = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(%?)", text, re.ASCII)
-    if str in one.kinds or number is None:
+    number = _NUMBER.fullmatch(text)
+    if str in declaration.kinds or number is None:
         return text
-    if int in one.kinds:
+    if int in declaration.kinds:
         return int(text) if text.lstrip("-").isdecimal() and len(text) < 20 else text
-    return round(float(number[1].replace(",", ".")) / (100 if number[2] else 1), 12)
+    digits, percent_sign = number.groups()
+    value = float(digits.replace(",", "."))
+    if percent_sign:
+        value /= 100
+    return round(value, 12)
