@@ -1,4 +1,4 @@
-"""One file for each command, for Python and for the front ends. Heavy libraries are imported when the work begins."""
+"""The work of each command, for Python and for the front ends. Heavy libraries are imported when it begins."""
 
 from lvqkit._base.errors import OUR_FAULT, InputError
 from lvqkit._base.keywords import extend_signature
@@ -6,14 +6,10 @@ from lvqkit._base.limits import check_limit, limit
 from lvqkit._base.notes import Option, counted, quoted
 from lvqkit._base.options import Declaration, Named, declared, flags_of, several
 from lvqkit._base.wording import WARNING, Wording
-from lvqkit.api.analyze import run_study
-from lvqkit.api.caller import Caller, Command, Running, warm_up
-from lvqkit.api.demo import run_demo
-from lvqkit.api.example import run_example
-from lvqkit.api.export import run_export
-from lvqkit.api.inspect import run_inspection
-from lvqkit.api.messages import Notice
-from lvqkit.api.predict import PREDICT_OPTIONS, prediction_lines, run_prediction
+from lvqkit.api.analyze import run_inspection, run_study
+from lvqkit.api.caller import Caller, Command, Notice, Running, warm_up
+from lvqkit.api.example import run_demo, run_example
+from lvqkit.api.predict import PREDICT_OPTIONS, prediction_lines, run_export, run_prediction
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
 from lvqkit.api.validate import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, run_recalibration, run_validation
 from lvqkit.persistence.writer import recover

@@ -1,15 +1,22 @@
-"""`lvqkit example`: a simulated study, to try things on."""
+"""Data to try things on: the simulated study of `lvqkit example`, and the real one of `lvqkit demo`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.errors import InputError, refusals_in
 from lvqkit._base.notes import Note
-from lvqkit.api.caller import Caller
-from lvqkit.persistence.folders import check_free
+from lvqkit.api.analyze import run_study
+from lvqkit.api.caller import Caller, split_running
+from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder, check_free
 from lvqkit.persistence.output import csv_bytes
 from lvqkit.persistence.writer import write_files
 
+if TYPE_CHECKING:
+    from lvqkit.api.results import Study
+
+_DEMO_TABLE = "wisconsin-breast-cancer.csv"
 _METABOLITES = (
     "alanine,arginine,asparagine,aspartate,betaine,carnitine,choline,citrate,citrulline,creatine,cystine,fumarate,"
     "glutamate,glutamine,glycine,hippurate,histidine,hypoxanthine,isoleucine,kynurenine,lactate,leucine,lysine,malate,"
@@ -17,7 +24,8 @@ _METABOLITES = (
 )
 _EFFECTS = {"kynurenine": 1.1, "glutamine": -1.0, "lactate": 0.9, "histidine": -0.9, "protein_07": 1.0}  # in SDs
 _HOSPITALS = {"Central": 0.4, "North": 0.3, "South": 0.5, "West": 0.65}  # the share of cancers
-_SIZE, _N_PROTEINS = 60, 30
+_SIZE = 60  # patients of each hospital
+_N_PROTEINS = 30
 _ABOUT = f"""A simulated study. No value comes from a person, and nothing here says anything about real disease.
 
 metabolites.csv   36 plasma metabolites of 240 patients, with gaps
@@ -31,7 +39,7 @@ The planted markers are {", ".join(_EFFECTS)}. Each hospital also shifts every v
 
 
 def run_example(out: Path, caller: Caller) -> None:
-    """It replaces nothing."""
+    """Write the simulated study into a folder. No file is replaced."""
     with refusals_in(caller.wording):
         files = example_files()
         check_free(out, [], force=False)
@@ -44,28 +52,33 @@ def run_example(out: Path, caller: Caller) -> None:
 
 
 def example_files() -> dict[str, bytes]:
+    """The simulated study's files by their names. The values are log-normal, with 2% gaps."""
     import numpy as np
 
     rng = np.random.RandomState(7)  # whose numbers never change
-    metabolites, proteins = _METABOLITES.split(","), [f"protein_{i:02}" for i in range(1, _N_PROTEINS + 1)]
-    levels = dict(zip(metabolites + proteins, rng.uniform(1, 5, len(metabolites + proteins)), strict=True))
+    metabolites = _METABOLITES.split(",")
+    proteins = [f"protein_{i:02}" for i in range(1, _N_PROTEINS + 1)]
+    log_means = dict(zip(metabolites + proteins, rng.uniform(1, 5, len(metabolites + proteins)), strict=True))
 
     def hospital(name: str, share: float, size: int, drift: float) -> list[dict[str, Any]]:
-        shifts = rng.normal(0, drift, len(levels))
+        """The rows of one hospital, with this share of cancers, and shifts whose deviation is `drift`."""
+        shifts = rng.normal(0, drift, len(log_means))
         rows = []
         for number in range(1, size + 1):
             stage = rng.choice(["early", "late"]) if rng.rand() < share else None
             burden = {None: 0.0, "early": 0.75, "late": 1.25}[stage]
-            scores = shifts + rng.normal(size=len(levels)) + [burden * _EFFECTS.get(key, 0) for key in levels]
-            values = np.exp(np.array(list(levels.values())) + 0.3 * scores).round(2)
-            values[rng.rand(len(levels)) < 0.02] = np.nan
+            scores = shifts + rng.normal(size=len(log_means)) + [burden * _EFFECTS.get(key, 0) for key in log_means]
+            values = np.exp(np.array(list(log_means.values())) + 0.3 * scores).round(2)
+            values[rng.rand(len(log_means)) < 0.02] = np.nan
             chart: dict[str, Any] = {
                 "sample": f"{name[0]}{number:03}",
                 "diagnosis": "cancer" if stage else "control",
                 "hospital": name,
             }
-            chart |= {"age": int(rng.normal(61 + 4 * bool(stage), 9)), "sex": rng.choice(["female", "male"])}
-            rows.append(chart | {"stage": stage} | dict(zip(levels, values.tolist(), strict=True)))
+            mean_age = 65 if stage else 61
+            chart["age"] = int(rng.normal(mean_age, 9))
+            chart["sex"] = rng.choice(["female", "male"])
+            rows.append(chart | {"stage": stage} | dict(zip(log_means, values.tolist(), strict=True)))
         return rows
 
     def table(rows: list[dict[str, Any]], columns: list[str]) -> bytes:
@@ -82,3 +95,24 @@ def example_files() -> dict[str, bytes]:
         "cohort.csv": table(later[:120], sheet + metabolites + proteins),
         "new_patients.csv": table(later[120:], ["age", "sex", *metabolites, *proteins]),
     }
+
+
+def run_demo(given: dict[str, Any], out: Path, caller: Caller) -> "Study":
+    """Run a study of the breast cancer data. The table is saved with it, so that its plan can be run again."""
+    from sklearn.datasets import load_breast_cancer
+
+    from lvqkit.api.results import save_beside_table
+
+    with refusals_in(caller.wording), caller.workers(given):
+        running, _ = split_running(given)
+        check_folder(out, [RESULT, REPORT, PLAN, _DEMO_TABLE], [], running.force)
+        data = load_breast_cancer()
+        columns = dict(zip(data.feature_names.tolist(), data.data.T.tolist(), strict=True))
+        table = csv_bytes(columns | {"diagnosis": data.target_names[data.target].tolist()})
+        with TemporaryDirectory() as scratch:
+            path = Path(scratch, _DEMO_TABLE)
+            path.write_bytes(table)
+            options = given | {"data": path, "target": "diagnosis"}
+            study = run_study(options, None, None, replace(caller, owns_process=False))
+        save_beside_table(study, out, _DEMO_TABLE, table, running.force)
+    return study

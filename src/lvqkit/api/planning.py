@@ -23,6 +23,8 @@ from lvqkit.study.resolving import Resolved, reasons, resolve
 
 @dataclass(frozen=True)
 class Planned:
+    """A resolved plan, with how it is to be run and what its report says of the run."""
+
     resolved: Resolved
     running: Running
     run: RunRecord
@@ -32,7 +34,10 @@ class Planned:
 def planning(
     given: dict[str, Any], plan_path: Path | None, out: Path | None, files: Sequence[str], caller: Caller
 ) -> Iterator[Planned]:
-    """`files` are those that will be written, beside the result and the report. Refusals get the caller's wording."""
+    """A context with the resolved plan, in which refusals get the caller's wording.
+
+    `files` are those that will be written to `out`, beside the result and the report.
+    """
     wording = caller.wording.renaming(OPTION_FOR)
     with refusals_in(wording):
         running, options = split_running(given)
@@ -54,7 +59,7 @@ def planning(
 
 @contextmanager
 def announced(planned: Planned, caller: Caller) -> Iterator[None]:
-    """Around the fitting: say how the table was read, and refuse if a question is open."""
+    """A context for the fits, which first says how the table was read, and refuses if a question is open."""
     messages = planned.resolved.table.messages
     caller.say(message for message in messages if not message.is_warning)
     try:
@@ -66,6 +71,7 @@ def announced(planned: Planned, caller: Caller) -> Iterator[None]:
 
 
 def plan_file(resolved: Resolved, folder: Path) -> bytes:
+    """The content of a resolved plan's `plan.toml` in this folder."""
     return plan_bytes(
         resolved.plan,
         folder,
@@ -77,33 +83,26 @@ def plan_file(resolved: Resolved, folder: Path) -> bytes:
 
 
 def count_plans(resolved: Resolved, studies: Path | None) -> int:
-    """The different plans for this table and outcome, this one among them."""
+    """The number of different plans for this table and outcome in a folder of studies, this one among them."""
     plans = [resolved.plan]
-    for path in studies.glob(f"[!.]*/{PLAN}") if studies else ():
+    paths = studies.glob(f"[!.]*/{PLAN}") if studies else ()
+    for path in paths:
         with suppress(InputError):
             stored = read_plan(path)
             is_same_file = stored.plan.data is not None and stored.plan.data.resolve() == resolved.plan.data
             if is_same_file or stored.data_sha256 == resolved.data_sha256:
                 plans.append(stored.plan)
-    of_outcome = (plan for plan in plans if plan.target == resolved.plan.target)
-    return len(
-        {
-            replace(
-                plan,
-                data=None,
-                samples=None,
-                names=None,
-                assay=with_sources(plan.assay, lambda _: Path()),
-                paired=False,
-                class_shares=(),
-            )
-            for plan in of_outcome
-        }
-    )
+    return len({_choices_of(plan) for plan in plans if plan.target == resolved.plan.target})
+
+
+def _choices_of(plan: Plan) -> Plan:
+    """A plan without the places of its files, and without what follows from the table."""
+    assays = with_sources(plan.assay, lambda _: Path())
+    return replace(plan, data=None, samples=None, names=None, assay=assays, paired=False, class_shares=())
 
 
 def stored_options(folder: Path) -> dict[str, Any]:
-    """What a result's plan sets, beyond the defaults that are no answers."""
+    """The options that a result's plan sets, but for the defaults that are no answers."""
     stored = read_plan(folder / PLAN)
     answers = stored.answers("").intersection(ANSWERED_BY_DEFAULT)
     return {
@@ -121,7 +120,7 @@ def form_editor(
 
 
 def _blaming(stored: PlanFile | None, given: dict[str, Any], wording: Wording) -> Wording:
-    """What the file has set is to be corrected there."""
+    """A wording that names an option as a key of the plan file if it was set there, where it is to be corrected."""
 
     def worded_by_origin(option: Option) -> str:
         is_stored = option.name in declared(Plan) and option.name not in (*given, "select")

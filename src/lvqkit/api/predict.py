@@ -1,4 +1,4 @@
-"""`predict` and `lvqkit predict`: new rows, matched by name."""
+"""A saved model for new rows: `predict`, `lvqkit predict`, and the calculator of `lvqkit export`."""
 
 import warnings
 from collections.abc import Iterable
@@ -17,11 +17,13 @@ from lvqkit.persistence.writer import write_files
 from lvqkit.tables.options import Reading
 
 Library = Literal["pandas", "polars"]
-_PREDICTIONS = b",far_from_prototypes,imputed_cells"  # in the header
+_PREDICTIONS = b",far_from_prototypes,imputed_cells"  # the part of the header that marks a file as ours
 
 
 @dataclass(frozen=True, kw_only=True)
 class Asking(Options):
+    """The options for what the predictions hold."""
+
     title = "The predictions"
 
     target: str | None = option(
@@ -39,9 +41,6 @@ class Asking(Options):
     same_units: tuple[str, ...] = option(
         (), "A column, or all, that is in the training table's unit although its values are far larger or smaller."
     )
-
-    def plain(self) -> tuple[float, bool, list[str]]:
-        return self.min_confidence, self.explain, list(self.same_units)
 
 
 PREDICT_OPTIONS = [*flags_of(Asking, Reading), declared(Running)["force"]]
@@ -91,6 +90,7 @@ def predict(
 
 
 def predictions(model: Any, data: Any, asking: Asking, library: Library, reading: Reading) -> Any:
+    """The predictions as a data frame of the data's own library or, for a path, of `library`."""
     import narwhals as nw
 
     from lvqkit.deployment.opening import open_model
@@ -99,17 +99,21 @@ def predictions(model: Any, data: Any, asking: Asking, library: Library, reading
 
     with refusals_in(PYTHON):
         predictor, _ = open_model(model)
-        result = predict_rows(predictor, read_new_rows(data, predictor.schema, reading), *asking.plain())
+        rows = read_new_rows(data, predictor.schema, reading)
+        result = predict_rows(predictor, rows, asking.min_confidence, asking.explain, asking.same_units)
     for message in result.messages:
         if message.is_warning:
             warnings.warn(PYTHON.sentence(message), stacklevel=3)
-    answers = nw.from_dict(result.columns, backend=library_of(data) or library).to_native()
-    has_index = library_of(data) == "pandas" and len(answers) == len(data)
-    return answers.set_axis(data.index) if has_index else answers
+    frame = nw.from_dict(result.columns, backend=library_of(data) or library).to_native()
+    has_index = library_of(data) == "pandas" and len(frame) == len(data)
+    return frame.set_axis(data.index) if has_index else frame
 
 
 def library_of(data: object) -> Library | None:
-    return "pandas" if hasattr(data, "iloc") else "polars" if hasattr(data, "columns") else None
+    """The library of a data frame; None for a path."""
+    if hasattr(data, "iloc"):
+        return "pandas"
+    return "polars" if hasattr(data, "columns") else None
 
 
 def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller) -> dict[str, Any]:
@@ -122,15 +126,15 @@ def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller
         running, options = split_running(given)
         data = options.pop("data")
         asking = Asking(**{name: options.pop(name) for name in declared(Asking) if name in options})
-        asked = Reading(**options)
+        reading = Reading(**options)
         if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".tsv"):
             raise InputError(
                 Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
             )
-        predictor, read = open_model(model)
-        check_file(out, _PREDICTIONS, [*read, *files_among(data, *asked.other_sources)], running.force)
-        rows = read_new_rows(data, predictor.schema, asked, asking.target, asking.id)
-        result = predict_rows(predictor, rows, *asking.plain())
+        predictor, model_files = open_model(model)
+        check_file(out, _PREDICTIONS, [*model_files, *files_among(data, *reading.other_sources)], running.force)
+        rows = read_new_rows(data, predictor.schema, reading, asking.target, asking.id)
+        result = predict_rows(predictor, rows, asking.min_confidence, asking.explain, asking.same_units)
         check_unedited(out, [*result.columns, *rows.identifiers, *predictor.schema.identifiers])
     write_files(out.parent, {out.name: csv_bytes(result.columns)})
     caller.say(result.messages)
@@ -138,10 +142,31 @@ def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller
 
 
 def prediction_lines(summary: dict[str, Any]) -> list[str]:
+    """The summary of some predictions in words."""
     counts = ", ".join(f"{count} {label}" for label, count in summary["predicted"].items())
     undecided = f"; {summary['undecided']} undecided" if summary["undecided"] else ""
     lines = [f"{counted(summary['n_samples'], 'row')}: {counts}{undecided}", *summary["meaning"]]
-    if score := summary["score"]:
+    score = summary["score"]
+    if score:
         text = "Against the labels of {n_scored} rows: accuracy {accuracy:.3f}, balanced {balanced_accuracy:.3f}"
         lines += [text.format(**score), "If the model learned from these rows, that is too optimistic."]
     return lines
+
+
+def run_export(model: Path, out: Path, force: bool, caller: Caller) -> None:
+    """Write a model as a calculator, and say what to mind before it is passed on."""
+    from lvqkit.core.reference import few_rows_held
+    from lvqkit.deployment.opening import open_model
+    from lvqkit.report.calculator import MARK, calculator_page, is_useless
+
+    with refusals_in(caller.wording):
+        if out.is_dir() or out.suffix.lower() not in (".html", ".htm"):
+            raise InputError(Note("not_html", "{@out} must name a page, such as calculator.html, not {out}.", out=out))
+        predictor, model_files = open_model(model)
+        check_file(out, MARK, model_files, force)
+        write_files(out.parent, {out.name: calculator_page(predictor)})
+    if is_useless(predictor):
+        text = "On held-out rows this model was not clearly better than chance. The page says so."
+        caller.say([Note("chance", text, warning=True)])
+    if predictor.provenance is not None:
+        caller.say(few_rows_held(sum(predictor.provenance.classes.values())))

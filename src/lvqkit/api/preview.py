@@ -12,8 +12,7 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Message
 from lvqkit._base.options import declared
 from lvqkit._base.wording import Wording
-from lvqkit.api.caller import files_among
-from lvqkit.api.messages import Notice, notice_of, refusals_of
+from lvqkit.api.caller import Notice, files_among, notice_of, refusals_of
 from lvqkit.deployment.opening import open_model
 from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.plan.options import Plan
@@ -31,13 +30,16 @@ from lvqkit.tables.new_rows import new_layout, with_known_assays
 from lvqkit.tables.options import Reading, TableOptions
 from lvqkit.tables.read import layout_of
 
-_TOP_ROWS, _LEFT_COLUMNS, _MOST_OFFERED, _MOST_CLASSES = 5, 12, 200, 100
+_TOP_ROWS = 5  # of the corner that is shown
+_LEFT_COLUMNS = 12
+_MOST_OFFERED = 200  # columns in a list
+_MOST_CLASSES = 100
 _Options = tuple[tuple[str, Any], ...]
 
 
 @dataclass
 class Preview:
-    """As far as the options allow. `messages` say why it goes no further."""
+    """A table and its plan, as far as the options allow. `messages` say why it goes no further."""
 
     messages: list[Notice] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
@@ -56,15 +58,14 @@ class Preview:
 
 
 def preview_study(given: dict[str, Any], wording: Wording) -> Preview:
-    """The options' values must be plain. The result is shared: do not change it."""
-    files = files_among(
-        given["data"], given.get("names"), *given.get("samples", ()), *(one.source for one in given.get("assay", ()))
-    )
-    return _study(tuple(given.items()), wording, _stamp(files))
+    """The preview of a study, from options with plain values. It is cached and shared: do not change it."""
+    assay_files = [assay.source for assay in given.get("assay", ())]
+    files = files_among(given["data"], given.get("names"), *given.get("samples", ()), *assay_files)
+    return _cached_preview(tuple(given.items()), wording, _stamp(files))
 
 
 def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Preview:
-    """New rows, as this model would read them."""
+    """The preview of new rows, as this model would read them."""
     preview = Preview(sheets=sheet_names(given["data"]))
     try:
         reading = Reading(**{name: value for name, value in given.items() if name in declared(Reading)})
@@ -80,39 +81,40 @@ def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Previe
 
 def result_in_brief(result: dict[str, Any]) -> str:
     """A stored `result.json` in a few words: its first classes, and its held-out concordance."""
-    measure, *_ = (one for one in CONCORDANCES if one.name in result["score"])
+    measure, *_ = (measure for measure in CONCORDANCES if measure.name in result["score"])
     concordance = with_interval(Estimate.read(result["score"], measure.name), "{:.2f}".format)
     return f"{', '.join(list(result['classes'])[:6])}: held-out {measure.label} {concordance}" if concordance else ""
 
 
 def assays_of_model(model: Path) -> list[str]:
+    """The names of a model's assays; none if it cannot be opened."""
     with suppress(InputError):  # the preview says why
         return open_model(model)[0].schema.assay_names
     return []
 
 
 def _stamp(files: list[Path]) -> tuple[int, ...]:
-    """It changes when one of the files does, or one is put beside them."""
+    """A key for the caches that changes when one of the files does, or when a file is put beside them."""
     return tuple(path.stat().st_mtime_ns for file in files for path in (file, file.parent) if path.exists())
 
 
 @lru_cache(maxsize=8)
-def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Preview:
+def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Preview:
+    """Read the table and resolve its plan. `stamp` serves only as a key of the cache."""
     given = dict(options)
     preview = Preview(sheets=sheet_names(given["data"]))
     try:
         # A fault in another option must not hide the table.
-        reading = TableOptions(
-            **{name: given[name] for name in given if name in (*declared(Reading), "target", "names")}
-        )
-        layout, said = _layout(given["data"], reading, stamp)
+        for_reading = (*declared(Reading), "target", "names")
+        reading = TableOptions(**{name: given[name] for name in given if name in for_reading})
+        layout, layout_notes = _cached_layout(given["data"], reading, stamp)
         _show_layout(preview, layout, reading, reading.target)
         if reading.target is None:
-            preview.messages = [notice_of(note, wording) for note in said]
+            preview.messages = [notice_of(note, wording) for note in layout_notes]
             return preview
 
         def read(data: Path, plan: Plan, notes: list[Message]) -> Layout:
-            notes += said
+            notes += layout_notes
             return layout
 
         asked = Plan(**given)
@@ -135,13 +137,17 @@ def _study(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Previ
 
 
 @lru_cache(maxsize=2)
-def _layout(data: Path, reading: TableOptions, stamp: tuple[int, ...]) -> tuple[Layout, list[Message]]:
+def _cached_layout(data: Path, reading: TableOptions, stamp: tuple[int, ...]) -> tuple[Layout, list[Message]]:
+    """A table's layout, and the notes from reading it. `stamp` serves only as a key of the cache."""
     notes: list[Message] = []
     return layout_of(data, reading, notes), notes
 
 
 def _show_layout(preview: Preview, layout: Layout, reading: Reading, target: str | int | None) -> None:
-    preview.layout, preview.n_rows, preview.columns = layout.kind, len(layout.body), list(layout.columns)
+    """Fill in what needs no plan: the table's size, its corner, its columns and the target's levels."""
+    preview.layout = layout.kind
+    preview.n_rows = len(layout.body)
+    preview.columns = list(layout.columns)
     names = preview.columns[:_LEFT_COLUMNS]
     places = np.array([layout.columns[name] for name in names])
     top = range(min(_TOP_ROWS, preview.n_rows))
@@ -157,14 +163,16 @@ def _show_layout(preview: Preview, layout: Layout, reading: Reading, target: str
 
 
 def _notable_columns(layout: Layout, reading: Reading) -> list[str]:
-    """Those that may well be more than a measurement: a few texts, the sample sheet's, codes, and other texts."""
-    numbers, most = numbers_of(layout, reading), min(MOST_LEVELS, len(layout.body) // 2)
+    """The columns that may be more than a measurement: categories, the sample sheet's, codes, and other texts."""
+    numbers = numbers_of(layout, reading)
+    most_levels = min(MOST_LEVELS, len(layout.body) // 2)
     with_text = set((numbers.text_at // max(len(layout.body), 1)).tolist())
     texts = [name for name, place in layout.columns.items() if place in with_text][:_MOST_OFFERED]
-    levelled = [name for name in texts if 1 < layout.body.column(layout.columns[name]).n_unique() <= most]
+    categories = [name for name in texts if 1 < layout.body.column(layout.columns[name]).n_unique() <= most_levels]
     attributes = [name for name in layout.columns if name in layout.attributes]
-    steps = np.count_nonzero(np.diff(np.sort(numbers.values, axis=1), axis=1) > 0, axis=1)
-    is_code = (steps > 0) & (steps < most) & ((np.floor(numbers.values) == numbers.values).mean(axis=1) > 0.5)
+    n_rises = np.count_nonzero(np.diff(np.sort(numbers.values, axis=1), axis=1) > 0, axis=1)
+    is_mostly_whole = (np.floor(numbers.values) == numbers.values).mean(axis=1) > 0.5
+    is_code = (n_rises > 0) & (n_rises < most_levels) & is_mostly_whole
     coded = [name for name, place in layout.columns.items() if is_code[place] and place not in layout.measured]
     # Among many counts or genotypes, an outcome stands at one end of the table.
-    return list(dict.fromkeys([*levelled, *attributes, *coded[:10], *coded[-10:], *texts]))
+    return list(dict.fromkeys([*categories, *attributes, *coded[:10], *coded[-10:], *texts]))

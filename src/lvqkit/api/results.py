@@ -62,7 +62,7 @@ class _Finished(ABC):
 
     @property
     def figure_names(self) -> list[str]:
-        """Those that `figure` takes."""
+        """The names of the report's figures, which `figure` takes."""
         return list(self._page.all_charts)
 
     def figure(self, name: str) -> "Figure":
@@ -93,6 +93,7 @@ class _Finished(ABC):
 
     @cached_property
     def _report(self) -> dict[str, bytes]:
+        """The report's files by their names, which are drawn only once."""
         return self._page.files(self._run)
 
     def _repr_html_(self) -> str:
@@ -119,8 +120,7 @@ class Study(_Finished):
     @property
     def features(self) -> Any:
         """What `features.csv` holds: as a pandas frame if the table was one, and else as a polars frame."""
-        columns = {name: column.tolist() for name, column in feature_columns(self._analysis).items()}
-        return nw.from_dict(columns, backend=self._library).to_native()
+        return nw.from_dict(self._feature_columns(), backend=self._library).to_native()
 
     @property
     def model(self) -> FittedLVQ | None:
@@ -154,9 +154,8 @@ class Study(_Finished):
         self._save(Path(folder), force)
 
     def _files(self, folder: Path) -> dict[str, bytes]:
-        columns = {name: column.tolist() for name, column in feature_columns(self._analysis).items()}
         files = super()._files(folder)
-        files |= {FEATURES: csv_bytes(columns), PLAN: plan_file(self._analysis.resolved, folder)}
+        files |= {FEATURES: csv_bytes(self._feature_columns()), PLAN: plan_file(self._analysis.resolved, folder)}
         if self.model is not None:
             files[MODEL] = model_bytes(self.model)
         return files
@@ -212,6 +211,9 @@ class Study(_Finished):
         if self.has_finding and analysis.selection and len(analysis.selected):
             lines.insert(0, listed(analysis.names(analysis.selected), _MOST_NAMES))
         return "\n".join([answer, *lines, *(WARNING + text for text in self.to_dict()["warnings"])])
+
+    def _feature_columns(self) -> dict[str, list[Any]]:
+        return {name: column.tolist() for name, column in feature_columns(self._analysis).items()}
 
     def _held_out_columns(self) -> dict[str, list[Any]]:
         return held_out_columns(self._analysis)

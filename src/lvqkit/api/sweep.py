@@ -1,4 +1,4 @@
-"""`lvqkit sweep`."""
+"""`lvqkit sweep`: how a trained model's error and eigenvalues depend on the penalty η."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,27 +16,26 @@ from lvqkit.tables.options import TableOptions
 # A sweep varies the penalty itself, on random splits of the features as they are.
 _NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup", "assay")
 SWEEP_OPTIONS = [
-    one
-    for one in (*flags_of(TableOptions), declared(Plan)["scale"], *flags_of(Modelling, Running))
-    if one.name not in _NOT_FOR_A_SWEEP and not one.is_read_by_model
+    option
+    for option in (*flags_of(TableOptions), declared(Plan)["scale"], *flags_of(Modelling, Running))
+    if option.name not in _NOT_FOR_A_SWEEP and not option.is_read_by_model
 ]
 
 
 def run_sweep(
     given: dict[str, Any], etas: Sequence[float] | None, splits: int, out: Path, caller: Caller
 ) -> tuple[dict[str, Any], str]:
-    """Returns the result, and the verdict in words."""
+    """Run a sweep and write its folder. Returns the result, and the verdict in words."""
     from lvqkit.api.planning import announced, planning
     from lvqkit.report.class_sweep import sweep_page
     from lvqkit.study.class_sweep import analyse_sweep
 
     if given.get("model") in ("auto", MULTICENTRE):
-        text, remedy = "A sweep studies one trained model.", "Choose {@model=gmlvq}, lgmlvq or grlvq."
+        text = "A sweep studies one trained model."
+        remedy = "Choose {@model=gmlvq}, lgmlvq or grlvq."
         raise InputError(Note("unused_option", text, remedy, answers=[Option("model", "gmlvq")]))
-    with (
-        caller.workers(given),
-        planning({"model": "gmlvq"} | given | {"select": False}, None, out, [SWEEP], caller) as planned,
-    ):
+    options = {"model": "gmlvq"} | given | {"select": False}
+    with caller.workers(given), planning(options, None, out, [SWEEP], caller) as planned:
         run = planned.run
         with announced(planned, caller), caller.fitting(planned.running) as progress:
             analysis = analyse_sweep(planned.resolved, etas, splits, run.n_jobs, progress)

@@ -52,7 +52,7 @@ RECALIBRATE_OPTIONS = [
     Declaration(
         "balanced", bool, False, _GROUP, "Or so that sensitivity and specificity count alike.", "Balanced cut-off"
     ),
-    *(one for one in VALIDATE_OPTIONS if one.name not in _RECALIBRATE_HELP),
+    *(option for option in VALIDATE_OPTIONS if option.name not in _RECALIBRATE_HELP),
 ]
 
 
@@ -139,15 +139,19 @@ def validate(
 def run_validation(
     model: Any, given: dict[str, Any], out: Path | None, caller: Caller, against: Any = None
 ) -> "Validation":
+    """Score a model on a cohort, perhaps against another, and save the result if there is a folder for it."""
     from lvqkit.api.results import Validation
     from lvqkit.deployment.opening import open_model
 
     with refusals_in(caller.wording):
         running, options = split_running(given)
         asked = Plan(**options)
-        predictor, read = open_model(model)
-        rival, also_read = (None, []) if against is None else open_model(against)
-        cohort, run = _scored_cohort(predictor, read + also_read, asked, out, [HELD_OUT], running, caller, rival)
+        predictor, model_files = open_model(model)
+        rival = None
+        if against is not None:
+            rival, rival_files = open_model(against)
+            model_files += rival_files
+        cohort, run = _scored_cohort(predictor, model_files, asked, out, [HELD_OUT], running, caller, rival)
         result = Validation(cohort, run, library_of(asked.data) or "polars")
         if out is not None:
             result.save(out, force=running.force)
@@ -156,7 +160,7 @@ def run_validation(
 
 def _scored_cohort(
     predictor: "Predictor",
-    read: list[Path],
+    model_files: list[Path],
     asked: Plan,
     out: Path | None,
     files: list[str],
@@ -164,12 +168,15 @@ def _scored_cohort(
     caller: Caller,
     rival: "Predictor | None" = None,
 ) -> tuple["Cohort", RunRecord]:
-    """`read` are the model's files, and `files` those that will be written beside the result and the report."""
+    """Read a cohort as each model would, refuse if a question is open, and score the models on it.
+
+    `files` are those that will be written to `out`, beside the result and the report.
+    """
     from lvqkit.deployment.cohort import compared, open_questions, validated
     from lvqkit.tables.digest import sha256_of
     from lvqkit.tables.new_rows import read_new_rows
 
-    inputs = [*read, *files_among(asked.data, *asked.other_sources)]
+    inputs = [*model_files, *files_among(asked.data, *asked.other_sources)]
     if out is not None:
         check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
     models = [(predictor, asked)]
@@ -178,18 +185,17 @@ def _scored_cohort(
         models.append((rival, replace(asked, target=target, positive=None, prevalence=None)))
     schemas = [model.schema for model, _ in models]
     tables = [
-        read_new_rows(own.data, model.schema, own, own.target, cohort=own, rivals=schemas) for model, own in models
+        read_new_rows(plan.data, model.schema, plan, plan.target, cohort=plan, rivals=schemas) for model, plan in models
     ]
     questions: list[Message] = []
-    for (model, own), rows in zip(models, tables, strict=True):
-        questions += [question for question in open_questions(model, rows, own) if question not in questions]
+    for (model, plan), rows in zip(models, tables, strict=True):
+        questions += [question for question in open_questions(model, rows, plan) if question not in questions]
     refuse_if_open(questions)
-    cohorts = [validated(model, rows, own) for (model, own), rows in zip(models, tables, strict=True)]
+    cohorts = [validated(model, rows, plan) for (model, plan), rows in zip(models, tables, strict=True)]
     cohort = cohorts[0] if rival is None else compared(*cohorts)
     data_sha256 = sha256_of(asked.data, asked.other_sources)
-    return cohort, RunRecord(
-        title_of(asked.data), data_sha256, caller.command.public(cohort.messages), caller.wording, 1, inputs
-    )
+    command = caller.command.public(cohort.messages)
+    return cohort, RunRecord(title_of(asked.data), data_sha256, command, caller.wording, 1, inputs)
 
 
 @with_keywords(RECALIBRATE_OPTIONS)
@@ -232,6 +238,7 @@ def recalibrate(model: Any, data: Any, *, out: str | os.PathLike[str] | None = N
 
 
 def run_recalibration(model: Any, given: dict[str, Any], out: Path | None, caller: Caller) -> "Recalibration":
+    """Recalibrate a model to a cohort, and save the result if there is a folder for it."""
     from lvqkit.api.results import Recalibration
     from lvqkit.deployment.opening import open_classifier
     from lvqkit.deployment.recalibration import recalibrated
@@ -241,14 +248,13 @@ def run_recalibration(model: Any, given: dict[str, Any], out: Path | None, calle
         running, options = split_running(given)
         is_even = bool(options.pop("balanced", False))
         asked = Plan(**options)
-        classifier, read = open_classifier(model)
+        classifier, model_files = open_classifier(model)
         predictor = predictor_of(classifier, classifier.schema_)
-        cohort, run = _scored_cohort(predictor, read, asked, out, [HELD_OUT, MODEL], running, caller)
-        old_file = read[0].read_bytes() if read else model_bytes(classifier)
+        cohort, run = _scored_cohort(predictor, model_files, asked, out, [HELD_OUT, MODEL], running, caller)
+        old_file = model_files[0].read_bytes() if model_files else model_bytes(classifier)
         origin = {"data": run.data_hash, "model": hashlib.sha256(old_file).hexdigest()}
-        result = Recalibration(
-            recalibrated(classifier, cohort, asked, is_even, origin), run, library_of(asked.data) or "polars"
-        )
+        at_new_site = recalibrated(classifier, cohort, asked, is_even, origin)
+        result = Recalibration(at_new_site, run, library_of(asked.data) or "polars")
         if out is not None:
             result.save(out, force=running.force)
     return result

@@ -1,26 +1,32 @@
 """What the page of a draft shows: its controls, and each message at the control that answers it."""
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from lvqkit.api import Declaration, Option, several
-from lvqkit.api.messages import Notice, refusals_of
+from lvqkit.api.caller import Notice, refusals_of
 from lvqkit.api.preview import Preview, preview_rows, preview_study
 from lvqkit.app.drafts import IN_A_FORM, NO, STUDY, YES, Draft, as_label, label_of, typed
 from lvqkit.app.editing import ROLES, role_of, uses_of
 from lvqkit.app.workspace import Workspace
 
-FILES, COLUMNS = "files", "columns"  # places for messages, beside the options' names
+# Places for messages, beside the options' names.
+FILES = "files"
+COLUMNS = "columns"
+# The options that have no control of their own, since they are set as a column's role.
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "allow_confounder", "divide_by", "categorical")
-_PAGE = 12
+_PAGE = 12  # columns; up to twice as many are shown on a single page
 _NO_TABLE = "Add a table, or say which file is the table."
 _NO_SHEET = "Add the sample sheet too. One column with the samples' names is enough for new rows."
 
 
 @dataclass(frozen=True)
 class Control:
+    """What the page needs to draw one option."""
+
     name: str
     label: str
     help: str
@@ -31,12 +37,15 @@ class Control:
 
 
 class Form:
+    """A draft with its preview and its messages, among them the `refusals` of an earlier run."""
+
     def __init__(self, draft: Draft, workspace: Workspace, refusals: list[Notice]) -> None:
         self.draft = draft
         self.uses = {path: uses_of(draft, path, workspace) for path in draft.files}
         self.given, errors = draft.given(workspace)
         if draft.data is None:
-            self.preview = Preview([Notice(_NO_SHEET if draft.assays else _NO_TABLE)] * bool(draft.files))
+            lack = Notice(_NO_SHEET if draft.assays else _NO_TABLE)
+            self.preview = Preview([lack] if draft.files else [])
         elif draft.task == STUDY:
             self.preview = preview_study(self.given, IN_A_FORM)
         else:
@@ -47,11 +56,13 @@ class Form:
             messages.append(Notice("Which column holds the outcome?", "question", (Option("target"),)))
         self.messages = list(dict.fromkeys(messages))
         self.placed: dict[str, list[Notice]] = defaultdict(list)
-        for message in (one for one in self.messages if one.kind != "note"):
-            self.placed[self.place_of(message)].append(message)
+        for message in self.messages:
+            if message.kind != "note":
+                self.placed[self.place_of(message)].append(message)
 
     @property
     def stops(self) -> list[Notice]:
+        """The errors and questions, which keep the draft from being run."""
         return [message for message in self.messages if message.stops]
 
     @property
@@ -59,6 +70,7 @@ class Form:
         return self.draft.data is not None and not self.stops
 
     def place_of(self, message: Notice) -> str:
+        """Where a message is shown: at the first control that answers it or that it names, or else at the files."""
         has_columns = bool(self.preview.columns)
         for name in (*(answer.name for answer in message.answers), *message.mentions):
             if name in _AS_ROLE and self.draft.task == STUDY and has_columns:
@@ -69,44 +81,46 @@ class Form:
 
     def answers(self, message: Notice) -> dict[str, str]:
         """The answers that need nothing more from the user, as buttons: what each posts, and its label."""
-        whole = (one for one in message.answers if one.name in self.draft.options and one.value is not None)
-        found = {}
-        for option in whole:
-            texts = list(map(typed, several(option.value)))
-            if not set(texts) <= set(self.draft.values.get(option.name, ())):
-                found[json.dumps([option.name, *texts])] = as_label(option).strip("“”")
-        return found
+        buttons = {}
+        for answer in message.answers:
+            if answer.name not in self.draft.options or answer.value is None:
+                continue
+            texts = list(map(typed, several(answer.value)))
+            if not set(texts) <= set(self.draft.values.get(answer.name, ())):
+                buttons[json.dumps([answer.name, *texts])] = as_label(answer).strip("“”")
+        return buttons
 
     def control(self, name: str) -> Control:
-        one, values = self.draft.options[name], self.draft.values.get(name, [])
-        choices = {text: text for text in self._choices(one)}
-        default = self.preview.guessed.get(name, one.default)
+        """The control of one option, with what has been entered in it."""
+        option = self.draft.options[name]
+        values = self.draft.values.get(name, [])
+        choices = {text: text for text in self._choices(option)}
+        default = self.preview.guessed.get(name, option.default)
         blank = "" if default in (None, ()) else typed(default)
-        if one.default is False:
+        takes_only_choices = option.role or not {int, float, str} & set(option.kinds) or name in ("positive", "sheet")
+        if option.default is False:
             kind = "checkbox"
-        elif one.is_by_assay:
+        elif option.is_by_assay:
             kind = "select"
-        elif (
-            one.n_values == 1
-            and choices
-            and (one.role or not {int, float, str} & set(one.kinds) or name in ("positive", "sheet"))
-        ):
+        elif option.n_values == 1 and choices and takes_only_choices:
             kind = "select"
             choices |= {text: text for text in values}
         else:
             kind = "text"
-            values = [*values, *[""] * (1 if one.n_values is None else one.n_values - len(values))]
-        return Control(name, label_of(name), one.help, kind, values, choices, blank)
+            n_empty_boxes = 1 if option.n_values is None else option.n_values - len(values)
+            values = values + [""] * n_empty_boxes
+        return Control(name, label_of(name), option.help, kind, values, choices, blank)
 
     def others(self, shown: list[str]) -> dict[str, list[str]]:
         """The options that are folded away, by group."""
         groups = defaultdict(list)
-        for name, one in self.draft.options.items():
-            if one.is_flag and name not in (*shown, *_AS_ROLE):
-                groups[one.group].append(name)
+        for name, option in self.draft.options.items():
+            if option.is_flag and name not in (*shown, *_AS_ROLE):
+                groups[option.group].append(name)
         return groups
 
     def is_in_use(self, names: list[str]) -> bool:
+        """Whether one of these options has a value or a message, so that their fold must be open."""
         return any(name in self.draft.values or self.placed.get(name) for name in names)
 
     def columns(self, search: str, page: int) -> tuple[list[dict[str, Any]], int, int]:
@@ -115,11 +129,12 @@ class Form:
         known = set(preview.columns)
         unknown = [name for role in ROLES for name in self.draft.values.get(role, ()) if name not in known]
         names = list(dict.fromkeys([*unknown, *preview.offered[: preview.n_notable], *preview.columns]))
-        if wanted := search.strip().casefold():
+        wanted = search.strip().casefold()
+        if wanted:
             shown_as = {name: preview.roles.get(name, {}).get("name") or "" for name in names}
             names = [name for name in names if wanted in f"{name} {shown_as[name]}".casefold()]
         size = _PAGE if len(names) > 2 * _PAGE else 2 * _PAGE
-        n_pages = max(1, -(-len(names) // size))
+        n_pages = max(1, math.ceil(len(names) / size))
         page = min(max(page, 1), n_pages)
         rows = [
             {"column": name, "given": role_of(self.draft, name), "read": preview.roles.get(name)}
@@ -127,10 +142,11 @@ class Form:
         ]
         return rows, page, n_pages
 
-    def _choices(self, one: Declaration) -> list[str]:
-        if bool in one.kinds:
+    def _choices(self, option: Declaration) -> list[str]:
+        """The values that are offered for an option."""
+        if bool in option.kinds:
             return [YES, NO]
-        if one.role or one.name in ("subgroup", "long", "id", "same_units"):
+        if option.role or option.name in ("subgroup", "long", "id", "same_units"):
             return self.preview.offered
         known = {"positive": self.preview.classes or list(self.preview.levels), "sheet": self.preview.sheets}
-        return known.get(one.name, one.choices)
+        return known.get(option.name, option.choices)

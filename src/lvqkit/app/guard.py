@@ -19,6 +19,8 @@ _HEADERS = {
 
 
 class Guard(BaseHTTPMiddleware):
+    """Lets in only requests from the app's own pages that have its token, and adds protective headers."""
+
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         super().__init__(app)
         self.token = token
@@ -26,8 +28,10 @@ class Guard(BaseHTTPMiddleware):
         self.cookie = f"lvqkit-{port}"  # browsers share cookies among ports
 
     async def dispatch(self, request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
-        if refusal := self._refusal(request):
-            return PlainTextResponse(refusal[1], refusal[0], _HEADERS)
+        refusal = self._refusal(request)
+        if refusal is not None:
+            status, text = refusal
+            return PlainTextResponse(text, status, _HEADERS)
         response = await call_next(request)
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
@@ -36,11 +40,12 @@ class Guard(BaseHTTPMiddleware):
         return response
 
     def _refusal(self, request: Request) -> tuple[int, str] | None:
+        """The status and the text with which a request is refused; None if it is let in."""
         host = request.headers.get("host")
         if host not in self.hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return 403, "lvqkit answers only its own pages, on this computer."
         offered = (request.query_params.get("token", ""), request.cookies.get(self.cookie, ""))
-        if not any(secrets.compare_digest(one.encode(), self.token.encode()) for one in offered):
+        if not any(secrets.compare_digest(token.encode(), self.token.encode()) for token in offered):
             return 403, "Open the address that lvqkit app printed when it started. It changes with every start."
         if "transfer-encoding" in request.headers:
             return 411, "An upload must state its length."

@@ -12,14 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit.api import Command
-from lvqkit.api.messages import Notice
+from lvqkit.api.caller import Notice
 from lvqkit.app.drafts import PREDICT, STUDY, Draft
-from lvqkit.app.studies import write_record
+from lvqkit.app.result_folders import write_record
 from lvqkit.app.worker import PREDICTIONS, Job, work
 from lvqkit.app.workspace import Workspace
 
 CommandLine = Callable[[str, Sequence[Path], Mapping[str, Any]], str]  # from a command, its paths and its options
-RUNNING, DONE, FAILED, CANCELLED = "running", "done", "failed", "cancelled"
+
+# The states of a run.
+RUNNING = "running"
+DONE = "done"
+FAILED = "failed"
+CANCELLED = "cancelled"
+
 _NOT_PUBLISHED = (
     "The study is finished, but could not get its name: {}. It is kept in {}, and is listed when the app next starts."
 )
@@ -27,12 +33,14 @@ _KILLED = "The run was ended from outside, perhaps for lack of memory. Close oth
 
 
 class _Worker:
+    """A child process that does jobs, and the pipe to it."""
+
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=work, args=(theirs,))  # no daemon, since it has workers of its own
+        self.pipe, child_end = context.Pipe()
+        self.process = context.Process(target=work, args=(child_end,))  # no daemon, since it has workers of its own
         self.process.start()
-        theirs.close()
+        child_end.close()
 
     def end(self) -> None:
         self.process.kill()
@@ -41,6 +49,8 @@ class _Worker:
 
 @dataclass
 class Run:
+    """One job, and what is known of its progress."""
+
     draft: Draft
     job: Job
     worker: _Worker
@@ -48,12 +58,15 @@ class Run:
     stages: dict[str, list[int]] = field(default_factory=dict)  # steps done, and in all
     headline: list[str] = field(default_factory=list)
     refusals: list[Notice] = field(default_factory=list)
-    study: str = ""
+    folder_name: str = ""  # of its result, once it is done
 
 
 class Runs:
+    """All runs since the server started, and a spare worker for the next."""
+
     def __init__(self, workspace: Workspace, command_line: CommandLine) -> None:
-        self.workspace, self.command_line = workspace, command_line
+        self.workspace = workspace
+        self.command_line = command_line
         self.by_key: dict[str, Run] = {}
         self._idle: _Worker | None = None
         self._lock = threading.RLock()
@@ -63,19 +76,23 @@ class Runs:
         return {key: run for key, run in list(self.by_key.items()) if run.state == RUNNING}
 
     def warm_up(self) -> None:
+        """Start a spare worker, unless there is one or a run is using the processor."""
         with self._lock:
             if self._idle is None and not self.running:
                 self._idle = _Worker()
 
     def start(self, draft: Draft, given: dict[str, Any]) -> str:
+        """Start a run of this draft, unless one is under way, and return its key."""
         with self._lock:
-            if same := [key for key, run in self.running.items() if run.draft == draft]:  # as after a double click
-                return same[0]
+            for key, run in self.running.items():
+                if run.draft == draft:  # as after a double click
+                    return key
             key = secrets.token_hex(8)
             job = self._job(draft, given, self.workspace.stage(key))
             worker = self._idle if self._idle and self._idle.process.is_alive() else _Worker()
             self._idle = None
-            run = self.by_key[key] = Run(draft, job, worker)
+            run = Run(draft, job, worker)
+            self.by_key[key] = run
         threading.Thread(target=self._follow, args=(run,), daemon=True).start()
         return key
 
@@ -83,6 +100,7 @@ class Runs:
         self._abandon(run, CANCELLED, [])
 
     def close(self) -> None:
+        """Cancel all runs, and end the spare worker."""
         with self._lock:
             for run in self.running.values():
                 self.cancel(run)
@@ -90,7 +108,9 @@ class Runs:
                 self._idle.end()
 
     def _job(self, draft: Draft, given: dict[str, Any], out: Path) -> Job:
-        model, against = ((name and self.workspace.inside(name)) or None for name in (draft.model, draft.against))
+        """A draft's job, with the command that would repeat it."""
+        model = self.workspace.inside(draft.model) if draft.model else None
+        against = self.workspace.inside(draft.against) if draft.against else None
         options = {name: value for name, value in given.items() if name not in ("data", "select")}
         if model is None:
             name = "select" if given.get("select", True) else "train"
@@ -101,17 +121,19 @@ class Runs:
         return Job(draft.task, given, model, against, command, out)
 
     def _follow(self, run: Run) -> None:
+        """Send a run's job to its worker, and handle the worker's events until the run has ended."""
         try:
             run.worker.pipe.send(run.job)
             while run.state == RUNNING:
-                self._note(run, *run.worker.pipe.recv())
+                self._handle(run, *run.worker.pipe.recv())
         except (EOFError, OSError) as error:
             cause = f"The result could not be written: {error}." if getattr(error, "filename", None) else _KILLED
             self._abandon(run, FAILED, [Notice(cause)])
 
-    def _note(self, run: Run, event: str, content: Any) -> None:
+    def _handle(self, run: Run, event: str, content: Any) -> None:
         if event == "stage":
-            run.stages[content[0]] = [0, content[1]]
+            name, n_steps = content
+            run.stages[name] = [0, n_steps]
         elif event == "step":
             run.stages[content][0] += 1
         elif event == "headline":
@@ -122,18 +144,19 @@ class Runs:
             self._finish(run, *content)
 
     def _finish(self, run: Run, lines: list[str], notices: list[Notice], positive: str | None) -> None:
+        """Give a whole result its record and its name, and keep the worker as the spare one."""
         with self._lock:
             if run.state != RUNNING:
                 return
             with suppress(OSError):  # without its record, a study is listed as one that the command made
                 write_record(run.job.out, run.draft, str(run.job.command), lines, notices, positive)
             table = run.draft.title.partition(".")[0]
+            title = table if run.draft.task == STUDY else f"{table}-{run.draft.task}"
             try:
-                run.study = self.workspace.publish(
-                    run.job.out, table if run.draft.task == STUDY else f"{table}-{run.draft.task}"
-                )
+                run.folder_name = self.workspace.publish(run.job.out, title)
             except OSError as error:
-                run.refusals, run.state = [Notice(_NOT_PUBLISHED.format(error.strerror, run.job.out))], FAILED
+                run.refusals = [Notice(_NOT_PUBLISHED.format(error.strerror, run.job.out))]
+                run.state = FAILED
                 run.worker.end()
                 return
             run.state = DONE
@@ -142,8 +165,10 @@ class Runs:
             self._idle = run.worker  # whose own workers are warm
 
     def _abandon(self, run: Run, state: str, refusals: list[Notice]) -> None:
+        """End a run's worker, and remove what it has written."""
         with self._lock:
             if run.state == RUNNING:
                 run.worker.end()
                 shutil.rmtree(run.job.out, ignore_errors=True)
-                run.refusals, run.state = refusals, state
+                run.refusals = refusals
+                run.state = state

@@ -1,4 +1,4 @@
-"""Starting and stopping."""
+"""Starting and stopping the app's server."""
 
 import os
 import secrets
@@ -18,13 +18,14 @@ from lvqkit.app.workspace import Workspace
 
 
 def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLine, tell: Callable[[str], None]) -> None:
-    """Until it is interrupted. `tell` gets the address, once that answers."""
+    """Serve the app until it is interrupted. `tell` gets its address, once that answers."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError):
         raise InputError(f"Port {port} is in use or not allowed. Choose another, or none for a free one.") from None
     with listener:
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        port = listener.getsockname()[1]
+        token = secrets.token_urlsafe(24)
         workspace = Workspace(folder)
         workspace.clear_up()
         # Uploads and the arrays that workers share are patients' data too.
@@ -34,20 +35,20 @@ def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLin
         server = uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=2))
         address = f"http://127.0.0.1:{port}/?token={token}"
         tell(address)
-        door = workspace.scratch / f"open-{port}.html"
+        redirect_page = workspace.scratch / f"open-{port}.html"
         if opens_browser:
-            threading.Thread(target=webbrowser.open, args=(_redirect(address, door).as_uri(),), daemon=True).start()
+            _write_redirect(address, redirect_page)
+            threading.Thread(target=webbrowser.open, args=(redirect_page.as_uri(),), daemon=True).start()
         try:
             server.run([listener])
         finally:
             runs.close()
-            door.unlink(missing_ok=True)
+            redirect_page.unlink(missing_ok=True)
 
 
-def _redirect(address: str, path: Path) -> Path:
+def _write_redirect(address: str, path: Path) -> None:
     """Write a page that leads to the address, for this user alone. Other users can read a browser's command line."""
     path.unlink(missing_ok=True)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as page:
         page.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
         page.write(f'<title>lvqkit</title><a href="{address}">Open lvqkit</a>')
-    return path

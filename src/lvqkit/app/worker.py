@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit import api
-from lvqkit.api.messages import Notice, refusals_of
+from lvqkit.api.caller import Notice, refusals_of
 from lvqkit.app.drafts import IN_A_FORM, PREDICT, RECALIBRATE, STUDY
 
 PREDICTIONS = "predictions.csv"
@@ -21,6 +21,8 @@ PREDICTIONS = "predictions.csv"
 
 @dataclass(frozen=True)
 class Job:
+    """What a worker needs for one run."""
+
     task: str
     given: dict[str, Any]
     model: Path | None
@@ -30,23 +32,24 @@ class Job:
 
 
 def work(pipe: Connection) -> None:
-    """Jobs come down the pipe, and events go up: stage, step and headline, and at the end done or failed."""
+    """Do the jobs that come down the pipe. Events go up it: stage, step and headline, and at last done or failed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C too, and ends this
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # joblib would list what it clears up after a kill
-    outs: list[Path] = []
-    threading.Thread(target=_follow_server, args=(outs,), daemon=True).start()
+    unfinished: list[Path] = []  # the folder that is being written, if any
+    threading.Thread(target=_follow_server, args=(unfinished,), daemon=True).start()
     api.warm_up()  # while the user fills in the form
     try:
         while job := pipe.recv():
-            outs[:] = [job.out]
-            outcome = _outcome(job, pipe)
-            outs.clear()  # a whole result is the server's to publish
-            pipe.send(outcome)
+            unfinished[:] = [job.out]
+            last_event = _last_event(job, pipe)
+            unfinished.clear()  # a whole result is the server's to publish
+            pipe.send(last_event)
     except (EOFError, OSError):
-        _end(outs)
+        _end(unfinished)
 
 
-def _outcome(job: Job, pipe: Connection) -> tuple[str, object]:
+def _last_event(job: Job, pipe: Connection) -> tuple[str, object]:
+    """Do a job, sending its progress, and return its last event: done with the answer, or failed with the cause."""
     sending = threading.Lock()
 
     def send(kind: str, content: object = None) -> None:
@@ -68,7 +71,7 @@ def _outcome(job: Job, pipe: Connection) -> tuple[str, object]:
     )
     try:
         if job.task != PREDICT:
-            return "done", (_do(job, caller, send), [], None)
+            return "done", (_run_and_save(job, caller, send), [], None)
         assert job.model is not None
         summary = api.run_prediction(job.model, job.given, job.out / PREDICTIONS, caller)
         return "done", (api.prediction_lines(summary), notices, summary["positive"])
@@ -82,8 +85,8 @@ def _outcome(job: Job, pipe: Connection) -> tuple[str, object]:
         return "failed", [Notice(f"{api.OUR_FAULT} {type(error).__name__}: {error}")]
 
 
-def _do(job: Job, caller: api.Caller, send: Callable[[str, object], None]) -> list[str]:
-    """Returns the answer in lines."""
+def _run_and_save(job: Job, caller: api.Caller, send: Callable[[str, object], None]) -> list[str]:
+    """Run a job that has a report, and return its answer in lines. Those are also sent before the figures are drawn."""
     result: Any
     if job.task == STUDY:
         result = api.run_study(job.given, None, None, caller)
@@ -98,15 +101,16 @@ def _do(job: Job, caller: api.Caller, send: Callable[[str, object], None]) -> li
     return lines
 
 
-def _follow_server(outs: list[Path]) -> None:
-    """One that is killed outright cannot end this process."""
+def _follow_server(unfinished: list[Path]) -> None:
+    """End this process when the server has ended. One that is killed outright cannot do so itself."""
     server = parent_process()
     assert server is not None
     server.join()
-    _end(outs)
+    _end(unfinished)
 
 
-def _end(outs: list[Path]) -> None:
-    for out in outs:
+def _end(unfinished: list[Path]) -> None:
+    """Remove what is unfinished, and end this process at once."""
+    for out in unfinished:
         shutil.rmtree(out, ignore_errors=True)
     os._exit(0)

@@ -21,16 +21,20 @@ _ABANDONED_AFTER = 600  # seconds, which is longer than another server takes to 
 
 
 class Workspace:
+    """The one folder in which the app reads and writes."""
+
     def __init__(self, root: Path) -> None:
         if root.exists() and not root.is_dir():
             raise InputError(f"{root} is a file. Name a folder for the studies.")
         self.root = root.resolve()
-        self.tables, self.drafts, self.scratch = map(self.inside, ("tables", ".lvqkit/drafts", ".lvqkit/tmp"))
+        self.tables = self.inside("tables")
+        self.drafts = self.inside(".lvqkit/drafts")
+        self.scratch = self.inside(".lvqkit/tmp")
         for folder in (self.drafts, self.scratch):
             folder.mkdir(parents=True, exist_ok=True)
 
     def inside(self, *parts: str | Path) -> Path:
-        """Every path comes from here. Links are followed, so none leads out."""
+        """A path in the workspace; any other is refused. Every path comes from here, with its links followed."""
         with suppress(ValueError, OSError, RuntimeError):
             path = self.root.joinpath(*parts).resolve()
             if path.is_relative_to(self.root):
@@ -38,10 +42,14 @@ class Workspace:
         raise InputError(f"{os.path.join(*parts)} is not in {self.root}, and the app reads only there.")
 
     def relative(self, path: Path) -> str:
+        """A path in the workspace, as text that counts from its root."""
         return self.inside(path).relative_to(self.root).as_posix()
 
     def store(self, name: str, content: IO[bytes], beside: str | None = None) -> str:
-        """In a folder named after the content, so that no table replaces another."""
+        """Store an upload, and return its relative path.
+
+        Unless it goes `beside` another file, its folder is named after its content, so that no table replaces another.
+        """
         digest = hashlib.file_digest(content, "sha256").hexdigest()[:12]  # type: ignore[call-overload]
         folder = self.tables / digest if beside is None else self.inside(beside).parent
         path = self.inside(folder, safe_name(name))
@@ -75,7 +83,7 @@ class Workspace:
         return name
 
     def clear_up(self) -> None:
-        """After a power cut or a failed rename: publish the results that are whole, and remove the rest."""
+        """Publish the whole results that a power cut or a failed rename has left, and remove the rest."""
         for path in (*self.root.glob(_STAGE + "*"), *self.scratch.iterdir()):
             if path.parent == self.root and any((path / name).is_file() for name in _SIGNS_OF_A_RESULT):
                 with suppress(OSError):
@@ -85,7 +93,9 @@ class Workspace:
 
 
 def safe_name(name: str) -> str:
-    """One that any system takes as the name of a plain file. Its end is kept, since that says what the file is."""
+    """A name that any system takes for a plain file's. The end is kept, since that says what the file is."""
     last = re.split(r"[/\\]", name)[-1]
-    plain = re.sub(r"[^\w.()+ -]", "_", last).encode()[-120:].decode(errors="ignore").strip(". -") or "table"
+    plain = re.sub(r"[^\w.()+ -]", "_", last)
+    plain = plain.encode()[-120:].decode(errors="ignore")
+    plain = plain.strip(". -") or "table"
     return "_" + plain if _DEVICES.match(plain) else plain

@@ -17,6 +17,7 @@ from functools import partial
 from lvqkit import __version__
 
 _INTERNAL_ERROR = 70  # the exit code, as in sysexits.h
+_BROKEN_PIPE = 141  # the exit code that a shell gives for SIGPIPE
 _COMMANDS = {
     "app": "Do a study in the browser. Nothing leaves this computer.",
     "demo": "Run select on the breast cancer data that comes with scikit-learn.",
@@ -44,10 +45,14 @@ lvqkit COMMAND --help lists a command's options, and lvqkit --version shows the 
 
 
 class _Signalled(KeyboardInterrupt):
-    """If a plain one passes through `exec`, as in an import, Python ends by SIGINT even though it was caught."""
+    """An interrupt by a signal, with its number.
+
+    If a plain `KeyboardInterrupt` passes through `exec`, as in an import, Python ends by SIGINT although it was caught.
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. A failure ends in a short message and an exit code, never in a traceback."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_HELP.format(commands="\n".join(f"  {name:13}{text}" for name, text in _COMMANDS.items())))
@@ -63,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sys.stdout.flush()
         except BrokenPipeError:  # the reader has seen enough
             _drop_output()
-            sys.exit(141)
+            sys.exit(_BROKEN_PIPE)
         except (InputError, OSError) as error:
             _stop(f"Error: {_cause(error)}", 1)
         except MemoryError:
@@ -77,12 +82,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
             for worker in multiprocessing.active_children():
                 worker.kill()
-            _stop("Interrupted.", 128 + (stop.args[0] if stop.args else signal.SIGINT))
+            signal_number = stop.args[0] if stop.args else signal.SIGINT
+            _stop("Interrupted.", 128 + signal_number)
 
 
 @contextmanager
 def _stopping_on_signals() -> Iterator[None]:
-    """A request to end takes the way of Ctrl-C, on which workers are stopped and files are put back."""
+    """A context in which a request to end acts as Ctrl-C does, so that workers are stopped and files put back."""
 
     def interrupt(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_IGN)  # a second one would cut the clearing up short
@@ -90,10 +96,8 @@ def _stopping_on_signals() -> Iterator[None]:
         raise _Signalled(number)
 
     names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    before = {
-        number: signal.getsignal(number)
-        for number in (getattr(signal, name) for name in names if hasattr(signal, name))
-    }
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before = {number: signal.getsignal(number) for number in numbers}
     for number, handler in before.items():
         if handler in (signal.SIG_DFL, signal.default_int_handler):  # nohup ignores one
             signal.signal(number, interrupt)
@@ -106,7 +110,7 @@ def _stopping_on_signals() -> Iterator[None]:
 
 @contextmanager
 def _collecting_seldom() -> Iterator[None]:
-    """The garbage collector would take a fifth of the imports' time, and find nothing."""
+    """A context with few garbage collections, which would take a fifth of the imports' time and find nothing."""
     before = gc.get_threshold()
     gc.set_threshold(50_000)
     try:
@@ -117,6 +121,7 @@ def _collecting_seldom() -> Iterator[None]:
 
 
 def _cause(error: Exception) -> str:
+    """An error's text, in plain words if the disk is full."""
     if not isinstance(error, OSError) or error.errno not in (errno.ENOSPC, errno.EDQUOT):
         return str(error)
     if error.strerror != os.strerror(error.errno):
@@ -126,18 +131,18 @@ def _cause(error: Exception) -> str:
 
 
 def _drop_output() -> None:
-    """Or Python would try once more to flush it, and complain."""
+    """Discard the standard output, or Python would try once more to flush it, and complain."""
     with suppress(io.UnsupportedOperation):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(arguments: list[str]) -> None:
+    """Parse the arguments, and call their command."""
     is_fresh = "polars" not in sys.modules  # once its threads run, a fork could hang
     from cyclopts import App, CycloptsError, Parameter
 
     from lvqkit.api import Caller, Command, InputError, Wording
-    from lvqkit.cli import export, inspect, predict, studies, sweep, validate
-    from lvqkit.cli.app import app as in_browser
+    from lvqkit.cli import inspect, saved_model, studies
     from lvqkit.cli.flags import as_flag, command_line
     from lvqkit.cli.terminal import progress_bars, show_notices
 
@@ -150,17 +155,17 @@ def _run(arguments: list[str]) -> None:
         suppress_keyboard_interrupt=False,
     )
     for command in (
-        in_browser,
+        studies.app,
         studies.demo,
         studies.example,
         inspect.inspect,
         studies.select,
         studies.train,
-        predict.predict,
-        validate.validate,
-        validate.recalibrate,
-        export.export,
-        sweep.sweep,
+        saved_model.predict,
+        saved_model.validate,
+        saved_model.recalibrate,
+        saved_model.export,
+        studies.sweep,
     ):
         if arguments[0] == command.__name__ or arguments[0] not in _COMMANDS:  # each takes a while to declare
             app.command(command)
@@ -174,10 +179,11 @@ def _run(arguments: list[str]) -> None:
 
 
 def _repeat_advice(arguments: list[str]) -> str | None:
-    """For a second value after a flag that takes one at a time."""
+    """Advice for a second value after a flag that takes one at a time; None if there is no such value."""
     from lvqkit.api import PREDICT_OPTIONS, Plan, flags_of
 
-    repeated = {"--" + one.name.replace("_", "-") for one in (*flags_of(Plan), *PREDICT_OPTIONS) if one.is_repeated}
+    options = (*flags_of(Plan), *PREDICT_OPTIONS)
+    repeated = {"--" + option.name.replace("_", "-") for option in options if option.is_repeated}
     for flag, first, second in zip(arguments, arguments[1:], arguments[2:], strict=False):
         if flag in repeated and not second.startswith("-"):
             return f"{flag} takes one value. Repeat the flag for more: {shlex.join([flag, first, flag, second])}"
@@ -185,6 +191,7 @@ def _repeat_advice(arguments: list[str]) -> str | None:
 
 
 def _stop(message: str, code: int) -> None:
+    """Print a message as an error, and exit with this code."""
     from lvqkit.cli.terminal import say
 
     for line in message.split("\n"):

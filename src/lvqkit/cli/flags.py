@@ -16,14 +16,16 @@ from cyclopts import Group, Parameter
 from lvqkit.api import Caller, Declaration, Named, Option, Plan, Running, declared, extend_signature, quoted, several
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
-_TITLES = list(dict.fromkeys(one.group for one in declared(Plan, Running).values()))
+_TITLES = list(dict.fromkeys(option.group for option in declared(Plan, Running).values()))
 _RARELY_NEEDED = "How the file is written"
 
 
 @cache
 def _group(title: str) -> Group:
-    place = len(_TITLES) if title == _RARELY_NEEDED else _TITLES.index(title) if title in _TITLES else 0
-    return Group(title, sort_key=place)
+    """The section of the help with this title. They follow the declarations, but the rarely needed one is last."""
+    if title == _RARELY_NEEDED:
+        return Group(title, sort_key=len(_TITLES))
+    return Group(title, sort_key=_TITLES.index(title) if title in _TITLES else 0)
 
 
 FILES = Group("Files", sort_key=-1)
@@ -46,7 +48,7 @@ def with_flags(options: Iterable[Declaration]) -> Callable[[_Command], _Command]
     """Spell out a command's `**given`. It gets only the flags that were typed, so that a plan can set the others."""
 
     def spell_out(command: _Command) -> _Command:
-        flags = [_parameter(one) for one in options]
+        flags = [_parameter(option) for option in options]
         extend_signature(command, flags)
         command.__annotations__ |= {flag.name: flag.annotation for flag in flags}
         return command
@@ -54,56 +56,70 @@ def with_flags(options: Iterable[Declaration]) -> Callable[[_Command], _Command]
     return spell_out
 
 
-def _parameter(one: Declaration) -> inspect.Parameter:
+def _parameter(option: Declaration) -> inspect.Parameter:
+    """An option as a keyword of a command's function, annotated with its flag and its help."""
+    help_text = option.help
+    if option.is_repeated:
+        help_text += " Repeatable."
+    if option.is_by_assay:
+        help_text += f" [choices: {', '.join(option.choices)}]"
     parameter = Parameter(
-        name=[f"--{name.replace('_', '-')}" for name in (one.name, *one.aliases)],
-        group=_group(one.group),
-        help=one.help + " Repeatable." * one.is_repeated + f" [choices: {', '.join(one.choices)}]" * one.is_by_assay,
-        negative_bool="no-" if one.default is not False else (),
-        show_default=one.default not in (None, ()),
+        name=[f"--{name.replace('_', '-')}" for name in (option.name, *option.aliases)],
+        group=_group(option.group),
+        help=help_text,
+        negative_bool="no-" if option.default is not False else (),
+        show_default=option.default not in (None, ()),
     )
-    annotation = Annotated[_typed(one), parameter]  # type: ignore[valid-type]
-    return inspect.Parameter(one.name, inspect.Parameter.KEYWORD_ONLY, default=one.default, annotation=annotation)
+    annotation = Annotated[_parsed_type(option), parameter]  # type: ignore[valid-type]
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=annotation)
 
 
-def _typed(one: Declaration) -> Any:
-    """What may be a name or a position is parsed as text, since a column may be named 3."""
-    if one.is_by_assay or Named in one.kinds:
+def _parsed_type(option: Declaration) -> Any:
+    """The type that a flag is parsed as. What may be a name or a position is text, since a column may be named 3."""
+    if option.is_by_assay or Named in option.kinds:
         return tuple[str, ...]
-    if not {str, int} <= set(one.kinds):
-        return one.annotation
-    if one.is_repeated:
+    if not {str, int} <= set(option.kinds):
+        return option.annotation
+    if option.is_repeated:
         return tuple[str, ...]
-    return tuple[str, str, str] | None if one.n_values == 3 else str | None
+    return tuple[str, str, str] | None if option.n_values == 3 else str | None
 
 
 def new_folder(stem: str, may_exist: bool) -> Path:
+    """The first of stem, stem-2, stem-3 and so on that is free, or the stem itself if it may exist."""
     folders = (Path(stem if n == 1 else f"{stem}-{n}") for n in count(1))
     return next(folder for folder in folders if may_exist or not folder.exists())
 
 
 def as_flag(option: Option) -> str:
-    name, value = option.name.replace("_", "-"), option.value
+    """An option in the command's wording."""
+    name = option.name.replace("_", "-")
+    value = option.value
     if name == "data":
         return "DATA"
     if name in ("validate", "recalibrate", "export"):
         return f"lvqkit {name}"
     if name == "select":
         return "lvqkit select" if value else "lvqkit train"
-    if value is None or isinstance(value, bool):
-        return f"--{'no-' * (value is False)}{name}"
+    if value is None or value is True:
+        return f"--{name}"
+    if value is False:
+        return f"--no-{name}"
     if isinstance(value, tuple):
         return f"--{name} {shlex.join(map(str, value))}"
     text = quoted(value) if isinstance(value, str) and not _is_plain(option) else str(value)
-    return f"--{name}{'=' if str(value).startswith('-') else ' '}{text}"
+    separator = "=" if str(value).startswith("-") else " "  # or the value would be read as a flag
+    return f"--{name}{separator}{text}"
 
 
 def _is_plain(option: Option) -> bool:
-    """Whether its value is a number or one of its choices, and so needs no quotes."""
+    """Whether an option's value is a number, one of its choices or a placeholder, and so needs no quotes."""
     choices = declared(Plan)[option.name].choices if option.name in declared(Plan) else ["all", "local"]
     text = str(option.value)
-    is_placeholder = text.rpartition("=")[2] in ("NEW", "LABEL", "FILE", "VALUE")
-    return text.rpartition("=")[2] in choices or is_placeholder or bool(re.fullmatch(r"-?\d+(\.\d+)?", text))
+    last_part = text.rpartition("=")[2]
+    is_placeholder = last_part in ("NEW", "LABEL", "FILE", "VALUE")
+    is_number = bool(re.fullmatch(r"-?\d+(\.\d+)?", text))
+    return last_part in choices or is_placeholder or is_number
 
 
 def command_line(command: str, paths: Sequence[Path], options: Mapping[str, Any]) -> str:

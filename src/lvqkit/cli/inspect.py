@@ -9,7 +9,8 @@ from lvqkit.api import Plan, Running, flags_of, run_inspection
 from lvqkit.cli.flags import FILES, CalledBy, Json, PlannedData, PlanPath, with_flags
 from lvqkit.cli.terminal import print_json, say, show_notices, show_table
 
-_MOST_ROWS = 60
+_MOST_ROWS = 60  # for columns of plain numbers; the whole table may have three times as many
+_MOST_CLASSES = 30
 _Folder = Annotated[Path | None, Parameter(group=FILES, help="A folder for plan.toml, and a report with figures.")]
 
 
@@ -52,6 +53,7 @@ def _show_list(title: str, lines: list[str]) -> None:
 
 
 def _show_columns(facts: dict[str, Any]) -> None:
+    """Print how each column is read, and the sizes of the table and its classes."""
     rows = facts["columns"]
     plain = [i for i, row in enumerate(rows) if row["role"] == "number" and not row["remark"]]
     hidden = set(plain[_MOST_ROWS:])
@@ -62,12 +64,14 @@ def _show_columns(facts: dict[str, Any]) -> None:
         say(f"... and {len(rows) - len(shown)} more; --json lists them all")
     say(f"Layout: {facts['layout']}")
     say(f"{facts['n_samples']} rows, {facts['n_features']} features")
-    if classes := list(facts["classes"].items()):
-        more = ", ..." * (len(classes) > 30)
-        say(f"{len(classes)} classes: {', '.join(f'{label} ({size})' for label, size in classes[:30])}{more}")
+    classes = [f"{label} ({size})" for label, size in facts["classes"].items()]
+    if classes:
+        more = ", ..." if len(classes) > _MOST_CLASSES else ""
+        say(f"{len(classes)} classes: {', '.join(classes[:_MOST_CLASSES])}{more}")
 
 
 def _show_look(look: dict[str, Any]) -> None:
+    """Print the principal components, and each class's row totals and gaps."""
     for i, share in enumerate(look["component_shares"]):
         causes = (f"{name} explains {shares[i]:.0%}" for name, shares in look["components_explained_by"].items())
         say("; ".join([f"Principal component {i + 1} has {share:.0%} of the variance", *causes]))

@@ -10,20 +10,21 @@ from typing import Any
 from lvqkit.api import WARNING, Notice
 
 
-def _plain(text: object) -> str:
-    """Without control characters, which could drive the terminal."""
+def _printable(text: object) -> str:
+    """A text without control characters, which could drive the terminal."""
     return "".join(c if c.isprintable() else " " for c in str(text))
 
 
 def say(text: str = "", *, stderr: bool = False, style: str | None = None) -> None:
+    """Print one line, in this style if it goes to a terminal."""
     stream = sys.stderr if stderr else sys.stdout
     if style is None or not stream.isatty():
-        print(_plain(text), file=stream)
+        print(_printable(text), file=stream)
         return
     from rich.console import Console
     from rich.text import Text
 
-    Console(stderr=stderr).print(Text(_plain(text)), style=style, soft_wrap=True)
+    Console(stderr=stderr).print(Text(_printable(text)), style=style, soft_wrap=True)
 
 
 def show_notices(notices: Sequence[Notice], *, stderr: bool = True) -> None:
@@ -55,9 +56,9 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in header:
-        table.add_column(Text(_plain(name)), overflow="fold")
+        table.add_column(Text(_printable(name)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_plain("" if cell is None else cell)) for cell in row))
+        table.add_row(*(Text(_printable("" if cell is None else cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 1000  # a file or pipe should get whole names on one line
@@ -66,6 +67,7 @@ def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int], Callable[[], None]]]:
+    """A context that yields a function to start a stage's bar. That returns a function to advance it by a step."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 

@@ -16,7 +16,7 @@ from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.deployment.batch_checks import empty_columns, unit_factors, unknown_levels
 from lvqkit.deployment.independence import Overlap, overlap_of
-from lvqkit.deployment.ranges import raw_ranges
+from lvqkit.deployment.ranges import raw_ranges, well_outside
 from lvqkit.deployment.row_checks import beyond_training, check_steps, far_cells, no_call_reasons
 from lvqkit.evaluation.bootstrap import as_plain
 from lvqkit.evaluation.held_out import Comparison, Estimates
@@ -41,7 +41,7 @@ class Shift:
 
     feature: str
     trained: float  # the median; NaN if the model's file does not have it
-    here: float
+    here: float  # the median in the cohort
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +92,9 @@ class Cohort(Result):
             "n_features": len(self.predictor.used_names),
             "classes": truth.outcome.sizes,
             "n_groups": None if truth.groups is None else int(truth.groups.max()) + 1,
-            "notes": [wording.sentence(one) for one in self.messages if not one.is_warning],
+            "notes": [wording.sentence(message) for message in self.messages if not message.is_warning],
             "settings": truth.settings,
-            "warnings": [wording.sentence(one) for one in self.messages if one.is_warning],
+            "warnings": [wording.sentence(message) for message in self.messages if message.is_warning],
             "training": None,
             "shifted": [shift.feature for shift in self.shifts],
             "n_training_rows": self.n_seen,
@@ -127,7 +127,9 @@ def validated(predictor: Predictor, rows: NewRows, asked: Plan) -> Cohort:
     check_steps(predictor, rows)
     overlap = overlap_of(predictor.reference, rows, asked)
     is_seen = overlap.training_rows | overlap.of_training_subjects
-    is_other_unit = unit_factors(predictor, rows.X[~is_seen]) != 1 if not is_seen.all() else np.zeros(0, dtype=bool)
+    is_other_unit = np.zeros(0, dtype=bool)
+    if not is_seen.all():
+        is_other_unit = unit_factors(predictor, rows.X[~is_seen]) != 1
     reasons, n_beyond = _no_calls(predictor, rows, ~is_seen, is_other_unit)
     has_no_call = reasons != ""
     left_out = list(_left_out(overlap, reasons, rows))
@@ -182,21 +184,22 @@ def compared(first: Cohort, second: Cohort) -> Cohort:
     """The first model's result on the rows that can test both, with the second as its comparator."""
     if list(first.held_out.truth.outcome.sizes) != list(second.held_out.truth.outcome.sizes):
         text = "The model's classes are {own}, and those of {@against} are {others}."
-        own, others = (listed(one.held_out.truth.outcome.sizes) for one in (first, second))
+        own = listed(first.held_out.truth.outcome.sizes)
+        others = listed(second.held_out.truth.outcome.sizes)
         raise InputError(Note("other_classes", text, "Compare models of the same classes.", own=own, others=others))
     is_shared = np.isin(first.rows.origin.lines, second.rows.origin.lines)
     if not is_shared.any():
         raise InputError(Note("no_rows", "No row can test both models.", "Give a cohort of other people."))
     held_out = first.held_out.take(is_shared)
     predictions = second.held_out.predictions.take(np.isin(second.rows.origin.lines, first.rows.origin.lines))
-    of_table = {message.code for message in first.rows.messages}
-    doubts = (one for one in second.messages if one.is_warning and one.code not in {*of_table, *_NOT_OF_A_RIVAL})
-    messages = [
-        *first.messages,
-        *(Note("rival", "Of the other model: {doubt}", warning=True, doubt=one) for one in doubts),
-    ]
-    if lost := int((~is_shared).sum()):
-        rows = Exclusion(lost, "as unfit to test the other model")
+    omitted_codes = {*(message.code for message in first.rows.messages), *_NOT_OF_A_RIVAL}
+    messages = list(first.messages)
+    for message in second.messages:
+        if message.is_warning and message.code not in omitted_codes:
+            messages.append(Note("rival", "Of the other model: {doubt}", warning=True, doubt=message))
+    n_lost = int((~is_shared).sum())
+    if n_lost:
+        rows = Exclusion(n_lost, "as unfit to test the other model")
         text = "Left out, since they trained the other model or get no call from it: {rows}."
         messages.append(Note("other_model", text, warning=True, rows=rows))
     shared_rows = first.rows.take(is_shared)
@@ -220,7 +223,8 @@ def _left_out(overlap: Overlap, reasons: Array, rows: NewRows) -> Iterator[Messa
     ):
         if mask.any():
             yield Note(code, "Left out, {why}: {rows}.", why=why, rows=Exclusion(int(mask.sum()), why))
-    if len(lacking := np.flatnonzero(reasons != "")):
+    lacking = np.flatnonzero(reasons != "")
+    if len(lacking):
         text = "Not scored, since the model gives them no call: {rows}. In {place}, {reason}."
         remedy = "The figures hold for the rows that get a call; predict says why for each of the others."
         lost = Exclusion(len(lacking), "since the model gave them no call")
@@ -237,27 +241,29 @@ def _shifts(predictor: Predictor, X: Array, strata: Array) -> list[Shift]:
         moved = reference.shifted(used, strata)
     trained = np.full(len(moved), np.nan) if reference is None else reference.medians
     here = observed_median(used)
-    order = np.argsort(-np.abs(here - trained) / (np.abs(here) + np.abs(trained) + 1e-300), kind="stable")
+    relative_change = np.abs(here - trained) / (np.abs(here) + np.abs(trained) + 1e-300)
+    order = np.argsort(-relative_change, kind="stable")
     names = predictor.used_names
     return [Shift(names[i], float(trained[i]), float(here[i])) for i in order[moved[order]]]
 
 
 def _unlike_training(predictor: Predictor, X: Array) -> Array:
-    """Measurements of which many are well outside the training range or, if that is unknown, far from the mean."""
-    coordinates = predictor.model.coordinates
-    low, high = raw_ranges(predictor)
-    outside = (np.where(low > 0, low / 2, 2 * low - high) > X) | (2 * high - low < X)
-    if not predictor.schema.ranges:
-        outside = (np.abs(coordinates.standardize(X) - coordinates.standard.middle) > 6) & (
-            coordinates.standard.scale != 1
-        )
-    count = (~np.isnan(X)).sum(axis=0)
-    return np.flatnonzero(outside.sum(axis=0) >= np.maximum(count / 4, np.clip(count, 1, 3)))
+    """The columns with many values well outside the training range or, if that is unknown, far from the mean."""
+    if predictor.schema.ranges:
+        is_outside = well_outside(X, *raw_ranges(predictor))
+    else:
+        coordinates = predictor.model.coordinates
+        deviations = np.abs(coordinates.standardize(X) - coordinates.standard.middle)
+        is_outside = (deviations > 6) & (coordinates.standard.scale != 1)
+    n_observed = (~np.isnan(X)).sum(axis=0)
+    n_needed = np.maximum(n_observed / 4, np.clip(n_observed, 1, 3))
+    return np.flatnonzero(is_outside.sum(axis=0) >= n_needed)
 
 
 def _doubts_of_values(predictor: Predictor, shifts: list[Shift], n_beyond: int) -> Iterator[Message]:
     """Notes on markers that have shifted, on rows beyond the training range, and on a file that cannot tell."""
-    if names := [shift.feature for shift in shifts]:
+    names = [shift.feature for shift in shifts]
+    if names:
         text = (
             "The scales differ from the training table's, by more than chance and the mix of classes explain: {names}."
         )

@@ -34,7 +34,9 @@ def low_filled(predictor: Predictor) -> Array:
 
 
 def trials_of(predictor: Predictor) -> Trials:
-    model, schema = predictor.model, predictor.schema
+    """The markers whose gaps count for this model, and the values to try in each."""
+    model = predictor.model
+    schema = predictor.schema
     low, high = raw_ranges(predictor)
     if not schema.ranges:  # a model that was saved without its table
         ends = model.coordinates.standard.middle + np.array([[-3.0], [3.0]])
@@ -46,11 +48,13 @@ def trials_of(predictor: Predictor) -> Trials:
     columns = list(dict.fromkeys(schema.features[i][0] for i in order))
     places = {column: place for place, column in enumerate(columns)}
     n_levels = [len(schema.levels[column]) for column in columns if column in schema.levels]
-    values = np.linspace(low, high, max([2 if model.is_monotone else _STEPS, *n_levels]))
+    n_steps = 2 if model.is_monotone else _STEPS
+    values = np.linspace(low, high, max([n_steps, *n_levels]))
     for i, (column, level) in enumerate(schema.features):
         if level is not None:
             values[:, i] = np.resize(schema.levels[column], len(values)) == level
-    return Trials(columns, np.array([places.get(column, -1) for column, _ in schema.features]), values)
+    owners = np.array([places.get(column, -1) for column, _ in schema.features])
+    return Trials(columns, owners, values)
 
 
 def decisive_gaps(predictor: Predictor, X: Array) -> list[str | None]:
@@ -59,33 +63,35 @@ def decisive_gaps(predictor: Predictor, X: Array) -> list[str | None]:
     Each gap is tried at the values of the training table, and costs the most that the call's lead over another
     class then loses. The three largest costs add up in full, and the others as independent errors do.
     """
-    found: list[str | None] = [None] * len(X)
+    decisive: list[str | None] = [None] * len(X)
     gaps = np.isnan(X)
     if not gaps.any():
-        return found
+        return decisive
     trials = trials_of(predictor)
-    a_feature = np.unique(trials.owners, return_index=True)[1][int((trials.owners < 0).any()) :]
-    lacks = gaps[:, a_feature]  # rows x markers
+    owners, first_features = np.unique(trials.owners, return_index=True)
+    lacks = gaps[:, first_features[owners >= 0]]  # rows x markers
     rows = np.flatnonzero(lacks.any(axis=1))
     if not len(rows):
-        return found
-    X, lacks = X[rows], lacks[rows]
+        return decisive
+    X = X[rows]
+    lacks = lacks[rows]
+    n_gaps = lacks.sum(axis=1)
     predicted = predictor.model.predict(X)
     leads = _leads(predictor.model, X, predicted)  # rows x classes
-    tried = np.argsort(~lacks, axis=1, kind="stable")[:, : min(MOST_GAPS, lacks.sum(axis=1).max())]
-    costs = np.zeros((tried.shape[1], *leads.shape))
+    tried = np.argsort(~lacks, axis=1, kind="stable")[:, : min(MOST_GAPS, n_gaps.max())]  # each row's gaps come first
+    costs = np.zeros((tried.shape[1], *leads.shape))  # gaps x rows x classes
     for place, markers in enumerate(tried.T):
-        own = np.flatnonzero(lacks.sum(axis=1) > place)
-        is_tried = trials.owners == markers[own, None]
+        with_gap = np.flatnonzero(n_gaps > place)
+        is_tried = trials.owners == markers[with_gap, None]
         for values in trials.values:
-            with_value = _leads(predictor.model, np.where(is_tried, values, X[own]), predicted[own])
-            costs[place, own] = np.maximum(costs[place, own], leads[own] - with_value)
+            with_value = _leads(predictor.model, np.where(is_tried, values, X[with_gap]), predicted[with_gap])
+            costs[place, with_gap] = np.maximum(costs[place, with_gap], leads[with_gap] - with_value)
     ordered = np.sort(costs, axis=0)[::-1]
     total = ordered[:AT_WORST].sum(axis=0) + np.sqrt((ordered[AT_WORST:] ** 2).sum(axis=0))
     costliest = tried[np.arange(len(rows)), costs.max(axis=2).argmax(axis=0)]
     for i in np.flatnonzero((total > leads).any(axis=1)):
-        found[rows[i]] = trials.columns[costliest[i]]
-    return found
+        decisive[rows[i]] = trials.columns[costliest[i]]
+    return decisive
 
 
 def _leads(model: Model, X: Array, predicted: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Only rows and people that a model has never seen can test it."""
+"""Which of a cohort's rows and subjects trained a model. Only those that it has never seen can test it."""
 
 from dataclasses import dataclass
 
@@ -16,25 +16,27 @@ from lvqkit.tables.samples.subjects import possible_stems
 
 @dataclass(frozen=True)
 class Overlap:
-    training_rows: Array  # a mask of a cohort's rows
-    of_training_subjects: Array  # and one of those subjects' other rows
+    """What a cohort shares with a model's training rows."""
+
+    training_rows: Array  # a mask of the cohort's rows
+    of_training_subjects: Array  # a mask of its other rows that are from training subjects
     questions: tuple[Message, ...] = ()
 
 
 def overlap_of(reference: Reference | None, rows: NewRows, asked: Plan) -> Overlap:
-    """Find the rows by their values, and the subjects by their names in any column."""
-    none = np.zeros(len(rows.X), dtype=bool)
+    """Find the training rows by their values, and the training subjects by their names in any column."""
+    no_rows = np.zeros(len(rows.X), dtype=bool)
     if reference is None:
-        return Overlap(none, none)
-    seen = seen_rows(rows.X, reference.fingerprints, reference.rounded)
+        return Overlap(no_rows, no_rows)
+    is_seen = seen_rows(rows.X, reference.fingerprints, reference.rounded)
     if asked.independent_rows or not reference.all_subjects:
-        return Overlap(seen, none)
-    matches = {column: _are_known(cells, reference) & ~seen for column, cells in rows.names.items()}
+        return Overlap(is_seen, no_rows)
+    matches = {column: _are_known(cells, reference) & ~is_seen for column, cells in rows.names.items()}
     column = max(matches, key=lambda name: matches[name].sum(), default=None)
     if column is None or not matches[column].any():
-        return Overlap(seen, none)
+        return Overlap(is_seen, no_rows)
     if asked.groups is not None and column == rows.subject_column:
-        return Overlap(seen, matches[column])
+        return Overlap(is_seen, matches[column])
     known = np.unique(rows.names[column][matches[column]]).tolist()
     text = "In {name}, {count} of this cohort{examples} have the names of training subjects. Are they the same people?"
     question = Question(
@@ -46,10 +48,12 @@ def overlap_of(reference: Reference | None, rows: NewRows, asked: Plan) -> Overl
         count=counted(len(known), "subject"),
         examples=Private(f", such as {listed(known, 3)},", ""),
     )
-    return Overlap(seen, none, (question,))
+    return Overlap(is_seen, no_rows, (question,))
 
 
 def _are_known(cells: Array, reference: Reference) -> Array:
+    """A mask of the cells that name a training subject, as a whole or by their stem."""
     names, codes = np.unique(cells.astype(str), return_inverse=True)
     spellings = [{label_form(stem) for stem in possible_stems(name) if stem} for name in names.tolist()]
-    return np.any([seen_names(spellings, prints) for prints in reference.all_subjects], axis=0)[codes]
+    is_known = np.any([seen_names(spellings, prints) for prints in reference.all_subjects], axis=0)
+    return is_known[codes]

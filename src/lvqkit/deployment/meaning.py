@@ -7,6 +7,8 @@ from lvqkit.persistence.predictor import Predictor
 
 @dataclass(frozen=True)
 class Meaning:
+    """A test's classes, its cut-off and its predictive values."""
+
     positive: str
     negative: str
     cutoff: float  # the risk from which the test is positive
@@ -16,20 +18,27 @@ class Meaning:
 
 
 def meaning_of(predictor: Predictor) -> Meaning | None:
-    decision, cutoff = predictor.model.decision, predictor.model.cutoff_probability
+    """What a model's calls mean; None if it has no cut-off.
+
+    The predictive values follow from the prevalence p by Bayes' rule: of those who test positive,
+    p · sensitivity / (p · sensitivity + (1 − p) · (1 − specificity)) are ill.
+    """
+    decision = predictor.model.decision
+    cutoff = predictor.model.cutoff_probability
     if decision is None or cutoff is None:
         return None
-    positive, negative = (str(predictor.classes[c]) for c in (decision.positive, 1 - decision.positive))
+    positive = str(predictor.classes[decision.positive])
+    negative = str(predictor.classes[1 - decision.positive])
     prevalence = None if predictor.reference is None else float(predictor.reference.shares[decision.positive])
     if prevalence is None or predictor.provenance is None:
         return Meaning(positive, negative, cutoff, prevalence, None, None)
-    sensitivity, specificity = (predictor.provenance.score[name] for name in ("sensitivity", "specificity"))
-    # A rate of 100% in a study is no promise: it counts as if half a subject had been missed.
-    n_ill, n_well = (predictor.provenance.classes[label] for label in (positive, negative))
-    sensitivity = min(max(sensitivity, 0.5 / n_ill), 1 - 0.5 / n_ill)
-    specificity = min(max(specificity, 0.5 / n_well), 1 - 0.5 / n_well)
-    true_positives, false_negatives = prevalence * sensitivity, prevalence * (1 - sensitivity)
-    false_positives, true_negatives = (1 - prevalence) * (1 - specificity), (1 - prevalence) * specificity
+    study = predictor.provenance
+    sensitivity = _short_of_certain(study.score["sensitivity"], study.classes[positive])
+    specificity = _short_of_certain(study.score["specificity"], study.classes[negative])
+    true_positives = prevalence * sensitivity
+    false_negatives = prevalence * (1 - sensitivity)
+    false_positives = (1 - prevalence) * (1 - specificity)
+    true_negatives = (1 - prevalence) * specificity
     return Meaning(
         positive,
         negative,
@@ -40,8 +49,13 @@ def meaning_of(predictor: Predictor) -> Meaning | None:
     )
 
 
+def _short_of_certain(rate: float, n_subjects: int) -> float:
+    """A rate that is kept half a subject away from 0 and 1, since 100% in a study is no promise."""
+    return min(max(rate, 0.5 / n_subjects), 1 - 0.5 / n_subjects)
+
+
 def in_words(meaning: Meaning) -> list[str]:
-    """The cut-off, and what a positive and a negative result say."""
+    """Sentences on the cut-off, and on what a positive and a negative result say."""
     lines = [f"The test is positive from a risk of {100 * meaning.cutoff:.3g}% of “{meaning.positive}”."]
     if meaning.ill_among_positives is not None and meaning.ill_among_negatives is not None:
         for result, share in (("positive", meaning.ill_among_positives), ("negative", meaning.ill_among_negatives)):
@@ -52,6 +66,7 @@ def in_words(meaning: Meaning) -> list[str]:
 
 
 def _how_many(share: float) -> str:
+    """A share as a natural frequency."""
     if share >= 0.995:
         return "over 99 in 100"
     if share >= 0.01:

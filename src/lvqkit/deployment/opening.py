@@ -1,4 +1,4 @@
-"""A model, however it is given."""
+"""Opening a model, whether it is given as a file, a result folder, a study or an estimator."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def open_model(model: Any) -> tuple[Predictor, list[Path]]:
-    """From a file, a result folder, a study or an estimator. Also gives the file that was read, if any."""
+    """A model's predictor, and the file that was read, if any."""
     if isinstance(model, str | os.PathLike):
         path = Path(model) / MODEL if Path(model).is_dir() else Path(model)
         recover(path.parent)
@@ -22,23 +22,24 @@ def open_model(model: Any) -> tuple[Predictor, list[Path]]:
     from lvqkit.persistence.model_file import predictor_in  # a file is read without scikit-learn
 
     fitted = getattr(model, "model", model)  # a study has one
-    if fitted is None or (predictor := predictor_in(fitted)) is None:
+    predictor = None if fitted is None else predictor_in(fitted)
+    if predictor is None:
         raise InputError("No feature was selected, so there is no model.")
     return predictor, []
 
 
 def open_classifier(model: Any) -> tuple["FittedLVQ", list[Path]]:
-    """As `open_model`, but an estimator that can be changed and saved again, and that knows its columns."""
+    """A model as an estimator that knows its columns and can be changed and saved; and the file that was read."""
     import numpy as np
 
     from lvqkit.estimators.state import with_fields
     from lvqkit.persistence.model_file import load
     from lvqkit.selection.base import classifier_in
 
-    predictor, read = open_model(model)
-    fitted = load(read[0]) if read else getattr(model, "model", model)
-    if hasattr(fitted, "reference_"):  # a study's
-        return fitted, read
+    predictor, model_files = open_model(model)
+    fitted = load(model_files[0]) if model_files else getattr(model, "model", model)
+    if hasattr(fitted, "reference_"):  # a study's classifier knows its columns already
+        return fitted, model_files
     classifier = classifier_in(fitted)
     assert classifier is not None  # or there would be no predictor
     names = np.array(predictor.schema.feature_names, dtype=object)
@@ -48,4 +49,4 @@ def open_classifier(model: Any) -> tuple["FittedLVQ", list[Path]]:
         "n_features_in_": len(names),
         "column_names_": names,
     }
-    return with_fields(classifier, **fields, without=("feature_names_in_", "sparsity_", "path_")), read
+    return with_fields(classifier, **fields, without=("feature_names_in_", "sparsity_", "path_")), model_files

@@ -21,6 +21,8 @@ from lvqkit.tables.new_rows import NewRows
 
 @dataclass(frozen=True)
 class Prediction:
+    """The predictions for new rows: the columns of their file, their summary, and notes."""
+
     columns: dict[str, list[Any]]
     summary: dict[str, Any]
     messages: list[Message]
@@ -29,6 +31,7 @@ class Prediction:
 def predict_rows(
     predictor: Predictor, rows: NewRows, min_confidence: float, with_explanation: bool, same_units: Sequence[str]
 ) -> Prediction:
+    """Predict new rows, unless a question about them is open. A row that cannot be judged gets no call."""
     if not 0 <= min_confidence <= 1:
         text = "{@min_confidence} is a probability from 0 to 1, such as 0.9, not {value:g}."
         raise InputError(Note("bad_value", text, value=min_confidence))
@@ -48,7 +51,8 @@ def predict_rows(
     reasons = no_call_reasons(predictor, rows)
     notes = [*rows.messages, *_no_calls(reasons, rows)]
     probabilities[reasons != ""] = np.nan
-    reasons[probabilities[np.arange(len(predicted)), predicted] < min_confidence] = "the model is not sure enough"
+    confidence = probabilities[np.arange(len(predicted)), predicted]
+    reasons[confidence < min_confidence] = "the model is not sure enough"
     decided = reasons == ""
     far = model.is_far(rows.X)
     results = {
@@ -57,8 +61,9 @@ def predict_rows(
         "far_from_prototypes": far,
         "imputed_cells": np.isnan(rows.X).sum(axis=1),
         "reason": reasons,
-        **(dict(_explanation_columns(predictor, rows.X)) if with_explanation else {}),
     }
+    if with_explanation:
+        results.update(_explanation_columns(predictor, rows.X))
     meaning = meaning_of(predictor)
     summary = {
         "n_samples": len(rows.X),
@@ -75,35 +80,44 @@ def predict_rows(
 
 
 def _no_calls(reasons: Array, rows: NewRows) -> Iterator[Message]:
-    if len(found := np.flatnonzero(reasons != "")):
+    """A warning that counts the rows without a call, and gives the first one's reason."""
+    lacking = np.flatnonzero(reasons != "")
+    if len(lacking):
         text = "No call for {rows}, which the model cannot judge. {place}: {reason}."
         remedy = "The column 'reason' says why for each; check the values and their units."
-        place, count = rows.origin.row_name(found[0]), counted(len(found), "row")
-        yield Note("no_call", text, remedy, warning=True, rows=count, place=place, reason=reasons[found[0]])
+        place = rows.origin.row_name(lacking[0])
+        count = counted(len(lacking), "row")
+        yield Note("no_call", text, remedy, warning=True, rows=count, place=place, reason=reasons[lacking[0]])
 
 
 def _explanation_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, Array]]:
+    """The columns that `explain` adds, each with its name."""
     names = predictor.schema.feature_names
-    reasons = explain(predictor.model, X, predictor.classes, names)
-    yield from {"winner": reasons.winner, "winner_class": reasons.winner_label}.items()
-    yield from {"rival": reasons.rival, "rival_class": reasons.rival_label, "margin": reasons.margin}.items()
-    yield from ((f"contribution_{name}", column) for name, column in zip(names, reasons.contributions.T, strict=True))
+    explanation = explain(predictor.model, X, predictor.classes, names)
+    yield "winner", explanation.winner
+    yield "winner_class", explanation.winner_label
+    yield "rival", explanation.rival
+    yield "rival_class", explanation.rival_label
+    yield "margin", explanation.margin
+    for name, column in zip(names, explanation.contributions.T, strict=True):
+        yield f"contribution_{name}", column
     if predictor.model.link.is_learned:
-        yield "offset", reasons.offset
-    yield "imputed", np.array(["; ".join(names[i] for i in np.flatnonzero(row)) for row in reasons.imputed])
+        yield "offset", explanation.offset
+    yield "imputed", np.array(["; ".join(names[i] for i in np.flatnonzero(row)) for row in explanation.imputed])
 
 
 def _score(
     rows: NewRows, labels: list[str], predicted: Array, decided: Array, notes: list[Message]
 ) -> dict[str, Any] | None:
+    """The accuracy of the calls on rows with a known label; None if there are none. Unknown labels add a note."""
     if rows.labels is None:
         return None
-    known = np.array([*(index_among(name, labels) for name in rows.labels.names), -1])
-    if (known[:-1] < 0).any():
-        strange = listed(name for name, index in zip(rows.labels.names, known, strict=False) if index < 0)
+    class_of_label = np.array([*(index_among(name, labels) for name in rows.labels.names), -1])  # the last is for a gap
+    if (class_of_label[:-1] < 0).any():
+        unknown = listed(name for name, index in zip(rows.labels.names, class_of_label, strict=False) if index < 0)
         text = "The model does not know the classes {names}, so their rows are not scored."
-        notes.append(Note("unknown_classes", text, warning=True, names=strange))
-    y = known[rows.labels.codes]
+        notes.append(Note("unknown_classes", text, warning=True, names=unknown))
+    y = class_of_label[rows.labels.codes]
     scored = (y >= 0) & decided
     if not scored.any():
         return None

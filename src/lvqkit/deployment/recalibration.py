@@ -1,4 +1,4 @@
-"""The same model, with its probabilities and its cut-off set for another site."""
+"""Recalibration: the same model, with its probabilities and its cut-off set for another site."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -38,7 +38,7 @@ _ENOUGH_FOR_SLOPE = 25
 _FLATTEST = 0.05  # above zero, so that the rows keep their order
 _OTHER_POPULATION = np.log(3)  # between the log-odds of two prevalences
 _FOLDS = 5
-_NOW_MENDED = ("miscalibrated", "one_answer", "no_reference", "beyond_range")
+_NOW_MENDED = ("miscalibrated", "one_answer", "no_reference", "beyond_range")  # the codes of warnings that are dropped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,21 +63,26 @@ class _Recipe:
     fits_slope: bool
 
     def applied(self, model: Model, log_odds: Array, is_positive: Array) -> Model:
-        """The model after a logistic recalibration to these log-odds of its link, with a new cut-off."""
+        """The model after a logistic recalibration to these log-odds of its link, with a new cut-off.
+
+        It fits logit P(positive) = intercept + slope · log-odds, and moves the intercept to the prevalence.
+        """
         rule = self.rule
         weight = np.ones(len(log_odds))
         slope = 1.0
         if self.fits_slope:
-            # Platt's targets keep the slope finite where the classes do not overlap.
+            # Platt's (1999) targets keep the slope finite where the classes do not overlap.
             doubt = 1 / (np.bincount(is_positive) + 2)
-            slope = max(calibration_line(log_odds, np.where(is_positive, 1 - doubt[1], doubt[0]), weight)[1], _FLATTEST)
+            targets = np.where(is_positive, 1 - doubt[1], doubt[0])
+            slope = max(calibration_line(log_odds, targets, weight)[1], _FLATTEST)
         intercept = calibration_intercept(slope * log_odds, is_positive, weight)
         even = special.logit(is_positive.mean()) - intercept  # where a row is as likely in either class
         shift = special.logit(rule.prevalence) - even
         cutoff = even if self.is_balanced else -shift
         if rule.rule != "even":
-            targets = (rule.target if rule.rule == name else None for name in ("sensitivity", "specificity"))
-            cutoff = cutoff_for(slope * log_odds, is_positive, *targets)
+            sensitivity = rule.target if rule.rule == "sensitivity" else None
+            specificity = rule.target if rule.rule == "specificity" else None
+            cutoff = cutoff_for(slope * log_odds, is_positive, sensitivity, specificity)
         shifts = tuple(float(shift) if c == rule.positive else 0.0 for c in range(2))
         return replace(sharpened(model, slope), decision=replace(rule, cutoff=float(cutoff)), prior_shift=shifts)
 
@@ -101,7 +106,7 @@ def recalibrated(
     rule = replace(_rule(old, asked, is_even, truth.positive), prevalence=_prevalence(old, asked, is_positive))
     assert rule.prevalence is not None
     is_balanced = is_even or old.provenance is None or old.provenance.settings["balance"]
-    recipe = _Recipe(rule, is_balanced, sampling.subjects_per_stratum.min() >= _ENOUGH_FOR_SLOPE)
+    recipe = _Recipe(rule, is_balanced, fits_slope=sampling.subjects_per_stratum.min() >= _ENOUGH_FOR_SLOPE)
     logits = replace(old.model, decision=None).logits(X)
     log_odds = logits[:, truth.positive] - logits[:, 1 - truth.positive]
 
@@ -125,7 +130,7 @@ def recalibrated(
     messages = [message for message in cohort.messages if message.code not in _NOW_MENDED]
     if rule.rule and rule.target:
         messages += few_for_cutoff(rule.rule, rule.target, is_positive, truth.groups)
-    parts = {one.name: getattr(cohort, one.name) for one in fields(cohort)}
+    parts = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
     parts |= {
         "predictor": predictor_of(new, new.schema_),
         "held_out": after,
@@ -159,7 +164,8 @@ def _check_cohort(before: ClassHeldOut, sampling: Sampling) -> None:
             )
         )
     for c, label in enumerate(truth.labels):
-        if (count := len(np.unique(sampling.subjects[truth.y == c]))) < _FEWEST:
+        count = len(np.unique(sampling.subjects[truth.y == c]))
+        if count < _FEWEST:
             text = "Too few rows to recalibrate: the class {label} has {count}, and each class needs {fewest} subjects."
             facts: dict[str, Any] = {"label": quoted(str(label)), "count": count, "fewest": _FEWEST}
             raise InputError(Note("few_rows", text, "Collect more at this site.", **facts))
@@ -187,9 +193,9 @@ def _rule(old: Predictor, asked: Plan, is_even: bool, positive: int) -> Decision
 
 def _prevalence(old: Predictor, asked: Plan, is_positive: Array) -> float:
     """The prevalence that was given, or else the cohort's own. One far from the model's is a question."""
-    own = float(is_positive.mean())
+    share = float(is_positive.mean())
     stated = old.provenance and old.provenance.settings["prevalence"]
-    if asked.prevalence is None and stated and abs(special.logit(own) - special.logit(stated)) > _OTHER_POPULATION:
+    if asked.prevalence is None and stated and abs(special.logit(share) - special.logit(stated)) > _OTHER_POPULATION:
         text = "How common is the positive class at this site? It is {own:.1%} of the cohort, and was {stated:.1%}."
         raise InputError(
             Question(
@@ -197,11 +203,11 @@ def _prevalence(old: Predictor, asked: Plan, is_positive: Array) -> float:
                 text,
                 "Give it with {@prevalence}.",
                 answers=[Option("prevalence")],
-                own=own,
+                own=share,
                 stated=stated,
             )
         )
-    return asked.prevalence or own
+    return asked.prevalence or share
 
 
 def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Message]:
@@ -233,7 +239,8 @@ def _reference(old: Predictor, rows: NewRows, y: Array, shares: Array) -> Refere
     if rows.subject_column is not None:
         names = filter(None, rows.names[rows.subject_column].tolist())
         here = replace(here, later_subjects=(name_prints(map(label_form, names)),))
-    if (first := old.reference) is None:
+    first = old.reference
+    if first is None:
         return here
     return replace(
         here,

@@ -17,8 +17,10 @@ _TRAINED = {"glvq": GLVQ, "grlvq": GRLVQ, "gmlvq": GMLVQ, "lgmlvq": LGMLVQ, "ang
 
 
 def short_list_sparsity(n_rows: int) -> float:
-    """Among features that all carry signal, this strength does as well as a cross-validated one, and far sooner.
-    It falls with the rows as a lasso's should."""
+    """The sparsity that finds a short list: 0.8 / √n, which falls with the rows as a lasso's penalty should.
+
+    Among features that all carry signal, it does as well as a cross-validated strength, and far sooner.
+    """
     return 0.8 / n_rows**0.5
 
 
@@ -29,7 +31,7 @@ def search_of(plan: Plan) -> Search:
 
 
 def classifier_of(plan: Plan) -> BaseEstimator:
-    """The trained model as the options describe it. Beside the averaged model, the GMLVQ that a selection reads."""
+    """The trained model that the options describe or, beside the averaged model, the GMLVQ that a selection reads."""
     kind = GMLVQ if plan.averages else _TRAINED[plan.model_name]
     classifier = kind(class_weight="balanced" if plan.balance else None, random_state=plan.seed)
     # The study calibrates by itself, on held-out rows that also know of the selection.
@@ -48,12 +50,13 @@ def has_sparse_step(plan: Plan) -> bool:
     return is_tested and is_open and not plan.include and not plan.paired
 
 
-def final_classifier(plan: Plan, n_units: int) -> BaseEstimator:
-    """The trained model that predicts, for a table of this many rows or groups."""
+def final_classifier(plan: Plan, n_subjects: int) -> BaseEstimator:
+    """The trained model that predicts, for a table of this many subjects."""
     classifier = classifier_of(plan)
     if has_sparse_step(plan):
-        return classifier.set_params(loss="soft", sparsity=short_list_sparsity(n_units))
-    if plan.paired and plan.model_name == "gmlvq" and (plan.loss, plan.sparsity, plan.beta) == (None, None, None):
+        return classifier.set_params(loss="soft", sparsity=short_list_sparsity(n_subjects))
+    is_loss_open = plan.loss is None and plan.sparsity is None and plan.beta is None
+    if plan.paired and plan.model_name == "gmlvq" and is_loss_open:
         # Where subjects differ far more than classes, the margin loss loses the direction between the classes.
         return classifier.set_params(loss="soft")
     return classifier

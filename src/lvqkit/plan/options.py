@@ -10,6 +10,7 @@ from lvqkit._base.options import Options, declared, option, several
 from lvqkit.tables.options import TableOptions
 
 MULTICENTRE: Final = "multicentre"
+# The options that set a trained model's parameters, each with the parameter's name.
 PARAMETERS = {
     "prototypes": "prototypes_per_class",
     "rank": "n_components",
@@ -27,8 +28,12 @@ OPTION_FOR = {name: option for option, name in PARAMETERS.items()} | {
 
 
 def by_assay(value: str | tuple[str, ...]) -> dict[str, str]:
-    """An option's choice for each assay that it names, and under no name for the others."""
-    return dict(text.rpartition("=")[::2] for text in several(value))
+    """An option's choice for each assay that it names and, under the empty name, for the others."""
+    choices = {}
+    for text in several(value):
+        assay, _, choice = text.rpartition("=")
+        choices[assay] = choice
+    return choices
 
 
 def _check_seed(name: str, seed: int) -> None:
@@ -43,7 +48,7 @@ def _check_resamples(name: str, count: int) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Preparing(Options):
-    """Each step is fitted inside every fold, and stored with the model."""
+    """The options for the values' preparation. Each step is fitted inside every fold, and stored with the model."""
 
     title = "What is done to the values"
 
@@ -74,6 +79,8 @@ class Preparing(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnosing(Options):
+    """The options for the positive class, the cut-off and the prevalence."""
+
     title = "For a diagnostic test"
 
     positive: str | None = option(
@@ -99,6 +106,8 @@ class Diagnosing(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Selecting(Options):
+    """The options for the selection of features."""
+
     title = "How features are selected"
 
     panel: int | Literal["auto"] | None = option(
@@ -136,6 +145,8 @@ class Selecting(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Modelling(Options):
+    """The options for the model and its cross-validation."""
+
     title = "The model, and how it is scored"
 
     model: Literal["auto", "gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "multicentre"] | None = option(
@@ -171,7 +182,9 @@ class Modelling(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Subject(Options):
+class Studying(Options):
+    """The keys of a plan that are no flags, since a command's name and argument give them."""
+
     title = "The study"
 
     data: Path | None = option(
@@ -183,8 +196,8 @@ class Subject(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
-    """Once it is resolved, it names every column that is no plain feature, and no data frame."""
+class Plan(Studying, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
+    """All options of a study. Once resolved, it names every column that is no plain feature, and no data frame."""
 
     paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
     # The table's own mix, which stratified folds share. With centres, each fold takes that of its training rows.
@@ -211,21 +224,24 @@ class Plan(Subject, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
 
     @property
     def moves_cutoff(self) -> bool:
+        """Whether the cut-off is chosen for a sensitivity or a specificity."""
         return self.sensitivity is not None or self.specificity is not None
 
     def of_assay(self, name: str = "") -> Self:
-        """With the one choice of each option that holds for this assay or, without a name, for all other columns."""
+        """The plan with each option's one choice for this assay or, without a name, for all other columns."""
         changes: dict[str, Any] = {}
-        for one in (one for one in declared(Preparing).values() if one.is_by_assay):
-            chosen = by_assay(getattr(self, one.name))
-            changes[one.name] = chosen.get(name, chosen.get("", one.default))
+        for declaration in declared(Preparing).values():
+            if declaration.is_by_assay:
+                choices = by_assay(getattr(self, declaration.name))
+                changes[declaration.name] = choices.get(name, choices.get("", declaration.default))
         return replace(self, **changes)
 
     @property
     def column_scale(self) -> str:
-        """Log-ratios are logarithms already, and angles need the columns' own zeros."""
-        needless = (self.scale == "log" and (self.normalize == "clr" or self.logged)) or (self.model, self.scale) == (
-            "angle",
-            "auto",
-        )
-        return "linear" if needless else self.scale
+        """The scale that is applied. Logarithms are not taken twice, and angles need the columns' own zeros."""
+        are_logarithms = self.normalize == "clr" or self.logged
+        if self.scale == "log" and are_logarithms:
+            return "linear"
+        if self.scale == "auto" and self.model == "angle":
+            return "linear"
+        return self.scale

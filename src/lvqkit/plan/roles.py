@@ -16,8 +16,12 @@ from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
 from lvqkit.training.inputs import group_codes
 
-FEATURE, IDENTIFIER, LEFT_OUT, CENTRE, DIVISOR = "feature", "identifier", "left_out", "centre", "divisor"
-_GIVEN = [one.role for one in declared(Plan).values() if one.role not in (None, FEATURE, LEFT_OUT)]
+FEATURE = "feature"
+IDENTIFIER = "identifier"
+LEFT_OUT = "left_out"
+CENTRE = "centre"
+DIVISOR = "divisor"
+_GIVEN = [option.role for option in declared(Plan).values() if option.role not in (None, FEATURE, LEFT_OUT)]
 
 
 def roles_of(table: Table) -> dict[str, list[str]]:
@@ -32,11 +36,11 @@ def roles_of(table: Table) -> dict[str, list[str]]:
 
 @dataclass(frozen=True)
 class Places:
-    """In a study's rows, which hold the features, then what the model reads beside them, then the centres."""
+    """Where each kind of column lies in a study's rows: the features, what the model reads beside them, the centres."""
 
     features: slice
-    assay: Array
-    included: tuple[int, ...]
+    assay: Array  # the indices of the measurements
+    included: tuple[int, ...]  # and of the features that are kept whatever the data say
     roles: Array  # of each column
     assays: dict[str, Array]  # the features of each, if there are several files
     logarithms: frozenset[str]  # those among them that `logged` is about
@@ -52,7 +56,11 @@ class Places:
         named = zip(table.schema.features, table.feature_names, strict=True)
         included = [i for i, ((column, _), name) in enumerate(named) if column in plan.include or name in plan.include]
         assays = table.schema.by_assay
-        divisors = (schema.assays.get(column) for column, role in schema.roles.items() if role == DIVISOR)
+        if plan.divide_by and len(assays) == 1:
+            divided: str | None = next(iter(assays))
+        else:
+            divisors = [column for column, role in schema.roles.items() if role == DIVISOR]
+            divided = schema.assays.get(divisors[0]) if divisors else None
         return cls(
             features=slice(table.X.shape[1]),
             assay=table.schema.measurements,
@@ -60,30 +68,31 @@ class Places:
             roles=np.array(roles),
             assays=assays,
             logarithms=_logarithms(table.X, assays) if plan.logged else frozenset(),
-            divided=next(iter(assays)) if plan.divide_by and len(assays) == 1 else next(divisors, None),
+            divided=divided,
         )
 
     @property
     def assay_codes(self) -> Array | None:
         """For each feature a code of its assay, with the clinical features as one more. None if all have the same."""
         codes = (self.roles[self.features] == CLINICAL).astype(int)
-        for code, own in enumerate(self.assays.values(), 2):
-            codes[own] = code
+        for code, columns in enumerate(self.assays.values(), 2):
+            codes[columns] = code
         return codes if np.ptp(codes) else None
 
     @property
     def are_logarithms(self) -> Array:
-        """For each feature of a study that is `logged`."""
+        """A mask of the features that are logarithms, in a study that is `logged`."""
         named = [self.assays[name] for name in self.logarithms] or [self.assay]
         return np.isin(np.arange(self.features.stop), np.concatenate(named))
 
     def having(self, *roles: str) -> Array:
+        """The indices of the columns that have one of these roles."""
         return np.flatnonzero(np.isin(self.roles, roles))
 
 
 def _logarithms(X: Array, assays: dict[str, Array]) -> frozenset[str]:
-    """Counts beside them are none. If no assay looks the part, the user's word holds for all."""
-    likely = [name for name, own in assays.items() if (X[:, own] < 0).any() or may_be_logarithms(X[:, own])]
+    """The assays that look like logarithms, which counts beside them do not. If none does, `logged` holds for all."""
+    likely = [name for name, columns in assays.items() if (X[:, columns] < 0).any() or may_be_logarithms(X[:, columns])]
     return frozenset(likely or assays)
 
 

@@ -7,6 +7,7 @@ from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit._base.options import declared
 from lvqkit.plan.options import MULTICENTRE, PARAMETERS, Plan, Selecting, by_assay
 
+# For each model, the options that it has no use for.
 _NOT_OF_MODEL = {
     "auto": tuple(PARAMETERS),
     "glvq": ("rank", "regularization", "sparsity"),
@@ -20,30 +21,33 @@ def is_default(plan: Plan, name: str) -> bool:
 
 
 def inapplicable(plan: Plan) -> dict[str, Message]:
-    """The options that have no effect under this plan, each with the reason."""
-    found: dict[str, Message] = {}
+    """The options that have no effect under this plan, each with the first reason."""
+    reasons: dict[str, Message] = {}
+    remedy = "Leave out one of them."
     for names, text, other in _exemptions(plan):
         for name in names:
-            remedy = "Leave out one of them."
-            found.setdefault(name, Note("unused_option", text, remedy, option=Option(name), other=other))
-    return found
+            reasons.setdefault(name, Note("unused_option", text, remedy, option=Option(name), other=other))
+    return reasons
 
 
 def conflicts(plan: Plan) -> dict[str, Message]:
     """The options that were given and cannot stand, each with the reason."""
-    found = {name: reason for name, reason in inapplicable(plan).items() if not is_default(plan, name)}
-    for one in declared(Plan).values():
-        for other in one.excludes:
-            if not is_default(plan, one.name) and not is_default(plan, other):
-                text, remedy = "{first} and {second} do one job in two ways.", "Give one of them."
-                reason = Note("two_ways", text, remedy, first=Option(one.name), second=Option(other))
-                found |= {one.name: reason, other: reason}
-    return found
+    reasons = {name: reason for name, reason in inapplicable(plan).items() if not is_default(plan, name)}
+    for option in declared(Plan).values():
+        for other in option.excludes:
+            if not is_default(plan, option.name) and not is_default(plan, other):
+                text = "{first} and {second} do one job in two ways."
+                remedy = "Give one of them."
+                reason = Note("two_ways", text, remedy, first=Option(option.name), second=Option(other))
+                reasons |= {option.name: reason, other: reason}
+    return reasons
 
 
 def check_rules(plan: Plan) -> None:
-    assays = [one.name for one in plan.assay]
-    for option in (one.name for one in declared(Plan).values() if one.is_by_assay):
+    """Refuse a choice for an assay that the plan does not have, and options that cannot stand together."""
+    assays = [assay.name for assay in plan.assay]
+    options_by_assay = [option.name for option in declared(Plan).values() if option.is_by_assay]
+    for option in options_by_assay:
         for name in by_assay(getattr(plan, option)).keys() - {"", *assays}:
             text = "{option} names the assay {name}, and no {@assay} has that name."
             remedy = "The assays are {assays}." if assays else "With one table, give the method alone."
@@ -55,6 +59,7 @@ def check_rules(plan: Plan) -> None:
 
 
 def _exemptions(plan: Plan) -> Iterator[tuple[tuple[str, ...], str, Option]]:
+    """Sets of options that have no effect, each with a message's text and the option that is the cause."""
     does_not_apply = "{option} does not apply to {other}."
     if not plan.select:
         yield (
@@ -76,6 +81,7 @@ def _exemptions(plan: Plan) -> Iterator[tuple[tuple[str, ...], str, Option]]:
             "{option} does not apply to the soft loss ({other}).",
             Option("loss" if plan.loss else "sparsity"),
         )
-    # A sparsity of 0 asks for no penalty, and these models have none.
-    idle = tuple(name for name in _NOT_OF_MODEL.get(plan.model or "", ()) if (name, plan.sparsity) != ("sparsity", 0))
+    idle = _NOT_OF_MODEL.get(plan.model or "", ())
+    if plan.sparsity == 0:  # that asks for no penalty, and these models have none
+        idle = tuple(name for name in idle if name != "sparsity")
     yield idle, does_not_apply, Option("model", plan.model)

@@ -22,8 +22,9 @@ from lvqkit._base.wording import Wording
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import check_rules, inapplicable, is_default
 
-_VERSION, _HASH = "version", "data_sha256"
-_WIDTH = 100
+_VERSION_KEY = "version"
+_HASH_KEY = "data_sha256"
+_WIDTH = 100  # of a comment or a list, in characters
 # Setting one of these keys is an answer even at its default, so it is written only if the user has set it.
 ANSWERED_BY_DEFAULT = ("normalize",)
 _HEADING = (
@@ -34,6 +35,8 @@ _HEADING = (
 
 @dataclass(frozen=True)
 class PlanFile:
+    """A plan as it was read from a file."""
+
     path: Path
     plan: Plan
     data_sha256: str | None  # of the data that it was written for
@@ -50,6 +53,7 @@ class PlanFile:
 
 
 def as_key(option: Option) -> str:
+    """An option in the wording of a plan file."""
     return option.name if option.value is None else f"{option.name} = {_item(option.value).as_string()}"
 
 
@@ -64,7 +68,7 @@ def plan_bytes(
     questions: Sequence[Message],
     named: Collection[str],
 ) -> bytes:
-    """For a file in this folder. The texts of the guesses and the questions become comments."""
+    """The content of a `plan.toml` in this folder. The texts of the guesses and the questions become comments."""
     document = tomlkit.document()
     _comment(document, _HEADING)
     for question in questions:
@@ -72,38 +76,42 @@ def plan_bytes(
         _comment(document, f"OPEN QUESTION: {IN_A_PLAN.sentence(question)}")
     document.add(tomlkit.nl())
     _comment(document, "Who wrote it, and for which data. If the data have changed since, a run says so.")
-    document.add(_VERSION, __version__)
-    document.add(_HASH, data_sha256)
+    document.add(_VERSION_KEY, __version__)
+    document.add(_HASH_KEY, data_sha256)
     unset = {
         *inapplicable(plan),
         *(name for name in ANSWERED_BY_DEFAULT if name not in named and is_default(plan, name)),
     }
-    for title, options in groupby(declared(Plan).values(), lambda one: one.group):
+    for title, options in groupby(declared(Plan).values(), lambda option: option.group):
         document.add(tomlkit.nl())
         _comment(document, f"==== {title} ====")
-        for one in options:
-            value = getattr(plan, one.name)
-            if one.names_files and value is not None:
-                paths = tuple(map(str, several(with_sources(value, lambda path: _relative(path, folder)))))
-                value = paths[0] if len(paths) == 1 and Named not in one.kinds else paths
-            _add_key(document, one, value, one.name not in unset, guesses.get(one.name))
+        for option in options:
+            value = getattr(plan, option.name)
+            if option.names_files and value is not None:
+                sources = with_sources(value, lambda path: _relative(path, folder))
+                paths = tuple(map(str, several(sources)))
+                value = paths[0] if len(paths) == 1 and Named not in option.kinds else paths
+            _add_key(document, option, value, option.name not in unset, guesses.get(option.name))
     return tomlkit.dumps(document).encode(errors="replace")
 
 
-def _add_key(document: tomlkit.TOMLDocument, one: Declaration, value: Any, is_set: bool, guess: str | None) -> None:
+def _add_key(document: tomlkit.TOMLDocument, option: Declaration, value: Any, is_set: bool, guess: str | None) -> None:
+    """Add an option with its help. One that is empty or not set stands behind a #."""
     document.add(tomlkit.nl())
-    _comment(document, one.help + f" Choices: {listed(one.choices, 10)}." * (len(one.choices) > 1))
+    choices = f" Choices: {listed(option.choices, 10)}." if len(option.choices) > 1 else ""
+    _comment(document, option.help + choices)
     if guess is not None:
         _comment(document, f"Guessed: {guess}")
     if value is None or value == ():
-        _comment(document, f"{one.name} = {'[]' if one.is_repeated else ''}")
+        _comment(document, f"{option.name} = {'[]' if option.is_repeated else ''}")
     elif not is_set:
-        _comment(document, f"{one.name} = {_item(value).as_string()}")
+        _comment(document, f"{option.name} = {_item(value).as_string()}")
     else:
-        document.add(one.name, _item(value))
+        document.add(option.name, _item(value))
 
 
 def _item(value: Any) -> Any:
+    """A value as TOML, with a long list on several lines."""
     if not isinstance(value, tuple):
         return tomlkit.item(value)
     array = tomlkit.item(list(value))
@@ -111,13 +119,14 @@ def _item(value: Any) -> Any:
 
 
 def _comment(document: tomlkit.TOMLDocument, text: str) -> None:
-    """A line break in a user's name would end the comment, and the rest would be read as a key."""
+    """Add a wrapped comment. A line break in a user's name is removed, or what follows would be read as a key."""
     printable = "".join(c if c.isprintable() else " " for c in text)
     for line in textwrap.wrap(printable, _WIDTH):
         document.add(tomlkit.comment(line))
 
 
 def _relative(path: Path, folder: Path) -> str:
+    """A path as seen from the folder, if it can be."""
     try:
         return Path(os.path.relpath(path, folder.resolve())).as_posix()
     except ValueError:  # another drive
@@ -125,36 +134,40 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def read_plan(path: Path) -> PlanFile:
-    keys = _keys(path)
-    version = keys.pop(_VERSION, __version__)
+    """Read and check a plan file. Its paths count from its own folder."""
+    keys = _read_toml(path)
+    version = keys.pop(_VERSION_KEY, __version__)
     _check_version(version, path)
-    data_sha256 = keys.pop(_HASH, None)
-    known = {spelling: one for one in declared(Plan).values() for spelling in (one.name, *one.aliases)}
+    data_sha256 = keys.pop(_HASH_KEY, None)
+    known = {spelling: option for option in declared(Plan).values() for spelling in (option.name, *option.aliases)}
     values: dict[str, Any] = {}
     for key, value in keys.items():
-        one = known.get(key.replace("-", "_"))
-        if one is None:
+        option = known.get(key.replace("-", "_"))
+        if option is None:
             near = difflib.get_close_matches(key.lower(), declared(Plan), n=1, cutoff=0)
             text = "{path} has the unknown key {key}. The nearest is {near}."
             raise InputError(
                 Note("bad_plan", text, "Correct or remove it.", path=path, key=quoted(key), near=listed(near))
             )
-        if one.name in values:
-            raise InputError(Note("bad_plan", "{path} sets {key} twice.", "Remove one.", path=path, key=one.name))
-        values[one.name] = value
+        if option.name in values:
+            raise InputError(Note("bad_plan", "{path} sets {key} twice.", "Remove one.", path=path, key=option.name))
+        values[option.name] = value
     with refusals_in(Wording(lambda option: f"{as_key(option)} in {path}", verb="set")):
         plan = Plan(**values)
         check_rules(plan)
     files = {name: getattr(plan, name) for name in values if declared(Plan)[name].names_files}
-    plan = replace(
-        plan, **{name: with_sources(own, lambda file: file and path.parent / file) for name, own in files.items()}
-    )
+    located = {name: with_sources(value, lambda file: file and path.parent / file) for name, value in files.items()}
     return PlanFile(
-        path, plan, None if data_sha256 is None else str(data_sha256), frozenset(values), _numbers(version) < [0, 3]
+        path=path,
+        plan=replace(plan, **located),
+        data_sha256=None if data_sha256 is None else str(data_sha256),
+        keys=frozenset(values),
+        lists_defaults=_version_numbers(version) < [0, 3],
     )
 
 
-def _keys(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> dict[str, Any]:
+    """The keys and values of a TOML file."""
     if not path.is_file():
         text = "There is no plan {path}."
         raise InputError(Note("no_plan", text, "Give the plan.toml of a result folder as {@plan}.", path=path))
@@ -173,11 +186,12 @@ def _keys(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _numbers(version: object) -> list[int]:
+def _version_numbers(version: object) -> list[int]:
     return [int(part) for part in re.findall(r"\d{1,9}", str(version))]
 
 
 def _check_version(version: object, path: Path) -> None:
-    if _numbers(version) > _numbers(__version__):
+    """Refuse a plan from a later version of lvqkit."""
+    if _version_numbers(version) > _version_numbers(__version__):
         text = "{path} is from the later version {version} of lvqkit, and this is {own}."
         raise InputError(Note("later_plan", text, "Upgrade lvqkit.", path=path, version=version, own=__version__))

@@ -23,6 +23,7 @@ FOR_TWO_CLASSES = ("sensitivity", "specificity", "prevalence")
 
 
 def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
+    """Ask for a target that is there, holds classes, and has enough subjects in each."""
     if table.y is None:
         yield Question(
             "no_target", "Which column holds the class?", "Name it with {@target}.", answers=[Option("target")]
@@ -39,8 +40,9 @@ def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
     labels, sizes = np.unique(table.y, return_counts=True)
     advice = "It looks continuous or like an identifier: choose another {@target}, or cut this one into classes."
     check_limit("LVQKIT_MAX_CLASSES", len(labels), f"The target has {len(labels):,} different values,", advice)
-    fractional = labels.dtype.kind == "f" and (labels != np.round(labels)).any()
-    if (len(labels) > 20 and np.median(sizes) < SMALLEST_CLASS) or fractional:
+    has_fractions = labels.dtype.kind == "f" and (labels != np.round(labels)).any()
+    are_many_and_small = len(labels) > 20 and np.median(sizes) < SMALLEST_CLASS
+    if are_many_and_small or has_fractions:
         text = "The target has {count} different values in {n_rows} rows, so it looks continuous or like an identifier."
         remedy = "lvqkit tells classes apart: choose another {@target}, or cut this one into classes."
         yield Question("not_classes", text, remedy, answers=[Option("target")], count=len(labels), n_rows=len(table.y))
@@ -53,6 +55,7 @@ def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def two_classes(plan: Plan, table: Table) -> Iterator[Message]:
+    """Ask about options that are for two classes, where there are more."""
     count = len(np.unique(table.y))
     for name in FOR_TWO_CLASSES:
         if getattr(plan, name) is not None and count > 2:
@@ -68,6 +71,7 @@ def two_classes(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def enough_for_cutoff(plan: Plan, table: Table) -> Iterator[Message]:
+    """Warn if the study is too small to support the sensitivity or specificity that is asked for."""
     if plan.positive is None or not plan.moves_cutoff:
         return
     name = "sensitivity" if plan.sensitivity else "specificity"
@@ -75,8 +79,12 @@ def enough_for_cutoff(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def few_for_cutoff(name: str, target: float, is_positive: Array, groups: Array | None) -> Iterator[Message]:
-    """Even if n of n are right, the one-sided 95% limit is only the n-th root of 0.05."""
-    is_counted = is_positive == (name == "sensitivity")
+    """Warn if too few subjects count towards a target sensitivity or specificity, which `name` says.
+
+    Even if n of n are right, the exact one-sided 95% lower limit is only 0.05^(1/n). So a target t needs
+    n ≥ log 0.05 / log t.
+    """
+    is_counted = is_positive if name == "sensitivity" else ~is_positive
     count = int(is_counted.sum()) if groups is None else len(np.unique(groups[is_counted]))
     needed = int(np.ceil(np.log(0.05) / np.log(target)))
     if count < needed:

@@ -17,18 +17,21 @@ from lvqkit.tables.samples.subjects import INDEPENDENT, OR_INDEPENDENT
 from lvqkit.tables.table import Table
 
 _LEAST_LEFT = 0.05  # of a class's variance, beside the covariates
-_FEW_GROUPS, _LARGE_GROUP = 12, 12  # groups, and rows in one
+_FEW_GROUPS = 12
+_LARGE_GROUP = 12  # rows
 _CENTRE_NAME = re.compile(r"cent(re|er)|zentrum|hospital|\bsite\b|clinic\b|cohort|country|batch", re.IGNORECASE)
 
 
 def pairing(plan: Plan, table: Table) -> Iterator[Message]:
+    """Guess a paired design where subjects have rows in several classes, or warn if the groups look like centres."""
     sample = Sample.of(table.X, table.y, groups=table.groups)
     if not sample.is_paired:
         return
     name = str(table.schema.groups)
     sizes = np.bincount(sample.subjects)
     are_few_and_large = len(sizes) <= _FEW_GROUPS and np.median(sizes) >= _LARGE_GROUP
-    if are_few_and_large or (_CENTRE_NAME.search(name.replace("_", " ")) and np.median(sizes) > 4):
+    are_named_as_centres = _CENTRE_NAME.search(name.replace("_", " ")) and np.median(sizes) > 4
+    if are_few_and_large or are_named_as_centres:
         text = "The {count} groups of {shown} are too large to be pairs, and each counts as one subject."
         remedy = "If they are hospitals or studies, {pass} {@centre} in place of {@groups}."
         yield Note(
@@ -47,6 +50,7 @@ def pairing(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def covariates(plan: Plan, table: Table) -> Iterator[Message]:
+    """Ask if the class can be read off one covariate, or off all together."""
     by_column = table.covariates.by_column() if table.covariates else {}
     if not by_column:
         return
@@ -67,22 +71,30 @@ def covariates(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def _tell_the_class(sample: Sample) -> bool:
+    """Whether the covariates explain nearly all of a class's variance, or a single one sets a class wholly apart."""
     assert sample.covariates is not None
+    if unexplained_share(sample) < _LEAST_LEFT:
+        return True
+    if sample.covariates.shape[1] != 1:
+        return False
     values = sample.covariates[:, 0]
-    apart = (
-        values[own].min() > values[~own].max() or values[own].max() < values[~own].min()
-        for own in sample.y == np.unique(sample.y)[:, None]
-    )
-    return unexplained_share(sample) < _LEAST_LEFT or (sample.covariates.shape[1] == 1 and any(apart))
+    for label in np.unique(sample.y):
+        inside = values[sample.y == label]
+        outside = values[sample.y != label]
+        if inside.min() > outside.max() or inside.max() < outside.min():
+            return True
+    return False
 
 
 def centres(plan: Plan, table: Table) -> Iterator[Message]:
+    """Ask if there is only one centre, if the centres coincide with the classes, or if one cannot be left out."""
     if table.centres is None:
         return
     name = quoted(str(table.schema.centre))
-    found = np.unique(table.centres)
+    centre_names = np.unique(table.centres)
     sample = Sample.of(table.X, table.y, groups=table.groups)
-    if len(found) < 2:
+    indicators = (table.centres[:, None] == centre_names).astype(float)
+    if len(centre_names) < 2:
         text = "{name} has only one centre, {only}, so none can be left out."
         yield Question(
             "one_centre",
@@ -90,9 +102,9 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
             "Leave out {@centre}.",
             answers=[Option("centre")],
             name=name,
-            only=listed(found.tolist()),
+            only=listed(centre_names.tolist()),
         )
-    elif unexplained_share(replace(sample, covariates=1.0 * (table.centres[:, None] == found))) < _LEAST_LEFT:
+    elif unexplained_share(replace(sample, covariates=indicators)) < _LEAST_LEFT:
         text = "The centres of {name} coincide with the classes, so their markers cannot be told apart."
         remedy = "Some centre must have several classes. To go on with markers that may be the centres', {pass} "
         remedy += "{@allow_confounder} in place of {@centre}."
@@ -108,6 +120,7 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]:
+    """Ask about the first fold that splits a subject, or leaves too few of a class to train on."""
     assert table.centres is not None
     subjects = sample.subjects
     for train, test in splits_of(plan, sample_of(table).sampling):

@@ -32,6 +32,7 @@ _PAIRS = [("b", "m"), ("n", "t"), ("well", "ill"), ("untreated", "treated")]
 
 
 def positive_class(plan: Plan, table: Table) -> Iterator[Message]:
+    """Look for the positive one of two classes, unless the user has named it."""
     names = [str(label) for label in np.unique(table.y).tolist()]
     if plan.positive is None and len(names) == 2:
         needing = next((name for name in FOR_TWO_CLASSES if getattr(plan, name) is not None), None)
@@ -39,9 +40,13 @@ def positive_class(plan: Plan, table: Table) -> Iterator[Message]:
 
 
 def which_is_positive(names: Sequence[str], target: str | None, needing: str | None) -> Message:
-    """Of two classes. `needing` is an option whose result would rest on the answer."""
+    """Guess the positive one of two classes from their names, or say that it is unknown.
+
+    `needing` is an option whose result would rest on the answer. With one, an unknown class is a question.
+    """
     for negative, positive in (names, names[::-1]):
-        if reason := _reason(_words(negative), _words(positive), _words(target or "")):
+        reason = _reason(_words(negative), _words(positive), _words(target or ""))
+        if reason:
             text = "The positive class is {name}, since " + reason + "."
             return Guess(
                 "positive",
@@ -70,6 +75,7 @@ def which_is_positive(names: Sequence[str], target: str | None, needing: str | N
 
 
 def class_named(given: str, names: list[str]) -> str:
+    """The class that the user's name means. An unknown one is refused."""
     index = index_among(given, names)
     if index < 0:
         text = "{@positive=given} is not one of the classes."
@@ -78,6 +84,7 @@ def class_named(given: str, names: list[str]) -> str:
 
 
 def _reason(negative: str, positive: str, target: str) -> str | None:
+    """Why the second name is safely the positive class, as a message's template; None if it is not."""
     if _is_control(negative) and not _has(_CONTROL, positive) and not _denies_illness(positive):
         return "{other} names the controls"
     if _denies(negative, positive) and not _has(_GOOD, positive):
@@ -91,27 +98,36 @@ def _reason(negative: str, positive: str, target: str) -> str | None:
 
 
 def _words(name: str) -> str:
-    """In lower case, with a sign as a word where it is no hyphen: HER2- is "her2 minus"."""
-    text = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)).casefold()
-    text = re.sub(r"^[-−](?=\d|$)|[-−]$", " minus ", re.sub(r"^\+(?=\d)", "", text.strip())).replace("+", " plus ")
+    """A name as words in lower case, with a sign as a word where it is no hyphen: HER2- is "her2 minus"."""
+    text = unicodedata.normalize("NFKC", name)
+    text = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", text)  # between the words of camelCase
+    text = text.casefold().strip()
+    text = re.sub(r"^\+(?=\d)", "", text)  # +1 is 1
+    text = re.sub(r"^[-−](?=\d|$)|[-−]$", " minus ", text)
+    text = text.replace("+", " plus ")
     return " ".join(re.findall(r"[^\W_]+", text))
 
 
 def _has(pattern: str, words: str) -> bool:
+    """Whether the pattern matches whole words among these."""
     return bool(re.search(rf"\b({pattern})\b", words))
 
 
 def _is_control(words: str) -> bool:
-    """The whole name must say so: "poor control" and "normal pressure hydrocephalus" do not."""
+    """Whether the whole name says control. "Poor control" and "normal pressure hydrocephalus" do not."""
     return _has(_CONTROL, words) and not re.sub(rf"\b({_CONTROL}|{_BESIDE_CONTROL})\b", "", words).strip()
 
 
 def _denies_illness(words: str) -> bool:
+    """Whether the name is a bare negation, or that of an illness, such as "cancer free"."""
     return bool(re.fullmatch(rf"({_NEGATION})|(no|non|not|without) ?({_ILLNESS})|({_ILLNESS}) ({_NEGATION})", words))
 
 
 def _denies(negative: str, positive: str) -> bool:
-    """ "No X" says that X is absent. "Non-X" may be another illness, as in non-Hodgkin, unless X is a plain one."""
+    """Whether the first name says that the second is absent.
+
+    "No X" does. "Non-X" may be another illness, as in non-Hodgkin, unless X is a plain one.
+    """
     if negative in (f"no {positive}", f"without {positive}", f"{positive} free"):
         return True
     prefixed = negative in (f"{prefix}{positive}" for prefix in ("non ", "non", "not ", "un"))
@@ -119,7 +135,7 @@ def _denies(negative: str, positive: str) -> bool:
 
 
 def _are_opposites(negative: str, positive: str) -> bool:
-    """Such as HER2-negative and HER2-positive."""
+    """Whether the names differ only by an opposite at their end, as HER2-negative and HER2-positive do."""
     stem, _, last = positive.rpartition(" ")
     other_stem, _, other_last = negative.rpartition(" ")
     return stem == other_stem and (other_last, last) in _OPPOSITES and not _has(f"{_GOOD}|{_NEGATION}", stem)
