@@ -149,7 +149,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Projection(Step):
+class ModelStep(Step):
     """A step that gives another model's projection Ωx, as an earlier step of a pipeline does."""
 
     model: Model

@@ -56,7 +56,7 @@ def add_up(parts: Iterable[Sums]) -> Sums:
 class LocalRows:
     """Chunks in this process, worked through by a pool of threads if there is one."""
 
-    blocks: list[Chunk]
+    chunks: list[Chunk]
     pool: Executor | None = None
 
     @classmethod
@@ -72,12 +72,12 @@ class LocalRows:
         return LocalRows(list(self._each(function, args)), self.pool)
 
     def gather(self) -> Chunk:
-        if len(self.blocks) == 1:
-            return self.blocks[0]
-        return Chunk(*(np.concatenate(part) for part in zip(*self.blocks, strict=True)))
+        if len(self.chunks) == 1:
+            return self.chunks[0]
+        return Chunk(*(np.concatenate(part) for part in zip(*self.chunks, strict=True)))
 
     def _each(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Iterator[Any]:
         """`function(chunk, *args)` for each chunk, in order."""
-        if self.pool is None or len(self.blocks) == 1:
-            return (function(chunk, *args) for chunk in self.blocks)
-        return self.pool.map(lambda chunk: function(chunk, *args), self.blocks)
+        if self.pool is None or len(self.chunks) == 1:
+            return (function(chunk, *args) for chunk in self.chunks)
+        return self.pool.map(lambda chunk: function(chunk, *args), self.chunks)

@@ -13,6 +13,7 @@ from lvqkit.core.explanation import explain
 from lvqkit.deployment.batch_checks import empty_columns, other_units, unknown_levels
 from lvqkit.deployment.meaning import in_words, meaning_of
 from lvqkit.deployment.row_checks import check_steps, no_call_reasons
+from lvqkit.evaluation.class_confusion import accuracy, balanced_accuracy, confusion_matrix
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.tables.columns.levels import index_among
@@ -121,8 +122,6 @@ def _score(
     scored = (y >= 0) & decided
     if not scored.any():
         return None
-    from lvqkit.evaluation.class_measures import SCORINGS, confusion_matrix  # rows without labels need no SciPy
-
     confusion = confusion_matrix(y[scored], predicted[scored], len(labels))
-    metrics = {name: float(SCORINGS[name].compute(confusion)) for name in ("accuracy", "balanced_accuracy")}
-    return {"n_scored": int(scored.sum()), **metrics, "confusion": confusion.tolist()}
+    scores = {"accuracy": float(accuracy(confusion)), "balanced_accuracy": float(balanced_accuracy(confusion))}
+    return {"n_scored": int(scored.sum()), **scores, "confusion": confusion.tolist()}

@@ -8,6 +8,7 @@ from scipy import special
 
 from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Estimate, PseudoCounts, Replicates
+from lvqkit.evaluation.class_confusion import accuracy, balanced_accuracy, macro_f1
 from lvqkit.evaluation.held_out import Measure
 
 
@@ -119,28 +120,6 @@ def predictive_values(sensitivity: Array, specificity: Array, prevalence: float)
         }
 
 
-def accuracy(confusion: Array) -> Array:
-    """The share of right calls, for each confusion matrix in a stack."""
-    return np.diagonal(confusion, axis1=-2, axis2=-1).sum(axis=-1) / confusion.sum(axis=-1).sum(axis=-1)
-
-
-def balanced_accuracy(confusion: Array) -> Array:
-    """The mean of the classes' sensitivities, for each confusion matrix in a stack (true classes in rows)."""
-    return _mean_over_classes(confusion, confusion.sum(axis=-1))
-
-
-def macro_f1(confusion: Array) -> Array:
-    """The mean of the classes' F1 scores, 2TP / (2TP + FP + FN), for each confusion matrix in a stack."""
-    return _mean_over_classes(confusion, (confusion.sum(axis=-1) + confusion.sum(axis=-2)) / 2)
-
-
-def _mean_over_classes(confusion: Array, denominators: Array) -> Array:
-    """The mean of each class's right calls over its denominator. Classes without rows do not count."""
-    is_present = confusion.sum(axis=-1) > 0
-    rates = np.diagonal(confusion, axis1=-2, axis2=-1) / np.where(is_present, denominators, 1)
-    return rates.sum(axis=-1) / is_present.sum(axis=-1)
-
-
 _BALANCED = "the mean share of each class that is called rightly"
 SCORINGS = {
     "balanced_accuracy": Measure("balanced_accuracy", "balanced accuracy", _BALANCED, balanced_accuracy, is_share=True),
@@ -154,11 +133,6 @@ def baseline_of(y: Array, n_classes: int, scoring: str) -> tuple[float, str]:
     rule = "guessing by the classes' shares" if scoring == "f1_macro" else "always naming the largest class"
     score = np.bincount(y).max() / len(y) if scoring == "accuracy" else 1 / n_classes
     return float(score), rule
-
-
-def confusion_matrix(y: Array, predicted: Array, n_classes: int) -> Array:
-    """The number of rows of each true class (rows) that got each call (columns)."""
-    return np.bincount(y * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
 def paired_concordance(y: Array, divisions: list[Array], subjects: Array) -> Estimate:

@@ -13,7 +13,7 @@ from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.decision import Decision, LinearLink, MixtureLink, PowerLink
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix
 from lvqkit.core.metrics.angle import Angle
-from lvqkit.core.model import Model, Projection
+from lvqkit.core.model import Model, ModelStep
 from lvqkit.core.preprocessing import adjust, impute, normalize, scale
 from lvqkit.core.preprocessing.span import Span
 from lvqkit.core.preprocessing.standardize import Standardize
@@ -30,7 +30,7 @@ PARTS: dict[str, type] = {
     **impute.STORED,
     **scale.STORED,
     **adjust.STORED,
-    "projection": Projection,
+    "projection": ModelStep,
     "diagonal": Diagonal,
     "matrix": Matrix,
     "local": LocalMatrices,

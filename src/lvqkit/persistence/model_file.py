@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from lvqkit._base.errors import InputError
-from lvqkit.core.model import Projection
+from lvqkit.core.model import ModelStep
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.estimators.pipelines import EarlierSteps, final_step
@@ -110,7 +110,7 @@ def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
     projections = []
     for step in EarlierSteps.of(model.estimator_).transformers:
         _check_storable(step)
-        projections.append(Projection(step.model_))
+        projections.append(ModelStep(step.model_))
     _, classifier = final_step(model.estimator_)
     schema = schema.of_features(np.flatnonzero(model.support_))
     if projections:

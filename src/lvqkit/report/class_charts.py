@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from sklearn.metrics import roc_curve
 
 from lvqkit._base.arrays import Array
+from lvqkit.evaluation.class_confusion import confusion_matrix
 from lvqkit.evaluation.class_held_out import ClassHeldOut
-from lvqkit.evaluation.class_measures import AUC, SENSITIVITY, SPECIFICITY, confusion_matrix
+from lvqkit.evaluation.class_measures import AUC, SENSITIVITY, SPECIFICITY
 from lvqkit.evaluation.roc import GRID, at_prevalence, net_benefit
 from lvqkit.plots.base import BLUE, GREY, class_style, wrapped
 from lvqkit.report.centres import largest_centres

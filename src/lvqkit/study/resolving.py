@@ -24,7 +24,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, with_column_names
 from lvqkit.tables.digest import sha256_of
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.overview import Overview, Treatment, overview_of, with_look
+from lvqkit.tables.overview import Overview, Treatment, overview_of, with_overview
 from lvqkit.tables.read import layout_of, table_of
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
@@ -132,7 +132,7 @@ def _looked_at(plan: Plan, table: Table, named: Collection[str], can_level: bool
         vouched.update(table.schema.assay_names)
     fills_low = "low" in by_assay(plan.impute).values()
     overview = overview_of(table, Treatment(rows, {step.assay for step in levelling}, vouched, fills_low))
-    return with_look(table, overview, bool(levelling)), overview
+    return with_overview(table, overview, bool(levelling)), overview
 
 
 def _completed(plan: Plan, table: Table) -> Plan:

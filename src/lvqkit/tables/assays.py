@@ -26,7 +26,7 @@ from lvqkit.tables.columns.renaming import renamed, with_model_names
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout, of_measurements, with_attributes
 from lvqkit.tables.layouts.matrix import numeric_columns
-from lvqkit.tables.loading import as_sheet, read_one_file, read_sample_sheets, said_of
+from lvqkit.tables.loading import as_sheet, notes_about_file, read_one_file, read_sample_sheets
 from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import checked_join, joined, unmatched
 from lvqkit.tables.samples.sheet import Sheet
@@ -123,7 +123,7 @@ def _read_assay(
     shared = ("hidden", "missing", "not_missing", "detection_limits", "taxon_rank", "absent_as_zero")
     of_assay = Reading(assay=(assay,), **{name: getattr(reading, name) for name in shared})
     file = f" ({assay.source.name})" if isinstance(assay.source, Path) else ""
-    with said_of(f"the assay {quoted(assay.name)}{file}", notes) as file_notes:
+    with notes_about_file(f"the assay {quoted(assay.name)}{file}", notes) as file_notes:
         layout, _ = read_one_file(assay.source, of_assay, needed[:50], file_notes, needed, sheet, True, choices)
         sample, join = checked_join(layout, sheet, file_notes)
         file_notes += unmatched(join, keep_all=False)

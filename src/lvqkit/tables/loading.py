@@ -155,7 +155,7 @@ def _read_sheet(
 ) -> Layout:
     """Read one sample sheet. The options for how a file is written are the table's, so the sheet's are worked out."""
     sheet_reading = Reading(sheet=name, hidden=reading.hidden if isinstance(source, os.PathLike) else None)
-    with said_of("the sample sheet", notes) as sheet_notes:
+    with notes_about_file("the sample sheet", notes) as sheet_notes:
         return as_sheet(source, sheet_reading, wanted, sheet_notes)
 
 
@@ -166,7 +166,7 @@ def as_sheet(source: Source, reading: Reading, wanted: Sequence[str], notes: lis
 
 
 @contextmanager
-def said_of(file: str, notes: list[Message]) -> Iterator[list[Message]]:
+def notes_about_file(file: str, notes: list[Message]) -> Iterator[list[Message]]:
     """Give a list for the messages about a file that is not the table. They, and a refusal, then name that file."""
     file_notes: list[Message] = []
     try:

@@ -93,7 +93,7 @@ def overview_of(table: Table, treatment: Treatment) -> Overview:
     return Overview(rows, components, shares, explained, y, totals, gaps, findings)
 
 
-def with_look(table: Table, look: Overview, is_levelled: bool) -> Table:
+def with_overview(table: Table, look: Overview, is_levelled: bool) -> Table:
     """Add the overview's findings to a table's messages, and clear columns of blame for what the rows' totals do."""
     messages = table.messages
     suspects = [message for message in messages if message.code in ("separates", "separates_class")]

@@ -37,7 +37,7 @@ class _Pass:
 
     def __call__(self, X: Array, y: Array, weight: Array) -> Array:
         parts = []
-        for part in LocalRows.split(Chunk(X, y, weight)).blocks:
+        for part in LocalRows.split(Chunk(X, y, weight)).chunks:
             for function, args in self.steps:
                 part = function(part, *args)
             parts.append(part)
