@@ -185,11 +185,11 @@ def test_a_plain_scorer_takes_weights_and_multiprocessing_works():
 def test_two_analyses_in_threads_keep_their_own_warnings(monkeypatch):
     both_started, cross_validate = threading.Barrier(2, timeout=60), analysis.cross_validate
 
-    def with_a_warning(plan, *arguments):
+    def with_a_warning(task, *arguments):
         both_started.wait()
-        alert(f"Beware of {plan.target}.")
+        alert(f"Beware of {task.plan.target}.")
         both_started.wait()
-        return cross_validate(plan, *arguments)
+        return cross_validate(task, *arguments)
 
     def warnings_of(target):
         X, y = blobs(60)

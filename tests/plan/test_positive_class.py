@@ -66,7 +66,7 @@ def test_a_cutoff_never_rests_on_an_open_choice(command, frame):
         looked = command("inspect", "data.csv", "--target=label", f"--{option}=0.9", "--json")
         assert looked.code == 0 and json.loads(looked.out)["questions"][0] in done.err
     study = analyze(frame, "label", select=False, folds=2, jobs=1)
-    assert study.to_dict()["positive"] is None and "sensitivity for 'non-Hodgkin'" in repr(study)
+    assert study.to_dict()["positive"] is None and "sensitivity for “non-Hodgkin”" in repr(study)
     frame["f2"] += 0.123
     with pytest.raises(InputError, match="Name it with positive"):
         validate(study, frame, prevalence=0.1)

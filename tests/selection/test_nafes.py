@@ -179,8 +179,8 @@ def test_one_wild_value_does_not_hide_a_feature():
 def test_a_shift_is_wilcoxons_z_and_its_shuffles_are_normal():
     X, y = blobs(200, 2, shift=0.5)
     test = permutation_test(Sample.of(X[:, :1], y), np.random.default_rng(0), None)
-    assert_allclose(test.real, stats.ranksums(X[y == 1, 0], X[y == 0, 0]).statistic, rtol=0.01)
-    assert np.quantile(test.best_shuffled, 0.95) == pytest.approx(1.96, rel=0.1)
+    assert_allclose(test.observed, stats.ranksums(X[y == 1, 0], X[y == 0, 0]).statistic, rtol=0.01)
+    assert np.quantile(test.null_maxima, 0.95) == pytest.approx(1.96, rel=0.1)
 
 
 @pytest.mark.parametrize("design", ["cases have more rows", "controls have gaps", "cases spread more"])

@@ -27,11 +27,11 @@ def test_each_cutoff_gives_what_its_row_says(decimals):
     for row in cutoffs:
         called = risk >= row.probability
         counted = [called[y == 1].mean(), 1 - called[y == 0].mean(), y[called].mean(), 1 - y[~called].mean()]
-        assert [score.value for score in row.figures.values()] == pytest.approx(counted)
+        assert [score.value for score in row.estimates.values()] == pytest.approx(counted)
         wilson = stats.binomtest(called[y == 1].sum(), y.sum()).proportion_ci(method="wilson")
-        assert [row.figures["sensitivity"].low, row.figures["sensitivity"].high] == pytest.approx(wilson, abs=0.02)
+        assert [row.estimates["sensitivity"].low, row.estimates["sensitivity"].high] == pytest.approx(wilson, abs=0.02)
         for name, aim in (aim.split() for aim in row.aims if aim != YOUDEN):
-            assert row.figures[name].value >= float(aim[:-1]) / 100 - 1e-9
+            assert row.estimates[name].value >= float(aim[:-1]) / 100 - 1e-9
     best = max(np.unique(risk), key=lambda at: (risk[y == 1] >= at).mean() + (risk[y == 0] < at).mean())
     assert [row.probability for row in cutoffs if YOUDEN in row.aims] == [best]
 
@@ -58,7 +58,9 @@ def test_net_benefit_is_counted_as_vickers_and_elkin_define_it():
 
 
 def test_equal_probabilities_share_a_point_of_the_calibration_plot():
-    claimed, observed = held_out(np.repeat([0, 1, 0, 1], [80, 20, 20, 80]), np.repeat([0.2, 0.8], 100)).calibration()
+    claimed, observed = held_out(
+        np.repeat([0, 1, 0, 1], [80, 20, 20, 80]), np.repeat([0.2, 0.8], 100)
+    ).calibration_curve()
     assert claimed == pytest.approx([0.2, 0.8]) and observed == pytest.approx([0.2, 0.8])
 
 

@@ -115,6 +115,10 @@ class Sample(WithTable):
     def take(self, rows: Array) -> "Sample":
         """The rows with these indices."""
         X = self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
+        return self._with_rows(X, rows)
+
+    def _with_rows(self, X: Any, rows: Array) -> "Sample":
+        """A sample of the features X, and of all else that is known of the rows with these indices."""
         parts = {name: getattr(self, name) for name in ("y", "weight", "groups", "covariates", "centres")}
         return replace(self, X=X, kept=None, **{name: part[rows] for name, part in parts.items() if part is not None})
 
@@ -152,7 +156,7 @@ class Sample(WithTable):
         with np.errstate(invalid="ignore"):
             means = (membership @ np.nan_to_num(X)) / (membership @ ~np.isnan(X))
         covariates = None if self.covariates is None else membership @ self.covariates / totals[:, None]
-        return replace(self.take(first), X=means, weight=totals / sizes, covariates=covariates, spreads=None)
+        return replace(self._with_rows(means, first), weight=totals / sizes, covariates=covariates, spreads=None)
 
     def folds(self, cv: Folds, seed: int) -> list[Split]:
         """The folds for a user's `cv`: a number, a scikit-learn splitter or a list of splits."""

@@ -143,11 +143,31 @@ class Table:
         return list(self.covariates.by_column()) if self.covariates else []
 
     def row_name(self, row: int) -> str:
-        """A row as a message names it."""
+        """A row as a message names it.
+
+        Parameters
+        ----------
+        row : int
+            Its index in `X`.
+
+        Returns
+        -------
+        str
+        """
         return f"Row {row + 1}" if self.origin is None else self.origin.row_name(row)
 
     def without_rows(self, rows: Array) -> "Table":
-        """A copy that lacks the rows with these indices."""
+        """A copy that lacks some rows.
+
+        Parameters
+        ----------
+        rows : ndarray of int
+            Their indices in `X`.
+
+        Returns
+        -------
+        Table
+        """
         kept = np.delete(np.arange(len(self.X)), rows)
         parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names")}
         return replace(
