@@ -54,6 +54,7 @@ nav:
       - glossary.md
   - Your study:
       - study.md
+      - prognosis.md
       - omics.md
       - subjects.md
       - centres.md

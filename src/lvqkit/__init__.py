@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from lvqkit.tables.table import Table as Table
     from lvqkit.tuning.regularization import SweepResult as SweepResult
     from lvqkit.tuning.regularization import sweep_regularization as sweep_regularization
+    from lvqkit.tuning.survival import LVQSurvival as LVQSurvival
     from lvqkit.validation import mutation_score as mutation_score
 
 # Names load on first use, because scikit-learn alone takes a second to import.
@@ -51,6 +52,7 @@ _HOME = {
     "save": "persistence.model_file",
     "load": "persistence.model_file",
     "AutoLVQ": "selection",
+    "LVQSurvival": "tuning.survival",
     "analyze": "api.analyze",
     "predict": "api.predict",
     "validate": "api.validate",

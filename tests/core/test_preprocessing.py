@@ -83,7 +83,7 @@ def test_adjusting_subtracts_only_the_covariates_part():
     X, y = amounts(gaps=0.1), np.arange(80) % 2
     covariates = np.random.default_rng(1).normal(size=(80, 2)) * [1, 1000] + y[:, None]
     rows = np.c_[X, covariates]
-    adjusted = Adjust.fit(rows, slice(X.shape[1]), X.shape[1] + np.arange(2), y).apply(rows)
+    adjusted = Adjust.fit(rows, slice(X.shape[1]), X.shape[1] + np.arange(2), y[:, None] == np.unique(y)).apply(rows)
     for i, seen in enumerate(~np.isnan(X.T)):
         slopes = LinearRegression().fit(np.c_[covariates, y][seen], X[seen, i]).coef_[:2]
         assert_allclose(adjusted[:, i], X[:, i] - (covariates - covariates.mean(axis=0)) @ slopes)

@@ -26,6 +26,7 @@ _EFFECTS = {"kynurenine": 1.1, "glutamine": -1.0, "lactate": 0.9, "histidine": -
 _HOSPITALS = {"Central": 0.4, "North": 0.3, "South": 0.5, "West": 0.65}  # the share of cancers
 _SIZE = 60  # patients of each hospital
 _N_PROTEINS = 30
+_N_FOLLOWED = 300
 _ABOUT = f"""A simulated study. No value comes from a person, and nothing here says anything about real disease.
 
 metabolites.csv   36 plasma metabolites of 240 patients, with gaps
@@ -33,8 +34,10 @@ proteins.csv      30 proteins of the same patients
 samples.csv       the sample sheet: diagnosis, hospital, age, sex and stage
 cohort.csv        all of that for 120 patients of a fifth hospital, in one table
 new_patients.csv  five more, without a diagnosis
+follow_up.csv     the metabolites of 300 other patients, with their months to a relapse or to the last contact
 
 The planted markers are {", ".join(_EFFECTS)}. Each hospital also shifts every value a little.
+In the follow-up, the same metabolites and the age go with an early relapse.
 """
 
 
@@ -87,7 +90,16 @@ def example_files() -> dict[str, bytes]:
     study = [row for name, share in _HOSPITALS.items() for row in hospital(name, share, _SIZE, 0.3)]
     later = hospital("East", 0.35, 125, 0.1)
     sheet = ["diagnosis", "hospital", "age", "sex", "stage"]
+    followed = hospital("Follow-up", 0.0, _N_FOLLOWED, 0.0)
+    for row in followed:
+        scores = np.nan_to_num([(np.log(row[key]) - log_means[key]) / 0.3 for key in metabolites])
+        log_hazard = 0.45 * scores @ [_EFFECTS.get(key, 0) for key in metabolites] + 0.03 * (row["age"] - 61)
+        relapse = rng.exponential(60 / np.exp(log_hazard))
+        last_contact = rng.uniform(12, 96)
+        row["months"] = round(min(relapse, last_contact), 1)
+        row["status"] = "relapse" if relapse <= last_contact else "no relapse"
     return {
+        "follow_up.csv": table(followed, ["status", "months", "age", "sex", *metabolites]),
         "README.txt": _ABOUT.encode(),
         "metabolites.csv": table(study, metabolites),
         "proteins.csv": table(study, proteins),

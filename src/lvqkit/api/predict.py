@@ -55,7 +55,7 @@ def predict(
     same_units: str | Iterable[str] = (),
     **reading: Any,
 ) -> Any:
-    """Classify new rows as `lvqkit predict` does. A row that the model cannot judge gets no call, and the reason.
+    """Predict new rows as `lvqkit predict` does. A row that the model cannot judge gets no call, and the reason.
 
     Parameters
     ----------

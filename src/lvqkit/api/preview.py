@@ -71,7 +71,7 @@ def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Previe
         reading = Reading(**{name: value for name, value in given.items() if name in declared(Reading)})
         schema = open_model(model)[0].schema
         layout = new_layout(given["data"], schema, with_known_assays(reading, schema), given.get("target"), True, [])
-        preview.guessed = {"target": schema.target, "groups": schema.groups}
+        preview.guessed = {"target": schema.target, "groups": schema.groups, "time": schema.time}
         _show_layout(preview, layout, reading, given.get("target", schema.target))
         preview.classes = list(preview.levels)
     except InputError as error:
@@ -128,7 +128,7 @@ def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...])
     return replace(
         preview,
         messages=[notice_of(note, wording) for note in (*resolved.questions, *table.messages)],
-        classes=list(resolved.task.facts(table)["classes"])[:_MOST_CLASSES],
+        classes=np.unique(table.y).astype(str)[:_MOST_CLASSES].tolist(),
         roles={row["column"]: row | {"reason": reasons.get(row["column"])} for row in column_rows(table)},
         guessed={name: getattr(resolved.plan, name) for name in guessed},
         plan=intentions(resolved),

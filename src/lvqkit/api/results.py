@@ -31,6 +31,7 @@ from lvqkit.report.verdict import cohort_certainty, cohort_next_step
 from lvqkit.study.result import Analysis
 from lvqkit.study.summary import feature_columns, held_out_columns, summary
 from lvqkit.tables.options import Reading
+from lvqkit.tuning.scored import ScoredLVQ
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -123,8 +124,8 @@ class Study(_Finished):
         return nw.from_dict(self._feature_columns(), backend=self._library).to_native()
 
     @property
-    def model(self) -> FittedLVQ | None:
-        """The classifier on the short list, or None if the study has earned none."""
+    def model(self) -> FittedLVQ | ScoredLVQ | None:
+        """The estimator on the short list, or None if the study has earned none."""
         return self._analysis.estimator
 
     @property
@@ -169,7 +170,7 @@ class Study(_Finished):
         same_units: str | Iterable[str] = (),
         **reading: Any,
     ) -> Any:
-        """Classify new rows. A row that the model cannot judge gets no call, and the reason.
+        """Predict new rows. A row that the model cannot judge gets no call, and the reason.
 
         Parameters
         ----------
@@ -187,8 +188,8 @@ class Study(_Finished):
         Returns
         -------
         data frame
-            Of the same kind as `data`, and with its index: `prediction`, `probability_CLASS` for each class, and the
-            other columns of `lvqkit predict`.
+            Of the same kind as `data`, and with its index: the columns of `lvqkit predict`, such as `prediction` and
+            `probability_CLASS`, or `risk`.
         """
         if self.model is None:
             raise InputError("The study found too little for a model, so there is none to predict with.")
@@ -299,9 +300,9 @@ class Recalibration(Validation):
     _cohort: Recalibrated
 
     @property
-    def model(self) -> FittedLVQ:
+    def model(self) -> FittedLVQ | ScoredLVQ:
         """The new model."""
-        return self._cohort.classifier
+        return self._cohort.estimator
 
     def _files(self, folder: Path) -> dict[str, bytes]:
         return super()._files(folder) | {MODEL: model_bytes(self.model)}

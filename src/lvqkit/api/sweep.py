@@ -14,7 +14,7 @@ from lvqkit.plan.options import MULTICENTRE, Modelling, Plan
 from lvqkit.tables.options import TableOptions
 
 # A sweep varies the penalty itself, on random splits of the features as they are.
-_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup", "assay")
+_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup", "assay", "outcome", "time")
 SWEEP_OPTIONS = [
     option
     for option in (*flags_of(TableOptions), declared(Plan)["scale"], *flags_of(Modelling, Running))

@@ -25,14 +25,17 @@ if TYPE_CHECKING:
     from lvqkit.persistence.predictor import Predictor
 
 _HELP = {
-    "target": "The column of true classes. By default the one that the model learned.",
+    "target": "The column of the true outcome. By default the one that the model learned.",
+    "time": "For a prognosis: the column of the follow-up times. By default the model's.",
+    "horizon": "For a prognosis: the time by which risks are judged. By default the model's.",
+    "censored": declared(Plan)["censored"].help,
     "groups": "The column of subjects, by default the model's. If it is named, those that trained it are left out.",
     "independent_rows": "The subjects are other people, although they have the names of training subjects.",
     "where": "Keep the rows with COLUMN=VALUE.",
     "merge": "CLASS=LABEL counts a label as one of the model's classes.",
     "classes": "Score only these classes.",
     "subgroup": declared(Plan)["subgroup"].help,
-    "positive": "The class that sensitivity is about. By default the model's.",
+    "positive": "The class that sensitivity is about, or the status that is the event. By default the model's.",
     "prevalence": "The positive class's share in the population, for predictive values.",
     "seed": "For the intervals.",
 }
@@ -65,6 +68,9 @@ def validate(
     independent_rows: bool = False,
     positive: str | None = None,
     prevalence: float | None = None,
+    time: str | int | None = None,
+    horizon: float | None = None,
+    censored: str | Iterable[str] = (),
     where: str | Iterable[str] | Mapping[str, Any] = (),
     merge: str | Iterable[str] | Mapping[Any, Any] = (),
     classes: Iterable[Any] = (),
@@ -82,7 +88,7 @@ def validate(
     model : path, Study or fitted classifier
         A path is a model file or a result folder.
     data : path, or pandas or polars data frame
-        It needs the model's columns, by name, and the true classes.
+        It needs the model's columns, by name, and the true outcome.
     target, groups : column, optional
         By default those that the model was trained with. Naming the `groups` leaves out the subjects that trained it.
     independent_rows : bool, default=False
@@ -91,6 +97,8 @@ def validate(
         By default the model's positive class.
     prevalence : float, optional
         For the predictive values. By default the model's, if it has one.
+    time, horizon, censored
+        For a prognosis, as in `analyze`. By default the model's.
     where, merge, classes
         As in `analyze`. The model's own merges apply by themselves.
     subgroup : str or list of str
@@ -125,6 +133,9 @@ def validate(
         "independent_rows": independent_rows,
         "positive": positive,
         "prevalence": prevalence,
+        "time": time,
+        "horizon": horizon,
+        "censored": censored,
         "subgroup": subgroup,
         "seed": seed,
         "force": force,
@@ -172,17 +183,19 @@ def _scored_cohort(
 
     `files` are those that will be written to `out`, beside the result and the report.
     """
-    from lvqkit.deployment.cohort import compared, open_questions, validated
+    from lvqkit.deployment.cohort import check_comparable, compared, open_questions, validated
+    from lvqkit.study.tasks import task_of_model
     from lvqkit.tables.digest import sha256_of
     from lvqkit.tables.new_rows import read_new_rows
 
     inputs = [*model_files, *files_among(asked.data, *asked.other_sources)]
     if out is not None:
         check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
+    task = task_of_model(predictor, asked)
     models = [(predictor, asked)]
     if rival is not None:
-        target = predictor.schema.target if asked.target is None else asked.target
-        models.append((rival, replace(asked, target=target, positive=None, prevalence=None)))
+        check_comparable(predictor, rival)
+        models.append((rival, task.rival_plan(predictor)))
     schemas = [model.schema for model, _ in models]
     tables = [
         read_new_rows(plan.data, model.schema, plan, plan.target, cohort=plan, rivals=schemas) for model, plan in models
@@ -200,16 +213,16 @@ def _scored_cohort(
 
 @with_keywords(RECALIBRATE_OPTIONS)
 def recalibrate(model: Any, data: Any, *, out: str | os.PathLike[str] | None = None, **options: Any) -> "Recalibration":
-    """Set a model's probabilities and cut-off for a new site, as `lvqkit recalibrate` does.
+    """Set a model's probabilities and cut-off, or its risks, for a new site, as `lvqkit recalibrate` does.
 
     The features and the order in which it puts rows stay the same, and so does the model that is given.
 
     Parameters
     ----------
     model : path, Study or fitted classifier
-        Of two classes.
+        Not of three or more classes.
     data : path, or pandas or polars data frame
-        The site's rows, with the model's columns and the true classes: at least ten of each.
+        The site's rows, with the model's columns and the true outcome: at least ten of each class, or events.
     out : path, optional
         A folder to save the new model and its report in.
     **options
@@ -240,8 +253,10 @@ def recalibrate(model: Any, data: Any, *, out: str | os.PathLike[str] | None = N
 def run_recalibration(model: Any, given: dict[str, Any], out: Path | None, caller: Caller) -> "Recalibration":
     """Recalibrate a model to a cohort, and save the result if there is a folder for it."""
     from lvqkit.api.results import Recalibration
+    from lvqkit.deployment.class_recalibration import class_refit
     from lvqkit.deployment.opening import open_classifier
     from lvqkit.deployment.recalibration import recalibrated
+    from lvqkit.deployment.scored_recalibration import scored_refit
     from lvqkit.persistence.model_file import model_bytes, predictor_of
 
     with refusals_in(caller.wording):
@@ -253,7 +268,8 @@ def run_recalibration(model: Any, given: dict[str, Any], out: Path | None, calle
         cohort, run = _scored_cohort(predictor, model_files, asked, out, [HELD_OUT, MODEL], running, caller)
         old_file = model_files[0].read_bytes() if model_files else model_bytes(classifier)
         origin = {"data": run.data_hash, "model": hashlib.sha256(old_file).hexdigest()}
-        at_new_site = recalibrated(classifier, cohort, asked, is_even, origin)
+        refit = class_refit if predictor.model.response is None else scored_refit
+        at_new_site = recalibrated(classifier, cohort, refit(classifier.model_, cohort, asked, is_even), origin)
         result = Recalibration(at_new_site, run, library_of(asked.data) or "polars")
         if out is not None:
             result.save(out, force=running.force)

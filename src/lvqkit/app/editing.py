@@ -23,6 +23,7 @@ ROLES = {
     "drop": "Leave out",
     "allow_confounder": "Leave out, and do not adjust",
     "target": "Outcome",
+    "time": "Follow-up time",
     "groups": "Subject",
     "centre": "Centre",
     "divide_by": "Divide by it",

@@ -148,5 +148,6 @@ class Form:
             return [YES, NO]
         if option.role or option.name in ("subgroup", "long", "id", "same_units"):
             return self.preview.offered
-        known = {"positive": self.preview.classes or list(self.preview.levels), "sheet": self.preview.sheets}
+        levels = self.preview.classes or list(self.preview.levels)
+        known = {"positive": levels, "censored": levels, "sheet": self.preview.sheets}
         return known.get(option.name, option.choices)

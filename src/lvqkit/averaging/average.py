@@ -54,7 +54,7 @@ class Average:
         X = ranks.apply(sample.X)
         moments = Moments.of(LocalRows.split(Chunk(X, design.outcome.strata, sample.weight_or_ones)))
         if not moments.varies.any():
-            raise NoVariationError("Every column is constant or empty, so nothing can tell the classes apart.")
+            raise NoVariationError("Every column is constant or empty, so nothing can predict the outcome.")
         standard = Standardize.of(moments, scaled=True)
         X = standard.apply(X)
         # Percentiles keep their own spread: standardised, the few values of a column of zeros would be huge.

@@ -176,3 +176,30 @@ def refitted(score: LinearScore, rows: Array) -> LinearScore:
         path = forward_path(average, rows, coefficients, is_listed, len(features), score.pull)
         coefficients = path.coefficients[-1, np.argsort(path.order)]
     return replace(score, coefficients=coefficients, training_rows=rows)
+
+
+def stand_ins_of(average: Average, members: Array) -> dict[int, list[int]]:
+    """For each of a panel's first 30 columns, the left-out columns that could replace it, the best first.
+
+    A stand-in correlates with the column by 0.7 or more and, in a least-squares regression of the targets, wins back
+    half of what that column explains beside the rest of the panel. The five that correlate best are tried.
+    """
+    design = average.design
+    Z = design.residuals(average.X)
+    Z /= np.maximum(np.linalg.norm(Z, axis=0), 1e-300)
+
+    def unexplained(columns: Array) -> float:
+        fitted = Z[:, columns] @ np.linalg.lstsq(Z[:, columns], design.targets)[0]
+        return float(((design.targets - fitted) ** 2).sum())
+
+    with_all = unexplained(members)
+    found = {}
+    for member in members[:30].tolist():
+        rest = members[members != member]
+        correlations = np.abs(Z[:, member] @ Z)
+        correlations[members] = 0.0
+        candidates = [j for j in np.argsort(-correlations, kind="stable")[:5].tolist() if correlations[j] >= 0.7]
+        errors = {j: unexplained(np.append(rest, j)) for j in candidates}
+        allowed = (with_all + unexplained(rest)) / 2
+        found[member] = sorted((j for j in candidates if errors[j] <= allowed), key=errors.__getitem__)
+    return found

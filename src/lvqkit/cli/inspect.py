@@ -67,7 +67,8 @@ def _show_columns(facts: dict[str, Any]) -> None:
     classes = [f"{label} ({size})" for label, size in facts["classes"].items()]
     if classes:
         more = ", ..." if len(classes) > _MOST_CLASSES else ""
-        say(f"{len(classes)} classes: {', '.join(classes[:_MOST_CLASSES])}{more}")
+        kind = f"{len(classes)} classes" if facts["outcome"] == "classes" else f"Outcome ({facts['outcome']})"
+        say(f"{kind}: {', '.join(classes[:_MOST_CLASSES])}{more}")
 
 
 def _show_look(look: dict[str, Any]) -> None:

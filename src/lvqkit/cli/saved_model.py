@@ -44,7 +44,7 @@ def validate(
 def recalibrate(
     model: Model, data: Data, /, *, out: Folder, json: Json = False, caller: CalledBy, **given: Any
 ) -> None:
-    """Set a model's probabilities and cut-off for a new site, and save it as a new model."""
+    """Set a model's probabilities and cut-off, or its risks, for a new site, and save it as a new model."""
     _show(run_recalibration(model, given | {"data": data}, out, caller), out, json)
 
 
@@ -61,7 +61,7 @@ def _show(validation: Any, out: Path, json: bool) -> None:
 
 @with_flags(PREDICT_OPTIONS)
 def predict(model: Model, data: _Rows, /, *, out: _File, json: Json = False, caller: CalledBy, **given: Any) -> None:
-    """Classify the rows of a table with a saved model."""
+    """Predict the rows of a table with a saved model."""
     summary = run_prediction(model, given | {"data": data}, out, caller)
     say(f"Written to {out}", stderr=True)
     if json:

@@ -64,7 +64,7 @@ def train(
     caller: CalledBy,
     **given: Any,
 ) -> None:
-    """Train a classifier on all features, and score it on held-out rows."""
+    """Train a model on all features, and score it on held-out rows."""
     out = out or new_folder("lvqkit-result", may_exist=False)
     study = run_study(_with_data(given, data) | {"select": False}, plan, out, caller)
     _show(study, out, json)

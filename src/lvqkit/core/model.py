@@ -13,6 +13,7 @@ from lvqkit.core.decision import Decision, Link, PowerLink, shifted, softmax
 from lvqkit.core.metrics.base import Metric, Side
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.core.preprocessing.span import Span
+from lvqkit.core.response import Response
 from lvqkit.core.rows import row_slices
 
 
@@ -30,6 +31,11 @@ class Model:
     decision: Decision | None = None
     # For each class, log(its share in the mix that the probabilities are for / its weight in training).
     prior_shift: tuple[float, ...] | None = None
+    response: Response | None = None  # for an outcome that is no class. Each prototype then has a "class" of its own
+
+    @property
+    def outcome_kind(self) -> str:
+        return "classes" if self.response is None else self.response.kind
 
     @property
     def cutoff_probability(self) -> float | None:
@@ -83,6 +89,18 @@ class Model:
     def probabilities(self, X: Array) -> Array:
         """The probabilities, rows x classes. They follow `prior_shift`, and not the cut-off."""
         return self._in_chunks(self._probabilities, X)
+
+    def linear_predictor(self, X: Array) -> Array:
+        """η, which the `response` reads: each row's log-odds of the last prototype against the first."""
+        logits = self.logits(X)
+        return logits[:, -1] - logits[:, 0]
+
+    @property
+    def coefficients(self) -> Array:
+        """The slope of η in each standardised feature, 2 a Λ (last prototype − first), for a link of scale a."""
+        scales, _ = self.link.terms(len(self.prototypes))
+        weighed = self.metric.weigh(self.prototypes[-1:] - self.prototypes[:1], self.omega[0])
+        return 2 * self.link.sharpness * scales[0] * self.span.expand(weighed)[0]
 
     def is_far(self, X: Array) -> Array:
         """Whether a row's nearest prototype is over twice as far as that of 99% of the training rows."""

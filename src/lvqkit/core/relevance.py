@@ -21,6 +21,13 @@ def separating_shares(model: Model, rows: Chunk) -> Array:
     return terms / terms.sum() if terms.sum() > 0 else model.relevances[0]
 
 
+def prototype_shares(model: Model) -> Array:
+    """Pratt's shares for a linear predictor: |slope x (last prototype − first)| of each feature, with a sum of 1."""
+    (gap,) = model.span.expand(model.prototypes[-1:] - model.prototypes[:1])
+    terms = np.abs(model.coefficients * gap)
+    return terms / terms.sum() if terms.sum() > 0 else model.relevances[0]
+
+
 def centred_prototypes(model: Model, rows: Chunk) -> Array:
     """The prototypes about their mean, in training coordinates. Their spread stands for that of the classes.
 

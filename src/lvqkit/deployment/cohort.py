@@ -90,6 +90,7 @@ class Cohort(Result):
             "lvqkit": __version__,
             "n_samples": len(truth),
             "n_features": len(self.predictor.used_names),
+            "outcome": truth.outcome.kind,
             "classes": truth.outcome.sizes,
             "n_groups": None if truth.groups is None else int(truth.groups.max()) + 1,
             "notes": [wording.sentence(message) for message in self.messages if not message.is_warning],
@@ -180,6 +181,15 @@ def _no_calls(predictor: Predictor, rows: NewRows, is_new: Array, is_other_unit:
     return reasons, int((is_beyond & (reasons[is_new] == "")).sum())
 
 
+def check_comparable(first: Predictor, second: Predictor) -> None:
+    """Refuse two models for different kinds of outcome."""
+    own = first.model.outcome_kind
+    other = second.model.outcome_kind
+    if own != other:
+        text = "The model's kind of outcome is {own}, and that of {@against} is {other}."
+        raise InputError(Note("other_classes", text, "Compare models of the same outcome.", own=own, other=other))
+
+
 def compared(first: Cohort, second: Cohort) -> Cohort:
     """The first model's result on the rows that can test both, with the second as its comparator."""
     if list(first.held_out.truth.outcome.sizes) != list(second.held_out.truth.outcome.sizes):
@@ -265,7 +275,7 @@ def _doubts_of_values(predictor: Predictor, shifts: list[Shift], n_beyond: int) 
     names = [shift.feature for shift in shifts]
     if names:
         text = (
-            "The scales differ from the training table's, by more than chance and the mix of classes explain: {names}."
+            "The scales differ from the training table's, by more than chance and the mix of outcomes explain: {names}."
         )
         remedy = "Check the units, the assay and the population before you read the figures."
         yield Note("shifted", text, remedy, columns=names, names=listed(predictor.shown_names[name] for name in names))

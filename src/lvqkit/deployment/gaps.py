@@ -12,6 +12,7 @@ from lvqkit.persistence.predictor import Predictor
 
 MOST_GAPS = 20  # of a row that are tried: those of the most relevant markers
 AT_WORST = 3  # gaps that are all taken to be at their worst
+TOLERANCE = np.log(2)  # of a linear predictor, which has no call: a doubling of the hazard or the odds
 _STEPS = 7  # across the range, where the odds may turn back
 
 
@@ -76,7 +77,8 @@ def decisive_gaps(predictor: Predictor, X: Array) -> list[str | None]:
     X = X[rows]
     lacks = lacks[rows]
     n_gaps = lacks.sum(axis=1)
-    predicted = predictor.model.predict(X)
+    model = predictor.model
+    predicted = model.predict(X) if model.response is None else model.linear_predictor(X)
     leads = _leads(predictor.model, X, predicted)  # rows x classes
     tried = np.argsort(~lacks, axis=1, kind="stable")[:, : min(MOST_GAPS, n_gaps.max())]  # each row's gaps come first
     costs = np.zeros((tried.shape[1], *leads.shape))  # gaps x rows x classes
@@ -95,6 +97,11 @@ def decisive_gaps(predictor: Predictor, X: Array) -> list[str | None]:
 
 
 def _leads(model: Model, X: Array, predicted: Array) -> Array:
-    """The log-odds of the predicted class against each class, counted from the cut-off."""
+    """The log-odds of the predicted class against each class, counted from the cut-off.
+
+    For a linear predictor, it is how far that may still fall and rise before it is beyond the tolerance.
+    """
+    if model.response is not None:
+        return TOLERANCE + np.outer(model.linear_predictor(X) - predicted, [1, -1])
     logits = model.logits(X)
     return logits[np.arange(len(X)), predicted, None] - logits

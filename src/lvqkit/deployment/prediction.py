@@ -10,6 +10,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError, refuse_if_open
 from lvqkit._base.notes import Message, Note, counted, listed
 from lvqkit.core.explanation import explain
+from lvqkit.core.response import Response
 from lvqkit.deployment.batch_checks import empty_columns, other_units, unknown_levels
 from lvqkit.deployment.meaning import in_words, meaning_of
 from lvqkit.deployment.row_checks import check_steps, no_call_reasons
@@ -37,7 +38,9 @@ def predict_rows(
         text = "{@min_confidence} is a probability from 0 to 1, such as 0.9, not {value:g}."
         raise InputError(Note("bad_value", text, value=min_confidence))
     model = predictor.model
-    labels = [str(label) for label in predictor.classes.tolist()]
+    if min_confidence and model.response is not None:
+        text = "{@min_confidence} does not apply where the outcome is {kind}."
+        raise InputError(Note("unused_option", text, "Leave it out.", kind=model.outcome_kind))
     check_steps(predictor, rows)
     refuse_if_open(
         [
@@ -47,37 +50,66 @@ def predict_rows(
             *other_units(predictor, rows.X, same_units),
         ]
     )
-    predicted = model.predict(rows.X)
-    probabilities = model.probabilities(rows.X)
     reasons = no_call_reasons(predictor, rows)
     notes = [*rows.messages, *_no_calls(reasons, rows)]
+    if model.response is None:
+        answers, facts = _calls(predictor, rows, reasons, min_confidence, notes)
+    else:
+        answers, facts = _responses(model.response, model.linear_predictor(rows.X), reasons == "")
+    far = model.is_far(rows.X)
+    results = answers | {"far_from_prototypes": far, "imputed_cells": np.isnan(rows.X).sum(axis=1), "reason": reasons}
+    if with_explanation:
+        explained = _explanation_columns if model.response is None else _contribution_columns
+        results.update(explained(predictor, rows.X))
+    counts = {"n_samples": len(rows.X), "undecided": int((reasons != "").sum()), "far_from_prototypes": int(far.sum())}
+    columns = {name: column.tolist() for name, column in results.items()}
+    return Prediction(with_identifiers(rows.identifiers, columns), counts | facts, notes)
+
+
+def _calls(
+    predictor: Predictor, rows: NewRows, reasons: Array, min_confidence: float, notes: list[Message]
+) -> tuple[dict[str, Array], dict[str, Any]]:
+    """A classifier's columns of calls and probabilities, and their summary. A row that is unsure gets its reason."""
+    labels = [str(label) for label in predictor.classes.tolist()]
+    predicted = predictor.model.predict(rows.X)
+    probabilities = predictor.model.probabilities(rows.X)
     probabilities[reasons != ""] = np.nan
     confidence = probabilities[np.arange(len(predicted)), predicted]
     reasons[confidence < min_confidence] = "the model is not sure enough"
     decided = reasons == ""
-    far = model.is_far(rows.X)
-    results = {
+    columns = {
         "prediction": np.where(decided, predictor.classes.astype(object)[predicted], np.array(None)),
         **{f"probability_{label}": column for label, column in zip(labels, probabilities.T, strict=True)},
-        "far_from_prototypes": far,
-        "imputed_cells": np.isnan(rows.X).sum(axis=1),
-        "reason": reasons,
     }
-    if with_explanation:
-        results.update(_explanation_columns(predictor, rows.X))
     meaning = meaning_of(predictor)
-    summary = {
-        "n_samples": len(rows.X),
+    return columns, {
         "predicted": dict(zip(labels, np.bincount(predicted[decided], minlength=len(labels)).tolist(), strict=True)),
-        "undecided": int((~decided).sum()),
-        "far_from_prototypes": int(far.sum()),
         "positive": meaning and meaning.positive,
         "cutoff": meaning and meaning.cutoff,
         "meaning": in_words(meaning) if meaning else [],
         "score": _score(rows, labels, predicted, decided, notes),
     }
-    columns = {name: column.tolist() for name, column in results.items()}
-    return Prediction(with_identifiers(rows.identifiers, columns), summary, notes)
+
+
+def _responses(response: Response, eta: Array, decided: Array) -> tuple[dict[str, Array], dict[str, Any]]:
+    """A response's columns, which are empty for a row without a call, and their summary."""
+    columns = {
+        name: np.where(decided, column, np.nan if column.dtype.kind == "f" else np.array(None))
+        for name, column in response.columns(eta).items()
+    }
+    return columns, response.facts(eta[decided]) | {"meaning": response.meaning, "score": None}
+
+
+def _contribution_columns(predictor: Predictor, X: Array) -> Iterator[tuple[str, Array]]:
+    """The columns that `explain` adds for a linear predictor: its value, which is an offset and each feature's part."""
+    model = predictor.model
+    names = predictor.schema.feature_names
+    eta = model.linear_predictor(X)
+    contributions = model.coordinates.standardize(X) * model.coefficients
+    yield "linear_predictor", eta
+    for name, column in zip(names, contributions.T, strict=True):
+        yield f"contribution_{name}", column
+    yield "offset", eta - contributions.sum(axis=1)
 
 
 def _no_calls(reasons: Array, rows: NewRows) -> Iterator[Message]:

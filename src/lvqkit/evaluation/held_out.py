@@ -14,9 +14,11 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.adjust import standardised
-from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Bootstrap, Estimate, as_plain
+from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Bootstrap, Estimate, Replicates, as_plain
 from lvqkit.evaluation.pooling import CentreConcordance, PooledConcordance, pooled_concordance, stratified_concordance
 from lvqkit.outcomes.base import Outcome
+from lvqkit.outcomes.concordance import weighted_concordance
+from lvqkit.outcomes.scored import ScoredOutcome
 
 NOTICEABLE = 0.02  # a difference in concordance
 _ONE_SIDED = 1.645  # standard errors, at 5%
@@ -43,6 +45,20 @@ class Measure:
     def with_article(self) -> str:
         """The label after "a" or "an"."""
         return f"{'an' if self.label[0] in 'AEFHILMNORSXaeiou' else 'a'} {self.label}"
+
+
+def concordance_draws(outcome: ScoredOutcome, score: Array, replicates: Replicates) -> Array:
+    """The share of comparable pairs that a score puts in the outcome's order, in each replicate. A tie counts as half.
+
+    A made-up row that ties with all others keeps a perfect value from looking certain. NaN if no pair is comparable.
+    """
+    is_estimate = replicates.weights.shape[1] == 1
+    weights = replicates.weights if is_estimate else replicates.weights.astype(np.float32)  # twice as fast
+    concordant, comparable = weighted_concordance(*outcome.pair_order, score, weights)
+    pseudo = replicates.pseudo_counts
+    made_up = (pseudo.true_positives + pseudo.true_negatives) / 4 * replicates.weights.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        return (concordant + made_up / 2) / (comparable + made_up)
 
 
 class Reported(NamedTuple):
@@ -99,7 +115,7 @@ class Truth(ABC):
     @cached_property
     def bootstrap(self) -> Bootstrap:
         """One set of replicates for all the models that are judged on these rows."""
-        return Bootstrap(self.outcome.strata, self.outcome.n_strata, self.groups, self.are_folds, self.seed)
+        return Bootstrap(self.outcome.fold_strata, self.outcome.n_strata, self.groups, self.are_folds, self.seed)
 
 
 KindOfTruth = TypeVar("KindOfTruth", bound=Truth, covariant=True)
@@ -111,6 +127,7 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
     """One model's predictions for rows that it had not seen, and the measures of how good they are."""
 
     measures: ClassVar[tuple[Measure, ...]]  # the first is a concordance, with chance at one half
+    useful: ClassVar[tuple[float, float]] = (0.7, 0.57)  # the least concordance of a useful model, and of its interval
     truth_columns: ClassVar[tuple[str, ...]] = ("truth",)  # among its `columns`
 
     truth: KindOfTruth

@@ -5,9 +5,7 @@ from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from lvqkit._base.arrays import Array
-from lvqkit.core.coordinates import Coordinates
-from lvqkit.core.preprocessing.standardize import Moments
-from lvqkit.core.rows import Chunk, LocalRows
+from lvqkit.evaluation.ridge import ridge_coordinates
 from lvqkit.parallel.threads import row_threads
 from lvqkit.resampling.sample import Sample
 from lvqkit.training.splits import inner_folds
@@ -30,10 +28,7 @@ def logistic_probabilities(
     y = train.outcome.strata
     class_weights = train.classes.class_weights("balanced" if balance else None)
     weight = class_weights[y] * train.weight_or_ones
-    rows = LocalRows.split(Chunk(train.X, y, np.ones(len(y))))
-    coordinates = Coordinates.from_moments(Moments.of(rows), scaled=True)
-    if coordinates.span.n_dimensions > len(y):  # a ridge does not notice a rotation, which makes a wide table narrow
-        coordinates = coordinates.onto_span(rows, wide=True)
+    coordinates = ridge_coordinates(train.X)
     Z = coordinates.encode(train.X)
     log_losses = np.zeros(len(_INVERSE_STRENGTHS))
     held_out = np.full((len(_INVERSE_STRENGTHS), len(y), len(class_weights)), np.nan)

@@ -12,6 +12,7 @@ class Outcome(ABC):
     """The outcome of each of n rows."""
 
     kind: ClassVar[str]
+    can_be_paired: ClassVar[bool] = False  # whether subjects in several strata are compared with themselves
     noun: ClassVar[str]  # as in "the features predict ..."
 
     @classmethod
@@ -26,7 +27,7 @@ class Outcome(ABC):
     @property
     @abstractmethod
     def strata(self) -> Array:
-        """For each row, the index of its stratum. Folds and halves keep the strata's shares."""
+        """For each row, the index of its stratum, such as its class. Tables describe the rows by stratum."""
 
     @property
     @abstractmethod
@@ -47,6 +48,16 @@ class Outcome(ABC):
     @abstractmethod
     def memberships(self) -> Array:
         """Each row's weight in each prototype, n x prototypes. A prototype is the weighted mean of the rows."""
+
+    @property
+    def fold_strata(self) -> Array:
+        """The strata whose shares are kept by folds and halves. Each must have rows for all folds."""
+        return self.strata
+
+    @property
+    def n_informative(self) -> int:
+        """The number of rows that limits what can be learned: here those of the smallest stratum."""
+        return min(self.sizes.values())
 
     def regression_weights(self, weight: Array) -> Array:
         """The rows' weights in the model's regression, given their own. They sum to 1."""

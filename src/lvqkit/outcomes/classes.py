@@ -15,6 +15,7 @@ class ClassOutcome(Outcome):
     """One of C classes for each row. The classes are the strata."""
 
     kind = "classes"
+    can_be_paired = True
     noun = "the class"
 
     labels: list[Any]

@@ -9,6 +9,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
+from lvqkit.core import response
 from lvqkit.core.coordinates import Coordinates
 from lvqkit.core.decision import Decision, LinearLink, MixtureLink, PowerLink
 from lvqkit.core.metrics import Diagonal, LocalMatrices, Matrix
@@ -39,6 +40,7 @@ PARTS: dict[str, type] = {
     "linear": LinearLink,
     "mixture": MixtureLink,
     "decision": Decision,
+    **response.STORED,
     "reference": Reference,
     "provenance": Provenance,
 }
@@ -138,6 +140,8 @@ def _checked(model: Model) -> Model:
         and np.isfinite(model.probabilities(blank)).all()
         and model.predict(blank)[0] <= model.prototype_classes[-1]
     )
+    if model.response is not None:
+        model.response.columns(model.linear_predictor(blank))
     if not consistent:
         raise ValueError("The model's parts do not fit together.")
     return model

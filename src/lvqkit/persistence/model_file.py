@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
 from lvqkit.core.model import ModelStep
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
@@ -28,6 +29,8 @@ from lvqkit.selection.base import BaseSelector, classifier_in
 from lvqkit.solvers import LBFGS, MiniBatch, Online
 from lvqkit.tables.schema import Schema
 from lvqkit.training.inputs import are_made_up, feature_names_of
+from lvqkit.tuning.scored import ScoredLVQ
+from lvqkit.tuning.survival import LVQSurvival
 
 if TYPE_CHECKING:
     from lvqkit.tables.table import Table
@@ -43,6 +46,7 @@ _CLASSES: dict[str, type[BaseEstimator]] = {
     "AutoLVQ": AutoLVQ,
     "NafesSelector": NafesSelector,
     "PanelSelector": PanelSelector,
+    "LVQSurvival": LVQSurvival,
     "LBFGS": LBFGS,
     "MiniBatch": MiniBatch,
     "Online": Online,
@@ -99,7 +103,7 @@ def model_bytes(model: Any, table: "Table | None" = None) -> bytes:
 def predictor_in(model: Any, table: "Table | None" = None) -> Predictor | None:
     """The predictor of a fitted classifier or selector; None for a selector that selected nothing."""
     if type(model) not in _NAMES:
-        raise InputError(f"A model file takes lvqkit's classifiers and selectors, not a {type(model).__name__}.")
+        raise InputError(f"A model file takes lvqkit's estimators and selectors, not a {type(model).__name__}.")
     if not hasattr(model, "model_") and not hasattr(model, "status_"):
         raise InputError(f"This {type(model).__name__} is not fitted. Call fit first.")
     schema = _schema_of(model, table)
@@ -128,9 +132,14 @@ def _check_storable(step: Any) -> None:
         )
 
 
-def predictor_of(classifier: FittedLVQ, schema: Schema) -> Predictor:
-    """The predictor of a fitted classifier, with the reference and the provenance that a study has left on it."""
-    predictor = Predictor.of(classifier.model_, classifier.classes_, schema, hasattr(classifier, "sparsity_"))
+def _labels_of(estimator: FittedLVQ | ScoredLVQ) -> Array:
+    """What an estimator's prototypes stand for: its classes or, for another outcome, their own labels."""
+    return estimator.prototype_labels_ if isinstance(estimator, ScoredLVQ) else estimator.classes_
+
+
+def predictor_of(classifier: FittedLVQ | ScoredLVQ, schema: Schema) -> Predictor:
+    """The predictor of a fitted estimator, with the reference and the provenance that a study has left on it."""
+    predictor = Predictor.of(classifier.model_, _labels_of(classifier), schema, hasattr(classifier, "sparsity_"))
     reference = getattr(classifier, "reference_", None)
     provenance = getattr(classifier, "provenance_", None)
     return replace(predictor, reference=reference, provenance=provenance)
@@ -172,7 +181,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     with refusing_damage(path):
         model = _EstimatorCodec(arrays).decode(document["estimator"])
         lvq = classifier_in(model)
-        if lvq is not None and lvq.classes_.shape != (lvq.model_.prototype_classes[-1] + 1,):
+        if lvq is not None and _labels_of(lvq).shape != (lvq.model_.prototype_classes[-1] + 1,):
             raise ValueError("The classes do not fit the model.")
         if not len(model.schema_.features) == len(feature_names_of(model)) == model.n_features_in_:
             raise ValueError("The names do not fit the model.")

@@ -89,7 +89,7 @@ def _check_predictor(predictor: Predictor) -> None:
     explain(model, blank, predictor.classes, predictor.schema.feature_names)
     if predictor.reference is not None and predictor.reference.medians.shape != predictor.used(blank)[0].shape:
         raise ValueError("The reference does not fit the model.")
-    if predictor.provenance is not None:
+    if predictor.provenance is not None and model.response is None:
         _check_provenance(predictor.provenance, predictor.classes)
 
 

@@ -19,7 +19,8 @@ from lvqkit.tables.columns.given import COLUMN_OPTIONS, contradict
 # For each option that is set, its values as a list. They may be texts that are not yet valid. An empty list unsets it.
 Entries = dict[str, list[Any]]
 
-_OF_THE_TARGET = ("positive", "classes", "merge")  # they name its levels
+# The options that are about a column's levels or its unit, and so go with that column.
+_OF_A_COLUMN = {"target": ("positive", "classes", "merge", "censored"), "time": ("horizon",)}
 _FEATURES_BESIDE_ONLY = ("keep", "clinical")
 
 
@@ -48,8 +49,9 @@ class Editor:
         for name, values in added.items():
             edited[name] = _extended(self.declarations[name], edited.get(name, []), values)
 
-        if self.is_study and self._has_lost_its_target(entries, edited):
-            edited |= {name: [] for name in _OF_THE_TARGET if name not in changes}
+        for option, dependants in _OF_A_COLUMN.items():
+            if self.is_study and self._has_lost_its_column(option, entries, edited):
+                edited |= {name: [] for name in dependants if name not in changes}
         if changes.get("panel") and "select" not in changes:  # a panel is a selection
             edited["select"] = []
         outdated = self._conflicts(edited) - self._conflicts(entries) - changes.keys()
@@ -79,9 +81,9 @@ class Editor:
     def _keys(self, columns: Iterable[Any]) -> set[str]:
         return {self.column_key(str(column)) for column in columns}
 
-    def _has_lost_its_target(self, before: Entries, after: Entries) -> bool:
-        old_target = self._keys(before.get("target", []))
-        return bool(old_target) and old_target != self._keys(after.get("target", []))
+    def _has_lost_its_column(self, option: str, before: Entries, after: Entries) -> bool:
+        old_column = self._keys(before.get(option, []))
+        return bool(old_column) and old_column != self._keys(after.get(option, []))
 
     def _conflicts(self, entries: Entries) -> set[str]:
         """The options that another excludes, or leaves without effect. An entry that is not valid counts as unset."""

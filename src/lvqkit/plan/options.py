@@ -25,6 +25,15 @@ OPTION_FOR = {name: option for option, name in PARAMETERS.items()} | {
     "etas": "eta",
     "n_splits": "splits",
 }
+_IMPLIED_KINDS = {"time": "survival"}
+# The options that only some kinds of outcome have. Any other kind refuses them.
+OPTIONS_OF_KIND = {
+    "classes": (
+        *("positive", "sensitivity", "specificity", "prevalence", "classes", "min_class_size", "balance", "scoring"),
+        *("model", *PARAMETERS, "threshold", "validation", "reject"),
+    ),
+    "survival": ("time", "positive", "censored", "horizon"),
+}
 
 
 def by_assay(value: str | tuple[str, ...]) -> dict[str, str]:
@@ -85,7 +94,8 @@ class Diagnosing(Options):
 
     positive: str | None = option(
         None,
-        "The class that sensitivity is about. It is guessed only where that is safe, as beside a control.",
+        "The class that sensitivity is about or, for a prognosis, the status that is the event. It is guessed only "
+        "where that is safe, as beside a control.",
         label="Positive class",
     )
     sensitivity: float | None = option(
@@ -101,6 +111,22 @@ class Diagnosing(Options):
         "The positive class's share in the population, for the probabilities and the predictive values. By default "
         "they are for the table's own mix.",
         check=check_share,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prognosing(Options):
+    """The options for a time to an event."""
+
+    title = "For a prognosis"
+
+    horizon: float | None = option(
+        None,
+        "The time by which risks are given, in the unit of the follow-up. By default a round time that enough reach.",
+        check=partial(check_number, positive=True),
+    )
+    censored: tuple[str, ...] = option(
+        (), "A further level of the status that counts as the end of follow-up without the event.", label="Censored"
     )
 
 
@@ -196,12 +222,18 @@ class Studying(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Studying, TableOptions, Preparing, Diagnosing, Selecting, Modelling):
+class Plan(Studying, TableOptions, Preparing, Diagnosing, Prognosing, Selecting, Modelling):
     """All options of a study. Once resolved, it names every column that is no plain feature, and no data frame."""
 
     paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
     # The table's own mix, which stratified folds share. With centres, each fold takes that of its training rows.
     class_shares: tuple[float, ...] = ()
+
+    @property
+    def outcome_kind(self) -> str:
+        """The kind of outcome that was named, or else the one that another option implies, or else classes."""
+        implied = (kind for name, kind in _IMPLIED_KINDS.items() if several(getattr(self, name)))
+        return self.outcome or next(implied, "classes")
 
     @property
     def model_name(self) -> str:

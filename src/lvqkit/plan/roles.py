@@ -96,11 +96,11 @@ def _logarithms(X: Array, assays: dict[str, Array]) -> frozenset[str]:
     return frozenset(likely or assays)
 
 
-def sample_of(table: Table, kind: type[Outcome] = ClassOutcome) -> Sample:
-    """A study's raw rows, with the columns that `Places` describes."""
+def sample_of(table: Table, kind: type[Outcome] = ClassOutcome, y: Array | None = None) -> Sample:
+    """A study's raw rows, with the columns that `Places` describes. `y` is by default the table's labels."""
     X = table.inputs
     centres = None
     if table.centres is not None:
         names, centres = np.unique(table.centres, return_inverse=True)
         X = np.c_[X, table.centres[:, None] == names]
-    return Sample(X, table.y, groups=group_codes(table.groups), centres=centres, kind=kind)
+    return Sample(X, table.y if y is None else y, groups=group_codes(table.groups), centres=centres, kind=kind)

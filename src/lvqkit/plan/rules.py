@@ -1,11 +1,12 @@
 """Options that do not go together. One that would change nothing is refused."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit._base.options import declared
-from lvqkit.plan.options import MULTICENTRE, PARAMETERS, Plan, Selecting, by_assay
+from lvqkit.plan.options import MULTICENTRE, OPTIONS_OF_KIND, PARAMETERS, Plan, Selecting, by_assay
 
 # For each model, the options that it has no use for.
 _NOT_OF_MODEL = {
@@ -20,9 +21,25 @@ def is_default(plan: Plan, name: str) -> bool:
     return bool(getattr(plan, name) == declared(Plan)[name].default)
 
 
+def of_other_kinds(plan: Plan) -> dict[str, Message]:
+    """The options that the plan's kind of outcome does not have, each with the reason."""
+    reasons: dict[str, Message] = {}
+    text = "{option} does not apply where the outcome is {kind}. It is for {other}."
+    for kind, names in OPTIONS_OF_KIND.items():
+        for name in names:
+            if name not in OPTIONS_OF_KIND[plan.outcome_kind]:
+                facts: dict[str, Any] = {"option": Option(name), "kind": plan.outcome_kind}
+                reasons.setdefault(
+                    name, Note("unused_option", text, "Leave it out.", other=Option("outcome", kind), **facts)
+                )
+    if plan.model == "auto":  # every kind has that one
+        reasons.pop("model", None)
+    return reasons
+
+
 def inapplicable(plan: Plan) -> dict[str, Message]:
     """The options that have no effect under this plan, each with the first reason."""
-    reasons: dict[str, Message] = {}
+    reasons = of_other_kinds(plan)
     remedy = "Leave out one of them."
     for names, text, other in _exemptions(plan):
         for name in names:

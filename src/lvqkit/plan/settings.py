@@ -30,7 +30,7 @@ def settings_of(
         settings |= dict.fromkeys(PARAMETERS)
     else:
         settings |= model_settings(final or final_classifier(plan, n_subjects))
-    if plan.select and plan.panel is None:
+    if plan.select and plan.panel is None and "validation" not in idle:
         settings["selection_model"] = model_settings(selecting or classifier_of(plan))
     return settings
 

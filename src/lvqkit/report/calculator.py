@@ -15,12 +15,15 @@ from lvqkit._base.notes import Note, Option
 from lvqkit.core.preprocessing.base import OnColumns, Step
 from lvqkit.core.preprocessing.impute import Neighbours
 from lvqkit.core.preprocessing.normalize import Level, Normalize
-from lvqkit.deployment.gaps import AT_WORST, MOST_GAPS, low_filled, trials_of
+from lvqkit.core.reference import Provenance
+from lvqkit.core.response import Response
+from lvqkit.deployment.gaps import AT_WORST, MOST_GAPS, TOLERANCE, low_filled, trials_of
 from lvqkit.deployment.meaning import in_words, meaning_of
 from lvqkit.deployment.ranges import limits
 from lvqkit.deployment.row_checks import NOTICEABLE, RELEVANT, cell_weights
 from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.evaluation.class_measures import AUC, SENSITIVITY, SPECIFICITY
+from lvqkit.evaluation.survival_held_out import CONCORDANCE
 from lvqkit.persistence.codec import PARTS
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.report.numbers import rounded, with_interval
@@ -49,27 +52,49 @@ def calculator_page(predictor: Predictor) -> bytes:
         "matrixOf": model.matrix_of.tolist(),
         "link": _plain(model.link),
         "decision": model.decision and _plain(model.decision),
+        "response": model.response and _plain(model.response),
         "priorShift": model.prior_shift,
         "reach": model.reach,
         "rule": _rule(predictor),
         "codes": [*schema.missing, *(f"{code:g}" for code in CODES if is_code(np.array(code)))],
     }
-    meaning = meaning_of(predictor)
     provenance = predictor.provenance
     page = template_of("calculator.html").render(
         model=numbers,
-        title=f"“{meaning.positive}” or “{meaning.negative}”" if meaning else _listed_classes(labels),
         study=provenance.study if provenance else "",
         target=schema.target,
         decision=model.decision,
-        meaning=meaning and in_words(meaning),
-        shares=predictor.reference and dict(zip(labels, predictor.reference.shares.tolist(), strict=True)),
         version=__version__,
         provenance=provenance,
-        performance=provenance and _performance(provenance.score, has_cutoff=model.decision is not None),
         is_useless=is_useless(predictor),
+        **(_about_classes(predictor, labels) if model.response is None else _about(model.response, provenance)),
     )
     return page.encode(errors="backslashreplace")
+
+
+def _about_classes(predictor: Predictor, labels: list[str]) -> dict[str, Any]:
+    """What the page says of a classifier: its title, the meaning of a call, its mix of classes and its performance."""
+    meaning = meaning_of(predictor)
+    provenance = predictor.provenance
+    return {
+        "title": f"“{meaning.positive}” or “{meaning.negative}”?" if meaning else f"{_listed_classes(labels)}?",
+        "meaning": meaning and in_words(meaning),
+        "shares": predictor.reference and dict(zip(labels, predictor.reference.shares.tolist(), strict=True)),
+        "performance": provenance and _performance(provenance.score, has_cutoff=predictor.model.decision is not None),
+        "measure": AUC,
+    }
+
+
+def _about(response: Response, provenance: Provenance | None) -> dict[str, Any]:
+    """What the page says of a model for another outcome: its title, how to read an answer, and its concordance."""
+    concordance = None if provenance is None else Estimate.read(provenance.score, CONCORDANCE.name)
+    return {
+        "title": response.question,
+        "meaning": response.meaning,
+        "shares": None,
+        "performance": f"the concordance was {with_interval(concordance, partial(rounded, measure=CONCORDANCE))}",
+        "measure": CONCORDANCE,
+    }
 
 
 def _performance(score: dict[str, Any], has_cutoff: bool) -> str:
@@ -130,6 +155,7 @@ def _rule(predictor: Predictor) -> dict[str, Any]:
         "trials": _without_nan(trials.values),
         "mostGaps": MOST_GAPS,
         "atWorst": AT_WORST,
+        "tolerance": TOLERANCE,
     }
 
 
@@ -143,7 +169,8 @@ def is_useless(predictor: Predictor) -> bool:
     if predictor.provenance is None:
         return False
     score = predictor.provenance.score
-    is_above_half = not score["auc_interval"] or score["auc_interval"][0] > 0.5
+    interval = score.get(f"{CONCORDANCE.name}_interval") or score.get(f"{AUC.name}_interval")
+    is_above_half = not interval or interval[0] > 0.5
     return not score.get("beats_chance", is_above_half)
 
 

@@ -27,6 +27,9 @@ class ClassPresentation(Presentation):
 
     template = "classes.html"
     model_noun = "classifier"
+    score_noun = "discriminant"
+    auto_panel = "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
+    recalibrated = "probabilities and cut-off"
     centre_caveat = "the cut-off may not suit a new site."
     subgroup_caption = (
         "A level that only one class has, such as a stage, gets its AUC against all samples of the other class."

@@ -105,7 +105,7 @@ def relevance_chart(analysis: Analysis) -> Chart:
     if not analysis.plan.select:
         caption += " A selection tells which stand above noise."
     if analysis.noise and analysis.noise.n_rounds:
-        caption += " On the right, a feature is selected if it clears the floor that shuffled columns set."
+        caption += " On the right, a feature is selected if it clears the floor that columns of noise set."
     if len(analysis.only_helping):
         caption += " One that has a bar and is not selected only helps."
     # The estimator's own columns may include covariates, which have no relevance to show.
@@ -132,7 +132,7 @@ def _status_explanation(analysis: Analysis) -> str:
     if analysis.noise and not analysis.noise.n_rounds:
         return "The model alone chose, with no test against noise, so some may be there by chance."
     return (
-        "“Selected” stands above noise: it did better than the best of all columns with their values shuffled. "
+        "“Selected” stands above noise: it did better than the best of as many columns of noise would. "
         f"“Tentative” only passes a false discovery rate of {100 * analysis.plan.fdr:g}%, and “rejected” does not "
         "prove that it is unrelated. A feature that “only helps” improves the model, but is not shown to matter."
     )

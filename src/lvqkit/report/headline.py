@@ -78,7 +78,7 @@ def cohort_headline(cohort: Cohort) -> str:
     if cohort.held_out.is_reversed:
         return presentation_of(cohort).if_reversed[0]
     if isinstance(cohort, Recalibrated):
-        return "The model's probabilities and cut-off are now set for this cohort's site."
+        return f"The model's {presentation_of(cohort).recalibrated} are now set for this cohort's site."
     if not cohort.shifts:
         return _cohort_finding(cohort)
     total = counted(len(cohort.predictor.used_names), "marker")

@@ -22,7 +22,7 @@ from lvqkit.study.resolving import Resolved
 from lvqkit.study.result import Analysis
 
 _PANELS = {
-    "projection": "by forward selection to reproduce the score of an averaged ridge discriminant [projection]",
+    "projection": "by forward selection to reproduce the score of an averaged ridge {score} [projection]",
     "elimination": "by backward elimination, each time dropping the features whose replacement by a ridge regression "
     "on the others raised the cost least",
 }
@@ -48,6 +48,13 @@ _SOURCES = {
     "Statistics in Medicine 22(17), 2693–2710.",
     "bootstrap": "Rubin DB (1981). The Bayesian bootstrap. The Annals of Statistics 9(1), 130–134.",
     "shuffles": "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
+    "cox": "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B 34(2), "
+    "187–220.",
+    "signs": "Lin DY, Wei LJ, Ying Z (1993). Checking the Cox model with cumulative sums of martingale-based "
+    "residuals. Biometrika 80(3), 557–572.",
+    "survival": "McLernon DJ, Giardiello D, Van Calster B, et al. (2023). Assessing performance and clinical "
+    "usefulness in prediction models with survival outcomes: practical guidance for Cox proportional hazards models. "
+    "Annals of Internal Medicine 176(1), 105–114.",
     "stability": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. Journal of "
     "Machine Learning Research 18(174), 1–54.",
     "fdr": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach "
@@ -85,7 +92,7 @@ def cohort_methods(cohort: Cohort) -> dict[str, object]:
     if cohort.predictor.reference is not None:
         sentences.append(
             "A marker was called shifted if the level or the spread of its training-rank scores differed from the "
-            "training samples' within the classes (t-tests, family-wise error rate 2%)."
+            "training samples' among those of the same outcome (t-tests, family-wise error rate 2%)."
         )
     if cohort.against is not None:
         sentences.append("A second model was compared with it by a paired bootstrap.")
@@ -112,7 +119,7 @@ def data_methods(resolved: Resolved, fitted: Sequence[Step]) -> Iterator[str]:
     table = resolved.table
     plan = resolved.plan
     n_features = table.X.shape[1]
-    yield from _samples(resolved.task.outcome.of(table.y).sizes, table.groups, table.messages)
+    yield from _samples(resolved.task.sample(table).outcome.sizes, table.groups, table.messages)
     yield from (PYTHON.sentence(note) for note in table.messages if note.code == "merged")
     yield f"There {'was' if n_features == 1 else 'were'} {counted(n_features, 'candidate feature')}."
     if missing := np.isnan(table.X).mean():
@@ -126,7 +133,7 @@ def data_methods(resolved: Resolved, fitted: Sequence[Step]) -> Iterator[str]:
         outcome = resolved.task.outcome.noun
         yield (
             f"Each feature was regressed on {outcome} and on {', '.join(names)}, and the covariates' part was "
-            f"subtracted; tests used {outcome}'s coefficient in that regression."
+            "subtracted; the tests of the features allowed for them too."
         )
     yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
     yield "All of this was fitted to the training samples only."
@@ -152,13 +159,14 @@ def _panel_methods(analysis: Analysis) -> Iterator[str]:
         yield f"Included in advance: {', '.join(analysis.table.schema.names.get(key, key) for key in plan.include)}."
     if analysis.panel is None:
         return
-    method = _PANELS[analysis.panel.method]
+    kind = presentation_of(analysis)
+    method = _PANELS[analysis.panel.method].format(score=kind.score_noun)
     if not len(analysis.selected):
         yield f"Panels were sought {method}. None did better than chance."
         return
     yield f"A panel of {counted(len(analysis.selected), 'feature')} was found {method}."
     if plan.panel == "auto":
-        yield "Its size came from a cross-validated curve, and each member had to do better than permuted copies."
+        yield kind.auto_panel
     else:
         yield "Its size was set by us."
 

@@ -32,6 +32,9 @@ class Presentation(ABC):
 
     template: ClassVar[str]  # with the macros of this kind
     model_noun: ClassVar[str] = "model"
+    score_noun: ClassVar[str]  # what the averaged model's score is
+    auto_panel: ClassVar[str]  # the methods sentence on the size of an automatic panel
+    recalibrated: ClassVar[str]  # what a recalibration sets, after "its"
     centre_caveat: ClassVar[str]  # of a study with centres that has no graver one
     subgroup_caption: ClassVar[str] = ""
     without_concordance: ClassVar[tuple[str, str]]  # for a cohort that has none: the headline, and the next step

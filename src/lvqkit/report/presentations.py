@@ -2,9 +2,10 @@
 
 from lvqkit.report.class_report import ClassPresentation
 from lvqkit.report.presentation import Presentation
+from lvqkit.report.survival_report import SurvivalPresentation
 from lvqkit.study.result import Result
 
-_BY_KIND: dict[str, type[Presentation]] = {"classes": ClassPresentation}
+_BY_KIND: dict[str, type[Presentation]] = {"classes": ClassPresentation, "survival": SurvivalPresentation}
 
 
 def presentation_of(result: Result) -> Presentation:

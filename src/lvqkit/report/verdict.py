@@ -12,19 +12,17 @@ from lvqkit.report.numbers import difference, rounded
 from lvqkit.report.presentations import presentation_of
 from lvqkit.study.result import Analysis
 
-_USEFUL = 0.7  # a concordance
-_SURELY_USEFUL = 0.57  # the lower end of its interval
 _STEADY = 0.75  # a stability index
 _UNSTEADY = 0.5
 _LONG_LIST = 20  # features
 # For the first of these warnings that a study has.
 _CAVEATS = {
-    "batch_effect": "the classes differ in a batch or site that is not adjusted for. The markers may be its effect.",
+    "batch_effect": "the outcome goes with a batch or site that is not adjusted for. The markers may be its effect.",
     "censored": "some subjects left before their event could be seen, and count as free of it.",
     "separates": "one column parts the classes perfectly. Check that it is not part of the diagnosis.",
     "separates_together": "a few columns together part the classes perfectly. Check that they do not define them.",
     "separates_class": "one column sets a class apart perfectly. Check that it is not part of the diagnosis.",
-    "unbalanced_covariates": "the classes also differ in the covariates, which may flatter the score.",
+    "unbalanced_covariates": "the outcome also goes with the covariates, which may flatter the score.",
     "totals_follow_class": "values tend to be higher in one class, which may be dilution and not biology.",
     "gaps_follow_class": "values are missing more often in one class, which may flatter the score.",
     "doubtful_marker": "a marker may have filled-in gaps, or repeat another column. See below.",
@@ -47,18 +45,19 @@ def verdict_of(analysis: Analysis) -> Verdict:
         was_tested = analysis.estimator is None and analysis.plan.panel_size is None
         return Verdict.NOTHING if was_tested and not analysis.n_above_noise else Verdict.FAILED
     paired = analysis.held_out.within_subjects
-    is_clear_in_pairs = paired is not None and paired.estimate.low > _SURELY_USEFUL
+    is_clear_in_pairs = paired is not None and paired.estimate.low > analysis.held_out.useful[1]
     return Verdict.WEAK if is_weak(analysis.held_out) and not is_clear_in_pairs else Verdict.GOOD
 
 
 def is_weak(held_out: HeldOut) -> bool:
-    """Whether the concordance is below 0.7, or could be below 0.57.
+    """Whether the concordance is below that of a useful model, or could be far below it.
 
     The mean of a few centres has a wide interval even where each is clear, so it need only beat chance.
     """
     concordance = held_out.concordance
-    is_unsure = concordance.low < _SURELY_USEFUL if held_out.truth.centres is None else not held_out.beats_chance
-    return concordance.value < _USEFUL or is_unsure
+    least_value, least_limit = held_out.useful
+    is_unsure = concordance.low < least_limit if held_out.truth.centres is None else not held_out.beats_chance
+    return concordance.value < least_value or is_unsure
 
 
 def certainty(analysis: Analysis) -> Iterator[str]:
@@ -199,7 +198,7 @@ def cohort_next_step(cohort: Cohort) -> Message:
     elif is_weak(held_out):
         text = "Report these figures. They are too weak or too uncertain to use the model as a test here."
     elif held_out.is_miscalibrated:
-        text = "Before you use its probabilities here, set them for this site ({@recalibrate})."
+        text = "Before you use its predictions here, set them for this site ({@recalibrate})."
     else:
         text = "Report these figures as the model's performance. They count for more than those of its own study."
     return Note("next_step", text)

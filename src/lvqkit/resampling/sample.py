@@ -75,7 +75,7 @@ class Sample(WithTable):
     @cached_property
     def sampling(self) -> Sampling:
         """What the splits of these rows go by."""
-        return Sampling(self.outcome.strata, self.groups, self.centres, self.outcome.stratum_labels)
+        return Sampling(self.outcome.fold_strata, self.groups, self.centres, self.outcome.stratum_labels)
 
     @property
     def subjects(self) -> Array:
@@ -89,7 +89,9 @@ class Sample(WithTable):
     @property
     def is_paired(self) -> bool:
         """Whether most subjects have rows in more than one class. With fewer, too many rows would lack a partner."""
-        return self.groups is not None and bool(self.sampling.spans_strata.mean() > 0.5)
+        if self.groups is None or not self.kind.can_be_paired:
+            return False
+        return bool(self.sampling.spans_strata.mean() > 0.5)
 
     @property
     def weight_or_ones(self) -> Array:

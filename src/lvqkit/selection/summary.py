@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from lvqkit._base.arrays import Array
 
 # A feature's status.
@@ -54,3 +56,10 @@ class Selection:
     def support(self) -> Array:
         """A mask of the selected features."""
         return self.status == SELECTED
+
+
+def panel_selection(members: Array, n_features: int, stand_ins: dict[int, list[int]]) -> Selection:
+    """The selection of a panel that was found by projection, given its members' indices and their stand-ins."""
+    ranking = np.argsort(np.r_[members, np.setdiff1d(np.arange(n_features), members)]) + 1
+    status = np.where(ranking <= len(members), SELECTED, REJECTED)
+    return Selection(status, ranking, np.zeros(n_features), [], panel=PanelFindings(stand_ins, {}, "projection"))

@@ -8,13 +8,16 @@ from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.estimators.state import with_fields
-from lvqkit.evaluation.held_out import Comparison, HeldOut
+from lvqkit.evaluation.effects import MOST_FEATURES, Regressors
+from lvqkit.evaluation.held_out import Comparison, HeldOut, Truth
+from lvqkit.evaluation.markers import Associations, Markers
 from lvqkit.parallel.tasks import Progress, run_tasks
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import Places, sample_of
+from lvqkit.plan.roles import Places
 from lvqkit.resampling.sample import Sample
 from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import REJECTED
+from lvqkit.study.averaged import AveragedFit
 from lvqkit.study.cross_validation import ALONE, COMPARATOR, RESULT, WITHOUT, Folds, cross_validate
 from lvqkit.study.resolving import Resolved
 from lvqkit.study.result import Analysis, Assay
@@ -22,11 +25,12 @@ from lvqkit.study.saved_model import saved_model
 from lvqkit.study.summary import provenance_of
 from lvqkit.study.task import ALL, Fit, Task
 from lvqkit.tables.schema import CLINICAL, COVARIATE
+from lvqkit.tables.table import Table
 from lvqkit.training.inputs import draw_seed
 from lvqkit.training.splits import random_half
 
 _HALVES = 20
-_FEWEST_COMPLETE = 5  # rows of each stratum, for a comparison with the clinical columns
+_FEWEST_COMPLETE = 5  # informative rows, for a comparison with the clinical columns
 
 
 def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analysis:
@@ -34,7 +38,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
     task = resolved.task
     plan = resolved.plan
     table = resolved.table
-    sample = sample_of(table, task.outcome)
+    sample = task.sample(table)
     places = Places.of(table, plan)
     covariates = places.having(COVARIATE)
     truth = task.truth(sample, table.centres, sample.X[:, covariates] if len(covariates) else None)
@@ -62,7 +66,7 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         fit.selection, ranking=ranking, relevances=relevances, names=table.feature_names
     )
     estimator, inputs = saved_model(replace(fit, selection=selection), preparation, plan, table, truth)
-    values = levelled(preparation.steps, sample.X)[:, places.features]
+    markers = _markers(task, table, places, levelled(preparation.steps, sample.X), truth, associations, ranking)
     comparators = {task.comparator: Comparison(held_out, folds.held_out[COMPARATOR], task.comparator_label)}
     if added_value := _added_value(sample, places, folds):
         comparators[CLINICAL] = added_value
@@ -79,10 +83,11 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         relevances=relevances,
         is_used=fit.used,
         choice=fit.reason,
+        is_averaged=isinstance(fit, AveragedFit),
         stability=Stability(
             on_halves, selections if plan.select else None, None, associations.highest_in, associations.lowest_in
         ),
-        markers=task.markers(values, truth, associations, places.are_logarithms & bool(plan.logged)),
+        markers=markers,
         steps=preparation.steps,
         fold_uses=folds.uses,
         fold_of=folds.fold_of,
@@ -132,6 +137,17 @@ def _ranked_features(task: Task, fit: Fit, train: Sample) -> tuple[Array, Array]
     return relevances, np.argsort(order) + 1
 
 
+def _markers(
+    task: Task, table: Table, places: Places, X: Array, truth: Truth, associations: Associations, ranking: Array
+) -> Markers:
+    """Describe each feature on its own, from the normalised inputs X. The leading ones get their effects too."""
+    are_logarithms = places.are_logarithms & bool(task.plan.logged)
+    markers = task.markers(X[:, places.features], truth, associations, are_logarithms)
+    leading = np.argsort(ranking)[:MOST_FEATURES]
+    effects = task.effects(Regressors(X, table.input_schema, leading, places.having(CLINICAL, COVARIATE)), truth)
+    return replace(markers, details=markers.details | {name: one[places.features] for name, one in effects.items()})
+
+
 def _relevances_on_halves(task: Task, fit: Fit, train: Sample, n_jobs: int | None, progress: Progress) -> Array:
     """The relevances after refitting the model, with its own features, to 20 random halves: halves x features."""
     relevances = np.zeros((_HALVES, len(fit.support)))
@@ -170,7 +186,7 @@ def _added_value(sample: Sample, places: Places, folds: Folds) -> Comparison | N
         return None
     rows = np.flatnonzero(~np.isnan(sample.X[:, places.having(CLINICAL)]).any(axis=1))
     ours = folds.held_out[RESULT].take(rows)
-    if min(ours.truth.outcome.sizes.values()) < _FEWEST_COMPLETE or not ours.has_concordance:
+    if ours.truth.outcome.n_informative < _FEWEST_COMPLETE or not ours.has_concordance:
         return None
     return Comparison(ours, folds.held_out[CLINICAL].take(rows), "the clinical columns alone")
 

@@ -35,7 +35,7 @@ from lvqkit.study.averaged import AveragedFit, fit_averaged
 from lvqkit.study.class_decision import assumed_shares, decision_of, positive_index, prior_shift, with_decision
 from lvqkit.study.class_training import fit_trained
 from lvqkit.study.preparation import Prepared
-from lvqkit.study.task import Fit, Task
+from lvqkit.study.task import Check, Fit, Task
 from lvqkit.tables.columns.levels import index_among
 from lvqkit.tables.new_rows import NewRows
 from lvqkit.tables.table import Table
@@ -53,16 +53,17 @@ class Classification(Task):
     outcome = ClassOutcome
     comparator = "logistic"
     comparator_label = "logistic regression"
-    outcome_checks = (classes.learnable_classes,)
-    checks = (
-        classes.two_classes,
-        positive.positive_class,
-        classes.enough_for_cutoff,
-        design.pairing,
-        design.covariates,
-        design.centres,
-        classes.trainable_model,
-    )
+
+    @property
+    def outcome_checks(self) -> tuple[Check, ...]:
+        """That the target holds classes, with enough subjects in each."""
+        return (classes.learnable_classes,)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """The checks of the positive class and its cut-off, of the design, and of the model's settings."""
+        of_a_test = (classes.two_classes, positive.positive_class, classes.enough_for_cutoff)
+        return *of_a_test, design.pairing, design.covariates, design.centres, classes.trainable_model
 
     def completed(self, table: Table) -> Plan:
         """The plan with the positive class as the table spells it and, without centres, the classes' shares."""

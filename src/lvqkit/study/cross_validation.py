@@ -32,7 +32,7 @@ _HIGH = 0.88  # a concordance that the draw of the folds hardly moves
 _WIDE = 100_000  # cells
 _REPEATS = 5
 _REPEATS_IF_WIDE = 3
-_ENOUGH_COMPLETE = 8  # rows of each stratum
+_ENOUGH_COMPLETE = 8  # informative rows
 
 
 @dataclass(frozen=True)
@@ -161,13 +161,13 @@ def _clinical_model(task: Task, train: Sample, X: Array) -> Predictions:
 
 
 def _complete_rows(train: Sample, raw_values: Array) -> Sample:
-    """The rows without a gap in their raw values or, if some stratum has too few of those, all rows.
+    """The rows without a gap in their raw values or, if those are too few, all rows.
 
     Filled gaps would weaken a clinical model.
     """
-    is_complete = ~np.isnan(raw_values).any(axis=1)
-    counts = np.bincount(train.outcome.strata[is_complete], minlength=train.outcome.n_strata)
-    return train.take(np.flatnonzero(is_complete)) if counts.min() >= _ENOUGH_COMPLETE else train
+    complete = np.flatnonzero(~np.isnan(raw_values).any(axis=1))
+    are_enough = train.outcome.take(complete).n_informative >= _ENOUGH_COMPLETE
+    return train.take(complete) if are_enough else train
 
 
 def _assay_parts(places: Places) -> dict[tuple[str, str], Array]:

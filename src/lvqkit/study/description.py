@@ -11,7 +11,7 @@ from lvqkit._base.wording import Wording
 from lvqkit.plan.folds import MOST_LEFT_OUT_ALONE, splits_of
 from lvqkit.plan.models import has_sparse_step
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, roles_of, sample_of
+from lvqkit.plan.roles import IDENTIFIER, LEFT_OUT, roles_of
 from lvqkit.plan.steps import in_words
 from lvqkit.study.resolving import Resolved, reasons
 from lvqkit.tables.table import Table
@@ -37,6 +37,7 @@ def table_facts(resolved: Resolved, wording: Wording) -> dict[str, Any]:
         "layout": table.layout,
         "n_samples": len(table.X),
         "n_features": len(table.feature_names),
+        "outcome": resolved.plan.outcome_kind,
         **resolved.task.facts(table),
         "n_groups": None if table.groups is None else len(np.unique(table.groups)),
         "roles": roles_of(table),
@@ -138,7 +139,7 @@ def _scoring(resolved: Resolved) -> Iterator[str]:
     if resolved.questions:
         yield "Score all of this on rows that it has not seen."
     elif table.centres is None:
-        splits = splits_of(plan, sample_of(table, resolved.task.outcome).sampling)
+        splits = splits_of(plan, resolved.task.sample(table).sampling)
         yield f"Score all of this on rows that it has not seen, in {len(splits)} folds."
     else:
         how = "each" if len(np.unique(table.centres)) <= MOST_LEFT_OUT_ALONE else "several"

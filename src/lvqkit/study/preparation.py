@@ -64,7 +64,8 @@ class Preparation:
         covariates = places.having(COVARIATE)
         adjustments: tuple[Adjust, ...] = ()
         if len(covariates):
-            adjustments = tuple(Adjust.fit(X, places.features, covariates, y) for y in (raw.y, np.zeros(len(X))))
+            designs = (raw.outcome.terms, np.ones((len(X), 1)))
+            adjustments = tuple(Adjust.fit(X, places.features, covariates, terms) for terms in designs)
             is_ranked[:] = False  # tied values would be ranked by the covariates
         spreads = None
         if len(columns := unstandardised(steps)):

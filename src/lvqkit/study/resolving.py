@@ -77,13 +77,7 @@ def resolve(
     task = task_of(_completed(plan, table))
     plan = task.completed(table)
 
-    findings = [finding for check in task.outcome_checks for finding in _findings(check, plan, table)]
-    for check in () if findings else task.checks:
-        for finding in _findings(check, plan, table):
-            findings.append(finding)
-            if finding.is_guess:
-                changes: dict[str, Any] = {finding.code: finding.values["value"]}
-                plan = replace(plan, **changes)
+    plan, findings = _checked(task, plan, table)
     unfit_values = list(_findings(check_steps, plan, table))
     messages = [message for message in table.messages if not _is_filled_low(message, plan, table)]
     table = replace(table, messages=[*messages, *findings, *unfit_values])
@@ -110,6 +104,20 @@ def _is_filled_low(message: Message, plan: Plan, table: Table) -> bool:
         return False
     assays = {table.schema.assays.get(name, "") for name in message.columns}
     return all(plan.of_assay(assay).impute == "low" for assay in assays)
+
+
+def _checked(task: Task, plan: Plan, table: Table) -> tuple[Plan, list[Message]]:
+    """Run a task's checks in order. Returns the plan with their guesses, and their messages."""
+    findings: list[Message] = []
+    for check in (*task.outcome_checks, *task.checks):
+        for finding in _findings(check, plan, table):
+            findings.append(finding)
+            if finding.is_guess:
+                changes: dict[str, Any] = {finding.code: finding.values["value"]}
+                plan = replace(plan, **changes)
+        if check in task.outcome_checks and any(finding.is_question for finding in findings):
+            break
+    return plan, findings
 
 
 def _findings(check: Check, plan: Plan, table: Table) -> Iterator[Message]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message
-from lvqkit.averaging.discriminant import is_averaged
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.estimators.fitted import FittedLVQ
@@ -73,6 +72,7 @@ class Analysis(Result):
     relevances: Array  # each feature's share in separating the model's prototypes
     is_used: Array  # a mask of the features that the model uses
     choice: str | None  # which kind of model was chosen, and why
+    is_averaged: bool  # whether the model is the averaged one
     stability: Stability  # selections are from the folds, unless resamples were asked for
     markers: Markers
     steps: tuple[Step, ...]  # as they were fitted to all rows
@@ -138,7 +138,7 @@ class Analysis(Result):
     @property
     def trained(self) -> FittedLVQ | None:
         """The estimator, unless it is the averaged model."""
-        return None if self.estimator is None or is_averaged(self.estimator) else self.estimator
+        return None if self.is_averaged else self.estimator
 
     @property
     def selected(self) -> Array:

@@ -42,7 +42,8 @@ def saved_model(fit: Fit, preparation: Preparation, plan: Plan, table: Table, tr
         fields["path_"] = fit.estimator.path_ | {"relevances": among_inputs.expand(fit.estimator.path_["relevances"])}
     estimator = with_fields(fit.estimator, without=("column_names_",), **fields)
     # The study scaled and calibrated on its behalf. With these settings, a refit would do both itself.
-    estimator.set_params(scale=plan.of_assay().column_scale, calibration="auto")
+    settings = {"scale": plan.of_assay().column_scale, "calibration": "auto"}
+    estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params().keys()})
     return with_fields(estimator, reference_=_reference(estimator, inputs, table, truth)), inputs
 
 

@@ -11,12 +11,13 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message
 from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.core.model import Model
+from lvqkit.evaluation.effects import Regressors
 from lvqkit.evaluation.held_out import HeldOut, Predictions, Truth
 from lvqkit.evaluation.markers import Associations, Markers
 from lvqkit.outcomes.base import Outcome
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.options import Plan
-from lvqkit.plan.roles import Places
+from lvqkit.plan.roles import Places, sample_of
 from lvqkit.resampling.sample import Sample
 from lvqkit.selection.summary import Selection
 from lvqkit.study.preparation import Preparation, Prepared
@@ -74,8 +75,6 @@ class Task(ABC):
     outcome: ClassVar[type[Outcome]]
     comparator: ClassVar[str]  # the key of the regression that the model is compared with
     comparator_label: ClassVar[str]  # and its name, as in the middle of a sentence
-    outcome_checks: ClassVar[tuple[Check, ...]]  # whether the outcome can be learned at all
-    checks: ClassVar[tuple[Check, ...]]  # the others, in order, which can count on that
 
     plan: Plan
 
@@ -84,6 +83,20 @@ class Task(ABC):
         return replace(self, plan=replace(self.plan, **options))
 
     # Before anything is fitted.
+
+    @property
+    @abstractmethod
+    def outcome_checks(self) -> tuple[Check, ...]:
+        """The checks of whether the outcome can be learned at all. A question from one ends all checking."""
+
+    @property
+    @abstractmethod
+    def checks(self) -> tuple[Check, ...]:
+        """The other checks of the plan, in order."""
+
+    def sample(self, table: Table) -> Sample:
+        """A table's raw rows, with their outcome."""
+        return sample_of(table, self.outcome)
 
     def completed(self, table: Table) -> Plan:
         """The plan, with what follows from the table's outcome."""
@@ -159,7 +172,20 @@ class Task(ABC):
     def markers(self, X: Array, truth: Any, associations: Associations, are_logarithms: Array) -> Markers:
         """Describe each feature on its own, from its values in the data's units."""
 
+    def effects(self, regressors: Regressors, truth: Any) -> dict[str, Array]:
+        """The columns of `features.csv` on the leading features' effects, crude and adjusted."""
+        return {}
+
+    def doubts(self, held_out: HeldOut, markers: Markers, used: dict[int, str]) -> Iterator[Message]:
+        """What a reader should know of a model's assumptions. `used` has its features' names by their indices."""
+        yield from ()
+
     # Another cohort, for which the plan holds what was asked of `validate`.
+
+    def rival_plan(self, predictor: Predictor) -> Plan:
+        """The plan by which another model is scored beside this one, on the same outcome."""
+        target = predictor.schema.target if self.plan.target is None else self.plan.target
+        return replace(self.plan, target=target, positive=None, prevalence=None)
 
     @abstractmethod
     def cohort_questions(self, predictor: Predictor, rows: NewRows) -> Iterator[Message]:

@@ -26,6 +26,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.model_inputs import find_inputs, named_by_position, read_inputs
 from lvqkit.tables.columns.renaming import with_model_names
+from lvqkit.tables.columns.times import read_times
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
@@ -53,20 +54,23 @@ class NewRows:
     subgroups: dict[str, Array]
     names: dict[str, Array] = field(default_factory=dict)  # of a cohort: each column that may name its subjects
     subject_column: str | None = None  # the one of them that does
+    time: Array | None = None  # of a cohort's follow-up
+    target_column: str | None = None
+    time_column: str | None = None
 
     def take(self, kept: Array) -> "NewRows":
         """The rows in a mask."""
-        return NewRows(
-            self.X[kept],
-            {name: list(compress(cells, kept)) for name, cells in self.identifiers.items()},
-            self.labels and replace(self.labels, codes=self.labels.codes[kept]),
-            self.messages,
-            self.origin.take(np.flatnonzero(kept)),
-            None if self.groups is None else self.groups[kept],
-            {name: cells[kept] for name, cells in self.unseen.items()},
-            {name: cells[kept] for name, cells in self.subgroups.items()},
-            {name: cells[kept] for name, cells in self.names.items()},
-            self.subject_column,
+        return replace(
+            self,
+            X=self.X[kept],
+            identifiers={name: list(compress(cells, kept)) for name, cells in self.identifiers.items()},
+            labels=self.labels and replace(self.labels, codes=self.labels.codes[kept]),
+            origin=self.origin.take(np.flatnonzero(kept)),
+            groups=None if self.groups is None else self.groups[kept],
+            unseen={name: cells[kept] for name, cells in self.unseen.items()},
+            subgroups={name: cells[kept] for name, cells in self.subgroups.items()},
+            names={name: cells[kept] for name, cells in self.names.items()},
+            time=None if self.time is None else self.time[kept],
         )
 
 
@@ -176,7 +180,8 @@ def read_new_rows(
         raise
     finder = Finder(layout)
     label = finder.find(target, "target") if target is not None else schema.target and finder.get(schema.target)
-    guessed = _identifiers(finder, schema, numbers, reading, {*column_of.values(), label})
+    time_column = finder.get(schema.time or "") if chosen is None else chosen.time
+    guessed = _identifiers(finder, schema, numbers, reading, {*column_of.values(), label, time_column})
     shown = [finder.find(name, "id") for name in several(identifiers)] or guessed
     labels = None
     if label:
@@ -214,18 +219,24 @@ def _checked_cohort(
 ) -> NewRows:
     """Pass all columns of a cohort through the checks of a study, and count copies once."""
     options = source.options
-    taken = {chosen.target, chosen.groups, *(column.name for column in inputs)}
+    taken = {chosen.target, chosen.time, chosen.groups, *(column.name for column in inputs)}
     others = [name for name in source.layout.columns if name not in taken]
     unused = list(source.unused(others, Role.SPARE, numbers, set(identifiers) - {chosen.centre}))
     columns = [*source.of_design(chosen.rows, chosen.target, chosen.compared, numbers), *inputs, *unused]
     X = np.column_stack([rows.X, *spare_measurements(unused)])
-    copies, originals = copies_of(X, chosen.rows.y, options.independent_rows)
-    messages = checked(columns, Samples(X, chosen.rows.y, rows.groups, rows.origin, options, copies), rows.messages)
+    time = None
+    if chosen.time is not None:
+        time = read_times(source.layout, numbers, chosen.time)
+        columns.append(source.column(chosen.time, Role.TIME, time))
+    copies, originals = copies_of(X if time is None else np.c_[X, time], chosen.rows.y, options.independent_rows)
+    samples = Samples(X, chosen.rows.y, rows.groups, rows.origin, options, copies, time)
+    messages = checked(columns, samples, rows.messages)
     if len(copies):
         messages.append(copies_guess(copies, originals, rows.origin))
     names = possible_subject_names(chosen, source.layout, unused, numbers, options)
     subject_column = chosen.groups or next(filter(kinds.named_as_person, names), None)
     rows = replace(rows, messages=messages, names=names, subject_column=subject_column)
+    rows = replace(rows, time=time, target_column=chosen.target, time_column=chosen.time)
     return rows.take(~np.isin(np.arange(len(X)), copies))
 
 

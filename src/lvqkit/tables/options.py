@@ -16,7 +16,20 @@ class Columns(Options):
     title = "What the columns are for"
 
     target: Column | None = option(
-        None, "The column that holds the class. Rows without one are left out.", label="Outcome", role="target"
+        None,
+        "The column that holds the outcome: a class, or the status at the end of a follow-up. Rows without one are "
+        "left out.",
+        label="Outcome",
+        role="target",
+    )
+    outcome: Literal["classes", "survival"] | None = option(
+        None, "The kind of outcome. By default classes, and survival if there is a time.", label="Kind of outcome"
+    )
+    time: Column | None = option(
+        None,
+        "For a prognosis: the time from the sample to the event or, without one, to the last contact.",
+        label="Follow-up time",
+        role="time",
     )
     groups: Column | None = option(
         None, "The subject, or another unit whose rows must stay together.", label="Subject column", role="groups"

@@ -29,6 +29,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns, with_column_names
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.names import names_to_show
+from lvqkit.tables.columns.times import read_times
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
@@ -136,14 +137,19 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
 
     numbers = numbers_of(layout, options)
     roles, covariates = _roles(layout, numbers, settled, conditions.columns, subjects, options, notes)
+    time_column = next(iter(given["time"]), None)
+    time = None if time_column is None else read_times(layout, numbers, time_column)
     source = ColumnSource(layout, options, given)
     # Building the features overwrites the numbers.
     columns = [
         *source.of_design(rows, target, conditions.compared, numbers),
+        *(source.column(name, Role.TIME, time) for name in given["time"]),
         *_other_columns(source, roles, covariates, numbers),
     ]
     X, schema, categories = build_features(layout, numbers, roles, options, notes)
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged)
+    if time_column is not None and rows.y is not None:
+        schema = replace(schema, time=time_column, statuses=np.unique(rows.y).astype(str).tolist())
     schema = _with_sources(schema, layout, _clinical(layout, schema, given["clinical"], notes))
     values_of = {name: values for (name, _), values in zip(schema.features, X.T, strict=True)}
     for name, values in values_of.items():
@@ -152,8 +158,8 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
     notes += _dates_as_names(schema)
 
     origin = Origin.of(layout, schema.identifiers)
-    copies, originals = copies_of(X, rows.y, options.independent_rows)
-    samples = Samples(X, rows.y, subjects, origin, options, copies)
+    copies, originals = copies_of(X if time is None else np.c_[X, time], rows.y, options.independent_rows)
+    samples = Samples(X, rows.y, subjects, origin, options, copies, time)
     table = Table(
         X,
         rows.y,
@@ -170,6 +176,7 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
         messages=checked(columns, samples, _still_open(notes, roles)),
         subject_names=rows.groups,
         assay_counts=dict(layout.assay_counts),
+        time=time,
     )
     if not len(copies):
         return table
@@ -201,7 +208,7 @@ def _roles(
 ) -> tuple[dict[str, str], Covariates | None]:
     """What each column is, and the values of those that a model reads beside its features."""
     companions = {name: option.role for option in _READ_BY_MODEL for name in given[option.name] if option.role}
-    of_rows = {*given["target"], *given["groups"], *given["centre"]}
+    of_rows = {*given["target"], *given["time"], *given["groups"], *given["centre"]}
     may_be_constant = [name for name in (*filtered_by, *companions) if name not in of_rows]
     constant = _made_constant(layout, may_be_constant, options, notes)
     companions = {name: role for name, role in companions.items() if name not in constant}
@@ -295,7 +302,7 @@ def _asked_roles(given: dict[str, list[str]]) -> dict[str, str]:
         if name in asked or not given["only"]:
             asked[name] = "categorical"
     asked |= dict.fromkeys(given["allow_confounder"], "drop")
-    for option in ("drop", "target", "groups", "centre"):
+    for option in ("drop", "target", "time", "groups", "centre"):
         asked |= dict.fromkeys(given[option], option)
     return asked
 

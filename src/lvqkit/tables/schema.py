@@ -40,6 +40,8 @@ class Schema:
     beside: dict[str, list[str]] = field(default_factory=dict)  # the neighbours of each column that shares its name
     choices: dict[str, list[str]] = field(default_factory=dict)  # the sheet, block or long columns that held the values
     binary: list[str] = field(default_factory=list)  # the columns of numbers that hold only the ends of their range
+    time: str | None = None  # the column of the follow-up times
+    statuses: list[str] = field(default_factory=list)  # the target's levels, beside such a time
 
     @property
     def companions(self) -> dict[str, str]:

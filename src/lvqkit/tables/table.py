@@ -93,6 +93,8 @@ class Table:
         The groups as the table names them, which differs where each centre numbers its own.
     assay_counts : dict
         How many samples of the sheet have each assay.
+    time : ndarray, optional
+        The follow-up time of each row. `y` is then its status.
 
     Examples
     --------
@@ -122,6 +124,7 @@ class Table:
     messages: list[Message] = field(default_factory=list, repr=False)
     subject_names: Array | None = field(default=None, repr=False)
     assay_counts: dict[str, int] = field(default_factory=dict, repr=False)
+    time: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.schema is None:
@@ -169,7 +172,7 @@ class Table:
         Table
         """
         kept = np.delete(np.arange(len(self.X)), rows)
-        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names")}
+        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names", "time")}
         return replace(
             self,
             covariates=self.covariates and replace(self.covariates, X=self.covariates.X[kept]),

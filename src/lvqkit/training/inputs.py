@@ -53,6 +53,12 @@ def check_training_data(
     return rows, labels
 
 
+def check_rows(estimator: BaseEstimator, X: ArrayLike) -> Array:
+    """Training rows as floats. The estimator records the columns."""
+    check_in_memory(X)
+    return _validated(estimator, X, reset=True)
+
+
 @checking_input()
 def _validated(estimator: BaseEstimator, X: ArrayLike, reset: bool, **labels: Any) -> Any:
     """Run scikit-learn's `validate_data` on plain rows, and add a remedy to its error about column names."""

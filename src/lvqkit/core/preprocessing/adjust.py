@@ -48,14 +48,13 @@ class Adjust(Step):
     slopes: Array  # covariates x all columns
 
     @classmethod
-    def fit(cls, X: Array, features: slice, covariates: Array, y: Array) -> "Adjust":
-        """Regress the `features` columns of X on its `covariates` columns and the class.
+    def fit(cls, X: Array, features: slice, covariates: Array, terms: Array) -> "Adjust":
+        """Regress the `features` columns of X on its `covariates` columns and the outcome's `terms`.
 
-        Without the class in the regression, the signal that a covariate shares with it would go as well.
+        Without the outcome in the regression, the signal that a covariate shares with it would go as well.
         """
         scaled, deviations = standardised(X[:, covariates])
-        class_indicators = y[:, None] == np.unique(y)
-        coefficients, _ = regression(X[:, features], np.c_[scaled, class_indicators])
+        coefficients, _ = regression(X[:, features], np.c_[scaled, terms])
         slopes = np.zeros((len(covariates), X.shape[1]))
         slopes[:, features] = coefficients[: len(covariates)] / deviations[:, None]
         return cls(covariates, X[:, covariates].mean(axis=0), slopes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -95,15 +96,7 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
     sample = Sample.of(table.X, table.y, groups=table.groups)
     indicators = (table.centres[:, None] == centre_names).astype(float)
     if len(centre_names) < 2:
-        text = "{name} has only one centre, {only}, so none can be left out."
-        yield Question(
-            "one_centre",
-            text,
-            "Leave out {@centre}.",
-            answers=[Option("centre")],
-            name=name,
-            only=listed(centre_names.tolist()),
-        )
+        yield one_centre(table)
     elif unexplained_share(replace(sample, covariates=indicators)) < _LEAST_LEFT:
         text = "The centres of {name} coincide with the classes, so their markers cannot be told apart."
         remedy = "Some centre must have several classes. To go on with markers that may be the centres', {pass} "
@@ -119,6 +112,22 @@ def centres(plan: Plan, table: Table) -> Iterator[Message]:
         yield from _centre_folds(plan, table, sample)
 
 
+def one_centre(table: Table) -> Message:
+    """The question about a column of centres that names only one."""
+    assert table.centres is not None
+    text = "{name} has only one centre, {only}, so none can be left out."
+    facts: dict[str, Any] = {"name": quoted(str(table.schema.centre)), "only": listed(table.centres[:1].tolist())}
+    return Question("one_centre", text, "Leave out {@centre}.", answers=[Option("centre")], **facts)
+
+
+def subject_in_centres(table: Table, left_out: str) -> Message:
+    """The question about a subject who has rows at the centres that are left out, and at others."""
+    text = "A subject of {name} has rows at {centres} and elsewhere, so that centre is not new to the model."
+    remedy = "Keep each subject's rows of one centre." + OR_INDEPENDENT
+    name = quoted(str(table.schema.groups))
+    return Question("subject_in_centres", text, remedy, answers=[INDEPENDENT], centres=left_out, name=name)
+
+
 def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]:
     """Ask about the first fold that splits a subject, or leaves too few of a class to train on."""
     assert table.centres is not None
@@ -126,15 +135,7 @@ def _centre_folds(plan: Plan, table: Table, sample: Sample) -> Iterator[Message]
     for train, test in splits_of(plan, sample_of(table).sampling):
         left_out = listed(np.unique(table.centres[test]).tolist())
         if np.isin(subjects[test], subjects[train]).any():
-            text = "A subject of {name} has rows at {centres} and elsewhere, so that centre is not new to the model."
-            yield Question(
-                "subject_in_centres",
-                text,
-                "Keep each subject's rows of one centre." + OR_INDEPENDENT,
-                answers=[INDEPENDENT],
-                centres=left_out,
-                name=quoted(str(table.schema.groups)),
-            )
+            yield subject_in_centres(table, left_out)
             return
         for label in np.unique(table.y).tolist():
             if len(np.unique(subjects[train][table.y[train] == label])) < SMALLEST_CLASS:

@@ -45,7 +45,7 @@ def which_is_positive(names: Sequence[str], target: str | None, needing: str | N
     `needing` is an option whose result would rest on the answer. With one, an unknown class is a question.
     """
     for negative, positive in (names, names[::-1]):
-        reason = _reason(_words(negative), _words(positive), _words(target or ""))
+        reason = _reason(level_words(negative), level_words(positive), level_words(target or ""))
         if reason:
             text = "The positive class is {name}, since " + reason + "."
             return Guess(
@@ -97,7 +97,7 @@ def _reason(negative: str, positive: str, target: str) -> str | None:
     return "{other} is its usual opposite" if (negative, positive) in _PAIRS else None
 
 
-def _words(name: str) -> str:
+def level_words(name: str) -> str:
     """A name as words in lower case, with a sign as a word where it is no hyphen: HER2- is "her2 minus"."""
     text = unicodedata.normalize("NFKC", name)
     text = re.sub(r"(?<=[A-Za-z][a-z])(?=[A-Z])", " ", text)  # between the words of camelCase

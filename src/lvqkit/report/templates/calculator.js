@@ -50,7 +50,8 @@ function percent(probability) {
 
 const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 
-function show(answer, readings) {
+// Shows a classifier's call, and returns the words for the table of contributions.
+function showCall(answer) {
   const [named, other] = [model.classes[answer.predicted], model.classes[answer.second]];
   const positive = model.decision?.positive;
   if (model.decision) {
@@ -59,11 +60,19 @@ function show(answer, readings) {
     byId("prediction").textContent = `Test ${result}: ${named}`;
     byId("risk").textContent = `The risk of “${model.classes[positive]}” is ${percent(answer.probabilities[positive])}.`;
   } else {
-    byId("answer").className = "called";
     byId("prediction").textContent = `Best match: ${named}`;
   }
   answer.probabilities.forEach((p, c) => addRow(byId("probabilities"), model.classes[c], percent(p), p, 0, p));
-  byId("against").textContent = `What speaks for ${named} (+) or for ${other} (−)`;
+  return {
+    heading: `What speaks for ${named} (+) or for ${other} (−)`,
+    total: `the natural logarithm of the odds of ${named} against ${other}`,
+  };
+}
+
+function show(answer, readings) {
+  byId("answer").className = "called";
+  const words = model.response ? RESPONSES[model.response.kind](model.response, answer.logOdds) : showCall(answer);
+  byId("against").textContent = words.heading;
   let parts = model.inputs.flatMap((input, i) => {
     const mark = !Number.isNaN(readings[i].values[0]) ? "" : input.low ? " (below the limit)" : " (not known)";
     return input.used ? [[input.title + mark, sum(input.places.map((place) => answer.contributions[place]))]] : [];
@@ -77,11 +86,12 @@ function show(answer, readings) {
   for (const [name, part] of parts) {
     addRow(byId("contributions"), name, signed(part), part, 0.5 + Math.min(part, 0) / reach, Math.abs(part) / reach);
   }
-  byId("total").textContent = `Together ${signed(answer.logOdds)}: the natural logarithm of the odds of ${named} against ${other}.`;
+  byId("total").textContent = `Together ${signed(answer.logOdds)}: ${words.total}.`;
   const unknown = model.inputs.filter((input, i) => input.used && !input.low && Number.isNaN(readings[i].values[0]));
   byId("doubts").textContent = [
     unknown.length && `Without ${unknown.length > 3 ? `${unknown.length} markers` : unknown.map((input) => input.title).join(", ")}`
-      + ": no usual value there would change this answer, but the probability is less sure.",
+      + (model.response ? ": no usual value there would change this answer much, but it is less sure."
+        : ": no usual value there would change this answer, but the probability is less sure."),
     readings.some((one) => one.outside) && "A value is outside the training range, so the answer is less sure.",
   ].filter(Boolean).join(" ");
 }
@@ -110,7 +120,7 @@ function mark(i, reading) {
 function update() {
   const readings = model.inputs.map(read);
   readings.forEach((reading, i) => mark(i, reading));
-  for (const id of ["risk", "probabilities", "contributions", "against", "total", "doubts"]) byId(id).replaceChildren();
+  for (const id of ["prediction", "risk", "probabilities", "contributions", "against", "total", "doubts", "drawing"]) byId(id)?.replaceChildren();
   byId("answer").className = "";
   try {
     show(answerFor(readings), readings);

@@ -113,7 +113,9 @@ function predict(x) {
   const logits = model.classes.map((_, c) => link.sharpness * LINKS[link.kind](link, ofClass(c)));
   const shifted = logits.map((logit, c) => logit + (model.priorShift?.[c] ?? 0));
   const cut = logits.map((logit, c) => logit - (c === model.decision?.positive ? model.decision.cutoff : 0));
-  const [predicted, second] = [...cut.keys()].sort((a, b) => cut[b] - cut[a]);
+  const byOdds = [...cut.keys()].sort((a, b) => cut[b] - cut[a]);
+  // A linear predictor is the log-odds of the last prototype against the first.
+  const [predicted, second] = model.response ? [cut.length - 1, 0] : byOdds;
   const [near, far] = [predicted, second].map((c) =>
     decisive.findIndex((value, k) => model.owners[k] === c && value === Math.min(...ofClass(c))));
   const [a, b] = [model.prototypes[near], model.prototypes[far]];
@@ -123,6 +125,7 @@ function predict(x) {
   return {
     predicted,
     second,
+    nearest: byOdds[0],
     logits: cut,
     probabilities: shifted.map((logit) => Math.exp(logit - logSumExp(shifted))),
     logOdds: shifted[predicted] - shifted[second],

@@ -33,7 +33,7 @@ function checkRange(x, answer) {
   if (far.length && !matters) {
     const without = predict(withValues(x, far, () => NaN));
     const moved = Math.max(...minus(without.probabilities, answer.probabilities).map(Math.abs));
-    matters = moved > noticeable || without.predicted !== answer.predicted;
+    matters = moved > noticeable || without.nearest !== answer.nearest;
   }
   if (matters) {
     const note = "Far outside the training range. Check the number and its unit.";
@@ -42,10 +42,12 @@ function checkRange(x, answer) {
 }
 
 function checkGaps(x, answer) {
-  const { markers, trials, mostGaps, atWorst } = model.rule;
+  const { markers, trials, mostGaps, atWorst, tolerance } = model.rule;
   const inputs = markers.map((name) => model.inputs.find((input) => input.name === name));
   const gaps = inputs.filter((input) => isGap(x, input)).slice(0, mostGaps);
-  const leadsOf = ({ logits }) => logits.map((logit) => logits[answer.predicted] - logit);
+  const leadsOf = ({ logits, logOdds }) => (model.response
+    ? [1, -1].map((sign) => tolerance + sign * (logOdds - answer.logOdds))
+    : logits.map((logit) => logits[answer.predicted] - logit));
   const leads = leadsOf(answer);
   const costs = gaps.map((input) => {
     const tried = trials.map((values) => leadsOf(predict(withValues(x, [input], (place) => values[place] ?? NaN))));

@@ -9,7 +9,7 @@ from lvqkit.core.rows import Chunk, LocalRows
 from lvqkit.parallel.tasks import run_tasks
 from lvqkit.resampling.sample import Sample
 from lvqkit.selection.panel.elimination import Panel, for_elimination
-from lvqkit.selection.summary import REJECTED, SELECTED, PanelFindings, Selection
+from lvqkit.selection.summary import Selection, panel_selection
 
 _LEAST_CORRELATION = 0.7
 _LEAST_RECOVERED = 0.5
@@ -19,12 +19,8 @@ MOST_TRIED = 5  # in the place of each
 
 def given_panel(estimator: BaseEstimator, sample: Sample, members: Array, n_jobs: int | None) -> Selection:
     """The selection of a panel that was found by projection, with the stand-ins that a trained model confirms."""
-    features = np.arange(sample.X.shape[1])
     judge = for_elimination(estimator, sample, max(len(members), 1), 1)
-    findings = PanelFindings(find_stand_ins(judge, sample, members, MOST_TRIED, n_jobs), {}, "projection")
-    ranking = np.argsort(np.r_[members, np.setdiff1d(features, members)]) + 1
-    status = np.where(ranking <= len(members), SELECTED, REJECTED)
-    return Selection(status, ranking, np.zeros(len(features)), [], panel=findings)
+    return panel_selection(members, sample.X.shape[1], find_stand_ins(judge, sample, members, MOST_TRIED, n_jobs))
 
 
 def find_stand_ins(

@@ -21,6 +21,7 @@ class Role(Enum):
     """What a column is used for. One with two uses, such as a feature and a subgroup, is checked in each."""
 
     TARGET = auto()
+    TIME = auto()  # of the follow-up
     FEATURE = auto()
     CLINICAL = auto()
     COVARIATE = auto()
@@ -87,6 +88,7 @@ class Samples:
     origin: Origin
     options: TableOptions
     copies: Array  # the rows that repeat an earlier one exactly
+    time: Array | None = None  # of the follow-up. `y` is then the status
 
     @cached_property
     def labels(self) -> Array:

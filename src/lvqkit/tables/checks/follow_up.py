@@ -1,14 +1,16 @@
-"""A follow-up time beside a yes/no outcome. It ends with the event, and so passes for the best marker."""
+"""Columns that come from a follow-up. A time ends with its event, and so passes for the best marker."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Note, Question, counted, quoted
+from lvqkit.core.preprocessing.base import centred
 from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.checks.association import association, most_telling
 from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, distinct_values
@@ -32,6 +34,15 @@ _EVENT_OUTCOME = re.compile(
     r"\b(dea(th|d)|died|deceased|alive|living|mortality|event|relapsed?|recurr\w+|progress\w+|surviv\w+|censor\w*"
     r"|vital|fustat|fstat|os|pfs|dfs|rfs)\b"
 )
+_STATUS = re.compile(
+    rf"(\w+ )?{_ENDPOINT} ?(event|status|ind|indicator|cens\w*|cnsr)( \w+)?|os|pfs|dfs|rfs|efs|dmfs|dss|pfi|dfi"
+    r"|((event|status|any|distant|local|all cause|cancer|hospital) )?"
+    r"(death|dead|died|deceased|mortality|relapsed?|recur|recurred|recurrence|progressed|progression|event|censored|cens)"
+    r"( (status|event|ind|indicator|flag|yn))?|(vital|survival|follow ?up) status|fu?stat|cause of death"
+    r"|(\d+ ?(years?|yrs?|y|months?|days?|d) )(survival|mortality|death|relapse|recurrence|os|dfs)"
+    r"|(survival|survived|alive|mortality|death|dead|died|relapse|recurrence) (at |by |within )?\d+ ?\w*"
+)
+_SAME_TIME = 0.95  # a correlation with the follow-up time
 _CHANCE = 0.01  # for all columns together
 _FEWEST_TIMES = 10
 _FEWEST_YEARS = 4  # different values, under a name that leaves no doubt
@@ -41,7 +52,7 @@ _MOST_ALIKE = 2  # columns of that shape; more are a kind of measurement
 
 def follow_up_times(columns: list[Column], samples: Samples) -> Iterator[Message]:
     """Ask about columns that are named as a follow-up time, or that end with the event as one does."""
-    if not 2 <= len(samples.labels) <= 3:  # a third level may be a competing event
+    if samples.time is not None or not 2 <= len(samples.labels) <= 3:  # a third level may be a competing event
         return
     numeric = [column for column in columns if column.numbers is not None and not column.is_vouched_for]
     is_event = _names_an_event(samples)
@@ -56,13 +67,52 @@ def follow_up_times(columns: list[Column], samples: Samples) -> Iterator[Message
             yield _question(column) if is_this_event else _other_event_question(column)
 
 
+def second_outcomes(columns: list[Column], samples: Samples) -> Iterator[Message]:
+    """Beside a follow-up time, ask about columns that are named as another outcome or its time, or repeat this time."""
+    if samples.time is None:
+        return
+    free = [column for column in columns if not column.is_vouched_for]
+    named = [column for column in free if _is_named_as_outcome(column, samples)]
+    copies = _follow_the_time([column for column in free if not column.is_text], samples.time)
+    text = "Is {name} another outcome, or the time of one? It would not be known when the sample is taken, and would "
+    text += "pass for the best marker."
+    remedy = "If so, {pass} {@drop}. If it is known by then, {@keep}."
+    for column in dict.fromkeys([*named, *copies]):
+        answers = column.answers("drop", "keep")
+        yield Question("second_outcome", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
+
+
+def _is_named_as_outcome(column: Column, samples: Samples) -> bool:
+    """Whether a column is named as a status and has few levels, or is named as a follow-up time and could be one."""
+    if not _HINT.search(column.title) and not _STATUS.fullmatch(words(column.title)):
+        return False
+    if _STATUS.fullmatch(words(column.title)) and len(distinct_values(column.values)) < _FEWEST_TIMES:
+        return True
+    return not column.is_text and _is_named(column, samples, is_event=True)
+
+
+def _follow_the_time(columns: list[Column], time: Array) -> list[Column]:
+    """The columns that have a correlation above 0.95 with the time, or with its logarithm, in either direction."""
+    if len(time) < 2 * _FEWEST_TIMES or not np.ptp(time):
+        return []
+    forms = centred(np.c_[time, np.log(time + time[time > 0].min())])
+    forms /= np.linalg.norm(forms, axis=0)
+    found: list[Column] = []
+    for first in range(0, len(columns), NARROW):
+        batch = columns[first : first + NARROW]
+        values = centred(np.array([column.values for column in batch]).T)
+        is_close = np.abs(forms.T @ values) > _SAME_TIME * np.linalg.norm(values, axis=0)
+        found += compress(batch, is_close.any(axis=0))
+    return found
+
+
 def _question(column: Column) -> Message:
     """Ask about a time that ends with the outcome's event."""
     text = "Is {name} the time for which each subject was followed? It ends with the event, so it would pass for a "
     text += "marker, and those who left early would count as free of the event."
-    remedy = "If so, make the outcome the event by one fixed time, leave out those who left sooner without it, and "
-    remedy += "{pass} {@drop}. If it is known when the sample is taken, {pass} {@keep}."
-    answers = column.answers("drop", "keep")
+    remedy = "If so, {pass} {@time} for a prognosis. If the outcome is already the event by one fixed time, {@drop}. "
+    remedy += "If the column is known when the sample is taken, {@keep}."
+    answers = column.answers("time", "drop", "keep")
     return Question("follow_up", text, remedy, columns=[column.name], answers=answers, name=quoted(column.name))
 
 
@@ -77,9 +127,9 @@ def _other_event_question(column: Column) -> Message:
 def _censored_warning(column: Column, n_early: int) -> Message:
     """Warn that subjects who were censored early count as free of the event."""
     text = "By {name}, {count} without the event left while events were still common, and count as free of it."
-    remedy = "For a sound yes/no outcome, take the event by one fixed time, and leave out those who left sooner."
+    remedy = "For a prognosis that counts them rightly, {pass} {@time} in place of {@drop}."
     values: dict[str, Any] = {"name": quoted(column.name), "count": counted(n_early, "subject")}
-    return Note("censored", text, remedy, columns=[column.name], warning=True, **values)
+    return Note("censored", text, remedy, columns=[column.name], answers=column.answers("time"), warning=True, **values)
 
 
 def _names_an_event(samples: Samples) -> bool:

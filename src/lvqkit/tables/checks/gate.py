@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from lvqkit._base.notes import Message, Note, listed
 from lvqkit.tables.checks.base import Check, Column, Role, Samples
 from lvqkit.tables.checks.confounders import confounders, places_as_features
-from lvqkit.tables.checks.follow_up import follow_up_times
+from lvqkit.tables.checks.follow_up import follow_up_times, second_outcomes
 from lvqkit.tables.checks.gaps import gaps_that_tell, missing_cells
 from lvqkit.tables.checks.label_leaks import leaks, records_of_one_class
 from lvqkit.tables.checks.labels import labels_of_no_class, many_classes
@@ -23,11 +23,12 @@ _SAID_APART = 3  # the most columns that each get their own copy of a message
 CHECKS = (
     Check(labels_of_no_class, (Role.TARGET,)),
     Check(many_classes, _FEATURES),
-    Check(missing_codes, (*_READ_AS_NUMBERS, Role.CONDITION, Role.SUBGROUP, Role.INPUT), needs_labels=False),
+    Check(missing_codes, (*_READ_AS_NUMBERS, Role.TIME, Role.CONDITION, Role.SUBGROUP, Role.INPUT), needs_labels=False),
     Check(repeated_names, (Role.IDENTIFIER, Role.FEATURE), unless=_OF_REPEATS),
     Check(matched_sets, (*_FEATURES, Role.COVARIATE, Role.IDENTIFIER, Role.UNUSED, Role.SPARE), unless=_OF_REPEATS),
     Check(near_copies, (Role.FEATURE, Role.INPUT), unless=_OF_REPEATS),
     Check(follow_up_times, (*_FEATURES, Role.COVARIATE, Role.UNUSED)),
+    Check(second_outcomes, (*_FEATURES, Role.COVARIATE)),
     Check(places_as_features, _FEATURES),
     Check(gaps_that_tell, _FEATURES),
     Check(leaks, _FEATURES),

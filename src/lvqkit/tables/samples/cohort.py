@@ -34,6 +34,7 @@ class CohortRows:
     centre: str | None
     subjects: Array | None
     compared: dict[str, Array]  # as `Filtered` has them
+    time: str | None  # the column of the follow-up times
 
 
 def cohort_rows(
@@ -44,13 +45,15 @@ def cohort_rows(
     if target is None:
         target = schema.target
     if target is None:
-        text = "The model does not know which column holds the class."
+        text = "The model does not know which column holds the outcome."
         raise InputError(Note("no_target", text, "Give a {@target}.", answers=[Option("target")]))
     target = finder.find(target, "target")
+    time = schema.time if options.time is None else options.time
+    time = None if time is None else finder.find(time, "time")
     groups = finder.get(schema.groups or "") if options.groups is None else finder.find(options.groups, "groups")
     conditions = filtered(layout, options.where, options, notes)
     layout = without_summaries(conditions.layout, target, notes)
-    taken = {target, *(name for name, _ in schema.features)}
+    taken = {target, str(time), *(name for name, _ in schema.features)}
     if groups is None:
         findings = list(subject_findings(layout, target, None, taken, options, schema.merged))
         notes += (finding for finding in findings if finding.is_guess or not options.independent_rows)
@@ -62,7 +65,7 @@ def cohort_rows(
     if centre is not None:
         centres = Levels.of(rows.layout.body, layout.columns[centre], options).unified().codes
     subjects = nested_subjects(rows, groups, centres, notes)
-    return CohortRows(rows, target, groups, centre, subjects, conditions.compared)
+    return CohortRows(rows, target, groups, centre, subjects, conditions.compared, time)
 
 
 def spare_measurements(unused: list[Column]) -> list[Array]:

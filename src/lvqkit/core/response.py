@@ -1,0 +1,89 @@
+"""From a model's linear predictor to the answer, for an outcome that is no class."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+
+RISK_GROUPS = ("low", "high")
+
+
+class Response(ABC):
+    """What a linear predictor η means. η is 0 for the median training row."""
+
+    kind: ClassVar[str]  # of outcome
+
+    @abstractmethod
+    def columns(self, eta: Array) -> dict[str, Array]:
+        """The answer for each row, as the columns that `predict` writes."""
+
+    @abstractmethod
+    def facts(self, eta: Array) -> dict[str, Any]:
+        """What the JSON of `predict` says of these rows' answers, with their counts as `predicted`."""
+
+    @property
+    @abstractmethod
+    def question(self) -> str:
+        """What the model answers, as the title of its calculator."""
+
+    @property
+    @abstractmethod
+    def meaning(self) -> list[str]:
+        """Sentences on how to read an answer."""
+
+
+@dataclass(frozen=True)
+class BaselineHazard(Response):
+    """Proportional hazards: the risk of the event by time t is 1 − exp(−H(t) exp(η)).
+
+    H is kept on an even grid and at the horizon, so that it holds no person's time.
+    """
+
+    kind = "survival"
+
+    horizon: float
+    times: Array  # rising, from 0
+    cumulative_hazard: Array
+    unit: str | None = None  # of the times, such as "days"
+
+    def risk(self, eta: Array, time: float | Array | None = None) -> Array:
+        """Each row's risk of the event by the horizon, or by another time, or by each of several (rows x times)."""
+        hazard = np.interp(self.horizon if time is None else time, self.times, self.cumulative_hazard)
+        return -np.expm1(-np.multiply.outer(np.exp(np.minimum(eta, 50.0)), hazard))
+
+    @property
+    def cutoff(self) -> float:
+        """The risk by the horizon above which a row is in the high-risk group: the training rows' median."""
+        return float(self.risk(np.zeros(1))[0])
+
+    def columns(self, eta: Array) -> dict[str, Array]:
+        return {"risk": self.risk(eta), "risk_group": np.array(RISK_GROUPS, dtype=object)[(eta > 0).astype(int)]}
+
+    def facts(self, eta: Array) -> dict[str, Any]:
+        n_high = int((eta > 0).sum())
+        predicted = {"low risk": len(eta) - n_high, "high risk": n_high}
+        return {"predicted": predicted, "horizon": self.horizon, "cutoff": self.cutoff}
+
+    @property
+    def question(self) -> str:
+        return f"the risk of the event by {time_in_words(self.horizon, self.unit)}"
+
+    @property
+    def meaning(self) -> list[str]:
+        return [
+            f"The risk is that of the event by {time_in_words(self.horizon, self.unit)}.",
+            f"The risk group is high above {100 * self.cutoff:.3g}%, the median risk in the model's study.",
+        ]
+
+
+def time_in_words(time: float, unit: str | None) -> str:
+    """A time as "730 days" or, if its unit is not known, as "time 730"."""
+    if unit is None:
+        return f"time {time:g}"
+    return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
+
+
+STORED = {"baseline_hazard": BaselineHazard}

@@ -1,0 +1,303 @@
+"""Held-out risks of an event by a horizon, judged as McLernon et al. (2023) advise."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lvqkit._base.arrays import Array
+from lvqkit.core.model import Model
+from lvqkit.core.response import RISK_GROUPS, BaselineHazard, time_in_words
+from lvqkit.evaluation.bootstrap import Estimate, Replicates, as_plain
+from lvqkit.evaluation.class_measures import OneVsRest, auc
+from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Predictions, Reported, Truth, concordance_draws
+from lvqkit.outcomes.concordance import n_comparable
+from lvqkit.outcomes.survival import SurvivalOutcome
+
+_NOTICEABLE = 0.3  # of the calibration slope's distance from 1
+_NOTICEABLE_RATIO = 1.25  # of observed to expected events, or its inverse
+_THRESHOLDS = 20  # of a decision curve
+_EVENTS_A_GROUP = 12  # of a calibration curve
+
+
+@dataclass(frozen=True)
+class RiskPredictions(Predictions):
+    """Each row's risk of the event by the horizon, and whether that puts it in the high-risk group."""
+
+    risk: Array
+    is_high: Array
+
+    @property
+    def log_hazard(self) -> Array:
+        """log(−log(1 − risk)): the linear predictor, up to a constant."""
+        return np.log(-np.log1p(-self.risk.clip(1e-12, 1 - 1e-12)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurvivalTruth(Truth):
+    """The follow-up of some rows, and the time by which risks are judged."""
+
+    outcome: SurvivalOutcome
+    horizon: float
+    unit: str | None = None
+
+    @property
+    def by_when(self) -> str:
+        """The horizon in words."""
+        return time_in_words(self.horizon, self.unit)
+
+    def judge(self, predictions: RiskPredictions) -> "SurvivalHeldOut":
+        """Set risks for these rows beside their follow-up."""
+        return SurvivalHeldOut(self, predictions)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The seed and the horizon, for a cohort's JSON."""
+        return super().settings | {"horizon": self.horizon}
+
+    @cached_property
+    def is_case(self) -> Array:
+        """A mask of the rows that had the event by the horizon."""
+        return self.outcome.event & (self.outcome.time <= self.horizon)
+
+    @cached_property
+    def is_control(self) -> Array:
+        """A mask of the rows that are known to be free of the event at the horizon.
+
+        They are those followed beyond it or, if all follow-up ends at the horizon, those that are censored there.
+        """
+        is_beyond = self.outcome.time > self.horizon
+        return is_beyond if is_beyond.any() else ~self.outcome.event & (self.outcome.time == self.horizon)
+
+    @cached_property
+    def censoring_weights(self) -> list[Array]:
+        """For each batch of replicates, the rows' weights over their chance of not being censored sooner.
+
+        With G the Kaplan-Meier curve of censoring, a case gets 1/G(its time), a control 1/G(horizon), and a row that
+        is censored before the horizon 0 (Graf et al. 1999).
+        """
+        ends_later = np.where(self.is_control, np.inf, self.outcome.time)
+        outcome = SurvivalOutcome(self.outcome.event, ends_later)
+        times = np.minimum(ends_later, self.horizon)
+        is_known = (self.is_case | self.is_control)[:, None]
+        batches = []
+        for replicates in self.bootstrap.batches:
+            uncensored = outcome.at(outcome.kaplan_meier(replicates.weights, of_censoring=True), times, 1.0)
+            weights = np.zeros(uncensored.shape)
+            batches.append(np.divide(replicates.weights, uncensored, out=weights, where=is_known & (uncensored > 0)))
+        return batches
+
+
+class RiskRows(NamedTuple):
+    """Some rows' follow-up and risks, under a batch of B bootstrap replicates."""
+
+    truth: SurvivalTruth
+    risk: Array
+    replicates: Replicates
+    censoring_weights: Array  # rows x B
+
+
+def harrells_c(rows: RiskRows) -> Array:
+    """The share of comparable pairs in which the row with the sooner event has the higher risk, in each replicate."""
+    return concordance_draws(rows.truth.outcome, rows.risk, rows.replicates)
+
+
+def auc_at_horizon(rows: RiskRows) -> Array:
+    """The AUC of the events by the horizon against those still free, weighted for censoring (Uno et al. 2007)."""
+    truth = rows.truth
+    is_known = truth.is_case | truth.is_control
+    replicates = rows.replicates._replace(weights=rows.censoring_weights[is_known])
+    is_case = truth.is_case[is_known]
+    return auc(OneVsRest.of(is_case, rows.risk[is_known], is_case, replicates))
+
+
+def brier_score(rows: RiskRows) -> Array:
+    """The mean of (event by the horizon − risk)², weighted for censoring, in each replicate. NaN if none gets there."""
+    if not rows.truth.is_control.any() and not rows.truth.outcome.event.all():
+        return np.full(rows.censoring_weights.shape[1], np.nan)
+    squared_errors = (rows.truth.is_case - rows.risk) ** 2
+    return squared_errors @ rows.censoring_weights / rows.replicates.weights.sum(axis=0)
+
+
+CONCORDANCE = Measure("concordance", "concordance", "0.5 is chance, 1 perfect", harrells_c, chance=0.5)
+AUC = Measure("auc", "AUC at the horizon", "of events by then against the rest", auc_at_horizon, chance=0.5)
+BRIER = Measure("brier", "Brier score", "0 is perfect", brier_score)
+MEASURES = (CONCORDANCE, AUC, BRIER)
+
+OBSERVED_EXPECTED = Measure("observed_expected", "observed / expected", "1 if the risks are right on average")
+SLOPE = Measure("calibration_slope", "calibration slope", "below 1 if they are too extreme")
+
+
+@dataclass(frozen=True)
+class SurvivalHeldOut(HeldOut[SurvivalTruth, RiskPredictions]):
+    """Scores of different folds cannot be compared, so all measures are of the risks by the horizon."""
+
+    measures = MEASURES
+    useful = (0.63, 0.55)  # a risk score with an AUC of 0.7 at the horizon has about that concordance
+    truth_columns = ("time", "event")
+
+    @cached_property
+    def draws(self) -> dict[str, Array]:
+        """Each measure's estimate and replicates, averaged over the divisions into folds."""
+        return {measure.name: self._draws_of(measure) for measure in self.measures}
+
+    def _draws_of(self, measure: Measure) -> Array:
+        """One measure's estimate and replicates, averaged over the divisions into folds."""
+        truth = self.truth
+        batches = list(zip(truth.bootstrap.batches, truth.censoring_weights, strict=True))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            each = [
+                np.concatenate([measure.compute(RiskRows(truth, predictions.risk, *batch)) for batch in batches])
+                for predictions in self.divisions
+            ]
+        return np.mean(each, axis=0)
+
+    @property
+    def n_pairs(self) -> float:
+        """The number of pairs of which it is known who had the event first."""
+        return n_comparable(*self.truth.outcome.pair_order)
+
+    def linear_scores(self, predictions: RiskPredictions) -> Array:
+        """A column of zeros for the constant, and the log cumulative hazard by the horizon."""
+        return np.c_[np.zeros(len(self.truth)), predictions.log_hazard]
+
+    @cached_property
+    def calibration(self) -> Estimates:
+        """The ratio of observed to expected events by the horizon, and the calibration slope; None without events."""
+        if not self.truth.is_case.any():
+            return dict.fromkeys((OBSERVED_EXPECTED.name, SLOPE.name))
+        return {OBSERVED_EXPECTED.name: self._observed_expected(), SLOPE.name: self._calibration_slope()}
+
+    def _observed_expected(self) -> Estimate | None:
+        """The Kaplan-Meier risk by the horizon over the mean predicted risk, with its bootstrap interval."""
+        truth = self.truth
+        if truth.horizon > truth.outcome.time.max():
+            return None
+        risk = np.mean([predictions.risk for predictions in self.divisions], axis=0)
+        ratios = [
+            truth.outcome.risk_by(truth.horizon, weights) / (risk @ weights / weights.sum(axis=0))
+            for weights, _, _ in truth.bootstrap.batches
+        ]
+        return truth.bootstrap.estimate(np.concatenate(ratios))
+
+    def _calibration_slope(self) -> Estimate | None:
+        """The Cox coefficient of log(−log(1 − risk)) up to the horizon, with Wald's interval; None if not finite."""
+        outcome = self.truth.outcome.until(self.truth.horizon)
+        fits = [outcome.cox_regression(predictions.log_hazard[:, None]) for predictions in self.divisions]
+        slope, error = np.mean(fits, axis=0)[:, 0].tolist()
+        return None if np.isnan(slope) else Estimate(slope, slope - 1.96 * error, slope + 1.96 * error)
+
+    def calibration_figures(self) -> dict[str, Any]:
+        """The ratio of observed to expected events and the calibration slope, with their intervals, for the JSON."""
+        return as_plain(self.calibration)
+
+    def figures(self) -> dict[str, Any]:
+        """All measures with their intervals, and the horizon that they are for."""
+        return super().figures() | {"horizon": self.truth.horizon}
+
+    def stored_estimates(self, figures: dict[str, Any]) -> Estimates:
+        """Another study's estimates; for another horizon, only its concordance."""
+        estimates = super().stored_estimates(figures)
+        if figures["horizon"] == self.truth.horizon:
+            return estimates
+        return estimates | dict.fromkeys((AUC.name, BRIER.name))
+
+    @property
+    def is_miscalibrated(self) -> bool:
+        """Whether the ratio of observed to expected events, or the slope, is clearly and noticeably other than 1."""
+        ratio = self.calibration[OBSERVED_EXPECTED.name]
+        slope = self.calibration[SLOPE.name]
+        if ratio and not ratio.low <= 1 <= ratio.high and not 1 / _NOTICEABLE_RATIO < ratio.value < _NOTICEABLE_RATIO:
+            return True
+        return slope is not None and not slope.low <= 1 <= slope.high and abs(slope.value - 1) > _NOTICEABLE
+
+    @property
+    def heading(self) -> str:
+        """The words above the list of measures, with the horizon and the number of events."""
+        return f"For the event by {self.truth.by_when} ({self.truth.outcome.n_informative:,} events in all)"
+
+    @property
+    def reported(self) -> list[Reported]:
+        """The measures of discrimination and of calibration that exist, with their estimates."""
+        of_calibration = ((measure, self.calibration[measure.name]) for measure in (OBSERVED_EXPECTED, SLOPE))
+        return super().reported + [Reported(measure, estimate) for measure, estimate in of_calibration if estimate]
+
+    def observed_risk(self, is_member: Array) -> Estimate | None:
+        """The Kaplan-Meier risk by the horizon of the rows in a mask; None if none is followed that far."""
+        truth = self.truth
+        outcome = truth.outcome.take(is_member)
+        if not len(outcome) or (outcome.time.max() < truth.horizon and not outcome.event[outcome.time.argmax()]):
+            return None
+        return Estimate(*outcome.risk_with_interval(truth.horizon))
+
+    @property
+    def risk_groups(self) -> dict[str, Array]:
+        """A mask of the rows in each risk group, by its name, in the first division into folds."""
+        return dict(zip(RISK_GROUPS, (~self.predictions.is_high, self.predictions.is_high), strict=True))
+
+    def calibration_curve(self) -> list[tuple[float, Estimate]]:
+        """For up to ten groups of rows, by their risk: the mean predicted risk, and the observed one."""
+        risk = self.predictions.risk
+        n_groups = int(np.clip(self.truth.is_case.sum() // _EVENTS_A_GROUP, 2, 10))
+        edges = np.quantile(risk, np.linspace(0, 1, n_groups + 1)[1:-1])
+        group_of = np.searchsorted(edges, risk)
+        groups = (group_of == group for group in np.unique(group_of))
+        return [(float(risk[rows].mean()), observed) for rows in groups if (observed := self.observed_risk(rows))]
+
+    @cached_property
+    def decision_curve(self) -> tuple[Array, list[Estimate | None], Array]:
+        """Some thresholds t of risk, the model's net benefit at each, and that of acting on all (Vickers et al. 2008).
+
+        The net benefit is P(risk ≥ t) (F − (1 − F) t / (1 − t)), with F the Kaplan-Meier risk among those rows.
+        """
+        truth = self.truth
+        outcome = truth.outcome.until(truth.horizon)
+        overall = float(outcome.risk_by(truth.horizon, np.ones((len(truth), 1)))[0])
+        thresholds = np.linspace(1, _THRESHOLDS, _THRESHOLDS) / _THRESHOLDS * min(0.95, 3 * max(overall, 0.01))
+        benefits = []
+        for threshold in thresholds:
+            acts = self.predictions.risk >= threshold
+            part = outcome.take(acts)
+            draws = []
+            for weights, _, _ in truth.bootstrap.batches:
+                observed = part.risk_by(truth.horizon, weights[acts])
+                share = weights[acts].sum(axis=0) / weights.sum(axis=0)
+                draws.append(share * (observed - (1 - observed) * threshold / (1 - threshold)))
+            benefits.append(truth.bootstrap.estimate(np.concatenate(draws)))
+        return thresholds, benefits, overall - (1 - overall) * thresholds / (1 - thresholds)
+
+    def context(self, model: Model | None) -> dict[str, Any]:
+        """The horizon, the events, the follow-up, the risk groups and the decision curve, for the JSON."""
+        outcome = self.truth.outcome
+        groups = {}
+        for name, rows in self.risk_groups.items():
+            counts = {"n": int(rows.sum()), "n_events": int(outcome.event[rows].sum())}
+            groups[name] = counts | as_plain({"observed_risk": self.observed_risk(rows)})
+        thresholds, benefits, _ = self.decision_curve
+        response = None if model is None else model.response
+        cutoff = replace(response, horizon=self.truth.horizon).cutoff if isinstance(response, BaselineHazard) else None
+        return {
+            "horizon": self.truth.horizon,
+            "n_events": outcome.n_informative,
+            "median_follow_up": outcome.median_follow_up,
+            "cutoff": cutoff,
+            "risk_groups": groups,
+            "decision_curve": [
+                {"threshold": threshold, **as_plain({"net_benefit": benefit})}
+                for threshold, benefit in zip(thresholds.tolist(), benefits, strict=True)
+            ],
+        }
+
+    def columns(self) -> dict[str, list[Any]]:
+        """Each row's time and event (1 or 0), its risk by the horizon and its risk group, for `held_out.csv`."""
+        return {
+            "time": self.truth.outcome.time.tolist(),
+            "event": self.truth.outcome.event.astype(int).tolist(),
+            "risk": self.predictions.risk.tolist(),
+            "risk_group": [RISK_GROUPS[int(is_high)] for is_high in self.predictions.is_high],
+        }
+
+    def rival_columns(self, name: str, in_full: bool) -> dict[str, list[Any]]:
+        """The risks by the horizon, as the column risk_by_NAME."""
+        return {f"risk_by_{name}": self.predictions.risk.tolist()}

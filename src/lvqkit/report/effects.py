@@ -1,0 +1,97 @@
+"""The markers' effects, crude and adjusted: their columns in a table, and their forest plot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from lvqkit.evaluation.bootstrap import Estimate
+from lvqkit.plots.base import BLUE, GREY, wrapped
+from lvqkit.report.figure import Chart, figure_of, legend_below
+from lvqkit.report.numbers import number, with_interval
+from lvqkit.study.result import Analysis
+from lvqkit.study.summary import feature_columns, records
+
+_MOST_DRAWN = 15  # features
+_ADJUSTED = "adjusted_"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A kind of effect size."""
+
+    name: str  # its column in `features.csv`
+    label: str
+    meaning: str  # a sentence
+    is_ratio: bool = True
+
+    def estimate(self, row: dict[str, Any], prefix: str = "") -> Estimate | None:
+        """The crude or the adjusted estimate in a row of `features.csv`; None if it has none."""
+        parts = [row.get(prefix + self.name + end, np.nan) for end in ("", "_low", "_high")]
+        return Estimate(*parts) if np.isfinite(parts).all() else None
+
+    def columns(self, rows: list[dict[str, Any]]) -> tuple[dict[str, list[str]], list[str]]:
+        """The columns of the table of markers for these rows of `features.csv`, and sentences for its caption."""
+        columns = {"Per": [row["per"] for row in rows], self.label.capitalize(): self._cells(rows, "")}
+        sentences = [self.meaning]
+        if _ADJUSTED + self.name in rows[0]:
+            columns[f"Adjusted {self.label}"] = self._cells(rows, _ADJUSTED)
+            sentences.append("The adjusted one holds the clinical columns and the covariates fixed.")
+        sentences.append("The selection flatters those of selected markers.")
+        return columns, sentences
+
+    def _cells(self, rows: list[dict[str, Any]], prefix: str) -> list[str]:
+        """Each row's estimate with its interval, or why it has none."""
+        cells = [with_interval(self.estimate(row, prefix), number) for row in rows]
+        return [cell or ("too few to tell" if row["per"] else "") for cell, row in zip(cells, rows, strict=True)]
+
+    def charts(self, analysis: Analysis) -> Iterator[Chart]:
+        """The forest plot of the model's leading features, if any has an estimate."""
+        count = min(len(analysis.short_list), _MOST_DRAWN)
+        rows = records({name: column[:count] for name, column in feature_columns(analysis).items()})
+        if rows := [row for row in rows if self.estimate(row)]:
+            caption = f"{self.meaning} Lines are 95% intervals. The selection flatters those of selected markers."
+            name = self.name.replace("_", "-") + "s"
+            yield Chart(name, self.label.capitalize() + "s", caption, partial(self._forest, rows), is_for_paper=True)
+
+    def _forest(self, rows: list[dict[str, Any]], ax: Axes) -> None:
+        """Draw each row's crude estimate and any adjusted one, as marks with their intervals."""
+        series = {"Alone": ("", BLUE, "s")}
+        if _ADJUSTED + self.name in rows[0]:
+            series["Adjusted"] = (_ADJUSTED, "black", "o")
+        handles = []
+        for k, (prefix, colour, marker) in enumerate(series.values()):
+            shift = 0.3 * (k - (len(series) - 1) / 2)
+            estimates = {i + shift: one for i, row in enumerate(rows) if (one := self.estimate(row, prefix))}
+            places = list(estimates)
+            lows = [one.low for one in estimates.values()]
+            ax.hlines(places, lows, [one.high for one in estimates.values()], color=colour, lw=1)
+            handles += ax.plot([one.value for one in estimates.values()], places, marker, color=colour, ms=3.5)
+        ax.axvline(float(self.is_ratio), color=GREY, ls="--", lw=0.8, zorder=0)
+        names = wrapped([row.get("name", row["feature"]) for row in rows], 24)
+        steps = wrapped([row["per"] for row in rows], 30)
+        labels = [f"{name}\n({step})" for name, step in zip(names, steps, strict=True)]
+        ax.set_yticks(range(len(rows)), labels, fontsize=7)
+        ax.tick_params(axis="y", length=0)
+        ax.spines["left"].set_visible(False)
+        ax.set(xlabel=self.label.capitalize(), ylim=(len(rows) - 0.4, -0.6))
+        self._label_axis(ax)
+        n_lines = max(label.count("\n") for label in labels) + 1
+        figure_of(ax).set_figheight(0.6 + len(rows) * (0.07 + 0.12 * n_lines))
+        if len(series) > 1:
+            legend_below(ax, handles, list(series), 2)
+
+    def _label_axis(self, ax: Axes) -> None:
+        """Put ratios on a logarithmic axis, with a few round ticks."""
+        if self.is_ratio:
+            ax.set_xscale("log")
+            low, high = ax.get_xlim()
+            ax.xaxis.set_major_locator(LogLocator(2, numticks=6) if high / low > 5 else MaxNLocator(4))
+            ax.xaxis.set_minor_locator(NullLocator())
+        else:
+            ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.xaxis.set_major_formatter(lambda value, _: number(value))
