@@ -55,6 +55,7 @@ nav:
   - Your study:
       - study.md
       - prognosis.md
+      - grades-and-amounts.md
       - omics.md
       - subjects.md
       - centres.md

@@ -92,7 +92,7 @@ def test_only_metrics_know_their_type_and_the_shape_of_omega():
 
 # What is about one kind of outcome has that kind in its file's name. These others are for classes too.
 OF_CLASSES = ("class", "evaluation/roc", "evaluation/logistic", "report/calculator")
-OF_CLASSES += ("survival",)
+OF_CLASSES += ("survival", "ordered", "continuous")
 REGISTRIES = ("study/tasks.py", "report/presentations.py")
 SHARED = ("study/", "evaluation/", "report/", "deployment/cohort.py", "api/results.py", "api/analyze.py", "cli/")
 SHARED += tuple(f"averaging/{name}.py" for name in ("average", "design", "linear_score", "projection", "ridge"))

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from lvqkit.selection import resample_stability as resample_stability
     from lvqkit.tables.read import read_table as read_table
     from lvqkit.tables.table import Table as Table
+    from lvqkit.tuning.continuous import LVQRegressor as LVQRegressor
+    from lvqkit.tuning.ordered import LVQOrdinal as LVQOrdinal
     from lvqkit.tuning.regularization import SweepResult as SweepResult
     from lvqkit.tuning.regularization import sweep_regularization as sweep_regularization
     from lvqkit.tuning.survival import LVQSurvival as LVQSurvival
@@ -52,6 +54,8 @@ _HOME = {
     "save": "persistence.model_file",
     "load": "persistence.model_file",
     "AutoLVQ": "selection",
+    "LVQOrdinal": "tuning.ordered",
+    "LVQRegressor": "tuning.continuous",
     "LVQSurvival": "tuning.survival",
     "analyze": "api.analyze",
     "predict": "api.predict",

@@ -86,7 +86,7 @@ def test_a_study_from_the_table_to_new_rows(app, chromium, command):
 
     tab.goto(study)
     press("Run again with a change", "drafts")
-    tab.get_by_label("A classifier on all features").check()
+    tab.get_by_label("A model on all features").check()
     press("Run", "studies")
     report_says("2 plans have been tried")
     assert faults == []

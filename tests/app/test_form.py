@@ -50,7 +50,7 @@ def test_the_reading_can_be_corrected(app):
         ({"folds": "1"}, "folds", "at least 2"),
         ({"where": "sex=x"}, "where", "sex"),
         ({"long": ["m0", "m1"]}, "long", "3 values"),
-        ({"target": "m0"}, "target", "different values"),
+        ({"target": "m0", "outcome": "classes"}, "target", "different values"),
     ],
 )
 def test_an_impossible_plan_is_not_run_and_keeps_what_was_entered(app, fields, place, said):

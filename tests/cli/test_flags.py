@@ -33,7 +33,8 @@ GIVEN = """target=nope out=data.csv/x groups=nope drop=nope keep=nope categorica
     no-balance scoring=accuracy folds=1 scale=rank normalize=total impute=low panel=0 threshold=-1 fdr=2 resamples=1
     validation=cv reject=none eta=-1 splits=0 json force
     logged independent-rows hidden=keep same-units=nope divide-by=nope centre=nope clinical=nope only=nope plan=nope
-    names=nope.csv subgroup=nope against=nope assay=a=nope.csv"""
+    names=nope.csv subgroup=nope against=nope assay=a=nope.csv outcome=survival order=nope time=nope horizon=1
+    censored=nope"""
 VALUES = dict(pair.partition("=")[::2] for pair in GIVEN.split())
 # These need a table that has what they are about.
 CELLS = {"decimal": "1,234", "not-missing": "NA", "detection-limits": "<1", "absent-as-zero": None}

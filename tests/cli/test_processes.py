@@ -120,7 +120,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "variable"),
     [
-        ("--target many", "CLASSES"),
+        ("--target many --outcome classes", "CLASSES"),
         ("--target y --prototypes 100000000", "PROTOTYPES"),
         ("--target y --categorical id", "LEVELS"),
     ],

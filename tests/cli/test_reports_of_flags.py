@@ -4,6 +4,8 @@ import io
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from lvqkit.report import figure
@@ -35,6 +37,13 @@ SELECTING = [
     "",
 ]
 RUNS = [f"train {flags}" for flags in SHARED] + [f"select {a} {b}" for a, b in zip(SHARED, SELECTING, strict=True)]
+# The other kinds of outcome, with the figure that each must have.
+KINDS = {
+    "survival.csv --time=months --horizon=12 --positive=dead --censored=lost --clinical=m1 --folds=2": "kaplan-meier",
+    "ordered.csv --outcome=ordered --order=low,mid,high --folds=2": "odds-ratios",
+    "continuous.csv --folds=2": "predicted",
+}
+RUNS += [f"{name} {flags}" for name in ("train", "select") for flags in KINDS]
 
 
 def write_tables():
@@ -49,6 +58,12 @@ def write_tables():
     long[1:].to_csv("long.csv", index=False)
     taxa = assay.T.set_axis([f"k__Bacteria|p__P|c__C|o__O|f__F|g__G{i}" for i in range(10)])
     taxa.rename_axis("clade_name", axis=0).to_csv("taxa.tsv", sep="\t")
+    markers = table.filter(regex="^m")
+    amount = markers["m0"] * np.random.default_rng(0).lognormal(0, 0.3, len(table)) / markers["m0"].median()
+    markers.assign(label=amount).to_csv("continuous.csv", index=False)
+    markers.assign(label=pd.qcut(amount, 3, ["low", "mid", "high"])).to_csv("ordered.csv", index=False)
+    status = np.resize(["dead", "dead", "dead", "alive", "lost"], len(table))
+    markers.assign(label=status, months=(12 / amount).round(1)).to_csv("survival.csv", index=False)
     Path("names.csv").write_text("key,name\nm0,alanine\nm1,lactate\n")
     Path("plan.toml").write_text("folds = 2\n")
 
@@ -87,7 +102,10 @@ def test_flags_run_through_to_a_report(run, command):
     write_tables()
     done = command(*run.split(), "--target=label", "--out=out", "--jobs=1")
     assert done.code == 0, done.err
-    assert {"relevance.pdf", "roc.svg", "markers.svg"} <= {path.name for path in Path("out/figures").iterdir()}
+    own = KINDS.get(run.partition(" ")[2])
+    assert {"relevance.pdf", *([f"{own}.svg"] if own else ["roc.svg", "markers.svg"])} <= {
+        path.name for path in Path("out/figures").iterdir()
+    }
     assert Path("out/report.html").exists() and Path("out/plan.toml").exists()
 
 

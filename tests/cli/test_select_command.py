@@ -43,7 +43,7 @@ def test_pure_noise_ends_well_and_says_so(command, frame):
         (lambda f: f.rename(columns={"label": "labels"}), "label"),
         (lambda f: f.assign(f2=[np.inf, *f["f2"][1:]]), "infinit"),
         (lambda f: f.assign(label=["rare", *f["label"][1:]]), "'rare' has only 1 row"),
-        (lambda f: f.assign(label=f["f0"]), "continuous"),
+        (lambda f: f.assign(label=f["f0"]), "computed from the outcome"),
         (None, "data.csv"),
     ],
 )

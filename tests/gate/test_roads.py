@@ -61,7 +61,7 @@ HAZARDS = {
     "lone_values": Hazard("sodium", np.where(ROW == 7, 4.5, AMOUNT / 4 + 128)),
     "odd_values": Hazard("zeros", 0.0 * ROW),
 }
-OF_A_COHORT = (Role.TARGET, Role.CONDITION, Role.SUBGROUP, Role.IDENTIFIER, Role.INPUT, Role.SPARE)
+OF_A_COHORT = (Role.TARGET, Role.QUANTITY, Role.CONDITION, Role.SUBGROUP, Role.IDENTIFIER, Role.INPUT, Role.SPARE)
 OF_A_STUDY = tuple(role for role in Role if role not in (Role.INPUT, Role.SPARE))
 ROADS = {
     "table": OF_A_STUDY,
@@ -96,6 +96,7 @@ def in_role(hazard, role):
 
 def options_for(role, name):
     return {
+        Role.QUANTITY: {"time": name},
         Role.CLINICAL: {"clinical": name},
         Role.COVARIATE: {"adjust": name},
         Role.DIVISOR: {"divide_by": name},

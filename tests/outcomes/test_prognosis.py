@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 
 import lvqkit
 from lvqkit import InputError, LVQSurvival, analyze
-from lvqkit.outcomes.survival import SurvivalOutcome, survival_y
+from lvqkit.outcomes.survival import SurvivalOutcome
 from support import asked, framed, public_file, resolved
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -291,13 +291,13 @@ def test_the_calculator_gives_the_risk_of_predict_or_none(study, command, browse
 
 def test_the_estimator_follows_scikit_learn_and_is_saved(tmp_path):
     frame = followed()
-    X, y = frame.iloc[:, :8], survival_y(frame["status"] == 1, frame["months"])
+    X, y = frame.iloc[:, :8], np.rec.fromarrays([frame["status"] == 1, frame["months"]], names="dead,months")
     model = LVQSurvival(n_features=2, random_state=0).fit(X, y)
     assert cross_val_score(clone(model), X, y, cv=3).min() > 0.65
     assert set(np.flatnonzero(model.feature_importances_)) == {0, 1}
     curves = model.predict_risk(X, [0, 10, 20])
     assert (np.diff(curves) > 0).all() and model.horizon_ == 20
-    assert curves[:, 2].mean() == pytest.approx(SurvivalOutcome.of(y).risk_with_interval(20)[0], abs=0.03)
+    assert curves[:, 2].mean() == pytest.approx(SurvivalOutcome(y.dead, y.months).risk_with_interval(20)[0], abs=0.03)
     lvqkit.save(model, tmp_path / "model.lvq")
     assert_allclose(lvqkit.load(tmp_path / "model.lvq").predict_risk(X), lvqkit.predict(model, X)["risk"])
     with pytest.raises(InputError, match="structured array"):
@@ -306,4 +306,7 @@ def test_the_estimator_follows_scikit_learn_and_is_saved(tmp_path):
 
 def test_rotterdam_holds_in_the_german_cohort():
     study = analyze(public_file("outcomes/rotterdam.csv.gz"), "event", time="time", horizon=1826, folds=2, jobs=1)
-    assert lvqkit.validate(study, public_file("outcomes/rotterdam_external.csv.gz")).to_dict()["score"]["concordance"] > 0.64
+    assert (
+        lvqkit.validate(study, public_file("outcomes/rotterdam_external.csv.gz")).to_dict()["score"]["concordance"]
+        > 0.64
+    )

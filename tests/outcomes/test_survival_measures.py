@@ -45,15 +45,13 @@ def test_kaplan_meier_and_its_interval_are_those_of_scikit_survival():
 def test_hazard_ratios_are_those_of_scikit_survival():
     """From CoxPHSurvivalAnalysis(ties="efron"). The errors, and the stratified model, are from statsmodels' PHReg."""
     X, outcome, _ = tied()
-    assert_allclose(outcome.cox_regression(X), [[0.59432, 0.54817], [0.11452, 0.21007]], atol=1e-5)
-    assert_allclose(
-        outcome.cox_regression(X, np.arange(len(X)) % 3), [[0.58147, 0.60201], [0.11442, 0.21744]], atol=1e-5
-    )
+    assert_allclose(outcome.estimates(X), [[0.59432, 0.54817], [0.11452, 0.21007]], atol=1e-5)
+    assert_allclose(outcome.estimates(X, np.arange(len(X)) % 3), [[0.58147, 0.60201], [0.11442, 0.21744]], atol=1e-5)
 
 
 def test_a_group_without_an_event_gets_no_hazard_ratio():
     X, outcome, _ = tied()
-    ratios, errors = outcome.cox_regression(np.c_[~outcome.event & (X[:, 1] > 0)] * 1.0)
+    ratios, errors = outcome.estimates(np.c_[~outcome.event & (X[:, 1] > 0)] * 1.0)
     assert np.isnan(ratios).all() and np.isnan(errors).all()
 
 

@@ -69,6 +69,9 @@ SAVED_STUDIES = {
     "select-centres": {"centre": "site"},
     "assays": {"clinical": "age", "normalize": {"second": "clr"}},
     "recalibrated": {"sensitivity": 0.9},
+    "survival": {"time": "months"},
+    "ordered": {"outcome": "ordered"},
+    "continuous": {},
 }
 RUNS = {
     "train": "train --model grlvq",
@@ -113,7 +116,14 @@ def saved_study(name):
     if name == "assays":
         sheet, tables = assays()
         return lvqkit.analyze(sheet, "label", assay=tables, **options)
-    study = lvqkit.analyze(urine(), "label", **options)
+    frame = urine()
+    amount = frame["m0"].fillna(1) / frame["m1"].fillna(1) * np.random.RandomState(3).lognormal(0, 0.5, 70)
+    outcomes = {
+        "survival": {"months": (20 / amount).round(1).clip(upper=40), "label": 1 * (amount > 0.5)},
+        "ordered": {"label": np.digitize(amount, [1, 4])},
+        "continuous": {"label": amount.round(2)},
+    }
+    study = lvqkit.analyze(frame.assign(**outcomes.get(name, {})), "label", **options)
     if name == "recalibrated":  # for a site that reads one marker higher
         return lvqkit.recalibrate(study, urine().assign(m0=lambda rows: 1.5 * rows["m0"]), prevalence=0.2)
     return study
@@ -179,6 +189,7 @@ def plain(value):
 
 def behaviour(estimator, X):
     methods = ("predict", "predict_proba", "decision_function", "distances", "transform", "is_far")
+    methods += ("predict_risk", "predict_interval")
     answers = {name: getattr(estimator, name)(X) for name in methods if hasattr(estimator, name)}
     if hasattr(estimator, "explain"):
         answers["explain"] = dataclasses.asdict(estimator.explain(X))

@@ -36,6 +36,10 @@ CHANGED = {
         (f"studies.json/* paired/{key}" for key in ("fold", "prediction", "probability_*", "logistic_*")),
         "held_out.csv has the first division into folds, and no longer the most typical one.",
     ),
+    **dict.fromkeys(
+        (f"commands.json/*/features.csv/{key}" for key in ("auc", "fold_change")),
+        "Of several classes, a marker is described by the one that it sets apart, up or down.",
+    ),
     "surface.json/* --model": "The default is auto.",
 }
 # Records of a method that was replaced. Their keys stay, and their values are free.

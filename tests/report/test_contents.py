@@ -39,7 +39,7 @@ def test_participants_and_the_flow_of_rows():
     people, cases = pd.read_csv("out/tables/participants.csv", index_col=0).case, kept[kept.label == "case"]
     assert people["age"].startswith(f"{cases.age.median():.3g} (")
     assert people["sex: f"] == f"{(cases.sex == 'f').sum()} ({(cases.sex == 'f').mean():.0%})"
-    assert f"case, n = {len(cases)}" in text_of() and "4 samples without a class" in text_of()
+    assert f"case, n = {len(cases)}" in text_of() and "4 samples without an outcome" in text_of()
 
 
 def test_each_outcome_has_its_own_words():

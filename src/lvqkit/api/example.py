@@ -34,10 +34,10 @@ proteins.csv      30 proteins of the same patients
 samples.csv       the sample sheet: diagnosis, hospital, age, sex and stage
 cohort.csv        all of that for 120 patients of a fifth hospital, in one table
 new_patients.csv  five more, without a diagnosis
-follow_up.csv     the metabolites of 300 other patients, with their months to a relapse or to the last contact
+follow_up.csv     300 other patients: metabolites, grade, and the months to a relapse or the last contact
 
 The planted markers are {", ".join(_EFFECTS)}. Each hospital also shifts every value a little.
-In the follow-up, the same metabolites and the age go with an early relapse.
+In the follow-up, the same metabolites go with a high grade and, as does the age, with an early relapse.
 """
 
 
@@ -96,10 +96,11 @@ def example_files() -> dict[str, bytes]:
         log_hazard = 0.45 * scores @ [_EFFECTS.get(key, 0) for key in metabolites] + 0.03 * (row["age"] - 61)
         relapse = rng.exponential(60 / np.exp(log_hazard))
         last_contact = rng.uniform(12, 96)
+        row["grade"] = ("I", "II", "III")[np.digitize(log_hazard + rng.normal(0, 0.8), [-0.5, 0.6])]
         row["months"] = round(min(relapse, last_contact), 1)
         row["status"] = "relapse" if relapse <= last_contact else "no relapse"
     return {
-        "follow_up.csv": table(followed, ["status", "months", "age", "sex", *metabolites]),
+        "follow_up.csv": table(followed, ["status", "months", "grade", "age", "sex", *metabolites]),
         "README.txt": _ABOUT.encode(),
         "metabolites.csv": table(study, metabolites),
         "proteins.csv": table(study, proteins),

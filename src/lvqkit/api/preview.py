@@ -128,7 +128,7 @@ def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...])
     return replace(
         preview,
         messages=[notice_of(note, wording) for note in (*resolved.questions, *table.messages)],
-        classes=np.unique(table.y).astype(str)[:_MOST_CLASSES].tolist(),
+        classes=[] if table.halves is not None else np.unique(table.y).astype(str)[:_MOST_CLASSES].tolist(),
         roles={row["column"]: row | {"reason": reasons.get(row["column"])} for row in column_rows(table)},
         guessed={name: getattr(resolved.plan, name) for name in guessed},
         plan=intentions(resolved),

@@ -14,7 +14,7 @@ from lvqkit.plan.options import MULTICENTRE, Modelling, Plan
 from lvqkit.tables.options import TableOptions
 
 # A sweep varies the penalty itself, on random splits of the features as they are.
-_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup", "assay", "outcome", "time")
+_NOT_FOR_A_SWEEP = ("regularization", "folds", "centre", "clinical", "subgroup", "assay", "outcome", "order", "time")
 SWEEP_OPTIONS = [
     option
     for option in (*flags_of(TableOptions), declared(Plan)["scale"], *flags_of(Modelling, Running))
@@ -34,7 +34,7 @@ def run_sweep(
         text = "A sweep studies one trained model."
         remedy = "Choose {@model=gmlvq}, lgmlvq or grlvq."
         raise InputError(Note("unused_option", text, remedy, answers=[Option("model", "gmlvq")]))
-    options = {"model": "gmlvq"} | given | {"select": False}
+    options = {"model": "gmlvq"} | given | {"select": False, "outcome": "classes"}
     with caller.workers(given), planning(options, None, out, [SWEEP], caller) as planned:
         run = planned.run
         with announced(planned, caller), caller.fitting(planned.running) as progress:

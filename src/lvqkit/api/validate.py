@@ -192,7 +192,7 @@ def _scored_cohort(
     if out is not None:
         check_folder(out, [RESULT, REPORT, *files], inputs, running.force)
     task = task_of_model(predictor, asked)
-    models = [(predictor, asked)]
+    models = [(predictor, task.plan)]
     if rival is not None:
         check_comparable(predictor, rival)
         models.append((rival, task.rival_plan(predictor)))

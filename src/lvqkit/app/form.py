@@ -149,5 +149,5 @@ class Form:
         if option.role or option.name in ("subgroup", "long", "id", "same_units"):
             return self.preview.offered
         levels = self.preview.classes or list(self.preview.levels)
-        known = {"positive": levels, "censored": levels, "sheet": self.preview.sheets}
+        known = {"positive": levels, "censored": levels, "order": levels, "sheet": self.preview.sheets}
         return known.get(option.name, option.choices)

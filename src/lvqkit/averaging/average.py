@@ -50,7 +50,8 @@ class Average:
         design = Design.of(sample)
         # Values suit some tables and percentiles others, and their mean does as well as the better. Centres differ
         # most in their tails.
-        ranks = towards_percentiles(sample.X, sample.weight_or_ones, ranked, 1.0 if design.has_centres else 0.5)
+        share = 1.0 if design.has_centres or design.outcome.reads_percentiles else 0.5
+        ranks = towards_percentiles(sample.X, sample.weight_or_ones, ranked, share)
         X = ranks.apply(sample.X)
         moments = Moments.of(LocalRows.split(Chunk(X, design.outcome.strata, sample.weight_or_ones)))
         if not moments.varies.any():

@@ -37,7 +37,7 @@ class LinearScore:
         """The rows that a link is fitted to, and their scores: those held out or, if there are too few, all."""
         design = self.average.design
         held_out = design.take(self.average.held_out_rows)
-        if len(np.unique(held_out.outcome.strata)) < len(np.unique(design.outcome.strata)):
+        if not held_out.outcome.n_informative:
             return design, self.training_scores
         if design.covariates.shape[1]:  # what is left of their effect would flatter the calibration
             every = np.arange(len(self.held_out))

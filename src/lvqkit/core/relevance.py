@@ -22,8 +22,9 @@ def separating_shares(model: Model, rows: Chunk) -> Array:
 
 
 def prototype_shares(model: Model) -> Array:
-    """Pratt's shares for a linear predictor: |slope x (last prototype − first)| of each feature, with a sum of 1."""
-    (gap,) = model.span.expand(model.prototypes[-1:] - model.prototypes[:1])
+    """Pratt's shares for a linear predictor: |slope x trend across the prototypes| of each feature, summing to 1."""
+    contrast = np.linspace(-1, 1, len(model.prototypes))
+    gap = contrast @ model.span.expand(model.prototypes)
     terms = np.abs(model.coefficients * gap)
     return terms / terms.sum() if terms.sum() > 0 else model.relevances[0]
 

@@ -79,6 +79,73 @@ class BaselineHazard(Response):
         ]
 
 
+@dataclass(frozen=True)
+class Thresholds(Response):
+    """Proportional odds: the probability of a level up to the k-th is 1 / (1 + exp(η − θ_k))."""
+
+    kind = "ordered"
+
+    labels: list[Any]  # from the lowest level to the highest
+    thresholds: Array  # θ, rising
+
+    def probabilities(self, eta: Array) -> Array:
+        """Each row's probability of each level, rows x levels."""
+        up_to = np.exp(-np.logaddexp(0.0, eta[:, None] - self.thresholds))
+        return np.diff(up_to, axis=1, prepend=0.0, append=1.0)
+
+    def columns(self, eta: Array) -> dict[str, Array]:
+        probabilities = self.probabilities(eta)
+        by_level = {f"probability_{label}": one for label, one in zip(self.labels, probabilities.T, strict=True)}
+        return {"prediction": np.array(self.labels, dtype=object)[probabilities.argmax(axis=1)], **by_level}
+
+    def facts(self, eta: Array) -> dict[str, Any]:
+        counts = np.bincount(self.probabilities(eta).argmax(axis=1), minlength=len(self.labels))
+        return {"predicted": dict(zip(map(str, self.labels), counts.tolist(), strict=True))}
+
+    @property
+    def question(self) -> str:
+        return f"which level, from “{self.labels[0]}” to “{self.labels[-1]}”?"
+
+    @property
+    def meaning(self) -> list[str]:
+        return ["The prediction is the most probable level, for the mix of levels in the model's study."]
+
+
+@dataclass(frozen=True)
+class Line(Response):
+    """A straight line on the outcome's own scale or on that of ln(outcome + shift), with limits about it."""
+
+    kind = "continuous"
+
+    intercept: float
+    slope: float
+    limits: Array  # two residuals, between which 95% fall
+    shift: float | None  # None for the outcome's own scale
+    floor: float  # 0 for an outcome that is never negative, and else −∞
+    split: float  # the study's median
+
+    def values(self, eta: Array) -> Array:
+        """Each row's prediction, its lower limit and its upper limit, in the outcome's unit: 3 x rows."""
+        on_scale = self.intercept + self.slope * eta + np.r_[0.0, self.limits][:, None]
+        values = on_scale if self.shift is None else np.exp(np.minimum(on_scale, 700.0)) - self.shift
+        return np.maximum(values, self.floor)
+
+    def columns(self, eta: Array) -> dict[str, Array]:
+        return dict(zip(("prediction", "prediction_low", "prediction_high"), self.values(eta), strict=True))
+
+    def facts(self, eta: Array) -> dict[str, Any]:
+        return {"predicted": {"predicted": len(eta)}}
+
+    @property
+    def question(self) -> str:
+        return "what value is to be expected?"
+
+    @property
+    def meaning(self) -> list[str]:
+        typical = "" if self.shift is None else " The outcome is skewed, so the prediction is its median, not its mean."
+        return [f"The true value lies within the interval for 95 of 100 subjects like those of the study.{typical}"]
+
+
 def time_in_words(time: float, unit: str | None) -> str:
     """A time as "730 days" or, if its unit is not known, as "time 730"."""
     if unit is None:
@@ -86,4 +153,4 @@ def time_in_words(time: float, unit: str | None) -> str:
     return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
 
-STORED = {"baseline_hazard": BaselineHazard}
+STORED = {"baseline_hazard": BaselineHazard, "thresholds": Thresholds, "line": Line}

@@ -13,7 +13,7 @@ from lvqkit.core.calibration import cutoff_for, sharpened
 from lvqkit.core.decision import Decision
 from lvqkit.core.model import Model
 from lvqkit.deployment.cohort import Cohort
-from lvqkit.deployment.recalibration import ENOUGH_FOR_SLOPE, FEWEST, FOLDS, Refit, check_signal
+from lvqkit.deployment.recalibration import FEWEST, FOLDS, Refit, check_signal
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_line
 from lvqkit.evaluation.class_held_out import ClassHeldOut, ClassPredictions
 from lvqkit.persistence.predictor import Predictor
@@ -21,6 +21,7 @@ from lvqkit.plan.checks.classes import few_for_cutoff
 from lvqkit.plan.options import Plan
 from lvqkit.training.splits import Sampling, stratified_folds
 
+_ENOUGH_FOR_SLOPE = 25  # subjects of each class
 _FLATTEST = 0.05  # above zero, so that the rows keep their order
 _OTHER_POPULATION = np.log(3)  # between the log-odds of two prevalences
 
@@ -72,7 +73,7 @@ def class_refit(model: Model, cohort: Cohort, asked: Plan, is_even: bool) -> Ref
     rule = replace(_rule(old, asked, is_even, truth.positive), prevalence=_prevalence(old, asked, is_positive))
     assert rule.prevalence is not None
     is_balanced = is_even or old.provenance is None or old.provenance.settings["balance"]
-    recipe = _Recipe(rule, is_balanced, fits_slope=sampling.subjects_per_stratum.min() >= ENOUGH_FOR_SLOPE)
+    recipe = _Recipe(rule, is_balanced, fits_slope=sampling.subjects_per_stratum.min() >= _ENOUGH_FOR_SLOPE)
     logits = replace(old.model, decision=None).logits(X)
     log_odds = logits[:, truth.positive] - logits[:, 1 - truth.positive]
 
@@ -174,5 +175,5 @@ def _notes(recipe: _Recipe, asked: Plan, n_rows: int) -> list[Message]:
         notes.append(Note("own_prevalence", text, remedy, answers=[Option("prevalence")], share=recipe.rule.prevalence))
     if not recipe.fits_slope:
         text = "With under {enough} of a class among {n_rows} rows, only the level of the probabilities was set."
-        notes.append(Note("intercept_only", text, enough=ENOUGH_FOR_SLOPE, n_rows=n_rows))
+        notes.append(Note("intercept_only", text, enough=_ENOUGH_FOR_SLOPE, n_rows=n_rows))
     return notes

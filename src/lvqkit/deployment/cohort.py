@@ -102,7 +102,7 @@ class Cohort(Result):
             "n_unscored": self.n_unreadable,
             **performance_facts(self),
         }
-        facts["score"] |= as_plain({"all": self.held_out.score})
+        facts["score"] |= as_plain({"all": self.held_out.score_if_any})
         if self.predictor.provenance and self.training:
             facts["training"] = {"n": sum(self.predictor.provenance.classes.values()), **as_plain(self.training)}
         if self.against is not None:

@@ -27,7 +27,6 @@ from lvqkit.tables.schema import Schema
 
 FOLDS = 5
 FEWEST = 10  # subjects of each class, or events
-ENOUGH_FOR_SLOPE = 25
 _NOW_MENDED = ("miscalibrated", "one_answer", "no_reference", "beyond_range")  # the codes of warnings that are dropped
 
 

@@ -8,12 +8,13 @@ from lvqkit._base.notes import Message, Note
 from lvqkit.averaging.score_model import relinked
 from lvqkit.core.model import Model
 from lvqkit.deployment.cohort import Cohort
-from lvqkit.deployment.recalibration import ENOUGH_FOR_SLOPE, FEWEST, FOLDS, Refit, check_signal
+from lvqkit.deployment.recalibration import FEWEST, FOLDS, Refit, check_signal
 from lvqkit.outcomes.scored import ScoredOutcome
 from lvqkit.plan.options import Plan
+from lvqkit.resampling.sample import Sample
 from lvqkit.study.scored import ScoredTask
 from lvqkit.study.tasks import task_of_model
-from lvqkit.training.splits import Sampling, stratified_folds
+from lvqkit.training.splits import stratified_folds
 
 
 def scored_refit(model: Model, cohort: Cohort, asked: Plan, is_even: bool) -> Refit:
@@ -33,12 +34,13 @@ def scored_refit(model: Model, cohort: Cohort, asked: Plan, is_even: bool) -> Re
     check_signal(before)
     task = task.at_site(cohort.predictor)
     eta = cohort.predictor.model.linear_predictor(cohort.rows.X)
-    fits_slope = outcome.n_informative >= ENOUGH_FOR_SLOPE
+    fits_slope = outcome.n_informative >= task.fewest_for_slope
 
     def slope_in(rows: Array) -> float:
         return outcome.take(rows).calibrated_slope(eta[rows]) if fits_slope else 1.0
 
-    splits = stratified_folds(Sampling(outcome.fold_strata, before.truth.groups), FOLDS, asked.seed)
+    sample = Sample(cohort.rows.X, outcome.strata, groups=before.truth.groups, scored=outcome)
+    splits = stratified_folds(sample.sampling, FOLDS, asked.seed)
     parts = []
     for train, test in splits:
         slope = slope_in(train)
@@ -52,5 +54,5 @@ def scored_refit(model: Model, cohort: Cohort, asked: Plan, is_even: bool) -> Re
     messages: list[Message] = []
     if not fits_slope:
         text = "With under {enough} {what}, only the level of the predictions was set."
-        messages.append(Note("intercept_only", text, enough=ENOUGH_FOR_SLOPE, what=outcome.informative))
+        messages.append(Note("intercept_only", text, enough=task.fewest_for_slope, what=outcome.informative))
     return Refit(new, before, after, slope if fits_slope else None, {}, messages)

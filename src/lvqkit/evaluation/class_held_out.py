@@ -1,7 +1,8 @@
 """Held-out probabilities and calls of classes, and what they come to."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -13,10 +14,13 @@ from lvqkit.core.model import Model
 from lvqkit.evaluation import class_measures
 from lvqkit.evaluation.bootstrap import Estimate, as_plain
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
+from lvqkit.evaluation.class_contrasts import contrast_auc
 from lvqkit.evaluation.class_measures import AUC, NPV, PAIRED, PPV, SCORINGS, SENSITIVITY, SPECIFICITY, OneVsRest
 from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Predictions, Reported, Truth
 from lvqkit.evaluation.pooling import CentreConcordance, pooled_concordance, stratified_concordance
 from lvqkit.evaluation.roc import Roc, roc_of
+
+_MOST_PAIRED = 30  # classes
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,22 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
                 estimates[AUC.name] = pooled.estimate if pooled else None
             by_class.append(estimates)
         return by_class
+
+    @cached_property
+    def by_pair(self) -> dict[tuple[str, str], Estimate]:
+        """For 3 to 30 classes, the AUC of each pair by the log-odds between the two, with the hardest pair first."""
+        labels = [str(label) for label in self.truth.labels]
+        pairs = combinations(range(len(labels)), 2) if 2 < len(labels) <= _MOST_PAIRED else ()
+        found = {(labels[a], labels[b]): contrast_auc(self, [a], [b], partial(_log_odds_of, a, b)) for a, b in pairs}
+        known = {pair: estimate for pair, estimate in found.items() if estimate}
+        return dict(sorted(known.items(), key=lambda item: item[1].value))
+
+    @property
+    def breakdowns(self) -> dict[str, Estimates]:
+        """The AUCs of the ten hardest pairs of classes, if there are more than two classes."""
+        hardest = list(self.by_pair.items())[:10]
+        pairs: Estimates = {f"{quoted(a)} against {quoted(b)}": estimate for (a, b), estimate in hardest}
+        return {"The AUC of each pair, the hardest first": pairs} if pairs else {}
 
     def _centre_aucs(self, c: int) -> list[CentreConcordance]:
         """The bootstrap draws of the AUC of class c against the rest, at each centre that has rows of both."""
@@ -346,6 +366,10 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         figures = super().figures() | {"brier": self.brier}
         if self.truth.prevalence is not None:
             figures |= as_plain(self.predictive_values(self.truth.prevalence))
+        if self.by_pair:
+            figures["by_pair"] = [
+                {"classes": list(pair), **as_plain({AUC.name: one})} for pair, one in self.by_pair.items()
+            ]
         by_class = zip(self.truth.labels, self.by_class, strict=True)
         return figures | {"by_class": {str(label): as_plain(estimates) for label, estimates in by_class}}
 
@@ -385,6 +409,12 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         """Each class's probabilities, under the name PREFIX_CLASS."""
         by_class = zip(self.truth.labels, self.predictions.probabilities.T, strict=True)
         return {f"{prefix}_{label}": probabilities.tolist() for label, probabilities in by_class}
+
+
+def _log_odds_of(a: int, b: int, predictions: ClassPredictions) -> Array:
+    """Each row's log-odds of class a against class b."""
+    logs = np.log(np.maximum(predictions.probabilities[:, [a, b]], 1e-300))
+    return logs[:, 0] - logs[:, 1]
 
 
 def _worded(measure: Measure, cases: str, controls: str, suffix: str = "") -> Measure:

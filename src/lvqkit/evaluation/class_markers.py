@@ -10,7 +10,9 @@ from lvqkit.evaluation.markers import Associations, Markers
 
 
 def class_markers(X: Array, truth: ClassTruth, associations: Associations, are_logarithms: Array) -> Markers:
-    """Each feature's AUC and fold change, for the positive class or else the class in which it is highest.
+    """Each feature's AUC and fold change, for the positive class or else the one that it sets apart most clearly.
+
+    Of two classes, that is the one in which it is highest; of more, it may be the lowest.
 
     With centres, an AUC counts only the pairs of rows from one centre. The fold change is the ratio of that class's
     median to the rest's, and is NaN unless the values are amounts.
@@ -25,13 +27,25 @@ def class_markers(X: Array, truth: ClassTruth, associations: Associations, are_l
     are_amounts = ~(X < 0).any(axis=0) & ~are_logarithms
     with np.errstate(divide="ignore", invalid="ignore"):
         aucs = wins.sum(axis=0) / pairs.sum(axis=0)
-        compared = np.nan_to_num(aucs).argmax(axis=0) if truth.positive is None else truth.positive
+        apart = _set_apart(aucs, members.sum(axis=1))
+        compared = apart if truth.positive is None else truth.positive
         by_centre = dict(zip(centres, (wins / pairs)[:, compared, features], strict=False))
         reference = medians_of_rest[compared, features]
         fold_change = np.where(are_amounts & (reference > 0), medians[compared, features] / reference, np.nan)
     details = {"fold_change": fold_change}
+    if len(members) > 2:
+        details["sets_apart"] = np.array([str(label) for label in truth.labels], dtype=object)[apart]
+        details["sets_apart_auc"] = aucs[apart, features]
     details |= {f"median_{label}": of_class for label, of_class in zip(truth.labels, medians, strict=True)}
     return Markers(X, associations, aucs[compared, features], by_centre, details)
+
+
+def _set_apart(aucs: Array, sizes: Array) -> Array:
+    """For each feature, the class whose AUC against the rest is furthest from one half, less its standard error."""
+    if len(aucs) == 2:
+        return np.nan_to_num(aucs).argmax(axis=0)
+    errors = np.sqrt((sizes.sum() + 1) / (12 * np.maximum(sizes * (sizes.sum() - sizes), 1)))
+    return np.nan_to_num(np.abs(aucs - 0.5) - errors[:, None], nan=-np.inf).argmax(axis=0)
 
 
 def _mann_whitney(X: Array, members: Array) -> Array:

@@ -92,7 +92,7 @@ def _category_term(X: Array, schema: Schema, column: str, indices: list[int]) ->
 
 
 def _number_term(values: Array, index: int) -> Term:
-    """A number's step: its higher of two values, a doubling if it is positive and skewed, or else its deviation."""
+    """A number's step: its higher of two values, a doubling if it is above zero and skewed, or else its deviation."""
     observed = values[~np.isnan(values)]
     distinct = np.unique(observed)
     if len(distinct) < 2:

@@ -14,11 +14,9 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.adjust import standardised
-from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Bootstrap, Estimate, Replicates, as_plain
+from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Bootstrap, Estimate, as_plain
 from lvqkit.evaluation.pooling import CentreConcordance, PooledConcordance, pooled_concordance, stratified_concordance
 from lvqkit.outcomes.base import Outcome
-from lvqkit.outcomes.concordance import weighted_concordance
-from lvqkit.outcomes.scored import ScoredOutcome
 
 NOTICEABLE = 0.02  # a difference in concordance
 _ONE_SIDED = 1.645  # standard errors, at 5%
@@ -35,6 +33,7 @@ class Measure:
     compute: Callable[[Any], Array] = np.asarray  # its value in each bootstrap replicate, unless it is given those
     chance: float | None = None  # its value for a useless model
     is_share: bool = False  # whether it is shown in percent
+    has_unit: bool = False  # whether it is in the outcome's unit, and so is shown by its significant digits
 
     @property
     def title(self) -> str:
@@ -45,20 +44,6 @@ class Measure:
     def with_article(self) -> str:
         """The label after "a" or "an"."""
         return f"{'an' if self.label[0] in 'AEFHILMNORSXaeiou' else 'a'} {self.label}"
-
-
-def concordance_draws(outcome: ScoredOutcome, score: Array, replicates: Replicates) -> Array:
-    """The share of comparable pairs that a score puts in the outcome's order, in each replicate. A tie counts as half.
-
-    A made-up row that ties with all others keeps a perfect value from looking certain. NaN if no pair is comparable.
-    """
-    is_estimate = replicates.weights.shape[1] == 1
-    weights = replicates.weights if is_estimate else replicates.weights.astype(np.float32)  # twice as fast
-    concordant, comparable = weighted_concordance(*outcome.pair_order, score, weights)
-    pseudo = replicates.pseudo_counts
-    made_up = (pseudo.true_positives + pseudo.true_negatives) / 4 * replicates.weights.sum(axis=0)
-    with np.errstate(invalid="ignore"):
-        return (concordant + made_up / 2) / (comparable + made_up)
 
 
 class Reported(NamedTuple):
@@ -111,6 +96,13 @@ class Truth(ABC):
         parts = {name: getattr(self, name) for name in ("groups", "centres", "covariates")}
         taken = {name: part[rows] for name, part in parts.items() if part is not None}
         return replace(self, outcome=self.outcome.take(rows), **taken)
+
+    @property
+    def clusters(self) -> Array:
+        """For each row, the index of its centre; without centres, zeros."""
+        return (
+            np.zeros(len(self), dtype=int) if self.centres is None else np.unique(self.centres, return_inverse=True)[1]
+        )
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -182,6 +174,11 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
         return self.concordance
 
     @property
+    def score_if_any(self) -> Estimate | None:
+        """The same; None if the scoring is a concordance, and these rows have none."""
+        return self.score if self.scoring is not self.measure or self.has_concordance else None
+
+    @property
     def baseline(self) -> tuple[float, str]:
         """The best score without looking at the features, and in words how it is reached."""
         return 0.5, "guessing"
@@ -215,6 +212,11 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
     def is_miscalibrated(self) -> bool:
         """Whether the predictions are off by enough that a recalibration is advised."""
         return False
+
+    @property
+    def breakdowns(self) -> dict[str, Estimates]:
+        """Further estimates for the terminal, by their labels, under their headings."""
+        return {}
 
     def calibration_figures(self) -> dict[str, float | None]:
         """How well the predictions can be taken at their word, by the keys of the JSON."""

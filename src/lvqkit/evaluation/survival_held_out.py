@@ -11,11 +11,10 @@ from lvqkit.core.model import Model
 from lvqkit.core.response import RISK_GROUPS, BaselineHazard, time_in_words
 from lvqkit.evaluation.bootstrap import Estimate, Replicates, as_plain
 from lvqkit.evaluation.class_measures import OneVsRest, auc
-from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Predictions, Reported, Truth, concordance_draws
-from lvqkit.outcomes.concordance import n_comparable
+from lvqkit.evaluation.held_out import Estimates, Measure, Predictions, Reported, Truth
+from lvqkit.evaluation.scored_held_out import CONCORDANCE, SLOPE, ScoredHeldOut, is_off, wald
 from lvqkit.outcomes.survival import SurvivalOutcome
 
-_NOTICEABLE = 0.3  # of the calibration slope's distance from 1
 _NOTICEABLE_RATIO = 1.25  # of observed to expected events, or its inverse
 _THRESHOLDS = 20  # of a decision curve
 _EVENTS_A_GROUP = 12  # of a calibration curve
@@ -98,11 +97,6 @@ class RiskRows(NamedTuple):
     censoring_weights: Array  # rows x B
 
 
-def harrells_c(rows: RiskRows) -> Array:
-    """The share of comparable pairs in which the row with the sooner event has the higher risk, in each replicate."""
-    return concordance_draws(rows.truth.outcome, rows.risk, rows.replicates)
-
-
 def auc_at_horizon(rows: RiskRows) -> Array:
     """The AUC of the events by the horizon against those still free, weighted for censoring (Uno et al. 2007)."""
     truth = rows.truth
@@ -120,47 +114,28 @@ def brier_score(rows: RiskRows) -> Array:
     return squared_errors @ rows.censoring_weights / rows.replicates.weights.sum(axis=0)
 
 
-CONCORDANCE = Measure("concordance", "concordance", "0.5 is chance, 1 perfect", harrells_c, chance=0.5)
 AUC = Measure("auc", "AUC at the horizon", "of events by then against the rest", auc_at_horizon, chance=0.5)
 BRIER = Measure("brier", "Brier score", "0 is perfect", brier_score)
 MEASURES = (CONCORDANCE, AUC, BRIER)
 
 OBSERVED_EXPECTED = Measure("observed_expected", "observed / expected", "1 if the risks are right on average")
-SLOPE = Measure("calibration_slope", "calibration slope", "below 1 if they are too extreme")
 
 
 @dataclass(frozen=True)
-class SurvivalHeldOut(HeldOut[SurvivalTruth, RiskPredictions]):
-    """Scores of different folds cannot be compared, so all measures are of the risks by the horizon."""
+class SurvivalHeldOut(ScoredHeldOut[SurvivalTruth, RiskPredictions]):
+    """All measures are of the risks by the horizon."""
 
     measures = MEASURES
-    useful = (0.63, 0.55)  # a risk score with an AUC of 0.7 at the horizon has about that concordance
     truth_columns = ("time", "event")
 
-    @cached_property
-    def draws(self) -> dict[str, Array]:
-        """Each measure's estimate and replicates, averaged over the divisions into folds."""
-        return {measure.name: self._draws_of(measure) for measure in self.measures}
+    def score_of(self, predictions: RiskPredictions) -> Array:
+        """The log cumulative hazard by the horizon."""
+        return predictions.log_hazard
 
-    def _draws_of(self, measure: Measure) -> Array:
-        """One measure's estimate and replicates, averaged over the divisions into folds."""
+    def rows_of(self, predictions: RiskPredictions, batch: int) -> RiskRows:
+        """The risks, with one batch of replicates and its weights for censoring."""
         truth = self.truth
-        batches = list(zip(truth.bootstrap.batches, truth.censoring_weights, strict=True))
-        with np.errstate(invalid="ignore", divide="ignore"):
-            each = [
-                np.concatenate([measure.compute(RiskRows(truth, predictions.risk, *batch)) for batch in batches])
-                for predictions in self.divisions
-            ]
-        return np.mean(each, axis=0)
-
-    @property
-    def n_pairs(self) -> float:
-        """The number of pairs of which it is known who had the event first."""
-        return n_comparable(*self.truth.outcome.pair_order)
-
-    def linear_scores(self, predictions: RiskPredictions) -> Array:
-        """A column of zeros for the constant, and the log cumulative hazard by the horizon."""
-        return np.c_[np.zeros(len(self.truth)), predictions.log_hazard]
+        return RiskRows(truth, predictions.risk, truth.bootstrap.batches[batch], truth.censoring_weights[batch])
 
     @cached_property
     def calibration(self) -> Estimates:
@@ -184,9 +159,7 @@ class SurvivalHeldOut(HeldOut[SurvivalTruth, RiskPredictions]):
     def _calibration_slope(self) -> Estimate | None:
         """The Cox coefficient of log(−log(1 − risk)) up to the horizon, with Wald's interval; None if not finite."""
         outcome = self.truth.outcome.until(self.truth.horizon)
-        fits = [outcome.cox_regression(predictions.log_hazard[:, None]) for predictions in self.divisions]
-        slope, error = np.mean(fits, axis=0)[:, 0].tolist()
-        return None if np.isnan(slope) else Estimate(slope, slope - 1.96 * error, slope + 1.96 * error)
+        return wald([outcome.estimates(predictions.log_hazard[:, None]) for predictions in self.divisions])
 
     def calibration_figures(self) -> dict[str, Any]:
         """The ratio of observed to expected events and the calibration slope, with their intervals, for the JSON."""
@@ -207,10 +180,9 @@ class SurvivalHeldOut(HeldOut[SurvivalTruth, RiskPredictions]):
     def is_miscalibrated(self) -> bool:
         """Whether the ratio of observed to expected events, or the slope, is clearly and noticeably other than 1."""
         ratio = self.calibration[OBSERVED_EXPECTED.name]
-        slope = self.calibration[SLOPE.name]
         if ratio and not ratio.low <= 1 <= ratio.high and not 1 / _NOTICEABLE_RATIO < ratio.value < _NOTICEABLE_RATIO:
             return True
-        return slope is not None and not slope.low <= 1 <= slope.high and abs(slope.value - 1) > _NOTICEABLE
+        return is_off(self.calibration[SLOPE.name], 1)
 
     @property
     def heading(self) -> str:

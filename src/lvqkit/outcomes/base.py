@@ -7,18 +7,16 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 
+_FEWEST = 5  # subjects, for a stratum of its own in the folds
+
 
 class Outcome(ABC):
     """The outcome of each of n rows."""
 
     kind: ClassVar[str]
     can_be_paired: ClassVar[bool] = False  # whether subjects in several strata are compared with themselves
+    reads_percentiles: ClassVar[bool] = False  # whether the model reads just those, and not the values too
     noun: ClassVar[str]  # as in "the features predict ..."
-
-    @classmethod
-    @abstractmethod
-    def of(cls, y: Array) -> Self:
-        """Make it from the `y` of a table or of an estimator's `fit`."""
 
     @abstractmethod
     def take(self, rows: Array) -> Self:
@@ -75,3 +73,12 @@ class Outcome(ABC):
         """The number of rows in each stratum, by its label as text."""
         counts = np.bincount(self.strata, minlength=self.n_strata)
         return dict(zip(map(str, self.stratum_labels), counts.tolist(), strict=True))
+
+
+def common_strata(strata: Array, subjects: Array) -> Array:
+    """The strata, with those of under five subjects in the largest. They are numbered in the order of the rows."""
+    _, first_rows, indices = np.unique(strata, return_index=True, return_inverse=True)
+    sizes = np.bincount(np.unique(subjects * len(first_rows) + indices) % len(first_rows))
+    largest = np.lexsort((first_rows, -sizes))[0]
+    first_rows = np.where(sizes < _FEWEST, first_rows[largest], first_rows)
+    return np.unique(first_rows, return_inverse=True)[1][indices]

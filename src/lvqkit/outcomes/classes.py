@@ -23,6 +23,7 @@ class ClassOutcome(Outcome):
 
     @classmethod
     def of(cls, y: Array) -> Self:
+        """The outcome of rows with these labels."""
         labels, indices = np.unique(y, return_inverse=True)
         return cls(labels.tolist(), indices)
 

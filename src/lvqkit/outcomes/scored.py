@@ -11,6 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.outcomes.base import Outcome
 
 _TINY_RIDGE = 1e-6  # which keeps a coefficient finite where a column separates the outcomes
+_NEWTON_STEPS = 20
 _SLOPE_PRIOR = 3.0  # the standard deviation of a normal prior on the linear predictor's own standard deviation
 
 
@@ -29,6 +30,10 @@ class ScoredOutcome(Outcome):
     @abstractmethod
     def loss(self, eta: Array) -> tuple[float, Array]:
         """Minus the log-likelihood of a linear predictor, and its gradient. Intercepts take their best values."""
+
+    @abstractmethod
+    def information(self, X: Array, eta: Array) -> Array:
+        """The Hessian of the loss in the coefficients of X, at a linear predictor."""
 
     @abstractmethod
     def scores(self, X: Array, covariates: Array, clusters: Array) -> Scores:
@@ -67,6 +72,35 @@ class ScoredOutcome(Outcome):
         start = np.zeros(Z.shape[1]) if start is None else start
         return optimize.minimize(cost, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-10, "gtol": 1e-6}).x
 
+    def estimates(self, X: Array, clusters: Array | None = None, subjects: Array | None = None) -> tuple[Array, Array]:
+        """The maximum likelihood coefficients of the columns of X and their standard errors, within clusters.
+
+        They are found by Newton's method, and are NaN where they are not finite, as for a group without an event.
+        With the rows' `subjects`, the errors are the sandwich ones of Liang and Zeger (1986).
+        """
+        parts = self.by_cluster(clusters)
+        X = X.copy()
+        for rows, _ in parts:
+            X[rows] -= X[rows].mean(axis=0)
+        coefficients = np.zeros(X.shape[1])
+        for _ in range(_NEWTON_STEPS):
+            eta = X @ coefficients
+            value, gradient = _summed_loss(parts, eta)
+            information = np.sum([outcome.information(X[rows], eta[rows]) for rows, outcome in parts], axis=0)
+            covariance = np.linalg.pinv(information, hermitian=True)
+            step = covariance @ (X.T @ gradient)
+            has_settled = np.abs(step) * X.std(axis=0) < 1e-5
+            while not has_settled.all() and _summed_loss(parts, eta - X @ step)[0] > value + 1e-6:
+                step /= 2  # it overshot
+            coefficients = coefficients - step
+            if has_settled.all():
+                break
+        is_estimable = has_settled & (np.diag(information) > 1e-6 * X.var(axis=0) + 1e-12)
+        if subjects is not None:
+            covariance = sandwich(covariance, X * gradient[:, None], subjects)
+        errors = np.sqrt(np.abs(np.diag(covariance)))
+        return np.where(is_estimable, coefficients, np.nan), np.where(is_estimable, errors, np.nan)
+
     def calibrated_slope(self, scores: Array, clusters: Array | None = None) -> float:
         """The factor a that makes held-out scores the best linear predictor. It is always above zero.
 
@@ -84,6 +118,14 @@ class ScoredOutcome(Outcome):
             return _summed_loss(parts, slope * standardised)[0] - log_slope / 2 + (slope / _SLOPE_PRIOR) ** 2 / 2
 
         return float(np.exp(optimize.minimize_scalar(cost, bounds=(-10.0, 4.0), method="bounded").x)) / spread
+
+
+def sandwich(inverse: Array, scores: Array, subjects: Array) -> Array:
+    """A covariance for m subjects: m / (m − 1) x inverse (Σ s sᵀ) inverse, with s the sum of one's rows' scores."""
+    codes = np.unique(subjects, return_inverse=True)[1]
+    sums = np.zeros((codes.max() + 1, scores.shape[1]))
+    np.add.at(sums, codes, scores)
+    return inverse @ sums.T @ sums @ inverse * len(sums) / max(len(sums) - 1, 1)
 
 
 def _summed_loss(parts: Sequence[tuple[Array, ScoredOutcome]], eta: Array) -> tuple[float, Array]:

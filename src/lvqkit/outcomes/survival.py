@@ -17,21 +17,12 @@ _ROUND_TIMES = {
     "weeks": (1, 2, 4, 8, 12, 26, 52, 104, 156, 260, 520),
     "months": (1, 3, 6, 12, 24, 36, 60, 120, 240),
 }
-_NEWTON_STEPS = 25
 _WIDEST = 50.0  # of a linear predictor, below its greatest value
 
 
 def _relative(eta: Array) -> Array:
     """A linear predictor less its greatest value, within the range that its exponential can hold."""
     return np.maximum(eta - eta.max(), -_WIDEST)
-
-
-def survival_y(event: Array, time: Array) -> Array:
-    """Events and times as one structured array, in the form that scikit-survival uses."""
-    y = np.empty(len(time), dtype=[("event", bool), ("time", float)])
-    y["event"] = event
-    y["time"] = time
-    return y
 
 
 @dataclass(frozen=True)
@@ -48,11 +39,6 @@ class SurvivalOutcome(ScoredOutcome):
 
     event: Array  # a mask
     time: Array
-
-    @classmethod
-    def of(cls, y: Array) -> Self:
-        event, time = y.dtype.names or ()
-        return cls(y[event], y[time])
 
     def take(self, rows: Array) -> Self:
         return type(self)(self.event[rows], self.time[rows])
@@ -202,29 +188,6 @@ class SurvivalOutcome(ScoredOutcome):
             slopes = np.linalg.lstsq(stratified(covariates).contributions, stratified(X).contributions, rcond=1e-8)[0]
             X = X - covariates @ slopes
         return stratified(X)
-
-    def cox_regression(self, X: Array, clusters: Array | None = None) -> tuple[Array, Array]:
-        """The log hazard ratios of the columns of X and their standard errors, stratified by cluster.
-
-        They are found by Newton's method, and are NaN where they are not finite, as for a group without an event.
-        """
-        parts = self.by_cluster(clusters)
-        X = X - X.mean(axis=0)
-        coefficients = np.zeros(X.shape[1])
-        for _ in range(_NEWTON_STEPS):
-            eta = X @ coefficients
-            gradient = sum(X[rows].T @ outcome.loss(eta[rows])[1] for rows, outcome in parts)
-            information = np.sum([outcome.information(X[rows], eta[rows]) for rows, outcome in parts], axis=0)
-            covariance = np.linalg.pinv(information, hermitian=True)
-            step = covariance @ gradient
-            # A step that moves some row's hazard by more than a factor of e² could overshoot.
-            coefficients = coefficients - step / max(1.0, np.abs(X @ step).max() / 2)
-            has_settled = np.abs(step) * X.std(axis=0) < 1e-8
-            if has_settled.all():
-                break
-        is_estimable = has_settled & (np.diag(information) > 1e-6 * X.var(axis=0))
-        errors = np.sqrt(np.abs(np.diag(covariance)))
-        return np.where(is_estimable, coefficients, np.nan), np.where(is_estimable, errors, np.nan)
 
     def kaplan_meier(self, weights: Array, of_censoring: bool = False) -> Array:
         """The Kaplan-Meier curve at each distinct time, for each column of the rows' weights: times x columns.

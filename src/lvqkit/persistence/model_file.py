@@ -29,6 +29,8 @@ from lvqkit.selection.base import BaseSelector, classifier_in
 from lvqkit.solvers import LBFGS, MiniBatch, Online
 from lvqkit.tables.schema import Schema
 from lvqkit.training.inputs import are_made_up, feature_names_of
+from lvqkit.tuning.continuous import LVQRegressor
+from lvqkit.tuning.ordered import LVQOrdinal
 from lvqkit.tuning.scored import ScoredLVQ
 from lvqkit.tuning.survival import LVQSurvival
 
@@ -46,6 +48,8 @@ _CLASSES: dict[str, type[BaseEstimator]] = {
     "AutoLVQ": AutoLVQ,
     "NafesSelector": NafesSelector,
     "PanelSelector": PanelSelector,
+    "LVQOrdinal": LVQOrdinal,
+    "LVQRegressor": LVQRegressor,
     "LVQSurvival": LVQSurvival,
     "LBFGS": LBFGS,
     "MiniBatch": MiniBatch,

@@ -20,7 +20,7 @@ from lvqkit.tables.columns.given import COLUMN_OPTIONS, contradict
 Entries = dict[str, list[Any]]
 
 # The options that are about a column's levels or its unit, and so go with that column.
-_OF_A_COLUMN = {"target": ("positive", "classes", "merge", "censored"), "time": ("horizon",)}
+_OF_A_COLUMN = {"target": ("positive", "classes", "merge", "censored", "outcome", "order"), "time": ("horizon",)}
 _FEATURES_BESIDE_ONLY = ("keep", "clinical")
 
 

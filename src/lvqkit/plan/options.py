@@ -25,14 +25,15 @@ OPTION_FOR = {name: option for option, name in PARAMETERS.items()} | {
     "etas": "eta",
     "n_splits": "splits",
 }
-_IMPLIED_KINDS = {"time": "survival"}
 # The options that only some kinds of outcome have. Any other kind refuses them.
 OPTIONS_OF_KIND = {
     "classes": (
-        *("positive", "sensitivity", "specificity", "prevalence", "classes", "min_class_size", "balance", "scoring"),
-        *("model", *PARAMETERS, "threshold", "validation", "reject"),
+        *("positive", "sensitivity", "specificity", "prevalence", "classes", "merge", "min_class_size"),
+        *("balance", "scoring", "model", *PARAMETERS, "threshold", "validation", "reject"),
     ),
-    "survival": ("time", "positive", "censored", "horizon"),
+    "ordered": ("order", "classes", "merge", "min_class_size"),
+    "continuous": (),
+    "survival": ("merge", "time", "positive", "censored", "horizon"),
 }
 
 
@@ -228,12 +229,6 @@ class Plan(Studying, TableOptions, Preparing, Diagnosing, Prognosing, Selecting,
     paired: bool = False  # whether the groups are subjects with rows in several classes. It follows from the table
     # The table's own mix, which stratified folds share. With centres, each fold takes that of its training rows.
     class_shares: tuple[float, ...] = ()
-
-    @property
-    def outcome_kind(self) -> str:
-        """The kind of outcome that was named, or else the one that another option implies, or else classes."""
-        implied = (kind for name, kind in _IMPLIED_KINDS.items() if several(getattr(self, name)))
-        return self.outcome or next(implied, "classes")
 
     @property
     def model_name(self) -> str:

@@ -8,7 +8,6 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.options import declared
 from lvqkit.core.preprocessing.normalize import may_be_logarithms
 from lvqkit.outcomes.base import Outcome
-from lvqkit.outcomes.classes import ClassOutcome
 from lvqkit.plan.options import Plan
 from lvqkit.resampling.sample import Sample
 from lvqkit.tables.cells import kinds
@@ -96,11 +95,12 @@ def _logarithms(X: Array, assays: dict[str, Array]) -> frozenset[str]:
     return frozenset(likely or assays)
 
 
-def sample_of(table: Table, kind: type[Outcome] = ClassOutcome, y: Array | None = None) -> Sample:
-    """A study's raw rows, with the columns that `Places` describes. `y` is by default the table's labels."""
+def sample_of(table: Table, scored: Outcome | None = None) -> Sample:
+    """A study's raw rows, with the columns that `Places` describes. The outcome is by default its classes."""
     X = table.inputs
     centres = None
     if table.centres is not None:
         names, centres = np.unique(table.centres, return_inverse=True)
         X = np.c_[X, table.centres[:, None] == names]
-    return Sample(X, table.y if y is None else y, groups=group_codes(table.groups), centres=centres, kind=kind)
+    y = table.y if scored is None else scored.strata
+    return Sample(X, y, groups=group_codes(table.groups), centres=centres, scored=scored)

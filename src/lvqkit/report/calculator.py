@@ -23,7 +23,7 @@ from lvqkit.deployment.ranges import limits
 from lvqkit.deployment.row_checks import NOTICEABLE, RELEVANT, cell_weights
 from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.evaluation.class_measures import AUC, SENSITIVITY, SPECIFICITY
-from lvqkit.evaluation.survival_held_out import CONCORDANCE
+from lvqkit.evaluation.scored_held_out import CONCORDANCE
 from lvqkit.persistence.codec import PARTS
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.report.numbers import rounded, with_interval

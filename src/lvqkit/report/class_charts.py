@@ -45,7 +45,12 @@ def performance_charts(held_out: ClassHeldOut, name: str, rivals: dict[str, Clas
     caption = "The diagonal counts the right answers; the shade is the share of the true class."
     if held_out.repeats:
         caption += " The counts are of the first division into folds, as in held_out.csv."
-    yield chart("confusion", "Right and wrong answers", caption, partial(_confusion, held_out))
+    yield chart(
+        "confusion",
+        "Right and wrong answers",
+        caption,
+        partial(draw_confusion, truth.labels, truth.y, held_out.predictions.calls, "class"),
+    )
     if has_several_classes:
         caption = (
             "Can the probabilities be taken at their word? On the diagonal, what is given 80% is true 80% of the time. "
@@ -70,10 +75,9 @@ def centre_charts(held_out: ClassHeldOut) -> Iterator[Chart]:
         yield Chart("calibration-by-centre", "Calibration at each centre", caption, draw, is_for_paper=True)
 
 
-def _confusion(held_out: ClassHeldOut, ax: Axes) -> None:
-    """Draw the confusion matrix, with each cell shaded by its share of the true class."""
-    labels = held_out.truth.labels
-    counts = confusion_matrix(held_out.truth.y, held_out.predictions.calls, len(labels))
+def draw_confusion(labels: list[Any], y: Array, calls: Array, noun: str, ax: Axes) -> None:
+    """Draw the confusion matrix of true and called indices, with each cell shaded by its share of the true ones."""
+    counts = confusion_matrix(y, calls, len(labels))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
     for (true, answer), count in np.ndenumerate(counts if len(labels) <= _MOST_COUNTS else counts[:0]):
@@ -86,7 +90,7 @@ def _confusion(held_out: ClassHeldOut, ax: Axes) -> None:
     step = math.ceil(len(rows) / _MOST_COUNTS)
     ax.set_xticks(range(0, len(rows), step), columns[::step])
     ax.set_yticks(range(len(rows)), rows)
-    ax.set(xlabel="Predicted class", ylabel="True class")
+    ax.set(xlabel=f"Predicted {noun}", ylabel=f"True {noun}")
     n_lines = max(row.count("\n") for row in rows) + 1
     figure_of(ax).set_figheight(max(2.0, 0.6 + len(rows) * (0.08 + 0.13 * n_lines)))
 

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from lvqkit._base.arrays import Array
-from lvqkit.evaluation.class_held_out import ClassTruth
+from lvqkit.outcomes.base import Outcome
 from lvqkit.plots.base import class_style, number, wrapped
 from lvqkit.report.figure import Chart, figure_of, legend_below
 from lvqkit.study.result import Analysis
@@ -25,11 +25,11 @@ _FEW_VALUES = 7
 _MANY_ZEROS = 0.15
 
 
-def marker_charts(analysis: Analysis, truth: ClassTruth) -> Iterator[Chart]:
+def marker_charts(analysis: Analysis, outcome: Outcome) -> Iterator[Chart]:
     """Charts of the values of the model's leading features by class, six to a chart; none for over ten classes."""
     table = analysis.table
     rows = analysis.resolved.overview.rows
-    if len(truth.labels) > _MOST_CLASSES:
+    if outcome.n_strata > _MOST_CLASSES:
         return
     features = analysis.short_list[: _MOST_OF_A_PANEL if analysis.panel else 2 * _A_FIGURE]
     caption = "Each mark is a sample, and the line is the median. For a marker of few values, bars give their shares."
@@ -41,7 +41,7 @@ def marker_charts(analysis: Analysis, truth: ClassTruth) -> Iterator[Chart]:
         shown = features[first : first + _A_FIGURE]
         cells = np.ix_(rows, shown)
         values = np.where(table.X[cells] == 0, 0.0, analysis.markers.values[cells])  # a filled zero is no measurement
-        draw = partial(_markers, values, analysis.names(shown), truth.y[rows], truth.labels)
+        draw = partial(_markers, values, analysis.names(shown), outcome.strata[rows], outcome.stratum_labels)
         name, title = (f"markers-{page + 1}", "Further markers") if page else ("markers", "The leading markers")
         yield Chart(name, title, caption, draw, is_for_paper=True)
 

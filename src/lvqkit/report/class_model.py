@@ -87,7 +87,8 @@ def _classifier_charts(analysis: Analysis) -> Iterator[Chart]:
     matrices = np.arange(len(owners))
     if len(owners) > _MOST_PROJECTIONS:  # the first matrix of each class
         matrices = np.sort(np.unique(owners, return_index=True)[1])
-    for matrix in matrices[:_MOST_PROJECTIONS]:
+    has_map = analysis.is_averaged and len(classifier.classes_) > 2  # of held-out rows, which does not flatter
+    for matrix in () if has_map else matrices[:_MOST_PROJECTIONS]:
         caption = (
             "The rows (small) and prototypes (large) along the directions that count most, tinted by the class "
             "that wins there. The model learned from these rows, so new ones will overlap more."

@@ -9,16 +9,19 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.evaluation.class_held_out import ClassHeldOut
-from lvqkit.evaluation.class_measures import NPV, PPV, SENSITIVITY, SPECIFICITY
+from lvqkit.evaluation.class_measures import AUC, NPV, PPV, SENSITIVITY, SPECIFICITY
 from lvqkit.evaluation.roc import YOUDEN
 from lvqkit.report import class_charts, class_markers, class_methods, class_model
+from lvqkit.report.class_map import map_chart
 from lvqkit.report.figure import Chart
-from lvqkit.report.numbers import interval, number, percent
+from lvqkit.report.numbers import in_brief, interval, number, percent, rounded
 from lvqkit.report.paper_tables import PaperTable, measure_cells
 from lvqkit.report.presentation import Feature, Presentation
 from lvqkit.study.result import Analysis, Result
 
 _FEW = 30  # subjects of a class
+_BETTER = 0.05  # in AUC
+_FAR_BETTER = 0.15
 _MOST_MEDIANS = 3  # classes
 
 
@@ -61,6 +64,30 @@ class ClassPresentation(Presentation):
         logits = analysis.estimator.model_.logits(X)
         return logits[:, case_class] - np.delete(logits, case_class, axis=1).max(axis=1)
 
+    def sets_apart(self, facts: dict[str, Any]) -> tuple[str, int]:
+        """The class that a feature sets apart most clearly, and 1 if it is higher there or else −1."""
+        return facts["sets_apart"], 1 if facts["sets_apart_auc"] > 0.5 else -1
+
+    @property
+    def hardest_pair(self) -> str:
+        """Sentences on the pair with the lowest AUC, and on the two classes whose best and worst pairs differ most."""
+        pairs = self.held_out.by_pair
+        if len(pairs) < 2:
+            return ""
+        (first, second), hardest = next(iter(pairs.items()))
+        contrasts = []
+        for own in dict.fromkeys(label for pair in pairs for label in pair):
+            against = [(b if a == own else a, one.value) for (a, b), one in pairs.items() if own in (a, b)]
+            near, worst = against[0]
+            far, best = against[-1]
+            how = "far better" if best - worst > _FAR_BETTER else "better"
+            text = f"“{own}” is told from “{far}” ({rounded(best, AUC)}) {how}"
+            text += f" than from “{near}” ({rounded(worst, AUC)})."
+            contrasts.append((best - worst, text))
+        clearest = [text for gap, text in sorted(contrasts, reverse=True)[:2] if gap > _BETTER]
+        opening = f"The hardest pair is “{first}” against “{second}”, with an AUC of {in_brief(hardest, AUC)}."
+        return " ".join([opening, *clearest])
+
     def too_few(self) -> str | None:
         """Words on the size of the smallest class, if it has fewer than 30 subjects."""
         fewest = int(self.truth.bootstrap.subjects_per_stratum.min())
@@ -88,9 +115,13 @@ class ClassPresentation(Presentation):
             yield f"The covariates alone ({', '.join(analysis.table.covariate_names)}) score {alone.score.value:.1%}."
 
     def tables(self) -> Iterator[PaperTable]:
-        """The table of each of several classes against the rest, and that of the cut-offs if there is a ROC curve."""
+        """The tables of several classes, against the rest and in pairs; and of the cut-offs, if there is a curve."""
         if len(self.truth.labels) > 2:
             yield self._class_table()
+        if pairs := self.held_out.by_pair:
+            caption = "Each AUC counts only the samples of those two classes. Easy pairs flatter the overall figures."
+            rows = [[*pair, in_brief(estimate, AUC)] for pair, estimate in pairs.items()]
+            yield PaperTable("pairs", "By pair, the hardest first", caption, ["Class", "Against", "AUC"], rows, [0])
         if self.held_out.roc is not None:
             yield self._cutoff_table()
 
@@ -131,7 +162,7 @@ class ClassPresentation(Presentation):
         columns = {}
         explanations = []
         if self.direction_of is None:
-            columns["Highest in"] = [row["highest_in"] for row in rows]
+            columns["Sets apart"] = [f"{one.sets_apart} ({one.direction})" if one.direction else "" for one in features]
         else:
             columns[f"In {self.direction_of}"] = [feature.direction_in_words for feature in features]
         for label in self.truth.labels if len(self.truth.labels) <= _MOST_MEDIANS else ():
@@ -148,8 +179,10 @@ class ClassPresentation(Presentation):
         return {"calibration_intercept": "Intercept", "calibration_slope": "Slope"}, caption
 
     def performance_charts(self, name: str, rivals: dict[str, Any]) -> Iterator[Chart]:
-        """The ROC curve, the confusion matrix, the calibration plot and the decision curve, as far as they exist."""
-        return class_charts.performance_charts(self.held_out, name, rivals)
+        """The ROC curve, the confusion matrix, calibration, the decision curve and the map, as far as they exist."""
+        yield from class_charts.performance_charts(self.held_out, name, rivals)
+        if isinstance(self.result, Analysis) and self.held_out.by_pair:
+            yield map_chart(self.result, self.held_out)
 
     def centre_charts(self) -> Iterator[Chart]:
         """The calibration plot of each centre."""
@@ -157,7 +190,7 @@ class ClassPresentation(Presentation):
 
     def marker_charts(self, analysis: Analysis) -> Iterator[Chart]:
         """The values of the model's leading features, by class."""
-        return class_markers.marker_charts(analysis, self.truth)
+        return class_markers.marker_charts(analysis, self.truth.outcome)
 
     def model_charts(self, analysis: Analysis) -> Iterator[Chart]:
         """The figures of the classifier: its selection, prototypes, matrices and training."""

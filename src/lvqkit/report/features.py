@@ -30,12 +30,16 @@ def leading_features(analysis: Analysis) -> list[Feature]:
     features = []
     for i, row in zip(order, records(feature_columns(analysis)), strict=False):
         sign = 0
-        if associations.q_values[i] <= _UNCLEAR:
+        apart = ""
+        if associations.q_values[i] <= _UNCLEAR and stratum is None:
+            apart, sign = presentation_of(analysis).sets_apart(row)
+        elif associations.q_values[i] <= _UNCLEAR:
             sign = (associations.highest_in[i] == [stratum]) - (associations.lowest_in[i] == [stratum])
         direction = {1: "higher", -1: "lower", 0: ""}[sign]
         is_contrary = bool(sign * effects.get(i, 0) < 0)
         only_helps = i in analysis.only_helping
-        features.append(Feature(analysis.table.schema.shown_names[i], direction, is_contrary, only_helps, i, row))
+        name = analysis.table.schema.shown_names[i]
+        features.append(Feature(name, direction, is_contrary, only_helps, i, row, apart))
     return features
 
 

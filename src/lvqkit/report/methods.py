@@ -50,6 +50,8 @@ _SOURCES = {
     "shuffles": "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
     "cox": "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B 34(2), "
     "187–220.",
+    "odds": "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical Society B 42(2), "
+    "109–142.",
     "signs": "Lin DY, Wei LJ, Ying Z (1993). Checking the Cox model with cumulative sums of martingale-based "
     "residuals. Biometrika 80(3), 557–572.",
     "survival": "McLernon DJ, Giardiello D, Van Calster B, et al. (2023). Assessing performance and clinical "

@@ -24,6 +24,8 @@ def percent(share: float) -> str:
 
 def rounded(value: float, measure: Measure) -> str:
     """A measure's value in whole percent or to two decimals. A further digit keeps it from looking perfect or zero."""
+    if measure.has_unit:
+        return number(value)
     is_nearly_one = 0.995 <= value < 1
     if not measure.is_share:
         return f"{min(value, 0.999):.3f}" if is_nearly_one else f"{value:.2f}"

@@ -15,11 +15,12 @@ class Feature(NamedTuple):
     """A feature as the report lists it."""
 
     name: str
-    direction: str  # "higher" or "lower" in the `Presentation.direction_of`, or empty if that is not clear
+    direction: str  # "higher" or "lower" in `Presentation.direction_of`, or empty if that is not clear
     is_contrary: bool  # whether the model uses it the other way
     only_helps: bool  # whether the model uses it although it is not selected
     place: int  # among the table's features
     facts: dict[str, Any]  # its row of features.csv
+    sets_apart: str = ""  # where there is no such one stratum, the one that the direction is about
 
     @property
     def direction_in_words(self) -> str:
@@ -53,6 +54,10 @@ class Presentation(ABC):
     @abstractmethod
     def score_towards(self, analysis: Analysis, X: Array) -> Array:
         """The model's score of some raw rows, which rises towards that stratum."""
+
+    def sets_apart(self, facts: dict[str, Any]) -> tuple[str, int]:
+        """Without a `direction_of`: the stratum that a feature sets apart, and 1 if upwards or else −1."""
+        return "", 0
 
     @abstractmethod
     def too_few(self) -> str | None:

@@ -95,7 +95,8 @@ class ScoredPresentation(Presentation):
         )
         if plan.of_assay().column_scale == "auto" and not plan.adjust and len(analysis.table.X) >= FEW_ROWS:
             halfway = "the mean of each feature's standardised value and its standardised percentile"
-            yield "It read each feature's percentile." if has_centres else f"It read {halfway}."
+            has_percentiles = has_centres or analysis.held_out.truth.outcome.reads_percentiles
+            yield "It read each feature's percentile." if has_percentiles else f"It read {halfway}."
         if plan.select and plan.panel is None:
             yield (
                 "It was reduced to a short list by forward selection of the features that reproduced its score "

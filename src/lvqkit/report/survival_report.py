@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lvqkit._base.notes import counted
-from lvqkit.evaluation.survival_held_out import OBSERVED_EXPECTED, SLOPE, SurvivalHeldOut
+from lvqkit.evaluation.scored_held_out import SLOPE
+from lvqkit.evaluation.survival_held_out import OBSERVED_EXPECTED, SurvivalHeldOut
 from lvqkit.plots.base import BLUE, GREY, ORANGE
 from lvqkit.report.effects import Effect
 from lvqkit.report.figure import Chart, draw_decision_curve, figure_of, unit_square

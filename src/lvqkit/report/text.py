@@ -56,6 +56,9 @@ def measure_lines(result: Result, further: dict[str, Estimate | None]) -> Iterat
         estimates[f"{concordance.label} of {comparison.label}"] = comparison.other.estimates[concordance.name]
     yield f"{held_out.heading}:"
     yield from (_line(estimate, label) for label, estimate in (estimates | further).items() if estimate)
+    for heading, parts in held_out.breakdowns.items():
+        yield f"{heading}:"
+        yield from (_line(estimate, label) for label, estimate in parts.items() if estimate)
     for name, levels in result.subgroups.items():
         yield f"The {concordance.label} by {quoted(name)}:"
         yield from _subgroup_lines(held_out, levels)

@@ -22,6 +22,8 @@ _CAVEATS = {
     "separates": "one column parts the classes perfectly. Check that it is not part of the diagnosis.",
     "separates_together": "a few columns together part the classes perfectly. Check that they do not define them.",
     "separates_class": "one column sets a class apart perfectly. Check that it is not part of the diagnosis.",
+    "computed_outcome": "the features give the outcome almost exactly. Check that it is not computed from them.",
+    "levels_out_of_order": "the markers do not put the levels in the given order.",
     "unbalanced_covariates": "the outcome also goes with the covariates, which may flatter the score.",
     "totals_follow_class": "values tend to be higher in one class, which may be dilution and not biology.",
     "gaps_follow_class": "values are missing more often in one class, which may flatter the score.",

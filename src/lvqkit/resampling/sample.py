@@ -24,7 +24,7 @@ from lvqkit.core.rows import Chunk
 from lvqkit.estimators.pipelines import final_step
 from lvqkit.estimators.state import Stateful, forget
 from lvqkit.estimators.weighted import assay_factors, can_weigh, fit_weighted
-from lvqkit.outcomes.base import Outcome
+from lvqkit.outcomes.base import Outcome, common_strata
 from lvqkit.outcomes.classes import ClassOutcome
 from lvqkit.parallel.tasks import WithTable
 from lvqkit.training.containers import is_frame, plain_labels, plain_rows
@@ -44,7 +44,7 @@ class Sample(WithTable):
     assays: Array | None = None  # for each column a code of its assay. Each is judged against its own noise
     spreads: Array | None = None  # the standard deviation that a model is to see of each column, if not 1
     kept: Array | None = None  # a mask of the rows as they were given, if some had weight 0
-    kind: type[Outcome] = ClassOutcome  # of y
+    scored: Outcome | None = None  # an outcome that is no class. y then holds its strata
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> "Sample":
@@ -70,12 +70,15 @@ class Sample(WithTable):
 
     @cached_property
     def outcome(self) -> Outcome:
-        return self.kind.of(self.y)
+        return ClassOutcome.of(self.y) if self.scored is None else self.scored
 
     @cached_property
     def sampling(self) -> Sampling:
         """What the splits of these rows go by."""
-        return Sampling(self.outcome.fold_strata, self.groups, self.centres, self.outcome.stratum_labels)
+        strata = self.outcome.fold_strata
+        if self.scored is not None and self.groups is not None:  # a class cannot be merged, since it must be learned
+            strata = common_strata(strata, self.groups)
+        return Sampling(strata, self.groups, self.centres, self.outcome.stratum_labels)
 
     @property
     def subjects(self) -> Array:
@@ -89,7 +92,7 @@ class Sample(WithTable):
     @property
     def is_paired(self) -> bool:
         """Whether most subjects have rows in more than one class. With fewer, too many rows would lack a partner."""
-        if self.groups is None or not self.kind.can_be_paired:
+        if self.groups is None or not self.outcome.can_be_paired:
             return False
         return bool(self.sampling.spans_strata.mean() > 0.5)
 
@@ -122,7 +125,8 @@ class Sample(WithTable):
     def _with_rows(self, X: Any, rows: Array) -> "Sample":
         """A sample of the features X, and of all else that is known of the rows with these indices."""
         parts = {name: getattr(self, name) for name in ("y", "weight", "groups", "covariates", "centres")}
-        return replace(self, X=X, kept=None, **{name: part[rows] for name, part in parts.items() if part is not None})
+        taken = {name: part[rows] for name, part in parts.items() if part is not None}
+        return replace(self, X=X, kept=None, scored=None if self.scored is None else self.scored.take(rows), **taken)
 
     def columns(self, features: Array) -> "Sample":
         """The same rows with only these features."""

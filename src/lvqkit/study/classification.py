@@ -8,7 +8,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Message, Note, Option, Question, counted, listed, quoted
+from lvqkit._base.notes import Message, Note, Option, counted, quoted
 from lvqkit.averaging.discriminant import discriminant_of
 from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.core.decision import shifted, softmax
@@ -33,10 +33,10 @@ from lvqkit.selection.rank_tests import extreme_classes, q_values
 from lvqkit.selection.summary import Selection
 from lvqkit.study.averaged import AveragedFit, fit_averaged
 from lvqkit.study.class_decision import assumed_shares, decision_of, positive_index, prior_shift, with_decision
+from lvqkit.study.class_labels import label_indices, unknown_labels
 from lvqkit.study.class_training import fit_trained
 from lvqkit.study.preparation import Prepared
 from lvqkit.study.task import Check, Fit, Task
-from lvqkit.tables.columns.levels import index_among
 from lvqkit.tables.new_rows import NewRows
 from lvqkit.tables.table import Table
 from lvqkit.tuning.choice import choose
@@ -63,7 +63,14 @@ class Classification(Task):
     def checks(self) -> tuple[Check, ...]:
         """The checks of the positive class and its cut-off, of the design, and of the model's settings."""
         of_a_test = (classes.two_classes, positive.positive_class, classes.enough_for_cutoff)
-        return *of_a_test, design.pairing, design.covariates, design.centres, classes.trainable_model
+        return (
+            classes.possible_order,
+            *of_a_test,
+            design.pairing,
+            design.covariates,
+            design.centres,
+            classes.trainable_model,
+        )
 
     def completed(self, table: Table) -> Plan:
         """The plan with the positive class as the table spells it and, without centres, the classes' shares."""
@@ -192,18 +199,13 @@ class Classification(Task):
         """Each feature's own AUC, its median in each class and its fold change."""
         return class_markers(X, truth, associations, are_logarithms)
 
+    def rival_plan(self, predictor: Predictor) -> Plan:
+        """The plan by which another model is scored beside this one. It keeps its own positive class."""
+        return replace(super().rival_plan(predictor), positive=None, prevalence=None)
+
     def cohort_questions(self, predictor: Predictor, rows: NewRows) -> Iterator[Message]:
         """Ask about a cohort's labels that are none of the model's classes, unless a check has asked already."""
-        assert rows.labels is not None
-        codes = np.unique(rows.labels.codes[_class_indices(predictor, rows) < 0])
-        is_asked = any(message.code in ("coded_label", "control_label") for message in rows.messages)
-        if len(codes) and not is_asked:
-            text = "The cohort has the labels {strange}, and the model's classes are {known}."
-            remedy = "Rename them with {@merge=CLASS=LABEL}, or leave them out with {@classes}."
-            strange = listed(rows.labels.names[code] for code in codes)
-            known = listed(map(str, predictor.classes.tolist()), 20)
-            answers = [Option("merge"), Option("classes")]
-            yield Question("unknown_classes", text, remedy, answers=answers, strange=strange, known=known)
+        return unknown_labels(predictor, rows)
 
     def cohort_truth(self, predictor: Predictor, rows: NewRows) -> tuple[ClassTruth, list[Message]]:
         """A cohort's true classes, with the positive class and the prevalence as asked, or else the model's."""
@@ -216,7 +218,7 @@ class Classification(Task):
         if prevalence is None and predictor.has_stated_prevalence and index is not None:
             prevalence = float(shares[index])
         truth = ClassTruth(
-            outcome=ClassOutcome(labels, _class_indices(predictor, rows)),
+            outcome=ClassOutcome(labels, label_indices(predictor, rows)),
             shares=shares,
             groups=None if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1],
             seed=self.plan.seed,
@@ -279,10 +281,3 @@ def _positive_of_cohort(
         raise InputError(finding)
     index = names.index(str(finding.values["value"])) if finding.is_guess else None
     return index, [finding]
-
-
-def _class_indices(predictor: Predictor, rows: NewRows) -> Array:
-    """The index of each row's label among the model's classes, or −1."""
-    assert rows.labels is not None
-    known = [str(label) for label in predictor.classes.tolist()]
-    return np.array([index_among(name, known) for name in rows.labels.names])[rows.labels.codes]

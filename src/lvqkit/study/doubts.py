@@ -24,9 +24,8 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
         yield from _doubtful_markers(analysis)
     if analysis.markers.by_centre and analysis.selection:
         yield from _reversed_markers(analysis)
-    if analysis.has_finding:
-        used = dict(zip(analysis.short_list.tolist(), analysis.names(analysis.short_list), strict=True))
-        yield from analysis.resolved.task.doubts(analysis.held_out, analysis.markers, used)
+    names = analysis.table.schema.shown_names
+    yield from analysis.resolved.task.doubts(analysis.held_out, analysis.markers, names, analysis.short_list)
     yield from _other_models(analysis)
 
 

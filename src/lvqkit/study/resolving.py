@@ -74,6 +74,9 @@ def resolve(
                 Finder(layout).find(name, option)
     plan = with_column_names(layout, asked)
     table = table_of(layout, plan, notes)
+    if table.halves is not None:  # which may have been a guess
+        plan = replace(plan, outcome="continuous")
+        check_rules(plan)
     task = task_of(_completed(plan, table))
     plan = task.completed(table)
 

@@ -46,6 +46,7 @@ class ScoredTask(Task):
 
     # What a feature is highest in if it falls with the linear predictor, and if it rises with it.
     ends: ClassVar[tuple[str, str]]
+    fewest_for_slope: ClassVar[int] = 25  # informative rows, from which a recalibration refits the slope too
 
     @property
     @abstractmethod

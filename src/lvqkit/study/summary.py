@@ -50,7 +50,7 @@ def _comparator_facts(comparison: Comparison) -> dict[str, Any]:
     """Another model's measures and score, and our lead over it in concordance as NAME_difference."""
     other = comparison.other
     name = other.measure.name
-    return as_plain(other.estimates | {"score": other.score, f"{name}_difference": comparison.leads[name]})
+    return as_plain(other.estimates | {"score": other.score_if_any, f"{name}_difference": comparison.leads[name]})
 
 
 def _subgroup_facts(subgroup: Subgroup) -> dict[str, Any]:

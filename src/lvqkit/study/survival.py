@@ -17,7 +17,7 @@ from lvqkit.evaluation.effects import Regressors, effect_columns
 from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.evaluation.markers import Markers
 from lvqkit.evaluation.survival_held_out import RiskPredictions, SurvivalTruth
-from lvqkit.outcomes.survival import SurvivalOutcome, survival_y
+from lvqkit.outcomes.survival import SurvivalOutcome
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks import survival
 from lvqkit.plan.checks.status import level_named, status_findings
@@ -66,8 +66,7 @@ class Survival(ScoredTask):
 
     def sample(self, table: Table) -> Sample:
         """A table's raw rows, with their events and times."""
-        outcome = survival.outcome_of(self.plan, table)
-        return sample_of(table, SurvivalOutcome, survival_y(outcome.event, outcome.time))
+        return sample_of(table, survival.outcome_of(self.plan, table))
 
     def completed(self, table: Table) -> Plan:
         """The plan with the event's level as the table spells it."""
@@ -142,14 +141,10 @@ class Survival(ScoredTask):
         With centres, each has a baseline hazard of its own. `change_p_value` is from Wald's test that the two agree.
         """
         outcome = truth.outcome
-        centres = (
-            np.zeros(len(outcome), dtype=int)
-            if truth.centres is None
-            else np.unique(truth.centres, return_inverse=True)[1]
-        )
+        centres = truth.clusters
 
         def cox(period: SurvivalOutcome, rows: Array, design: Array) -> tuple[Array, Array]:
-            return period.take(rows).cox_regression(design, centres[rows])
+            return period.take(rows).estimates(design, centres[rows])
 
         columns = effect_columns(HAZARD_RATIO, regressors, partial(cox, outcome), is_ratio=True)
         middle = outcome.median_event_time
@@ -163,12 +158,12 @@ class Survival(ScoredTask):
             "change_p_value": 2 * special.ndtr(-np.abs(early["log"] - late["log"]) / error),
         }
 
-    def doubts(self, held_out: HeldOut, markers: Markers, used: dict[int, str]) -> Iterator[Message]:
+    def doubts(self, held_out: HeldOut, markers: Markers, names: list[str], used: Array) -> Iterator[Message]:
         """Warn of markers whose hazard ratio changes clearly and noticeably over time, and of a censored level."""
         assert isinstance(held_out.truth, SurvivalTruth)
         early = markers.details["early_hazard_ratio"]
         late = markers.details["late_hazard_ratio"]
-        level = _CHANCE / min(len(used), _TESTED_OVER_TIME)
+        level = _CHANCE / np.clip(len(used), 1, _TESTED_OVER_TIME)
         is_clear = markers.details["change_p_value"] < level
         changes = is_clear & (np.abs(np.log(early / late)) > np.log(_NOTICEABLE_CHANGE))
         if features := [i for i in used if changes[i]]:
@@ -177,7 +172,7 @@ class Survival(ScoredTask):
             )
             text += "and {late:.2f} after that."
             remedy = "The model takes one ratio for the whole follow-up: see the calibration at your horizon."
-            names = [used[i] for i in features]
+            names = [names[i] for i in features]
             middle = time_in_words(float(f"{held_out.truth.outcome.median_event_time:.3g}"), self.unit)
             facts: dict[str, Any] = {"first": quoted(names[0]), "early": early[features[0]], "late": late[features[0]]}
             yield Note("changing_effect", text, remedy, columns=names, names=listed(names), middle=middle, **facts)
@@ -191,7 +186,7 @@ class Survival(ScoredTask):
         plan = self.plan
         time = predictor.schema.time if plan.time is None else plan.time
         horizon = plan.horizon or _baseline(predictor).horizon
-        return replace(super().rival_plan(predictor), positive=plan.positive, time=time, horizon=horizon)
+        return replace(super().rival_plan(predictor), time=time, horizon=horizon)
 
     def cohort_questions(self, predictor: Predictor, rows: NewRows) -> Iterator[Message]:
         """Ask about a cohort's status, its subjects, the unit of its times and the horizon."""

@@ -96,7 +96,7 @@ class Task(ABC):
 
     def sample(self, table: Table) -> Sample:
         """A table's raw rows, with their outcome."""
-        return sample_of(table, self.outcome)
+        return sample_of(table)
 
     def completed(self, table: Table) -> Plan:
         """The plan, with what follows from the table's outcome."""
@@ -176,8 +176,8 @@ class Task(ABC):
         """The columns of `features.csv` on the leading features' effects, crude and adjusted."""
         return {}
 
-    def doubts(self, held_out: HeldOut, markers: Markers, used: dict[int, str]) -> Iterator[Message]:
-        """What a reader should know of a model's assumptions. `used` has its features' names by their indices."""
+    def doubts(self, held_out: HeldOut, markers: Markers, names: list[str], used: Array) -> Iterator[Message]:
+        """What a reader should know of the model's assumptions, given all features' names and its own indices."""
         yield from ()
 
     # Another cohort, for which the plan holds what was asked of `validate`.
@@ -185,7 +185,7 @@ class Task(ABC):
     def rival_plan(self, predictor: Predictor) -> Plan:
         """The plan by which another model is scored beside this one, on the same outcome."""
         target = predictor.schema.target if self.plan.target is None else self.plan.target
-        return replace(self.plan, target=target, positive=None, prevalence=None)
+        return replace(self.plan, target=target)
 
     @abstractmethod
     def cohort_questions(self, predictor: Predictor, rows: NewRows) -> Iterator[Message]:

@@ -5,15 +5,17 @@ from typing import Any
 
 from lvqkit._base.errors import InputError
 from lvqkit.evaluation.class_measures import AUC
-from lvqkit.evaluation.survival_held_out import CONCORDANCE
+from lvqkit.evaluation.scored_held_out import CONCORDANCE
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import is_default, of_other_kinds
 from lvqkit.study.classification import Classification
+from lvqkit.study.continuous import Regression
+from lvqkit.study.ordered import Grading
 from lvqkit.study.survival import Survival
 from lvqkit.study.task import Task
 
-_BY_KIND: dict[str, type[Task]] = {task.outcome.kind: task for task in (Classification, Survival)}
+_BY_KIND: dict[str, type[Task]] = {task.outcome.kind: task for task in (Classification, Grading, Regression, Survival)}
 CONCORDANCES = (CONCORDANCE, AUC)  # a result's leading measure is the first of these that it has
 
 

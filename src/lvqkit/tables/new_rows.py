@@ -26,7 +26,6 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.model_inputs import find_inputs, named_by_position, read_inputs
 from lvqkit.tables.columns.renaming import with_model_names
-from lvqkit.tables.columns.times import read_times
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
@@ -35,6 +34,7 @@ from lvqkit.tables.samples.contrasts import relabelled
 from lvqkit.tables.samples.subgroups import read_subgroups
 from lvqkit.tables.schema import Schema
 from lvqkit.tables.table import Origin
+from lvqkit.tables.targets import Target
 
 _Reading = TypeVar("_Reading", bound=Reading)
 _LOOKED_AT = 30  # other columns at each end, for identifiers
@@ -55,6 +55,7 @@ class NewRows:
     names: dict[str, Array] = field(default_factory=dict)  # of a cohort: each column that may name its subjects
     subject_column: str | None = None  # the one of them that does
     time: Array | None = None  # of a cohort's follow-up
+    amounts: Array | None = None  # of a cohort's continuous outcome
     target_column: str | None = None
     time_column: str | None = None
 
@@ -71,6 +72,7 @@ class NewRows:
             subgroups={name: cells[kept] for name, cells in self.subgroups.items()},
             names={name: cells[kept] for name, cells in self.names.items()},
             time=None if self.time is None else self.time[kept],
+            amounts=None if self.amounts is None else self.amounts[kept],
         )
 
 
@@ -224,19 +226,19 @@ def _checked_cohort(
     unused = list(source.unused(others, Role.SPARE, numbers, set(identifiers) - {chosen.centre}))
     columns = [*source.of_design(chosen.rows, chosen.target, chosen.compared, numbers), *inputs, *unused]
     X = np.column_stack([rows.X, *spare_measurements(unused)])
-    time = None
-    if chosen.time is not None:
-        time = read_times(source.layout, numbers, chosen.time)
-        columns.append(source.column(chosen.time, Role.TIME, time))
-    copies, originals = copies_of(X if time is None else np.c_[X, time], chosen.rows.y, options.independent_rows)
-    samples = Samples(X, chosen.rows.y, rows.groups, rows.origin, options, copies, time)
+    outcome = Target.read(chosen.rows, numbers, chosen.target, chosen.time, options.outcome_kind)
+    columns += outcome.columns(source)
+    copies, originals = copies_of(outcome.beside(X), outcome.classes, options.independent_rows)
+    samples = Samples(X, outcome.classes, rows.groups, rows.origin, options, copies, outcome.time)
     messages = checked(columns, samples, rows.messages)
     if len(copies):
         messages.append(copies_guess(copies, originals, rows.origin))
     names = possible_subject_names(chosen, source.layout, unused, numbers, options)
     subject_column = chosen.groups or next(filter(kinds.named_as_person, names), None)
     rows = replace(rows, messages=messages, names=names, subject_column=subject_column)
-    rows = replace(rows, time=time, target_column=chosen.target, time_column=chosen.time)
+    rows = replace(
+        rows, time=outcome.time, amounts=outcome.amounts, target_column=chosen.target, time_column=chosen.time
+    )
     return rows.take(~np.isin(np.arange(len(X)), copies))
 
 

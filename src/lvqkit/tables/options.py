@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lvqkit._base.checks import check_count
-from lvqkit._base.options import Column, Named, Options, option
+from lvqkit._base.options import Column, Named, Options, option, several
+
+_IMPLIED_KINDS = {"time": "survival", "order": "ordered"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,13 +19,19 @@ class Columns(Options):
 
     target: Column | None = option(
         None,
-        "The column that holds the outcome: a class, or the status at the end of a follow-up. Rows without one are "
-        "left out.",
+        "The column that holds the outcome: a class, a grade, an amount, or the status at the end of a follow-up. "
+        "Rows without one are left out.",
         label="Outcome",
         role="target",
     )
-    outcome: Literal["classes", "survival"] | None = option(
-        None, "The kind of outcome. By default classes, and survival if there is a time.", label="Kind of outcome"
+    outcome: Literal["classes", "ordered", "continuous", "survival"] | None = option(
+        None,
+        "The kind of outcome. By default classes, or continuous for many different numbers. A time implies survival, "
+        "and an order implies ordered.",
+        label="Kind of outcome",
+    )
+    order: tuple[str, ...] = option(
+        (), "The levels of a grade or a stage, from the lowest to the highest. Numbers and Roman numerals need none."
     )
     time: Column | None = option(
         None,
@@ -195,3 +203,9 @@ class Reading(Options):
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(Columns, ComparedRows, Reading):
     """All that decides what a file's table is."""
+
+    @property
+    def outcome_kind(self) -> str:
+        """The kind of outcome that was named, or else the one that another option implies, or else classes."""
+        implied = (kind for name, kind in _IMPLIED_KINDS.items() if several(getattr(self, name)))
+        return self.outcome or next(implied, "classes")

@@ -73,7 +73,7 @@ def overview_of(table: Table, treatment: Treatment) -> Overview:
     """The principal components, the rows' totals and gaps, and the findings about those."""
     rows = evenly_spaced(len(table.X), _MOST_ROWS)
     X = table.X[rows]
-    y = None if table.y is None or len(np.unique(table.y)) > MOST_CLASSES else table.y[rows]
+    y = None if table.classes is None or len(np.unique(table.classes)) > MOST_CLASSES else table.classes[rows]
     assays = table.schema.by_assay or {"": table.schema.measurements}
     amounts = {name: X[:, columns] for name, columns in assays.items() if len(columns) >= _ASSAY}
     amounts = {name: values for name, values in amounts.items() if not (values < 0).any()}
@@ -99,7 +99,9 @@ def with_overview(table: Table, look: Overview, is_levelled: bool) -> Table:
     suspects = [message for message in messages if message.code in ("separates", "separates_class")]
     if suspects and (is_levelled or any(finding.code == "totals_follow_class" for finding in look.findings)):
         shares = Level.fit(table.X, table.schema.measurements, "total").apply(table.X)
-        still_tells = LabelSearch(list(shares.T), np.unique(table.y, return_inverse=True)[1]).tells.sum(axis=1) > 0
+        still_tells = (
+            LabelSearch(list(shares.T), np.unique(table.classes, return_inverse=True)[1]).tells.sum(axis=1) > 0
+        )
         cleared = {table.feature_names[i] for i in table.schema.measurements if not still_tells[i]}
         cleared_messages = [message for message in suspects if cleared.issuperset(message.columns)]
         messages = [message for message in messages if message not in cleared_messages]

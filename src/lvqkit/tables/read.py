@@ -29,7 +29,6 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns, with_column_names
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.names import names_to_show
-from lvqkit.tables.columns.times import read_times
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
@@ -44,9 +43,11 @@ from lvqkit.tables.samples.grouping import (
     subject_findings,
 )
 from lvqkit.tables.samples.labels import Labelled, labelled_rows
+from lvqkit.tables.samples.quantities import continuous_guess, level_order, level_places
 from lvqkit.tables.samples.subgroups import read_subgroups, stages
 from lvqkit.tables.schema import CLINICAL, COVARIATE, Schema
 from lvqkit.tables.table import Origin, Table
+from lvqkit.tables.targets import Target
 
 _CONSTANT = "constant"
 _ONCE_A_GENE = re.compile(
@@ -127,6 +128,9 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
         layout = _without_blank_rows(layout, notes)
     conditions = filtered(layout, options.where, options, notes)
     layout = row_checks.without_summaries(conditions.layout, target, notes)
+    for guess in () if target is None else continuous_guess(layout, target, options):
+        notes.append(guess)
+        options = replace(options, outcome=guess.values["value"])
     groups = _groups(layout, given, options, notes)
     rows = labelled_rows(layout, target, groups, options, notes)
     layout = rows.layout
@@ -138,18 +142,17 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
     numbers = numbers_of(layout, options)
     roles, covariates = _roles(layout, numbers, settled, conditions.columns, subjects, options, notes)
     time_column = next(iter(given["time"]), None)
-    time = None if time_column is None else read_times(layout, numbers, time_column)
+    outcome = Target.read(rows, numbers, target, time_column, options.outcome_kind)
     source = ColumnSource(layout, options, given)
     # Building the features overwrites the numbers.
     columns = [
         *source.of_design(rows, target, conditions.compared, numbers),
-        *(source.column(name, Role.TIME, time) for name in given["time"]),
+        *outcome.columns(source),
         *_other_columns(source, roles, covariates, numbers),
     ]
     X, schema, categories = build_features(layout, numbers, roles, options, notes)
     schema = replace(schema, target=target, groups=groups, centre=centre, merged=rows.merged)
-    if time_column is not None and rows.y is not None:
-        schema = replace(schema, time=time_column, statuses=np.unique(rows.y).astype(str).tolist())
+    schema = _with_levels(schema, rows.y, time_column, options)
     schema = _with_sources(schema, layout, _clinical(layout, schema, given["clinical"], notes))
     values_of = {name: values for (name, _), values in zip(schema.features, X.T, strict=True)}
     for name, values in values_of.items():
@@ -158,11 +161,12 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
     notes += _dates_as_names(schema)
 
     origin = Origin.of(layout, schema.identifiers)
-    copies, originals = copies_of(X if time is None else np.c_[X, time], rows.y, options.independent_rows)
-    samples = Samples(X, rows.y, subjects, origin, options, copies, time)
+    copies, originals = copies_of(outcome.beside(X), outcome.classes, options.independent_rows)
+    heights = level_places(rows.y, schema.order) if rows.y is not None and schema.order else outcome.amounts
+    samples = Samples(X, outcome.classes, subjects, origin, options, copies, outcome.time, heights)
     table = Table(
         X,
-        rows.y,
+        rows.y if outcome.amounts is None else outcome.amounts,
         schema.feature_names,
         groups=subjects,
         roles=roles,
@@ -176,13 +180,25 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
         messages=checked(columns, samples, _still_open(notes, roles)),
         subject_names=rows.groups,
         assay_counts=dict(layout.assay_counts),
-        time=time,
+        time=outcome.time,
+        halves=None if outcome.amounts is None else outcome.classes,
     )
     if not len(copies):
         return table
     if keeps_copies:
         return replace(table, messages=[*table.messages, _copies_warning(copies, originals, origin)])
     return replace(table.without_rows(copies), messages=[*table.messages, copies_guess(copies, originals, origin)])
+
+
+def _with_levels(schema: Schema, y: Array | None, time: str | None, options: TableOptions) -> Schema:
+    """The schema with the target's levels: those of a status beside its time, or those of a grade in their order."""
+    if y is None:
+        return schema
+    if time is not None:
+        return replace(schema, time=time, statuses=np.unique(y).astype(str).tolist())
+    if options.outcome_kind == "ordered":
+        return replace(schema, order=level_order(y, str(schema.target), options.order))
+    return schema
 
 
 def _groups(layout: Layout, given: dict[str, list[str]], options: TableOptions, notes: list[Message]) -> str | None:

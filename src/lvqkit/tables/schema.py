@@ -42,6 +42,7 @@ class Schema:
     binary: list[str] = field(default_factory=list)  # the columns of numbers that hold only the ends of their range
     time: str | None = None  # the column of the follow-up times
     statuses: list[str] = field(default_factory=list)  # the target's levels, beside such a time
+    order: list[str] = field(default_factory=list)  # an ordered target's levels, from the lowest
 
     @property
     def companions(self) -> dict[str, str]:

@@ -63,7 +63,7 @@ class Table:
     X : ndarray of float
         NaN marks a missing cell.
     y : ndarray or None
-        The label of each row, if there is a target.
+        The label or the amount of each row, if there is a target.
     feature_names : list of str
         An indicator is named `column=level`.
     groups : ndarray, optional
@@ -95,6 +95,8 @@ class Table:
         How many samples of the sheet have each assay.
     time : ndarray, optional
         The follow-up time of each row. `y` is then its status.
+    halves : ndarray, optional
+        For an amount, whether each row is in its lower or its upper half.
 
     Examples
     --------
@@ -125,10 +127,16 @@ class Table:
     subject_names: Array | None = field(default=None, repr=False)
     assay_counts: dict[str, int] = field(default_factory=dict, repr=False)
     time: Array | None = field(default=None, repr=False)
+    halves: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.schema is None:
             object.__setattr__(self, "schema", Schema.of_numbers(self.feature_names, self.X))
+
+    @property
+    def classes(self) -> Any:
+        """The labels by which rows are compared and coloured: `y` or, of an amount, its halves."""
+        return self.y if self.halves is None else self.halves
 
     @property
     def inputs(self) -> Array:
@@ -172,7 +180,9 @@ class Table:
         Table
         """
         kept = np.delete(np.arange(len(self.X)), rows)
-        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names", "time")}
+        parts = {
+            name: getattr(self, name) for name in ("X", "y", "groups", "centres", "subject_names", "time", "halves")
+        }
         return replace(
             self,
             covariates=self.covariates and replace(self.covariates, X=self.covariates.X[kept]),

@@ -53,6 +53,14 @@ def check_training_data(
     return rows, labels
 
 
+@checking_input()
+def check_amounts(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    """X and y as floats, both checked. The estimator records the columns."""
+    check_in_memory(X)
+    rows, amounts = _validated(estimator, X, reset=True, y=plain_labels(y), y_numeric=True)
+    return rows, amounts.astype(float)
+
+
 def check_rows(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Training rows as floats. The estimator records the columns."""
     check_in_memory(X)

@@ -22,16 +22,15 @@ from lvqkit.estimators.state import Stateful, forget, with_fields
 from lvqkit.outcomes.scored import ScoredOutcome
 from lvqkit.parallel.threads import row_threads
 from lvqkit.resampling.sample import Sample
-from lvqkit.training.inputs import check_new_data, check_rows, draw_seed, feature_names_of, generator, group_codes
+from lvqkit.training.inputs import check_new_data, draw_seed, feature_names_of, generator, group_codes
 
 _FOLDS = 5
 
 
 class ScoredLVQ(Stateful, ABC):
-    """The averaged model for an outcome with one target. A subclass reads `y` and adds the link."""
+    """The averaged model for an outcome with one target. A subclass checks X and `y`, and adds the link."""
 
     _fields: ClassVar[tuple[str, ...]] = ("model_", "prototype_labels_", "selection_", "reference_", "provenance_")
-    _outcome: ClassVar[type[ScoredOutcome]]
     model_: Model
     prototype_labels_: Array
     n_features: int | str | None
@@ -39,14 +38,10 @@ class ScoredLVQ(Stateful, ABC):
     random_state: Seed
 
     @abstractmethod
-    def _read(self, y: Any) -> Array:
-        """Check a user's `y`, and give it in the form that the kind of outcome takes."""
-
-    @abstractmethod
     def _link(self, score: LinearScore) -> dict[str, Any]:
         """The fitted attributes for a linear score: its `model_`, with the link, and the `prototype_labels_`."""
 
-    def _fit(self, X: ArrayLike, y: Any, groups: ArrayLike | None = None) -> Self:
+    def _fit(self, X: Array, outcome: ScoredOutcome, groups: ArrayLike | None = None) -> Self:
         """Scale the columns, average the ridge regressions, project them on `n_features`, and fit the link."""
         check_choice("scale", self.scale, SCALES)
         if isinstance(self.n_features, str):
@@ -54,12 +49,10 @@ class ScoredLVQ(Stateful, ABC):
         elif self.n_features is not None:
             check_count("n_features", self.n_features)
         forget(self, "column_names_", "schema_", "selection_", "reference_", "provenance_")
-        X = check_rows(self, X)
         with checking_input():
-            y = self._read(y)
-            check_consistent_length(X, y, groups)
+            check_consistent_length(X, outcome.strata, groups)
         steps, scaled = with_scale(X, np.ones(len(X)), self.scale, feature_names_of(self), for_all=False)
-        sample = Sample(scaled, y, groups=group_codes(groups), kind=self._outcome)
+        sample = Sample(scaled, outcome.strata, groups=group_codes(groups), scored=outcome)
         splits = weighing_folds(sample, _FOLDS, draw_seed(generator(self.random_state)))
         with row_threads():
             score = self._projected(Average.fit(sample, splits, np.full(X.shape[1], self.scale == "auto")))

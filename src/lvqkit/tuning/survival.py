@@ -13,7 +13,8 @@ from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.averaging.score_model import calibrated_scores, score_model
 from lvqkit.core.response import BaselineHazard
 from lvqkit.outcomes.concordance import column_concordances
-from lvqkit.outcomes.survival import SurvivalOutcome, default_horizon, survival_y
+from lvqkit.outcomes.survival import SurvivalOutcome, default_horizon
+from lvqkit.training.inputs import check_rows
 from lvqkit.tuning.scored import ScoredLVQ
 
 _FEWEST_EVENTS = 2
@@ -56,8 +57,6 @@ class LVQSurvival(ScoredLVQ):
     (0, (200,))
     """
 
-    _outcome = SurvivalOutcome
-
     def __init__(
         self,
         *,
@@ -85,12 +84,12 @@ class LVQSurvival(ScoredLVQ):
         -------
         self
         """
-        outcome = SurvivalOutcome.of(self._read(y))
+        outcome = self._read(y)
         if outcome.n_informative < _FEWEST_EVENTS:
             raise InputError(f"y has {outcome.n_informative} events, and a model needs at least {_FEWEST_EVENTS}.")
         if self.horizon is not None and check_number("horizon", self.horizon, positive=True) > outcome.time.max():
             raise InputError(f"horizon={self.horizon:g} is beyond the longest follow-up, {outcome.time.max():g}.")
-        return self._fit(X, y)
+        return self._fit(check_rows(self, X), outcome)
 
     def predict(self, X: ArrayLike) -> Array:
         """The log hazard ratio against the median training row. A higher value means a sooner event.
@@ -137,7 +136,7 @@ class LVQSurvival(ScoredLVQ):
         -------
         float
         """
-        pair_order = SurvivalOutcome.of(self._read(y)).pair_order
+        pair_order = self._read(y).pair_order
         (concordant,), (comparable,) = column_concordances(*pair_order, self.predict(X)[:, None])
         return float(concordant / comparable) if comparable else np.nan
 
@@ -152,7 +151,8 @@ class LVQSurvival(ScoredLVQ):
         return self.model_.response
 
     @checking_input()
-    def _read(self, y: Any) -> Array:
+    def _read(self, y: Any) -> SurvivalOutcome:
+        """Check a user's structured array, and give its outcome."""
         fields: list[str] = list(getattr(getattr(y, "dtype", None), "names", None) or ())
         if len(fields) != 2 or not np.isin(y[fields[0]], (0, 1)).all():
             raise InputError(
@@ -162,7 +162,7 @@ class LVQSurvival(ScoredLVQ):
         time = np.asarray(y[fields[1]], dtype=float)
         if not (np.isfinite(time) & (time >= 0)).all():
             raise InputError("y has a time that is missing or negative. Give every row a time of 0 or more.")
-        return survival_y(np.asarray(y[fields[0]], dtype=bool), time)
+        return SurvivalOutcome(np.asarray(y[fields[0]], dtype=bool), time)
 
     def _link(self, score: LinearScore) -> dict[str, Any]:
         outcome = score.average.design.outcome

@@ -1,5 +1,6 @@
 """Whether the target holds classes that can be learned and scored."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.limits import check_limit
 from lvqkit._base.notes import Message, Note, Option, Question
+from lvqkit._base.ordering import natural_order
 from lvqkit.core.reference import few_rows_held
 from lvqkit.estimators.configured import check_trainable
 from lvqkit.plan.models import classifier_of
@@ -20,6 +22,8 @@ from lvqkit.training.splits import check_splittable
 
 SMALLEST_CLASS = 3  # one to score on, and two to train and validate with
 FOR_TWO_CLASSES = ("sensitivity", "specificity", "prevalence")
+_DEGREE = re.compile(r"(?i)\b(low|medium|intermediate|high|mild|moderate|severe|early|late|advanced|stage|grade)\b")
+_MOST_GRADES = 8
 
 
 def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
@@ -38,13 +42,13 @@ def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
         )
         return
     labels, sizes = np.unique(table.y, return_counts=True)
-    advice = "It looks continuous or like an identifier: choose another {@target}, or cut this one into classes."
+    advice = "It looks continuous or like an identifier: choose another {@target}, or {pass} {@outcome=continuous}."
     check_limit("LVQKIT_MAX_CLASSES", len(labels), f"The target has {len(labels):,} different values,", advice)
     has_fractions = labels.dtype.kind == "f" and (labels != np.round(labels)).any()
     are_many_and_small = len(labels) > 20 and np.median(sizes) < SMALLEST_CLASS
     if are_many_and_small or has_fractions:
         text = "The target has {count} different values in {n_rows} rows, so it looks continuous or like an identifier."
-        remedy = "lvqkit tells classes apart: choose another {@target}, or cut this one into classes."
+        remedy = "Choose another {@target} or, for an amount, {pass} {@outcome=continuous}."
         yield Question("not_classes", text, remedy, answers=[Option("target")], count=len(labels), n_rows=len(table.y))
         return
     sample = Sample.of(table.X, table.y, groups=table.groups)
@@ -52,6 +56,15 @@ def learnable_classes(plan: Plan, table: Table) -> Iterator[Message]:
     if sample.is_paired and sample.n_subjects <= SMALLEST_CLASS:
         remedy = "If the groups are centres, give the column to {@centre}, and if they are batches to {@adjust}."
     check_splittable(sample.sampling, SMALLEST_CLASS, remedy)
+
+
+def possible_order(plan: Plan, table: Table) -> Iterator[Message]:
+    """Suggest an ordered outcome where three or more classes are numbered, or are named as degrees."""
+    labels = np.unique(table.y).astype(str).tolist()
+    n_degrees = sum(bool(_DEGREE.search(label)) for label in labels)
+    if plan.outcome is None and 2 < len(labels) <= _MOST_GRADES and (n_degrees > 1 or natural_order(labels)):
+        text = "The classes are taken as unrelated. If they are grades or stages, {@outcome} uses their order."
+        yield Note("possible_order", text, answers=[Option("outcome", "ordered")])
 
 
 def two_classes(plan: Plan, table: Table) -> Iterator[Message]:

@@ -21,7 +21,7 @@ _EVENT = re.compile(
 _CODES = [("no", "yes"), ("n", "y"), ("false", "true"), ("nein", "ja"), ("0", "1"), ("1", "2"), ("0", "2")]
 # Under such a name, a yes or a 1 may be either.
 _OF_NO_EVENT = re.compile(r".*\b(cens\w*|cnsr|alive|living|survived|survivor|lost)\b.*|survival|.* free")
-_MUCH_LATER = 0.7  # the chance that an event's time is longer than a censored one's
+_MUCH_LATER = 0.75  # the chance that an event's time is longer than a censored one's
 _MOST_LEVELS = 10
 
 
@@ -45,7 +45,7 @@ def status_findings(
     if event in named:
         text = "{level} is given as both {@positive} and {@censored}."
         raise InputError(Note("two_roles", text, "Leave out one of them.", level=quoted(str(event))))
-    is_coded = event is not None and not _EVENT.search(level_words(event))
+    is_coded = event is not None and not _EVENT.search(level_words(f"{name} {event}"))
     if event is None or (positive is None and is_coded and _are_much_later(statuses == event, time)):
         yield _which_event(others, name)
         return

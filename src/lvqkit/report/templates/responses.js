@@ -36,4 +36,24 @@ function showRisk(baseline, eta) {
   return { heading: "What raises (+) or lowers (−) the risk", total: "the natural logarithm of the hazard ratio against the median patient" };
 }
 
-const RESPONSES = { baseline_hazard: showRisk };
+function showLevels({ labels, thresholds }, eta) {
+  const upTo = [0, ...thresholds.map((threshold) => 1 / (1 + Math.exp(eta - threshold))), 1];
+  const probabilities = labels.map((_, k) => upTo[k + 1] - upTo[k]);
+  byId("prediction").textContent = `Most probable: ${labels[probabilities.indexOf(Math.max(...probabilities))]}`;
+  probabilities.forEach((p, k) => addRow(byId("probabilities"), labels[k], percent(p), p, 0, p));
+  return { heading: "What speaks for a higher (+) or a lower (−) level", total: "the natural logarithm of the odds ratio against the median sample" };
+}
+
+function showAmount({ intercept, slope, limits, shift, floor }, eta) {
+  const [value, low, high] = [0, ...limits].map((residual) => {
+    const onScale = intercept + slope * eta + residual;
+    return Math.max(shift === null ? onScale : Math.exp(Math.min(onScale, 700)) - shift, floor);
+  });
+  const digits = Math.min(Math.max(2 - Math.floor(Math.log10(high - low || 1)), 0), 20);
+  const shown = (number) => Object.assign(document.createElement("data"), { value: number, textContent: number.toFixed(digits) });
+  byId("prediction").append("Predicted: ", shown(value));
+  byId("risk").append("95% interval: ", shown(low), " to ", shown(high));
+  return { heading: "What raises (+) or lowers (−) the prediction", total: "standard deviations of the outcome, from the median sample" };
+}
+
+const RESPONSES = { baseline_hazard: showRisk, thresholds: showLevels, line: showAmount };

@@ -21,7 +21,7 @@ class Role(Enum):
     """What a column is used for. One with two uses, such as a feature and a subgroup, is checked in each."""
 
     TARGET = auto()
-    TIME = auto()  # of the follow-up
+    QUANTITY = auto()  # of the outcome: an amount, or the follow-up time
     FEATURE = auto()
     CLINICAL = auto()
     COVARIATE = auto()
@@ -89,6 +89,7 @@ class Samples:
     options: TableOptions
     copies: Array  # the rows that repeat an earlier one exactly
     time: Array | None = None  # of the follow-up. `y` is then the status
+    heights: Array | None = None  # of an outcome with an order: each row's amount, or the place of its level
 
     @cached_property
     def labels(self) -> Array:

@@ -3,17 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Note, Question, counted, quoted
-from lvqkit.core.preprocessing.base import centred
 from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.checks.association import association, most_telling
 from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, distinct_values
+from lvqkit.tables.checks.restatements import correlated
 
 _UNIT = r"(time|days?|weeks?|months?|years?|yrs?|mos?|duration|period|(?<= )[dwmyt])"
 _ENDPOINT = r"(follow ?up|fu|fup|surv(ival)?|os|pfs|dfs|rfs|efs|dmfs|dss|css|mfs|pfi|dfi|ttp|tte|nachbeobachtung\w*)"
@@ -52,7 +51,9 @@ _MOST_ALIKE = 2  # columns of that shape; more are a kind of measurement
 
 def follow_up_times(columns: list[Column], samples: Samples) -> Iterator[Message]:
     """Ask about columns that are named as a follow-up time, or that end with the event as one does."""
-    if samples.time is not None or not 2 <= len(samples.labels) <= 3:  # a third level may be a competing event
+    if (
+        samples.options.outcome_kind != "classes" or not 2 <= len(samples.labels) <= 3
+    ):  # a third level may be a competing event
         return
     numeric = [column for column in columns if column.numbers is not None and not column.is_vouched_for]
     is_event = _names_an_event(samples)
@@ -73,7 +74,7 @@ def second_outcomes(columns: list[Column], samples: Samples) -> Iterator[Message
         return
     free = [column for column in columns if not column.is_vouched_for]
     named = [column for column in free if _is_named_as_outcome(column, samples)]
-    copies = _follow_the_time([column for column in free if not column.is_text], samples.time)
+    copies = correlated([column for column in free if not column.is_text], samples.time, _SAME_TIME)
     text = "Is {name} another outcome, or the time of one? It would not be known when the sample is taken, and would "
     text += "pass for the best marker."
     remedy = "If so, {pass} {@drop}. If it is known by then, {@keep}."
@@ -89,21 +90,6 @@ def _is_named_as_outcome(column: Column, samples: Samples) -> bool:
     if _STATUS.fullmatch(words(column.title)) and len(distinct_values(column.values)) < _FEWEST_TIMES:
         return True
     return not column.is_text and _is_named(column, samples, is_event=True)
-
-
-def _follow_the_time(columns: list[Column], time: Array) -> list[Column]:
-    """The columns that have a correlation above 0.95 with the time, or with its logarithm, in either direction."""
-    if len(time) < 2 * _FEWEST_TIMES or not np.ptp(time):
-        return []
-    forms = centred(np.c_[time, np.log(time + time[time > 0].min())])
-    forms /= np.linalg.norm(forms, axis=0)
-    found: list[Column] = []
-    for first in range(0, len(columns), NARROW):
-        batch = columns[first : first + NARROW]
-        values = centred(np.array([column.values for column in batch]).T)
-        is_close = np.abs(forms.T @ values) > _SAME_TIME * np.linalg.norm(values, axis=0)
-        found += compress(batch, is_close.any(axis=0))
-    return found
 
 
 def _question(column: Column) -> Message:

@@ -12,6 +12,7 @@ from lvqkit.tables.checks.label_leaks import leaks, records_of_one_class
 from lvqkit.tables.checks.labels import labels_of_no_class, many_classes
 from lvqkit.tables.checks.missing_codes import missing_codes
 from lvqkit.tables.checks.near_copies import near_copies
+from lvqkit.tables.checks.restatements import outcome_again
 from lvqkit.tables.checks.subjects import matched_sets, repeated_names
 from lvqkit.tables.checks.values import lone_values, odd_values
 
@@ -23,7 +24,9 @@ _SAID_APART = 3  # the most columns that each get their own copy of a message
 CHECKS = (
     Check(labels_of_no_class, (Role.TARGET,)),
     Check(many_classes, _FEATURES),
-    Check(missing_codes, (*_READ_AS_NUMBERS, Role.TIME, Role.CONDITION, Role.SUBGROUP, Role.INPUT), needs_labels=False),
+    Check(
+        missing_codes, (*_READ_AS_NUMBERS, Role.QUANTITY, Role.CONDITION, Role.SUBGROUP, Role.INPUT), needs_labels=False
+    ),
     Check(repeated_names, (Role.IDENTIFIER, Role.FEATURE), unless=_OF_REPEATS),
     Check(matched_sets, (*_FEATURES, Role.COVARIATE, Role.IDENTIFIER, Role.UNUSED, Role.SPARE), unless=_OF_REPEATS),
     Check(near_copies, (Role.FEATURE, Role.INPUT), unless=_OF_REPEATS),
@@ -31,6 +34,7 @@ CHECKS = (
     Check(second_outcomes, (*_FEATURES, Role.COVARIATE)),
     Check(places_as_features, _FEATURES),
     Check(gaps_that_tell, _FEATURES),
+    Check(outcome_again, (*_FEATURES, Role.COVARIATE)),
     Check(leaks, _FEATURES),
     Check(records_of_one_class, _FEATURES),
     Check(confounders, (Role.FEATURE, Role.UNUSED, Role.IDENTIFIER, Role.BOOKKEEPING, Role.SPARE)),

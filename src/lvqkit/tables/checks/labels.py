@@ -67,18 +67,22 @@ def many_classes(columns: list[Column], samples: Samples) -> Iterator[Message]:
         most = MOST_LEVELS
     else:
         most = MOST_CLASSES
-    if n_classes <= most or samples.options.target in samples.options.categorical:
+    if n_classes <= most or samples.options.outcome or samples.options.target in samples.options.categorical:
         return
     rows = evenly_spaced(n_rows, _SAMPLED)
     likely = [column.name for column in columns if _could_be_class(column.values[rows])]
     likely = [name for name in likely if _CLASS_NAME.search(name)] or likely
     remedy = "{likely} could be the class: {pass} {@target}." if likely else "Check {@target}."
+    answers = [Option("target", next(iter(likely), None)), Option("categorical")]
+    if are_numbers:
+        remedy += " If it is an amount, {pass} {@outcome}."
+        answers.append(Option("outcome", "continuous"))
     yield Question(
         "many_classes",
         "The target has {n_classes:,} different values in {n_rows:,} rows, and each becomes a class. It looks like "
         + ("a measurement or an identifier." if are_numbers else "an identifier."),
         remedy + " If they are classes, name the target as {@categorical} too.",
-        answers=[Option("target", next(iter(likely), None)), Option("categorical")],
+        answers=answers,
         n_classes=n_classes,
         n_rows=n_rows,
         likely=listed(likely, 4),

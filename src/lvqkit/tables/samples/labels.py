@@ -14,6 +14,7 @@ from lvqkit.tables.columns.levels import Levels, unified
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.options import Reading, TableOptions
 from lvqkit.tables.samples import contrasts
+from lvqkit.tables.samples.quantities import rough_halves
 from lvqkit.tables.samples.subjects import subject_stems
 
 
@@ -62,7 +63,7 @@ def labelled_rows(
         y = labels.as_labels()[kept]
         written = replace(written, codes=written.codes[kept])
         asked = [option for option in ("where", "merge", "classes") if getattr(options, option)]
-        if asked and trained_merges is None and len(np.unique(y)) < 2:
+        if asked and trained_merges is None and options.outcome_kind == "classes" and len(np.unique(y)) < 2:
             text = "After {option}, only the class {label} of {name} is left."
             facts: dict[str, Any] = {"option": Option(asked[-1]), "label": quoted(str(y[0])), "name": quoted(target)}
             raise InputError(Note("one_class", text, "Keep at least two.", columns=[target], **facts))
@@ -78,9 +79,12 @@ def labelled_rows(
     return Labelled(replace(layout, body=body.take(kept)), y, group_values, merged, written)
 
 
-def _labels(layout: Layout, target: str, reading: Reading, notes: list[Message]) -> Levels:
+def _labels(layout: Layout, target: str, reading: TableOptions, notes: list[Message]) -> Levels:
     """Read the target's levels, and note the rows that have none."""
-    labels = Levels.of(layout.body, layout.columns[target], for_column(reading, target))
+    if reading.outcome == "continuous":  # the checks compare its halves, as they do classes
+        labels = rough_halves(layout, target, reading)
+    else:
+        labels = Levels.of(layout.body, layout.columns[target], for_column(reading, target))
     kept = labels.codes >= 0
     if not kept.any():
         text = "The column {name} is empty, so no row has a label."
@@ -95,7 +99,7 @@ def _labels(layout: Layout, target: str, reading: Reading, notes: list[Message])
                 "Left out {rows} without a label" + ("; {words} counts as none ({@not_missing})." if spelled else "."),
                 columns=[target],
                 warning=bool(kept.mean() < 0.8),
-                rows=Exclusion(int((~kept).sum()), "without a class"),
+                rows=Exclusion(int((~kept).sum()), "without an outcome"),
                 words=listed(sorted(spelled)),
             )
         )
