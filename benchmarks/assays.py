@@ -80,8 +80,8 @@ def added_value(data: Path) -> None:
         return analyze(sheet, target="class", **options).to_dict()["comparators"]["clinical"]["adds_value"]
 
     cases = [(0.0, 0.0), (0.25, 0.0), (0.0, 1.5)]
-    rows = ((*case, in_runs(lambda seed, case=case: once(seed, *case), 40).sum()) for case in cases)
-    print_table(["marker missing", "own shift", "declared, of 40"], rows)
+    rows = ((*case, in_runs(lambda seed, case=case: once(seed, *case), 100).sum()) for case in cases)
+    print_table(["marker missing", "own shift", "declared, of 100"], rows)
 
 
 def lasso(X: Any, y: Any, new: Any) -> Any:

@@ -13,6 +13,7 @@ QUICK = {
         "lvqkit.evaluation.logistic:_TUNING_FOLDS": 0,
     },
     "halves": {"lvqkit.study.analysis:_HALVES": 4},
+    "learning_curve": {"lvqkit.study.learning_curve:_HALVINGS": 0},
     "repeats": {"lvqkit.study.cross_validation:_REPEATS": 1},
 }
 FULL = {place: resolve_name(place) for values in QUICK.values() for place in values}

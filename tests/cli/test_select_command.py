@@ -33,7 +33,7 @@ def test_flags_reach_the_analysis(command, frame):
 def test_pure_noise_ends_well_and_says_so(command, frame):
     frame.drop(columns=["f0", "f1"]).to_csv("data.csv", index=False)
     done = command(*SELECT)
-    assert done.code == 0 and "No feature stands above noise" in done.out
+    assert done.code == 0 and "No feature is clearly linked to the outcome" in done.out
 
 
 @pytest.mark.parametrize(

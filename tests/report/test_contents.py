@@ -38,7 +38,7 @@ def test_participants_and_the_flow_of_rows():
     )
     people, cases = pd.read_csv("out/tables/participants.csv", index_col=0).case, kept[kept.label == "case"]
     assert people["age"].startswith(f"{cases.age.median():.3g} (")
-    assert people["sex: f"] == f"{(cases.sex == 'f').sum()} ({(cases.sex == 'f').mean():.0%})"
+    assert people["sex: m"] == f"{(cases.sex == 'm').sum()} ({(cases.sex == 'm').mean():.0%})"
     assert f"case, n = {len(cases)}" in text_of() and "4 samples without an outcome" in text_of()
 
 

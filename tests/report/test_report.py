@@ -53,7 +53,7 @@ def awkward(awkward_study, monkeypatch):
 
 @pytest.mark.xdist_group("awkward")
 def test_names_appear_literally_everywhere(awkward):
-    in_figure = "".join(ElementTree.parse("out/figures/prototypes.svg").getroot().itertext())
+    in_figure = "".join(ElementTree.parse("out/figures/markers-1.svg").getroot().itertext())
     for name in [*NAMES, "[/red]<i>"]:
         assert name in page() and name in in_figure and name in awkward.out
     assert not any(tag in Path("out/report.html").read_text(encoding="utf-8") for tag in ("<script", "<b>x", "<i>"))
@@ -65,7 +65,7 @@ def test_names_appear_literally_everywhere(awkward):
 def test_chromium_shows_it_without_errors_or_requests(awkward, browse):
     tab = browse("out/report.html")
     widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) >= 10 and min(widths) > 300
+    assert len(widths) >= 6 and min(widths) > 300
     assert tab.locator(".names li").first.inner_text().rstrip(" ↑↓*") in NAMES
     links = tab.evaluate("[...document.links].map(link => link.getAttribute('href'))")
     assert all(tab.locator(link).count() if link[0] == "#" else Path("out", link).exists() for link in links)
@@ -83,7 +83,7 @@ def test_the_demos_first_screen_has_four_short_answers(command, browse):
     assert tab.evaluate("document.querySelector('figcaption').getBoundingClientRect().top") >= 800
     assert len(tab.inner_text("header").split()) <= 150
     assert "*" in tab.locator(".names li", has_text="compactness error").inner_text()
-    assert "a made-up sample" in tab.text_content("#model") and "--" not in tab.text_content("#methods")
+    assert "Constant" in tab.text_content("#model") and "--" not in tab.text_content("#methods")
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_it_has_what_a_paper_needs(command, frame, flags):
     result = json.loads(command(flags[0], *SELECT[1:], *flags[1:], "--json").out)
     digest = hashlib.sha256(Path("data.csv").read_bytes()).hexdigest()
     for part in (
-        "not causation",
+        "need not be a cause",
         "Schneider",
         "largest class scores 50.0%",
         digest,
@@ -110,7 +110,7 @@ def test_it_has_what_a_paper_needs(command, frame, flags):
 
 
 @pytest.mark.parametrize(
-    ("name", "verdict"), [("select", "No feature stands above noise"), ("train", "do not predict")]
+    ("name", "verdict"), [("select", "No feature is clearly linked to the outcome"), ("train", "do not predict")]
 )
 def test_noise_gets_no_ranking_and_no_figure_of_an_earlier_run(command, frame, name, verdict):
     frame.to_csv("data.csv", index=False)

@@ -30,7 +30,7 @@ def test_thin_signal_gives_a_model_whose_features_only_help(command):
     assert result["selected"] == [] and result["score"]["auc_interval"][0] > 0.5
     assert result["only_helping"] == result["short_list"]
     assert set(load("out/model.lvq").feature_names_in_) == set(result["short_list"])
-    assert "No single feature stands above noise" in done.out and "only helps" in done.out
+    assert "No single feature is clearly linked to the outcome" in done.out and "only helps" in done.out
     assert "not shown to matter" in Path("out/report.html").read_text(encoding="utf-8").partition("<details")[0]
 
 
@@ -64,8 +64,8 @@ def test_every_view_has_the_same_order_and_stability(command, flags):
     assert re.findall(r"^ \d+ +(\w+) ", done.out, re.MULTILINE)[: len(names)] == names
     on_page = re.findall(r"<li[^>]*>(\w+)", page.partition('class="names"')[2].partition("</ul>")[0])
     assert on_page and on_page == names[: len(on_page)]
-    stability = f"{result['stability']['short_list_index']:.2f}"
-    assert f"Stability over 5 folds: {stability}" in done.out and f"(stability {stability} of 1)" in page
+    reuse = f"used again in {result['stability']['used_again']:.0%} of the"
+    assert reuse in done.out and reuse in " ".join(page.split())
 
 
 def test_the_figures_have_that_order_too(monkeypatch):

@@ -17,14 +17,18 @@ from lvqkit.api import Caller, Declaration, Named, Option, Plan, Running, declar
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _TITLES = list(dict.fromkeys(option.group for option in declared(Plan, Running).values()))
-_RARELY_NEEDED = "How the file is written"
+_EVERYDAY = "Everyday options"
+_EVERYDAY_NAMES = ("target", "time", "positive", "samples", "drop", "groups", "centre", "clinical", "panel", "horizon")
+_RARELY_NEEDED = ("How the file is written", "The model's settings")
 
 
 @cache
 def _group(title: str) -> Group:
-    """The section of the help with this title. They follow the declarations, but the rarely needed one is last."""
-    if title == _RARELY_NEEDED:
-        return Group(title, sort_key=len(_TITLES))
+    """The section of the help with this title. They follow the declarations, but the rarely needed are last."""
+    if title in _RARELY_NEEDED:
+        return Group(title, sort_key=len(_TITLES) + _RARELY_NEEDED.index(title))
+    if title == _EVERYDAY:
+        return Group(title, sort_key=-0.5)
     return Group(title, sort_key=_TITLES.index(title) if title in _TITLES else 0)
 
 
@@ -65,7 +69,7 @@ def _parameter(option: Declaration) -> inspect.Parameter:
         help_text += f" [choices: {', '.join(option.choices)}]"
     parameter = Parameter(
         name=[f"--{name.replace('_', '-')}" for name in (option.name, *option.aliases)],
-        group=_group(option.group),
+        group=_group(_EVERYDAY if option.name in _EVERYDAY_NAMES else option.group),
         help=help_text,
         negative_bool="no-" if option.default is not False else (),
         show_default=option.default not in (None, ()),

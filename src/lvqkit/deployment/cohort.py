@@ -72,6 +72,17 @@ class Cohort(Result):
         provenance = self.predictor.provenance
         return None if provenance is None else self.held_out.stored_estimates(provenance.score)
 
+    @property
+    def has_held(self) -> bool:
+        """Whether the concordance beats chance, and is at most 0.05 below that of the model's own study."""
+        trained = self.training[self.held_out.measure.name] if self.training else None
+        return bool(trained and self.held_out.beats_chance and self.held_out.concordance.value >= trained.value - 0.05)
+
+    @property
+    def is_unharmed(self) -> bool:
+        """Whether the model has held and is calibrated, with no marker in another unit."""
+        return self.has_held and not self.held_out.is_miscalibrated and not self.other_units
+
     def columns(self) -> dict[str, list[Any]]:
         """The columns of `held_out.csv`."""
         subgroups = {name: levels.tolist() for name, levels in self.subgroup_levels.items()}

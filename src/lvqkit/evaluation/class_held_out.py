@@ -1,5 +1,6 @@
 """Held-out probabilities and calls of classes, and what they come to."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -17,8 +18,11 @@ from lvqkit.evaluation.calibration import calibration_intercept, calibration_slo
 from lvqkit.evaluation.class_contrasts import contrast_auc
 from lvqkit.evaluation.class_measures import AUC, NPV, PAIRED, PPV, SCORINGS, SENSITIVITY, SPECIFICITY, OneVsRest
 from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Predictions, Reported, Truth
+from lvqkit.evaluation.next_cohort import FEWEST, NextCohort, subjects_for_rate
 from lvqkit.evaluation.pooling import CentreConcordance, pooled_concordance, stratified_concordance
-from lvqkit.evaluation.roc import Roc, roc_of
+from lvqkit.evaluation.roc import Roc, placement_variances, roc_of
+from lvqkit.outcomes.ordered import OrderedOutcome
+from lvqkit.outcomes.scored import ScoredOutcome
 
 _MOST_PAIRED = 30  # classes
 
@@ -150,6 +154,35 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         return dict(sorted(known.items(), key=lambda item: item[1].value))
 
     @property
+    def limiting_stratum(self) -> str:
+        """The case class or, without one, the smallest."""
+        sizes = self.truth.outcome.sizes
+        return (
+            min(sizes, key=lambda label: sizes[label])
+            if self.truth.case_class is None
+            else list(sizes)[self.truth.case_class]
+        )
+
+    @property
+    def next_cohort(self) -> NextCohort:
+        """For two classes, the cases and controls that pin down the AUC, and the sensitivity to ± 10 points.
+
+        They are in the stated prevalence. The AUC's variance is DeLong's: s²/cases + s²/controls, of their placements.
+        """
+        truth = self.truth
+        if not truth.has_two_classes:
+            return super().next_cohort
+        is_case = truth.y == truth.case_class
+        share = truth.stated_prevalence
+        scores = [predictions.probabilities[:, truth.case_class] for predictions in self.divisions]
+        of_cases, of_controls = np.mean([placement_variances(one, is_case) for one in scores], axis=0)
+        sensitivity = self.tabled[SENSITIVITY.name]
+        assert sensitivity is not None
+        fewest = max(FEWEST, subjects_for_rate(sensitivity.value, 0.2), math.ceil(FEWEST * share / (1 - share)))
+        shares = {label: share if label == self.limiting_stratum else 1 - share for label in truth.outcome.sizes}
+        return NextCohort.of(shares, of_cases / share + of_controls / (1 - share), self.limiting_stratum, fewest)
+
+    @property
     def breakdowns(self) -> dict[str, Estimates]:
         """The AUCs of the ten hardest pairs of classes, if there are more than two classes."""
         hardest = list(self.by_pair.items())[:10]
@@ -173,6 +206,15 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         """The logarithms of the probabilities, centred in each row: rows x classes."""
         logits = np.log(np.maximum(predictions.probabilities, 1e-12))
         return logits - logits.mean(axis=1, keepdims=True)
+
+    def regressions(self) -> list[tuple[ScoredOutcome, Array]]:
+        """Each class against the rest as two levels, with its mean log-odds. Of two classes, only the second."""
+        probabilities = np.array([predictions.probabilities for predictions in self.divisions])
+        classes = range(len(self.truth.labels)) if len(self.truth.labels) > 2 else [1]
+        return [
+            (OrderedOutcome([0, 1], (self.truth.y == c).astype(int)), log_odds(probabilities[..., c]).mean(axis=0))
+            for c in classes
+        ]
 
     @property
     def scoring(self) -> Measure:
@@ -350,7 +392,7 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         probabilities = self.stacked.predictions.probabilities
         classes = probabilities.argmax(axis=1) if truth.case_class is None else np.full(len(truth), truth.case_class)
         claimed = probabilities[np.arange(len(truth)), classes]
-        n_groups = min(len(truth), np.clip(len(self.truth) // 25, 2, 10))
+        n_groups = min(len(truth), np.clip(len(self.truth) // 25, 4, 10))
         starts = [part[0] for part in np.array_split(np.sort(claimed), n_groups)]
         group_of = np.searchsorted(starts, claimed, "right")  # equal probabilities stay together
         groups = group_of == np.unique(group_of)[:, None]

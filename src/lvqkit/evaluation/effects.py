@@ -12,7 +12,12 @@ from lvqkit.tables.schema import Schema
 
 # Given a mask of the rows and their design, the coefficients and their standard errors.
 Regression = Callable[[Array, Array], tuple[Array, Array]]
+ODDS_RATIO = "odds_ratio"
 MOST_FEATURES = 300  # whose effects are estimated
+ADJUSTED = "adjusted_"
+JOINT = "joint_"
+_MOST_JOINT = 12  # variables
+_ROWS_A_TERM = 4
 _SKEWED = 1.0
 _Z = float(stats.norm.ppf(0.975))
 
@@ -33,30 +38,38 @@ class Regressors(NamedTuple):
     schema: Schema
     features: Array  # whose effects are wanted, the leading one first
     adjusters: Array  # the clinical features and the covariates
+    fold_of: Array  # the fold in which each row was held out
+    used: Array  # the features of the model
 
 
 def effect_columns(name: str, regressors: Regressors, regression: Regression, is_ratio: bool) -> dict[str, Array]:
-    """The columns NAME, NAME_low, NAME_high and `per` for all inputs and, if there are adjusters, adjusted_NAME too.
+    """The columns NAME, NAME_low, NAME_high and `per` for all inputs, each from the rows without a gap.
 
-    Only the table's columns that hold the wanted features are estimated, each from the rows without a gap. The others,
-    and a category's reference level, are NaN. The intervals are Wald's. A ratio is the coefficient's exponential.
+    If there are adjusters, adjusted_NAME holds them fixed. For the features of a small model, joint_NAME also holds
+    its others fixed. Features that are not wanted, and a category's reference level, are NaN. The intervals are
+    Wald's. A ratio is the coefficient's exponential.
     """
-    X, schema, features, adjusters = regressors
-    terms = dict(_terms(X, schema, np.r_[features, adjusters].astype(int)))
-    wanted = dict.fromkeys(schema.features[i][0] for i in features)
-    adjusting = dict.fromkeys(schema.features[i][0] for i in adjusters)
+    X, schema, features, adjusters, _, used = regressors
+    terms = dict(_terms(X, schema, np.r_[features, adjusters, used].astype(int)))
+    wanted, adjusting, in_model = (
+        [*dict.fromkeys(schema.features[i][0] for i in part)] for part in (features, adjusters, used)
+    )
+    # For each prefix: the variables to estimate, and those to hold fixed.
+    models: dict[str, tuple[list[str], list[str]]] = {"": (wanted, [])}
+    if adjusting:
+        models[ADJUSTED] = (wanted, adjusting)
+    if 1 < len(in_model) <= _MOST_JOINT:
+        models[JOINT] = ([column for column in wanted if column in in_model], [*dict.fromkeys([*in_model, *adjusting])])
     steps = np.full(X.shape[1], "", dtype=object)
     columns: dict[str, Array] = {}
-    for prefix, others in {"": {}, "adjusted_": adjusting}.items():
-        if prefix and not others:
-            continue
+    for prefix, (estimated, others) in models.items():
         estimates = np.full((3, X.shape[1]), np.nan)
-        for column in wanted:
+        for column in estimated:
             term = terms[column]
             steps[term.features] = term.steps
             design = np.hstack([term.values, *(terms[other].values for other in others if other != column)])
             rows = ~np.isnan(design).any(axis=1)
-            if term.features and rows.sum() > design.shape[1]:
+            if term.features and rows.sum() > _ROWS_A_TERM * design.shape[1]:
                 coefficients, errors = (part[: len(term.features)] for part in regression(rows, design[rows]))
                 estimates[:, term.features] = coefficients + np.outer([0, -_Z, _Z], errors)
         with np.errstate(over="ignore"):

@@ -15,8 +15,10 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.adjust import standardised
 from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Bootstrap, Estimate, as_plain
+from lvqkit.evaluation.next_cohort import NextCohort, variance_a_subject
 from lvqkit.evaluation.pooling import CentreConcordance, PooledConcordance, pooled_concordance, stratified_concordance
 from lvqkit.outcomes.base import Outcome
+from lvqkit.outcomes.scored import ScoredOutcome
 
 NOTICEABLE = 0.02  # a difference in concordance
 _ONE_SIDED = 1.645  # standard errors, at 5%
@@ -98,6 +100,10 @@ class Truth(ABC):
         return replace(self, outcome=self.outcome.take(rows), **taken)
 
     @property
+    def n_subjects(self) -> int:
+        return len(self) if self.groups is None else len(np.unique(self.groups))
+
+    @property
     def clusters(self) -> Array:
         """For each row, the index of its centre; without centres, zeros."""
         return (
@@ -143,6 +149,10 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
     @abstractmethod
     def linear_scores(self, predictions: KindOfPredictions) -> Array:
         """Predictions on the scale on which the model is linear, with a column for each of the outcome's terms."""
+
+    @abstractmethod
+    def regressions(self) -> list[tuple[ScoredOutcome, Array]]:
+        """The outcome with a likelihood, and its mean score over the divisions; of several classes, for each."""
 
     @abstractmethod
     def columns(self) -> dict[str, list[Any]]:
@@ -212,6 +222,19 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
     def is_miscalibrated(self) -> bool:
         """Whether the predictions are off by enough that a recalibration is advised."""
         return False
+
+    @property
+    def next_cohort(self) -> NextCohort:
+        """The size of a cohort like these rows that would pin the concordance down."""
+        sizes = self.truth.outcome.sizes
+        shares = {label: size / len(self.truth) for label, size in sizes.items()}
+        variance = variance_a_subject(self.draws[self.measure.name], self.truth.n_subjects)
+        return NextCohort.of(shares, variance, self.limiting_stratum)
+
+    @property
+    def limiting_stratum(self) -> str:
+        """The stratum whose size limits a study: here the last, such as the events."""
+        return list(self.truth.outcome.sizes)[-1]
 
     @property
     def breakdowns(self) -> dict[str, Estimates]:
@@ -371,8 +394,7 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
             scores = residuals(self.linear_scores(predictions))
             lengths = float(np.linalg.norm(scores) * np.linalg.norm(outcome))
             correlations.append(np.vdot(scores, outcome) / max(lengths, 1e-300))
-        n_subjects = len(truth) if truth.groups is None else len(np.unique(truth.groups))
-        z = np.arctanh(np.clip(np.mean(correlations), 0, 0.999)) * np.sqrt(HELD_OUT_WORTH * n_subjects)
+        z = np.arctanh(np.clip(np.mean(correlations), 0, 0.999)) * np.sqrt(HELD_OUT_WORTH * truth.n_subjects)
         return bool(z > _ONE_SIDED)
 
 
@@ -383,6 +405,12 @@ class Comparison:
     ours: HeldOut
     other: HeldOut
     label: str = ""  # of the other, as in the middle of a sentence
+    p_value: float | None = None  # that ours holds no information beyond the other's columns, if that was tested
+
+    @property
+    def adds_value(self) -> bool:
+        """Whether that test is significant at 5%, and ours beats chance."""
+        return self.p_value is not None and self.p_value < 0.05 and self.ours.beats_chance
 
     @property
     def title(self) -> str:

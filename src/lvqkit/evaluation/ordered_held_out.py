@@ -112,6 +112,12 @@ class OrderedHeldOut(ScoredHeldOut[OrderedTruth, LevelPredictions]):
         thresholds = {f"{quoted(label)} or higher": estimate for label, estimate in self.by_threshold.items()}
         return {"The AUC of each threshold": thresholds}
 
+    @property
+    def limiting_stratum(self) -> str:
+        """The second largest level, since a rare one need not be common for the concordance's sake."""
+        sizes = self.truth.outcome.sizes
+        return sorted(sizes, key=lambda label: sizes[label])[-2]
+
     @cached_property
     def middle(self) -> int:
         """The index of the level from which on the share of the rows is nearest to one half."""

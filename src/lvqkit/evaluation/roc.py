@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import stats
 from sklearn.metrics import roc_curve
 
 from lvqkit._base.arrays import Array
@@ -86,9 +87,25 @@ def _notable_points(false_positive_rates: Array, true_positive_rates: Array) -> 
         points[f"specificity {aim:.0%}"] = int(np.count_nonzero(false_positive_rates <= 1 - aim + 1e-9)) - 1
     aims: dict[int, list[str]] = {}
     for name, point in points.items():
-        if point > 0:
+        # Of several aims for one rate, the highest comes first, and says it all.
+        is_implied = any(earlier.split()[0] == name.split()[0] for earlier in aims.get(point, []))
+        if point > 0 and not is_implied:
             aims.setdefault(point, []).append(name)
     return aims
+
+
+def placement_variances(score: Array, is_case: Array) -> tuple[float, float]:
+    """The variances of the cases' and of the controls' placements (DeLong et al. 1988).
+
+    A placement is the share of the other side that a row is ranked above. Each side gets one more row of the variance
+    1/12, that of guessing, so that a few perfect rows do not promise certainty.
+    """
+    ranks = stats.rankdata(score)
+    variances = []
+    for side in (is_case, ~is_case):
+        placements = (ranks[side] - stats.rankdata(score[side])) / (~side).sum()
+        variances.append(float((placements.var() * side.sum() + 1 / 12) / side.sum()))
+    return variances[0], variances[1]
 
 
 def net_benefit(risk: Array, is_case: Array, prevalence: float, thresholds: Array) -> Array:

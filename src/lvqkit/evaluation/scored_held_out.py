@@ -76,6 +76,10 @@ class ScoredHeldOut(HeldOut[KindOfTruth, KindOfPredictions]):
         """The number of pairs of rows whose order is known."""
         return n_comparable(*self.outcome.pair_order)
 
+    def regressions(self) -> list[tuple[ScoredOutcome, Array]]:
+        """The outcome, and its mean score."""
+        return [(self.outcome, np.mean([self.score_of(predictions) for predictions in self.divisions], axis=0))]
+
     def linear_scores(self, predictions: KindOfPredictions) -> Array:
         """A column of zeros for the constant, and the score."""
         return np.c_[np.zeros(len(self.truth)), self.score_of(predictions)]

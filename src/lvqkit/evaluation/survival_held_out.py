@@ -1,10 +1,11 @@
 """Held-out risks of an event by a horizon, judged as McLernon et al. (2023) advise."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
@@ -207,6 +208,16 @@ class SurvivalHeldOut(ScoredHeldOut[SurvivalTruth, RiskPredictions]):
     def risk_groups(self) -> dict[str, Array]:
         """A mask of the rows in each risk group, by its name, in the first division into folds."""
         return dict(zip(RISK_GROUPS, (~self.predictions.is_high, self.predictions.is_high), strict=True))
+
+    @cached_property
+    def group_comparison(self) -> tuple[Estimate | None, float | None]:
+        """The hazard ratio of the high-risk group against the low one, and the log-rank p; within centres."""
+        is_high = self.predictions.is_high[:, None] * 1.0
+        clusters = self.truth.clusters
+        log_ratio = wald([self.truth.outcome.estimates(is_high, clusters)])
+        contributions, (variance,) = self.truth.outcome.scores(is_high, is_high[:, :0], clusters)
+        p_value = float(2 * special.ndtr(-abs(contributions.sum()) / np.sqrt(variance))) if variance > 1e-9 else None
+        return log_ratio and Estimate(*np.exp(astuple(log_ratio)).tolist()), p_value
 
     def calibration_curve(self) -> list[tuple[float, Estimate]]:
         """For up to ten groups of rows, by their risk: the mean predicted risk, and the observed one."""

@@ -62,6 +62,10 @@ class ContinuousOutcome(RankedOutcome):
         residuals = eta - eta.mean() - self.targets[:, 0]
         return float(residuals @ residuals / 2), residuals
 
+    def dispersion(self, gradient: Array) -> float:
+        """The variance of the residuals."""
+        return float(gradient.var())
+
     def information(self, X: Array, eta: Array) -> Array:
         """XᵀX of the centred columns."""
         centred = X - X.mean(axis=0)

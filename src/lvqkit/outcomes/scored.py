@@ -11,6 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.outcomes.base import Outcome
 
 _TINY_RIDGE = 1e-6  # which keeps a coefficient finite where a column separates the outcomes
+_WEAK_RIDGE = 0.01
 _NEWTON_STEPS = 20
 _SLOPE_PRIOR = 3.0  # the standard deviation of a normal prior on the linear predictor's own standard deviation
 
@@ -100,6 +101,30 @@ class ScoredOutcome(Outcome):
             covariance = sandwich(covariance, X * gradient[:, None], subjects)
         errors = np.sqrt(np.abs(np.diag(covariance)))
         return np.where(is_estimable, coefficients, np.nan), np.where(is_estimable, errors, np.nan)
+
+    def dispersion(self, gradient: Array) -> float:
+        """The factor by which a score's variance exceeds its information, given the loss's gradient at the fit."""
+        return 1.0
+
+    def added_score(self, column: Array, covariates: Array, clusters: Array, subjects: Array | None) -> float:
+        """Rao's score statistic z for adding a column to a regression on the covariates, within clusters.
+
+        z = U / √V, with U the gradient along what the covariates do not explain of the column. V is its information or,
+        if that is larger, the sum of the squares of the subjects' contributions.
+        """
+        parts = self.by_cluster(clusters)
+        X = np.c_[covariates, column]
+        for rows, _ in parts:
+            X[rows] -= X[rows].mean(axis=0)
+        eta = X[:, :-1] @ self.regression(X[:, :-1], clusters, _WEAK_RIDGE)
+        _, gradient = _summed_loss(parts, eta)
+        information = np.sum([outcome.information(X[rows], eta[rows]) for rows, outcome in parts], axis=0)
+        direction = np.r_[-np.linalg.lstsq(information[:-1, :-1], information[:-1, -1], rcond=1e-8)[0], 1.0]
+        contributions = -gradient * (X @ direction)
+        variance = self.dispersion(gradient) * direction @ information @ direction
+        if subjects is not None:
+            variance = max(variance, np.sum(np.bincount(subjects, contributions) ** 2))
+        return float(contributions.sum() / np.sqrt(variance)) if variance > 1e-9 * len(X) else 0.0
 
     def calibrated_slope(self, scores: Array, clusters: Array | None = None) -> float:
         """The factor a that makes held-out scores the best linear predictor. It is always above zero.

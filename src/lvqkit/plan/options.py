@@ -174,7 +174,7 @@ class Selecting(Options):
 class Modelling(Options):
     """The options for the model and its cross-validation."""
 
-    title = "The model, and how it is scored"
+    title = "The model's settings"
 
     model: Literal["auto", "gmlvq", "lgmlvq", "grlvq", "glvq", "angle", "multicentre"] | None = option(
         None,

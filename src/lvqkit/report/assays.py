@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from lvqkit._base.notes import counted
-from lvqkit.evaluation.held_out import Comparison
-from lvqkit.report.numbers import difference, in_brief, percent, rounded
+from lvqkit.evaluation.held_out import NOTICEABLE, Comparison
+from lvqkit.report.numbers import difference, in_brief, p_in_words, percent, rounded
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.study.result import Analysis
 from lvqkit.tables.schema import CLINICAL
@@ -28,19 +28,19 @@ def _has_clinical_beside_measurements(analysis: Analysis) -> bool:
 
 def _added_value(comparison: Comparison, n_rows: int) -> str:
     """In words, whether the measurements add to the clinical columns, with both concordances and their difference."""
-    verdict = "may add to"
-    doubt = ", which chance could explain"
-    if comparison.is_clear or comparison.is_negligible:
-        verdict = "add to" if comparison.is_clear else "add nothing clear to"
-        doubt = ""
+    verdict = "add nothing clear to" if comparison.is_negligible else "may add to"
+    doubt = "" if comparison.is_negligible else ", which chance could explain"
+    if comparison.adds_value:
+        verdict = "add to"
+        doubt = ", which is small" if comparison.lead.value <= NOTICEABLE else ""
     measure = comparison.ours.measure
     count = len(comparison.ours.truth)
     among = f", on the {counted(count, 'sample')} that have them all" if count < n_rows else ""
     whole = rounded(comparison.ours.concordance.value, measure)
     alone = rounded(comparison.other.concordance.value, measure)
     return (
-        f"The measurements {verdict} the clinical columns: the {measure.label} is {whole}, and {alone} with those "
-        f"alone{among}. The gain is {difference(comparison.lead)}{doubt}."
+        f"The measurements {verdict} the clinical columns ({p_in_words(comparison.p_value)}): the {measure.label} is "
+        f"{whole}, and {alone} with those alone{among}. The gain is {difference(comparison.lead)}{doubt}."
     )
 
 
@@ -116,5 +116,5 @@ def assay_methods(analysis: Analysis) -> Iterator[str]:
         yield (
             f"Added value was the paired difference in {added.ours.measure.label} from ridge "
             f"{analysis.comparator.label} on the clinical features, on the {counted(len(added.ours.truth), 'sample')} "
-            "that had them all."
+            "that had them all. Its p-value is from a score test of the held-out score beside those features [added]."
         )

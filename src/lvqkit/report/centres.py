@@ -15,6 +15,7 @@ from lvqkit.report.paper_tables import PaperTable, measure_cells, measure_headin
 
 Centre = TypeVar("Centre", bound=HeldOut)
 _MOST_ROWS = 60
+_WIDE = 0.25  # a range of concordances
 
 
 def new_centre_sentence(held_out: HeldOut) -> str:
@@ -28,7 +29,18 @@ def new_centre_sentence(held_out: HeldOut) -> str:
         return f"The {measure.label} was {values}. {count}, too few to say what to expect at a new site."
     low, high = expected
     doubt = "" if low > 0.5 else ", so it may be no better than chance there"
-    return f"At a new site, expect {measure.with_article} between {low:.2f} and {high:.2f}{doubt}."
+    sentence = f"At a new site, expect {measure.with_article} between {low:.2f} and {high:.2f}{doubt}."
+    if high - low < _WIDE:
+        return sentence
+    centres = {name: centre for name, centre in held_out.by_centre.items() if centre.has_concordance}
+    low, *_, high = sorted(centre.concordance.value for centre in centres.values())
+    n_held = sum(centre.beats_chance for centre in centres.values())
+    name, largest = max(centres.items(), key=lambda item: len(item[1].truth))
+    return (
+        f"It beat chance at {n_held} of {len(centres)} centres, with {largest.concordance.value:.2f} at the largest, "
+        f"{name}. {sentence} That range is wide because these centres, from {low:.2f} to {high:.2f}, are too few or "
+        "too different to say more."
+    )
 
 
 def centre_table(held_out: HeldOut, calibration: dict[str, str], caption: str) -> PaperTable:

@@ -35,7 +35,7 @@ def performance_charts(held_out: ClassHeldOut, name: str, rivals: dict[str, Clas
     chart = partial(Chart, is_for_paper=True)
     truth = held_out.truth
     has_several_classes = len(np.unique(truth.y)) > 1
-    caption = "Each point of a curve is a cut-off. The nearer to the top left, the better; guessing gives the diagonal."
+    caption = "Of held-out samples. Each point is a cut-off; guessing gives the diagonal."
     if truth.centres is not None:
         caption += " It counts the rows of all centres together."
     if held_out.roc is not None:
@@ -45,24 +45,16 @@ def performance_charts(held_out: ClassHeldOut, name: str, rivals: dict[str, Clas
     caption = "The diagonal counts the right answers; the shade is the share of the true class."
     if held_out.repeats:
         caption += " The counts are of the first division into folds, as in held_out.csv."
-    yield chart(
-        "confusion",
-        "Right and wrong answers",
-        caption,
-        partial(draw_confusion, truth.labels, truth.y, held_out.predictions.calls, "class"),
-    )
+    draw = partial(draw_confusion, truth.labels, truth.y, held_out.predictions.calls, "class")
+    # For two classes, a sentence has the same four counts.
+    yield chart("confusion", "Right and wrong answers", caption, draw, is_on_request=len(truth.labels) == 2)
     if has_several_classes:
-        caption = (
-            "Can the probabilities be taken at their word? On the diagonal, what is given 80% is true 80% of the time. "
-            "Each point is a group of samples, with the classes weighted to the shares that the probabilities assume."
-        )
+        caption = "On the diagonal, what is given 80% is true 80% of the time. Each point is a group of samples."
         yield chart("calibration", "Calibration", caption, partial(_calibration, held_out))
     if held_out.roc is not None and truth.positive is not None:
-        whose = "" if truth.prevalence else ", the share in these rows"
         caption = (
-            f"Is acting on it worthwhile, at a prevalence of {percent(truth.stated_prevalence)}{whose}? The net "
-            "benefit is the cases found for each person tested, less the false alarms weighted by the risk at which "
-            "you would act. The model helps where its curve is the highest."
+            f"Cases found less weighted false alarms, at a prevalence of {percent(truth.stated_prevalence)}. The model "
+            "helps where its curve is the highest."
         )
         yield chart("decision-curve", "Decision curve", caption, partial(_decision_curve, held_out, name))
 

@@ -31,8 +31,8 @@ def marker_charts(analysis: Analysis, outcome: Outcome) -> Iterator[Chart]:
     rows = analysis.resolved.overview.rows
     if outcome.n_strata > _MOST_CLASSES:
         return
-    features = analysis.short_list[: _MOST_OF_A_PANEL if analysis.panel else 2 * _A_FIGURE]
-    caption = "Each mark is a sample, and the line is the median. For a marker of few values, bars give their shares."
+    features = analysis.short_list[: _MOST_OF_A_PANEL if analysis.panel else _A_FIGURE]
+    caption = "Marks are samples, lines medians, and bars the shares of a few values."
     if any(step.is_levelling for step in analysis.steps):
         caption += " The values are normalised."
     if analysis.with_covariates:

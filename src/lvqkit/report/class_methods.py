@@ -25,7 +25,7 @@ _MODELS = {
     "AngleLVQ": "matrix learning vector quantization [glvq] [gmlvq] with a distance based on angles (angle LVQ)",
 }
 _SCHEMES = {"mutation": "mutation validation", "holdout": "holdout validation", "cv": "cross-validation"}
-_WEIGHTED = " with 8 penalties and 4 scalings of the features, weighted by their scores in an inner cross-validation."
+_WEIGHTED = ", weighted by an inner cross-validation."
 _AT_CENTRES = " with 4 strong penalties and 3 scalings of the features, for the classes' differences within centres."
 
 
@@ -35,19 +35,17 @@ def selection_methods(analysis: Analysis) -> Iterator[str]:
     noise = analysis.noise
     sample = sample_of(analysis.table)
     if noise:
-        yield f"Features were selected by the Nafes procedure [nafes], from {_model_in_words(noise.estimator)}."
-        if plan.averages and analysis.trained is not None:
-            yield f"Further prototypes were tried by {_SCHEMES[plan.validation]}."
-        else:
+        model = "a regularised GMLVQ [penalty]" if plan.averages else _model_in_words(noise.estimator)
+        yield f"Features were selected by the Nafes procedure [nafes], from {model}."
+        if not plan.averages:
             yield f"The number of prototypes was chosen by {_SCHEMES[plan.validation]}."
     if noise and noise.n_rounds:
         is_wide = analysis.table.X.shape[1] > sample.sampling.subjects_per_stratum.sum()
         yield (
-            f"A feature counted as relevant if, over {noise.n_rounds} refits beside permuted copies of all "
-            "features, it clearly exceeded the best copy, or if its ranks differed between a class and the rest "
+            f"A feature had to exceed the best permuted copy over {noise.n_rounds} refits, or differ by class "
             f"(1,000 permutations, nominal family-wise error rate {'at most 5' if is_wide else 1}%) "
             f"[shuffles]. Others were called tentative at a false discovery rate of {100 * plan.fdr:g}% [fdr], by "
-            "t-tests of their normal scores."
+            "rank or exact tests."
         )
     elif noise:
         yield f"A feature was kept if its relevance exceeded {plan.threshold:g}, with no test against noise."
@@ -78,10 +76,7 @@ def classifier_methods(analysis: Analysis) -> Iterator[str]:
     if plan.adjust:
         yield "The adjustment spared the classes' difference only as far as inner folds confirmed it."
     if plan.select and plan.panel is None:
-        yield (
-            "It was reduced to a short list by forward selection of the features that reproduced its score "
-            "[projection]. The Nafes selection was made on all samples, and had no part in that list."
-        )
+        yield ("Its features were chosen by forward selection, to reproduce that score [projection].")
 
 
 def diagnosis_methods(analysis: Analysis, held_out: ClassHeldOut) -> Iterator[str]:
@@ -91,22 +86,23 @@ def diagnosis_methods(analysis: Analysis, held_out: ClassHeldOut) -> Iterator[st
     about = "each class against the rest" if truth.positive is None else f"{truth.labels[truth.positive]} as positive"
     *others, last = (measure.label for measure in held_out.measures)
     yield (
-        f"The {', '.join(others)} and {last}, with {about}, are from the held-out predictions. Their 95% intervals "
-        f"are from a Bayesian bootstrap [bootstrap] over {'samples' if truth.groups is None else 'subjects'}, each at "
-        "half weight to allow for the overlap of the folds."
+        f"The held-out {', '.join(others)} and {last}, with {about}, have 95% intervals from a Bayesian bootstrap "
+        f"[bootstrap] over {'samples' if truth.groups is None else 'subjects'}, widened for the overlap of the folds."
     )
     yield "Probabilities were calibrated by a cross-validation inside the training samples."
     for name in ("sensitivity", "specificity"):
         if target := getattr(plan, name):
             yield f"It also gave the cut-off, for a {name} of {target:g}."
     if analysis.model is not None and (cutoff := analysis.model.cutoff_probability):
-        yield f"The cut-off was a probability of {cutoff:.3g}."
+        yield f"The cut-off was {cutoff:.3g}."
     if plan.prevalence:
         yield f"Probabilities and predictive values are for a prevalence of {plan.prevalence:g}."
+    yield "The comparator was ridge logistic regression on all features, treated alike."
+    if plan.paired:
+        yield "Odds ratios are from conditional logistic regression (Firth's if separated), with Wald intervals."
     else:
-        yield "Probabilities are for the study's own mix of classes."
-    yield "The comparator was ridge logistic regression on all features."
-    yield "It had the same folds, preprocessing and rule for its cut-off."
+        within = "" if plan.centre is None else " within centres"
+        yield f"Odds ratios are from logistic regression{within} (Firth's if separated), with Wald intervals."
     if plan.paired:
         yield (
             "The design was paired: features were compared within subjects, and the paired score is the share of "

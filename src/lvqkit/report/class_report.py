@@ -7,19 +7,27 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted
+from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.deployment.cohort import Cohort
+from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.evaluation.class_held_out import ClassHeldOut
 from lvqkit.evaluation.class_measures import AUC, NPV, PPV, SENSITIVITY, SPECIFICITY
+from lvqkit.evaluation.effects import ODDS_RATIO
 from lvqkit.evaluation.roc import YOUDEN
+from lvqkit.outcomes.classes import ClassOutcome
 from lvqkit.report import class_charts, class_markers, class_methods, class_model
 from lvqkit.report.class_map import map_chart
+from lvqkit.report.effects import Effect
 from lvqkit.report.figure import Chart
-from lvqkit.report.numbers import in_brief, interval, number, percent, rounded
-from lvqkit.report.paper_tables import PaperTable, measure_cells
+from lvqkit.report.numbers import in_brief, number, percent, rounded
+from lvqkit.report.paper_tables import PaperTable, counted_share, measure_cells
 from lvqkit.report.presentation import Feature, Presentation
+from lvqkit.selection.exact_tests import has_two_values
 from lvqkit.study.result import Analysis, Result
 
 _FEW = 30  # subjects of a class
+_MOST_ALONE = 6  # markers with a cut-off of their own
+_RATES = (SENSITIVITY, SPECIFICITY)
 _BETTER = 0.05  # in AUC
 _FAR_BETTER = 0.15
 _MOST_MEDIANS = 3  # classes
@@ -103,16 +111,16 @@ class ClassPresentation(Presentation):
         return ""
 
     def score_sentences(self, analysis: Analysis) -> Iterator[str]:
-        """Sentences on the plan's score of the calls, beside guessing, all features and the covariates."""
+        """Sentences on the plan's score of the calls, beside the covariates'; and on the right calls of two classes."""
         scoring = self.held_out.scoring
-        score = self.held_out.score
-        baseline, rule = self.held_out.baseline
-        name = f"{scoring.label}, {scoring.meaning}," if scoring.meaning else scoring.label
-        yield f"The {name} is {score.value:.1%} (95% interval {interval(score.low, score.high, '{:.1%}'.format)})."
-        of_all = f", and all features {analysis.with_all.score.value:.1%}" if analysis.plan.select else ""
-        yield f"{rule.capitalize()} scores {baseline:.1%}{of_all}."
+        yield f"The {scoring.label} is {in_brief(self.held_out.score, scoring)}."
         if alone := analysis.with_covariates:
-            yield f"The covariates alone ({', '.join(analysis.table.covariate_names)}) score {alone.score.value:.1%}."
+            yield f"The covariates alone ({', '.join(analysis.table.covariate_names)}) score {alone.score.value:.0%}."
+        if len(self.truth.labels) == 2:
+            is_right = np.mean([predictions.calls == self.truth.y for predictions in self.held_out.divisions], axis=0)
+            sizes = enumerate(self.truth.outcome.sizes.items())
+            counts = [f"{is_right[self.truth.y == c].sum():,.0f} of {size:,} “{label}”" for c, (label, size) in sizes]
+            yield f"It was right for {' and '.join(counts)}{', on average' if self.held_out.repeats else ''}."
 
     def tables(self) -> Iterator[PaperTable]:
         """The tables of several classes, against the rest and in pairs; and of the cut-offs, if there is a curve."""
@@ -142,36 +150,70 @@ class ClassPresentation(Presentation):
         entries = [
             (0.5 if in_use is None else in_use, "in use", held_out.tabled | held_out.predictive_values(prevalence))
         ]
-        entries += [(one.probability, ", ".join(one.aims), one.estimates) for one in held_out.roc.cutoffs]
+        entries += [
+            (one.probability, ", ".join(one.aims), one.estimates)
+            for one in held_out.roc.cutoffs
+            if _is_listed(one.aims)
+        ]
         measures = (SENSITIVITY, SPECIFICITY, PPV, NPV)
         rows = [[aim, percent(cutoff), *measure_cells(estimates, measures)] for cutoff, aim, estimates in entries]
         caption = (
-            f"A sample is called {self.direction_of} from this probability on. PPV and NPV, the predictive "
-            "values, are the shares of positive and of negative calls that are right, at a prevalence of "
-            f"{percent(prevalence)}{'' if self.truth.prevalence else ', as in these samples'}. Youden's point has "
-            "the greatest sum of sensitivity and specificity. All cut-offs but the one in use were picked on these "
-            "same samples, so their figures are a little too good."
+            "PPV and NPV are the shares of positive and negative calls that are right, at a prevalence of "
+            f"{percent(prevalence)}. The other cut-offs were picked on these samples, and so are a little flattered."
         )
         marked = [i for i, (_, aim, _) in enumerate(entries) if i == 0 or YOUDEN in aim]
         header = ["Cut-off", "Probability", "Sensitivity", "Specificity", "PPV", "NPV"]
         return PaperTable("cutoffs", "Cut-offs", caption, header, rows, marked)
 
     def marker_columns(self, analysis: Analysis, features: list[Feature]) -> tuple[dict[str, list[str]], list[str]]:
-        """The marker table's columns of each feature's direction, medians and fold change, and their explanations."""
+        """The marker table's columns of each feature's direction, medians or counts, and odds ratio."""
         rows = [feature.facts for feature in features]
         columns = {}
-        explanations = []
         if self.direction_of is None:
             columns["Sets apart"] = [f"{one.sets_apart} ({one.direction})" if one.direction else "" for one in features]
         else:
             columns[f"In {self.direction_of}"] = [feature.direction_in_words for feature in features]
-        for label in self.truth.labels if len(self.truth.labels) <= _MOST_MEDIANS else ():
-            columns[f"Median, {label}"] = [number(row[f"median_{label}"]) for row in rows]
+        for c, label in enumerate(self.truth.labels) if len(self.truth.labels) <= _MOST_MEDIANS else ():
+            values = analysis.markers.values[:, [feature.place for feature in features]]
+            columns[f"Median or count, {label}"] = [_typical(column, self.truth.y == c) for column in values.T]
         if self.truth.positive is not None and not np.isnan([row["fold_change"] for row in rows]).all():
             columns["Fold change"] = [number(row["fold_change"]) for row in rows]
-            explanations.append("The fold change is the ratio of the medians.")
-        explanations.append("An AUC far from 0.5, on either side, means that the feature alone parts the classes.")
-        return columns, explanations
+        effects, explanations = self.effect.columns(rows)
+        return columns | effects, explanations
+
+    @property
+    def effect(self) -> Effect:
+        """The odds ratio, with the class that it is for."""
+        whose = "the class that it sets apart" if self.direction_of is None else f"“{self.direction_of}”"
+        within = ", within matched sets" if self.truth.is_paired else ""
+        return Effect(ODDS_RATIO, "odds ratio", f"Odds ratios are of {whose}, for one step{within}.")
+
+    def marker_tables(self, analysis: Analysis, features: list[Feature]) -> Iterator[PaperTable]:
+        """A table of the own cut-off of each of the model's first markers, if there is a case class."""
+        rows = []
+        for feature in features:
+            facts = feature.facts
+            if analysis.is_used[feature.place] and facts.get("cutoff_side"):
+                side = {">=": "≥", "<=": "≤"}[facts["cutoff_side"]]
+                parts = ([facts[f"cutoff_{rate.name}{end}"] for end in ("", "_low", "_high")] for rate in _RATES)
+                cells = (in_brief(Estimate(*part), rate) for part, rate in zip(parts, _RATES, strict=True))
+                rows.append([feature.name, f"{side}{facts['cutoff']:.4g}", *cells])
+        if rows:
+            header = ["Marker", f"“{self.direction_of}” if", "Sensitivity", "Specificity"]
+            yield PaperTable("single", "One marker alone", "The rates are held out.", header, rows[:_MOST_ALONE])
+
+    def scores(self, analysis: Analysis, X: Array) -> dict[str, Array]:
+        """The log-odds of the case class of two or, of more classes, those of each against the first."""
+        logs = np.log(np.maximum(analysis.estimator.model_.probabilities(X), 1e-300))
+        if len(self.truth.labels) == 2 and self.truth.case_class is not None:
+            return {"points": logs[:, self.truth.case_class] - logs[:, 1 - self.truth.case_class]}
+        return {f"points for {label}": logs[:, c] - logs[:, 0] for c, label in enumerate(self.truth.labels) if c}
+
+    def formula_link(self, analysis: Analysis) -> str:
+        """The logistic function, or that of several classes."""
+        if len(self.truth.labels) == 2:
+            return f"The probability of “{self.direction_of}” is 1/(1 + exp(−sum))."
+        return f"“{self.truth.labels[0]}” has the sum 0. A class's probability is its exp(sum) over the total of those."
 
     def centre_columns(self) -> tuple[dict[str, str], str]:
         """The headings of the calibration intercept and slope in the table of centres, by their keys; and a caption."""
@@ -189,12 +231,20 @@ class ClassPresentation(Presentation):
         return class_charts.centre_charts(self.held_out)
 
     def marker_charts(self, analysis: Analysis) -> Iterator[Chart]:
-        """The values of the model's leading features, by class."""
-        return class_markers.marker_charts(analysis, self.truth.outcome)
+        """The values of the model's leading features by class, with the cases last; and their odds ratios."""
+        outcome = self.truth.outcome
+        if len(self.truth.labels) == 2 and self.truth.case_class == 0:  # so that the cases always have one colour
+            outcome = ClassOutcome(self.truth.labels[::-1], 1 - outcome.strata)
+        yield from class_markers.marker_charts(analysis, outcome)
+        yield from self.effect.charts(analysis)
 
     def model_charts(self, analysis: Analysis) -> Iterator[Chart]:
-        """The figures of the classifier: its selection, prototypes, matrices and training."""
-        return class_model.model_charts(analysis)
+        """The figures of a trained classifier: its selection, prototypes, matrices and training."""
+        yield from () if analysis.plan.averages else class_model.model_charts(analysis)
+
+    def charts_on_request(self, analysis: Analysis) -> Iterator[Chart]:
+        """Those same figures of the default model."""
+        yield from class_model.model_charts(analysis) if analysis.plan.averages else ()
 
     def weighting_methods(self, analysis: Analysis) -> Iterator[str]:
         """Sentences on the weights that balance the classes, overall and within centres."""
@@ -218,3 +268,15 @@ class ClassPresentation(Presentation):
     def cohort_methods(self, cohort: Cohort) -> Iterator[str]:
         """A sentence on what was, or was not, refitted to a cohort."""
         return class_methods.cohort_methods(cohort, self.truth)
+
+
+def _is_listed(aims: list[str]) -> bool:
+    """Whether the report's table has a row for a cut-off. `result.json` also has those for 80%."""
+    return any(aim == YOUDEN or aim.endswith(("90%", "95%")) for aim in aims)
+
+
+def _typical(values: Array, is_member: Array) -> str:
+    """The median of a class's values or, of a yes/no column, the count and the share of its higher value."""
+    if has_two_values(values[:, None])[0]:
+        return counted_share(values[is_member & ~np.isnan(values)] == np.nanmax(values))
+    return number(observed_median(values[is_member, None])[0])

@@ -1,7 +1,10 @@
 """What the report of each command holds."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from lvqkit._base.notes import Message
 from lvqkit._base.wording import Wording
@@ -10,16 +13,19 @@ from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.report import paper_tables, verdict
 from lvqkit.report.assays import assay_table, gains
 from lvqkit.report.centres import centre_table, forest_chart
-from lvqkit.report.features import feature_table, leading_features, relevance_chart
+from lvqkit.report.features import feature_table, leading_features, model_variables, relevance_chart
 from lvqkit.report.figure import Chart
+from lvqkit.report.formula import formula
 from lvqkit.report.headline import cohort_headline, headline, model_name
 from lvqkit.report.methods import cohort_methods, study_methods
+from lvqkit.report.next_study import learning_charts, more_subjects
 from lvqkit.report.numbers import number
 from lvqkit.report.overview import look_charts
 from lvqkit.report.page import Page
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.report.presentations import presentation_of
 from lvqkit.report.sizes import size_chart, size_table
+from lvqkit.report.tripod import checklist
 from lvqkit.selection.summary import TENTATIVE
 from lvqkit.study.description import table_facts
 from lvqkit.study.doubts import doubts
@@ -27,6 +33,7 @@ from lvqkit.study.resolving import Resolved
 from lvqkit.study.result import Analysis, Result
 from lvqkit.study.summary import summary
 
+_FEW_FEATURES = 20  # among which principal components show nothing new
 _MOST_SHIFTS = 12
 _MOST_COLUMNS = 300
 
@@ -36,14 +43,15 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
     table = analysis.table
     kind = presentation_of(analysis)
     features = leading_features(analysis) if analysis.has_finding else []
+    points, why_no_formula = formula(analysis) if analysis.has_finding else ([], "")
     tables = [
         _comparison_table(analysis),
         *assay_table(analysis),
-        paper_tables.participant_table(table, analysis.held_out.truth),
+        _participant_table(analysis),
         *_shared_tables(analysis, table.messages),
     ]
     if analysis.has_finding:
-        tables += [feature_table(analysis, features), *kind.tables()]
+        tables += [feature_table(analysis, features), *kind.marker_tables(analysis, features), *kind.tables(), *points]
     if analysis.has_finding and analysis.by_size:
         tables.append(size_table(analysis))
     if analysis.held_out.by_centre:
@@ -56,7 +64,10 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "found": analysis.has_finding,
         "model_name": model_name(analysis),
         "with_all": analysis.with_all,
-        "features": features,
+        "features": model_variables(analysis, features),
+        "n_variables": analysis.n_variables(analysis.short_list),
+        "why_no_formula": why_no_formula,
+        "more_subjects": more_subjects(analysis) if analysis.has_finding else "",
         "selected": analysis.names(analysis.selected) if analysis.n_above_noise else [],
         "tentative": [result.get("names", {}).get(key, key) for key in result.get(TENTATIVE, [])],
         "others": _selected_but_unused(analysis),
@@ -67,8 +78,9 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "comparisons": verdict.comparisons(analysis),
         "is_monotone": analysis.model is not None and analysis.model.is_monotone,
     }
-    charts = _study_charts(analysis)
-    return Page("analysis.html", table.schema.target, result, charts, tables, content | study_methods(analysis))
+    methods = study_methods(analysis)
+    tables.append(checklist(result, {table.name for table in tables}))
+    return Page("analysis.html", table.schema.target, result, _study_charts(analysis), tables, content | methods)
 
 
 def cohort_page(cohort: Cohort, wording: Wording) -> Page:
@@ -81,20 +93,28 @@ def cohort_page(cohort: Cohort, wording: Wording) -> Page:
         models["Before recalibration"] = cohort.before.tabled
     elif cohort.training:
         models["This model, in its own study"] = cohort.training
+    markers = np.flatnonzero(cohort.model.span.active)
+    others = kind.outcome_variables() | cohort.subgroup_levels
     tables = [
         paper_tables.comparison_table("In comparison", "Brackets hold 95% intervals.", held_out, models),
+        paper_tables.participant_table(cohort.predictor.schema, cohort.rows.X, markers, others, held_out.truth),
         *_shared_tables(cohort, cohort.messages),
         *kind.tables(),
         *_shift_table(cohort),
     ]
+    names = cohort.predictor.schema.names
+    columns = [cohort.predictor.schema.features[i][0] for i in markers]
     content = _shared_content(cohort, cohort.messages, wording) | {
         "headline": cohort_headline(cohort),
-        "markers": [cohort.predictor.shown_names[name] for name in cohort.predictor.used_names],
+        "markers": list(dict.fromkeys(names.get(column, column) for column in columns)),
         "certainty": [*verdict.cohort_certainty(cohort)],
         "next_step": verdict.cohort_next_step(cohort),
     }
     charts = {"performance": [*kind.performance_charts("This model", rivals)]}
-    return Page("cohort.html", None, cohort.summary(wording), charts, tables, content | cohort_methods(cohort))
+    result = cohort.summary(wording)
+    methods = cohort_methods(cohort)
+    tables.append(checklist(result, {table.name for table in tables}))
+    return Page("cohort.html", None, result, charts, tables, content | methods)
 
 
 def notes_of(messages: Iterable[Message], wording: Wording) -> list[str]:
@@ -116,17 +136,43 @@ def _shared_tables(result: Result, messages: list[Message]) -> Iterator[PaperTab
 def _study_charts(analysis: Analysis) -> dict[str, list[Chart]]:
     """A study's charts by the section of its report. Without a finding, only the data and the centres are shown."""
     kind = presentation_of(analysis)
-    charts = {"look": [*look_charts(analysis.table, analysis.resolved.overview)]}
+    table = analysis.table
+    has_more_to_see = table.X.shape[1] > _FEW_FEATURES or table.covariates or table.centres is not None
+    look = look_charts(table, analysis.resolved.overview)
+    charts = {
+        "look": [chart if has_more_to_see or "components" not in chart.name else _on_request(chart) for chart in look]
+    }
     if analysis.has_finding:
-        rivals = {analysis.comparator.title: analysis.comparator.other}
+        rivals = {f"{analysis.comparator.title}, all features": analysis.comparator.other}
         charts["markers"] = [*kind.marker_charts(analysis)]
         charts["performance"] = [*kind.performance_charts(model_name(analysis), rivals)]
         charts["model"] = [relevance_chart(analysis), *kind.model_charts(analysis)]
+        charts["model"] += map(_on_request, kind.charts_on_request(analysis))
+        charts["next"] = [*learning_charts(analysis)]
     if analysis.has_finding and analysis.by_size:
         charts["size"] = [size_chart(analysis)]
     if analysis.with_mixed_folds:
         charts["centres"] = [forest_chart(analysis.held_out, analysis.with_mixed_folds), *kind.centre_charts()]
     return charts
+
+
+def _on_request(chart: Chart) -> Chart:
+    """The chart as one that the report leaves out."""
+    return replace(chart, is_on_request=True)
+
+
+def _participant_table(analysis: Analysis) -> PaperTable:
+    """The table of a study's participants, with its centres and subgroups."""
+    table = analysis.table
+    others = presentation_of(analysis).outcome_variables()
+    if table.centres is not None:
+        others[str(table.schema.centre)] = table.centres
+    X = table.inputs.copy()
+    X[:, : table.X.shape[1]] = np.where(np.isnan(table.X), np.nan, analysis.markers.values)  # as normalised
+    markers = analysis.short_list if analysis.has_finding else np.arange(0)
+    return paper_tables.participant_table(
+        table.input_schema, X, markers, others | table.subgroups, analysis.held_out.truth
+    )
 
 
 def _comparison_table(analysis: Analysis) -> PaperTable:
@@ -138,13 +184,14 @@ def _comparison_table(analysis: Analysis) -> PaperTable:
         "The covariates alone": analysis.with_covariates,
     }
     estimates = {label: held_out.tabled for label, held_out in models.items() if held_out is not None}
-    caption = "All were scored on the same samples, which they had not seen. Brackets hold 95% intervals."
+    caption = "All were scored on the same held-out samples."
     return paper_tables.comparison_table("Beside other models", caption, analysis.held_out, estimates)
 
 
 def _selected_but_unused(analysis: Analysis) -> dict[str, list[str]]:
     """The names of the features above noise that the model does not use: those with a low q-value, and the rest."""
-    unused = [i for i in analysis.selected if not analysis.is_used[i]] if analysis.noise else []
+    in_model = analysis.variable_of[analysis.short_list]
+    unused = [i for i in analysis.selected if analysis.variable_of[i] not in in_model] if analysis.noise else []
     differs = analysis.markers.associations.q_values <= analysis.plan.fdr
     alone = [i for i in unused if differs[i]]
     jointly = [i for i in unused if not differs[i]]

@@ -32,6 +32,7 @@ class ContinuousPresentation(ScoredPresentation):
 
     template = "continuous.html"
     effect = Effect(SLOPE, "slope", "A slope is the change in the mean outcome for one step.", is_ratio=False)
+    counts_strata = False
     test_name = "their correlation with the outcome's"
     target_name = "the outcome's normal scores"
     prototype_words = "weighted means of the samples with a low and with a high outcome"
@@ -100,6 +101,18 @@ class ContinuousPresentation(ScoredPresentation):
         draw = partial(_markers, values, analysis.names(features), self.amounts[rows])
         yield Chart("markers", "The leading markers", "Each mark is a sample.", draw, is_for_paper=True)
         yield from super().marker_charts(analysis)
+
+    def outcome_variables(self) -> dict[str, Array]:
+        """The amounts."""
+        return {"Outcome": self.amounts}
+
+    def formula_link(self, analysis: Analysis) -> str:
+        """The line, on its scale."""
+        line = analysis.estimator.model_.response
+        text = f"{line.intercept:.4g} + {line.slope:.4g} x sum"
+        if line.shift is not None:
+            text = f"exp({text})" + (f" − {line.shift:.4g}" if line.shift else "")
+        return f"The prediction is {text}."
 
     def link_methods(self) -> Iterator[str]:
         """A sentence on the line and its intervals."""

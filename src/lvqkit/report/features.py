@@ -1,13 +1,16 @@
 """The features, as a reader of the report sees them: their table, and the chart of their relevances."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from lvqkit import plots
 from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.plots.base import shorten
+from lvqkit.report.effects import variable_names, with_their_levels
 from lvqkit.report.figure import Chart, display_chart
-from lvqkit.report.numbers import number
+from lvqkit.report.numbers import p_value
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.report.presentation import Feature
 from lvqkit.report.presentations import presentation_of
@@ -25,10 +28,13 @@ def leading_features(analysis: Analysis) -> list[Feature]:
     stratum = presentation_of(analysis).direction_of
     associations = analysis.markers.associations
     order = np.argsort(analysis.ranking)[: min(_MOST_ROWS, len(analysis.short_list)) if analysis.panel else _MOST_ROWS]
+    order = with_their_levels(analysis, order)
+    rows = records({name: column[analysis.ranking[order] - 1] for name, column in feature_columns(analysis).items()})
+    is_category = np.bincount(analysis.variable_of)[analysis.variable_of] > 1
     used = analysis.short_list[:_MOST_ROWS]
     effects = {} if stratum is None else dict(zip(used, _effects_in_model(analysis, used), strict=True))
     features = []
-    for i, row in zip(order, records(feature_columns(analysis)), strict=False):
+    for i, row, variable in zip(order, rows, variable_names(analysis, order), strict=True):
         sign = 0
         apart = ""
         if associations.q_values[i] <= _UNCLEAR and stratum is None:
@@ -39,8 +45,21 @@ def leading_features(analysis: Analysis) -> list[Feature]:
         is_contrary = bool(sign * effects.get(i, 0) < 0)
         only_helps = i in analysis.only_helping
         name = analysis.table.schema.shown_names[i]
-        features.append(Feature(name, direction, is_contrary, only_helps, i, row, apart))
+        features.append(
+            Feature(name, direction, is_contrary, only_helps, i, row, variable if is_category[i] else "", apart)
+        )
     return features
+
+
+def model_variables(analysis: Analysis, features: list[Feature]) -> list[Feature]:
+    """The model's features among these, as the first screen names them. A category stands once, without a direction."""
+    variables: dict[int, Feature] = {}
+    for feature in (feature for feature in features if analysis.is_used[feature.place]):
+        shown = (
+            feature._replace(name=feature.variable, direction="", is_contrary=False) if feature.variable else feature
+        )
+        variables.setdefault(analysis.variable_of[feature.place], shown)
+    return list(variables.values())
 
 
 def _effects_in_model(analysis: Analysis, features: Array) -> Array:
@@ -78,17 +97,14 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
     columns |= of_kind
     explanations += more
     columns[f"{measure.title} alone"] = [f"{row[measure.name]:.2f}".replace("nan", "") for row in rows]
-    columns["q"] = ["<0.001" if row["q_value"] < 0.001 else number(row["q_value"], 2) for row in rows]
+    columns["q"] = [p_value(row["q_value"]) for row in rows]
     explanations.append(
-        "q is the share of false findings to expect among features this clear. Both are from all samples, so they "
-        "flatter a selected feature."
+        "q is the share of false findings among features this clear. Selection flatters all these figures."
     )
     if analysis.plan.select:
         count = analysis.n_folds
-        columns["Used again"] = [f"{round(count * row['model_frequency'])} of {count}" for row in rows]
-        explanations.append(
-            f"“Used again” counts the {count} repeats on parts of the samples whose model also used it."
-        )
+        columns["Used again"] = [f"{round(count * row['model_frequency'])}/{count}" for row in rows]
+        explanations.append("“Used again” counts the repeats whose model also used it.")
     if analysis.markers.by_centre:
         agreeing = [f"{row['centres_agreeing']} of {row['centres_compared']} centres" for row in rows]
         columns["Same direction at"] = agreeing
@@ -97,19 +113,28 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
         columns["Stand-ins"] = ["; ".join(analysis.names(stand_ins.get(feature.place, []))) for feature in features]
         explanations.append("A stand-in is a left-out feature that could take this one's place.")
     cells = [list(row) for row in zip(*columns.values(), strict=True)]
+    cells = list(_under_their_categories(analysis, features, cells))
     return PaperTable("markers", "The markers", " ".join(explanations), list(columns), cells)
+
+
+def _under_their_categories(analysis: Analysis, features: list[Feature], rows: list[list[str]]) -> Iterator[list[str]]:
+    """A table's rows, with those of a category's levels indented under its name."""
+    previous = ""
+    for feature, row in zip(features, rows, strict=True):
+        if feature.variable and feature.variable != previous:
+            yield [feature.variable, *([""] * (len(row) - 1))]
+        previous = feature.variable
+        level = analysis.table.schema.features[feature.place][1] or "(blank)"
+        yield [f"  {level}", *row[1:]] if feature.variable else row
 
 
 def relevance_chart(analysis: Analysis) -> Chart:
     """The chart of the features' relevances with their ranges over random halves, and any test against noise."""
-    caption = (
-        "A bar is the feature's share in separating the prototypes, and is zero outside the model. The line covers 95% "
-        "of refits on random halves of the rows: where lines overlap, the order is not settled."
-    )
+    caption = "Each feature's share in the model. Lines cover 95% of refits on half of the samples."
     if not analysis.plan.select:
         caption += " A selection tells which stand above noise."
     if analysis.noise and analysis.noise.n_rounds:
-        caption += " On the right, a feature is selected if it clears the floor that columns of noise set."
+        caption += " On the right, selected features clear what noise reaches."
     if len(analysis.only_helping):
         caption += " One that has a bar and is not selected only helps."
     # The estimator's own columns may include covariates, which have no relevance to show.
@@ -136,9 +161,8 @@ def _status_explanation(analysis: Analysis) -> str:
     if analysis.noise and not analysis.noise.n_rounds:
         return "The model alone chose, with no test against noise, so some may be there by chance."
     return (
-        "“Selected” stands above noise: it did better than the best of as many columns of noise would. "
-        f"“Tentative” only passes a false discovery rate of {100 * analysis.plan.fdr:g}%, and “rejected” does not "
-        "prove that it is unrelated. A feature that “only helps” improves the model, but is not shown to matter."
+        f"“Selected” features beat pure noise; “tentative” ones only pass a false discovery rate of "
+        f"{100 * analysis.plan.fdr:g}%. No clear link is no proof of none."
     )
 
 

@@ -46,6 +46,7 @@ class Chart:
     caption: Message | str
     draw: Callable[[Axes], Any]
     is_for_paper: bool = False  # it is as wide as one column of a journal
+    is_on_request: bool = False  # it is not in the report, and Python's `figure` draws it
 
 
 def display_chart(name: str, title: str, caption: Message | str, make: Any, *args: Any, **options: Any) -> Chart:

@@ -14,9 +14,9 @@ def headline(analysis: Analysis) -> str:
     verdict = verdict_of(analysis)
     outcome = analysis.held_out.truth.outcome.noun
     if verdict is Verdict.NOTHING and analysis.with_all.beats_chance:
-        return "No feature stands above noise, although together they predict better than chance."
+        return "No single feature is clearly linked to the outcome, although together they predict better than chance."
     if verdict is Verdict.NOTHING:
-        return "No feature stands above noise."
+        return "No feature is clearly linked to the outcome."
     if verdict is Verdict.FAILED and analysis.n_above_noise:
         return f"{_above_noise(analysis)}, but a model does not predict {outcome} clearly better than chance."
     if verdict is Verdict.FAILED:
@@ -31,25 +31,25 @@ def headline(analysis: Analysis) -> str:
 
 
 def _above_noise(analysis: Analysis) -> str:
-    """Words such as "3 of the 20 features stand above noise"."""
+    """Words such as "3 of the 20 features are clearly linked to the outcome"."""
     count = analysis.n_above_noise
-    total = counted(len(analysis.table.feature_names), "feature")
-    return f"{count:,} of the {total} {'stands' if count == 1 else 'stand'} above noise"
+    total = counted(analysis.n_variables(), "feature")
+    return f"{count:,} of the {total} {'is' if count == 1 else 'are'} clearly linked to the outcome"
 
 
 def _finding(analysis: Analysis) -> str:
     """The unhedged headline of a study that has a model: what was tested, chosen or put in a panel."""
     if analysis.noise and analysis.noise.n_rounds:
         return _finding_of_test(analysis)
-    n_features = len(analysis.table.feature_names)
-    n_used = len(analysis.short_list)
-    n_kept = n_used if analysis.plan.averages else len(analysis.selected)
+    n_features = analysis.n_variables()
+    n_used = analysis.n_variables(analysis.short_list)
+    n_kept = n_used if analysis.plan.averages else analysis.n_variables(analysis.selected)
     total = counted(n_features, "feature")
     outcome = analysis.held_out.truth.outcome.noun
     if not analysis.panel and analysis.plan.sparsity and n_used < n_features:
         return f"The model chose {n_used:,} of the {total}, and predicts better than chance."
     if analysis.panel and not analysis.beats_chance:
-        return f"A panel of {n_kept:,} of the {total} stands above noise."
+        return f"A panel of {n_kept:,} of the {total} is clearly linked to the outcome."
     if analysis.panel:
         return f"A panel of {n_kept:,} of the {total} predicts {outcome} better than chance."
     model = presentation_of(analysis).model_noun
@@ -57,24 +57,24 @@ def _finding(analysis: Analysis) -> str:
 
 
 def _finding_of_test(analysis: Analysis) -> str:
-    """A sentence on how many features stand above noise, and on how many the model uses."""
-    n_used = len(analysis.short_list)
-    n_selected = len(analysis.selected)
+    """A sentence on how many features are clearly linked to the outcome, and on how many the model uses."""
+    n_used = analysis.n_variables(analysis.short_list)
+    n_selected = analysis.n_variables(analysis.selected)
     if not n_selected:
         where = "" if analysis.beats_chance else " at these centres"
-        model = f"a model of {n_used:,} of the {len(analysis.table.feature_names):,}"
-        return f"No single feature stands above noise, but {model} does better than chance{where}."
+        model = f"a model of {n_used:,} of the {analysis.n_variables():,}"
+        return f"No single feature is clearly linked to the outcome, but {model} does better than chance{where}."
     found = _above_noise(analysis)
     if n_included := n_selected - analysis.n_above_noise:
         found += f"; {n_included} more you included"
-    if n_helping := len(analysis.only_helping):
+    if n_helping := analysis.n_variables(analysis.only_helping):
         verb = "helps" if n_helping == 1 else "help"
         return f"{found}. The model uses {counted(n_used, 'feature')}, of which {n_helping:,} only {verb}."
     return f"{found}, and the model needs {n_used:,} of them." if n_used < n_selected else f"{found}."
 
 
 def cohort_headline(cohort: Cohort) -> str:
-    """What a finished model did on a cohort, in a sentence, after one on any markers that have shifted."""
+    """What a finished model did on a cohort, in a sentence, beside one on any markers that have shifted."""
     if cohort.held_out.is_reversed:
         return presentation_of(cohort).if_reversed[0]
     if isinstance(cohort, Recalibrated):
@@ -83,7 +83,7 @@ def cohort_headline(cohort: Cohort) -> str:
         return _cohort_finding(cohort)
     total = counted(len(cohort.predictor.used_names), "marker")
     shifted = f"The scales differ from the training table's, in {len(cohort.shifts):,} of {total}."
-    return f"{shifted} {_cohort_finding(cohort)}"
+    return f"{_cohort_finding(cohort)} {shifted}" if cohort.is_unharmed else f"{shifted} {_cohort_finding(cohort)}"
 
 
 def _cohort_finding(cohort: Cohort) -> str:
@@ -92,18 +92,27 @@ def _cohort_finding(cohort: Cohort) -> str:
     presentation = presentation_of(cohort)
     if not held_out.has_concordance:
         return presentation.without_concordance[0]
+    provenance = cohort.predictor.provenance
+    model = f"the model of {provenance.study}" if provenance and provenance.study else "the model"
     if not held_out.beats_chance:
-        return "On this cohort the model does not do clearly better than chance."
+        return f"On this cohort {model} does not do clearly better than chance."
     measure = held_out.measure
     name = f"a weak or uncertain {measure.label}" if is_weak(held_out) else measure.with_article
     value = rounded(held_out.concordance.value, measure)
-    return f"On this cohort the model has {name} of {value}{presentation.cohort_remark()}."
+    finding = f"On this cohort {model} has {name} of {value}{presentation.cohort_remark()}"
+    trained = cohort.training[measure.name] if cohort.training else None
+    if trained is None:
+        return f"{finding}."
+    verdict = "It held" if cohort.has_held else "It may have fallen"
+    if held_out.concordance.high < trained.value and not cohort.has_held:
+        verdict = "It fell"
+    return f"{finding}. {verdict}: its own study had {rounded(trained.value, measure)}."
 
 
 def model_name(analysis: Analysis) -> str:
     """What tables and legends call a study's model, such as "Panel of 5"."""
     plan = analysis.plan
-    count = len(analysis.short_list)
+    count = analysis.n_variables(analysis.short_list)
     if not plan.select:
         return "Model of all features"
     if plan.panel is None:

@@ -16,74 +16,48 @@ from lvqkit.deployment.cohort import Cohort
 from lvqkit.plan.roles import roles_of
 from lvqkit.plan.steps import in_words
 from lvqkit.report.assays import assay_methods
+from lvqkit.report.effects import variable_names
 from lvqkit.report.numbers import percent
 from lvqkit.report.presentations import presentation_of
+from lvqkit.report.sources import SOURCES
 from lvqkit.study.resolving import Resolved
 from lvqkit.study.result import Analysis
 
+_MOST_NAMED = 30  # variables
 _PANELS = {
     "projection": "by forward selection to reproduce the score of an averaged ridge {score} [projection]",
     "elimination": "by backward elimination, each time dropping the features whose replacement by a ridge regression "
     "on the others raised the cost least",
 }
-_SOURCES = {
-    "glvq": "Sato A, Yamada K (1996). Generalized learning vector quantization. Advances in Neural Information "
-    "Processing Systems 8, 423–429.",
-    "grlvq": "Hammer B, Villmann T (2002). Generalized relevance learning vector quantization. Neural Networks "
-    "15(8–9), 1059–1068.",
-    "gmlvq": "Schneider P, Biehl M, Hammer B (2009). Adaptive relevance matrices in learning vector quantization. "
-    "Neural Computation 21(12), 3532–3561.",
-    "penalty": "Schneider P, Bunte K, Stiekema H, Hammer B, Villmann T, Biehl M (2010). Regularization in matrix "
-    "relevance learning. IEEE Transactions on Neural Networks 21(5), 831–840; first as Machine Learning Reports "
-    "02/2008.",
-    "soft": "Seo S, Obermayer K (2003). Soft learning vector quantization. Neural Computation 15(7), 1589–1604.",
-    "nafes": "Otoo NA (2023). Prototype-based feature selection with the Nafes package. Preprint, viXra:2309.0076.",
-    "discriminant": "Hastie T, Buja A, Tibshirani R (1995). Penalized discriminant analysis. The Annals of Statistics "
-    "23(1), 73–102.",
-    "projection": "Piironen J, Paasiniemi M, Vehtari A (2020). Projective inference in high-dimensional problems: "
-    "prediction and feature selection. Electronic Journal of Statistics 14(1), 2155–2197.",
-    "centres": "Steyerberg EW, Harrell FE (2016). Prediction models need appropriate internal, internal-external, and "
-    "external validation. Journal of Clinical Epidemiology 69, 245–247.",
-    "knapp": "Knapp G, Hartung J (2003). Improved tests for a random effects meta-regression with a single covariate. "
-    "Statistics in Medicine 22(17), 2693–2710.",
-    "bootstrap": "Rubin DB (1981). The Bayesian bootstrap. The Annals of Statistics 9(1), 130–134.",
-    "shuffles": "Westfall PH, Young SS (1993). Resampling-based multiple testing. Wiley.",
-    "cox": "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B 34(2), "
-    "187–220.",
-    "odds": "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical Society B 42(2), "
-    "109–142.",
-    "signs": "Lin DY, Wei LJ, Ying Z (1993). Checking the Cox model with cumulative sums of martingale-based "
-    "residuals. Biometrika 80(3), 557–572.",
-    "survival": "McLernon DJ, Giardiello D, Van Calster B, et al. (2023). Assessing performance and clinical "
-    "usefulness in prediction models with survival outcomes: practical guidance for Cox proportional hazards models. "
-    "Annals of Internal Medicine 176(1), 105–114.",
-    "stability": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. Journal of "
-    "Machine Learning Research 18(174), 1–54.",
-    "fdr": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful approach "
-    "to multiple testing. Journal of the Royal Statistical Society B 57(1), 289–300.",
-}
 
 
 def study_methods(analysis: Analysis) -> dict[str, object]:
-    """The methods paragraph of a study, and its references: data, selection, model, validation and measures."""
+    """The methods of a study, as `cited` gives them: a paragraph for a medical reader, and one on the model."""
     plan = analysis.plan
     kind = presentation_of(analysis)
-    sentences = [
+    first = [
         *data_methods(analysis.resolved, analysis.steps),
-        *kind.weighting_methods(analysis),
-        *kind.selection_methods(analysis),
-        *_panel_methods(analysis),
-        *kind.model_methods(analysis),
+        *_markers_named(analysis),
         *_validation_methods(analysis),
         *kind.measure_methods(analysis),
         *assay_methods(analysis),
     ]
     if plan.centre is not None:
-        sentences.append(
+        first.append(
             f"The {analysis.held_out.measure.label} was computed within each centre and pooled on the logit scale with "
             "random effects (REML, modified Hartung-Knapp interval) [knapp]."
         )
-    return cited([*sentences, *_subgroup_methods(plan.subgroup)])
+    if analysis.has_finding:
+        first.append(f"A validation's size follows from the held-out {analysis.held_out.measure.label}'s variance.")
+    second = [*kind.model_methods(analysis), *kind.weighting_methods(analysis), *_panel_methods(analysis)]
+    return cited([*first, *_subgroup_methods(plan.subgroup)], [*second, *kind.selection_methods(analysis)])
+
+
+def _markers_named(analysis: Analysis) -> Iterator[str]:
+    """A sentence that names the model's variables, if it has chosen a few."""
+    names = list(dict.fromkeys(variable_names(analysis, analysis.short_list)))
+    if analysis.plan.select and 0 < len(names) <= _MOST_NAMED:
+        yield f"The final model used {', '.join(names)}."
 
 
 def cohort_methods(cohort: Cohort) -> dict[str, object]:
@@ -101,13 +75,15 @@ def cohort_methods(cohort: Cohort) -> dict[str, object]:
     return cited([*sentences, *_subgroup_methods(cohort.subgroups)])
 
 
-def cited(sentences: Iterable[str]) -> dict[str, object]:
-    """Join sentences into `methods`, with each [key] replaced by its number among the `references`."""
+def cited(*paragraphs: Iterable[str]) -> dict[str, object]:
+    """Join sentences into the paragraphs of `methods`, with each [key] replaced by its number in the `references`."""
     numbers: dict[str, int] = {}
-    pattern = rf"\[({'|'.join(_SOURCES)})\]"
-    text = re.sub(pattern, lambda key: f"[{numbers.setdefault(key[1], len(numbers) + 1)}]", " ".join(sentences))
-    text = re.sub(r"(?<=\d)\] \[", ", ", text)  # [1] [2] becomes [1, 2]
-    return {"methods": text, "references": [_SOURCES[key] for key in numbers]}
+    pattern = rf"\[({'|'.join(SOURCES)})\]"
+    texts = []
+    for sentences in paragraphs:
+        text = re.sub(pattern, lambda key: f"[{numbers.setdefault(key[1], len(numbers) + 1)}]", " ".join(sentences))
+        texts.append(re.sub(r"(?<=\d)\] \[", ", ", text))  # [1] [2] becomes [1, 2]
+    return {"methods": texts, "references": [SOURCES[key] for key in numbers]}
 
 
 def versions() -> str:
@@ -120,7 +96,7 @@ def data_methods(resolved: Resolved, fitted: Sequence[Step]) -> Iterator[str]:
     """Sentences on a study's samples and features, and on the steps that were `fitted` to prepare them."""
     table = resolved.table
     plan = resolved.plan
-    n_features = table.X.shape[1]
+    n_features = len({column for column, _ in table.schema.features})
     yield from _samples(resolved.task.sample(table).outcome.sizes, table.groups, table.messages)
     yield from (PYTHON.sentence(note) for note in table.messages if note.code == "merged")
     yield f"There {'was' if n_features == 1 else 'were'} {counted(n_features, 'candidate feature')}."
@@ -137,8 +113,8 @@ def data_methods(resolved: Resolved, fitted: Sequence[Step]) -> Iterator[str]:
             f"Each feature was regressed on {outcome} and on {', '.join(names)}, and the covariates' part was "
             "subtracted; the tests of the features allowed for them too."
         )
-    yield f"Features were {'divided by their standard deviations' if plan.model == 'angle' else 'standardised'}."
-    yield "All of this was fitted to the training samples only."
+    how = "divided by their standard deviations" if plan.model == "angle" else "standardised"
+    yield f"Features were {how}. All of this was fitted to the training samples only."
     if table.groups is not None:
         yield "The samples of a subject were kept together in every split."
 
@@ -147,7 +123,7 @@ def _samples(sizes: dict[str, int], groups: Array | None, notes: list[Message]) 
     """Sentences on how many samples of each stratum were analysed, and how many were left out and why."""
     subjects = "" if groups is None else f" from {counted(len(np.unique(groups)), 'subject')}"
     by_stratum = "; ".join(f"{name}, n = {size:,}" for name, size in sizes.items())
-    yield f"We analysed {counted(sum(sizes.values()), 'sample')}{subjects} ({by_stratum}) with {versions()}."
+    yield f"We analysed {counted(sum(sizes.values()), 'sample')}{subjects} ({by_stratum}) with lvqkit {__version__}."
     if lost := exclusions(notes):
         yield "We left out " + " and ".join(f"{counted(one.count, 'sample')} {one.reason}" for one in lost) + "."
 
@@ -170,11 +146,11 @@ def _panel_methods(analysis: Analysis) -> Iterator[str]:
     if plan.panel == "auto":
         yield kind.auto_panel
     else:
-        yield "Its size was set by us."
+        yield "Its size was fixed in advance."
 
 
 def _validation_methods(analysis: Analysis) -> Iterator[str]:
-    """Sentences on the cross-validation: its folds, its repeats, folds that selected nothing, and the stability."""
+    """Sentences on the cross-validation: its folds, its repeats, and folds that selected nothing."""
     plan = analysis.plan
     scheme = f"stratified {analysis.n_folds}-fold cross-validation"
     if plan.centre is not None:
@@ -185,8 +161,6 @@ def _validation_methods(analysis: Analysis) -> Iterator[str]:
         yield f"This was repeated with {count} random divisions, and their scores were averaged."
     if analysis.n_empty_folds:
         yield f"The {counted(analysis.n_empty_folds, 'fold')} that selected nothing predicted without any feature."
-    if plan.select:
-        yield "The stability of the features was measured over the folds [stability]."
 
 
 def _subgroup_methods(names: Iterable[str]) -> Iterator[str]:

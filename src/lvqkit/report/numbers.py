@@ -12,7 +12,21 @@ def number(value: float, digits: int = 3) -> str:
     """A number to so many significant digits, or whole if it is larger; empty for NaN."""
     if math.isnan(value):
         return ""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
+    if not 10 ** (digits - 1) <= abs(value) < 1e9:
+        return f"{value:.{digits}g}"
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"  # a year has no comma
+
+
+def p_value(value: float) -> str:
+    """A p-value or a q-value to two digits, or as "<0.001"."""
+    return "<0.001" if value < 0.001 else number(value, 2)
+
+
+def p_in_words(value: float | None) -> str:
+    """A p-value as "p = 0.03" or "p < 0.001"; empty for None."""
+    if value is None:
+        return ""
+    return "p < 0.001" if value < 0.001 else f"p = {p_value(value)}"
 
 
 def percent(share: float) -> str:

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_curve
 
 from lvqkit._base.notes import counted
 from lvqkit.evaluation.class_measures import AUC
+from lvqkit.evaluation.effects import ODDS_RATIO
 from lvqkit.evaluation.ordered_held_out import OrderedHeldOut
 from lvqkit.plots.base import class_style, wrapped
 from lvqkit.report.class_charts import draw_confusion
@@ -18,7 +19,7 @@ from lvqkit.report.figure import Chart, legend_below, unit_square
 from lvqkit.report.numbers import in_brief, rounded
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.report.scored_report import ScoredPresentation
-from lvqkit.study.ordered import ODDS_RATIO, Grading
+from lvqkit.study.ordered import Grading
 from lvqkit.study.result import Analysis, Result
 
 _FEW = 10  # rows of a level
@@ -110,6 +111,12 @@ class OrderedPresentation(ScoredPresentation):
         """The values of the model's leading features by level, and the forest plot of their odds ratios."""
         yield from marker_charts(analysis, self.outcome)
         yield from super().marker_charts(analysis)
+
+    def formula_link(self, analysis: Analysis) -> str:
+        """The probability of each threshold."""
+        pairs = zip(self.outcome.labels[1:], analysis.estimator.model_.response.thresholds, strict=True)
+        thresholds = ", ".join(f"{threshold:z.2f} for “{label}”" for label, threshold in pairs)
+        return f"The probability of a level or a higher one is 1 / (1 + exp(t − sum)), where t is {thresholds}."
 
     def link_methods(self) -> Iterator[str]:
         """Sentences on the order and on the proportional odds."""

@@ -34,7 +34,7 @@ class Page:
 
     def files(self, run: RunRecord) -> dict[str, bytes]:
         """Draw the charts, and give the report, its figures and its tables as files by their paths."""
-        charts = self.all_charts
+        charts = {name: chart for name, chart in self.all_charts.items() if not chart.is_on_request}
         drawn = dict(zip(charts, render(list(charts.values()), run.n_jobs), strict=True))
         files = {
             f"figures/{name}.{suffix}": content for name, forms in drawn.items() for suffix, content in forms.items()

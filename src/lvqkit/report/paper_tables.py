@@ -12,10 +12,12 @@ from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Truth
 from lvqkit.report.numbers import in_brief, interval, number, rounded
 from lvqkit.study.result import Result
 from lvqkit.tables.cells.kinds import words
-from lvqkit.tables.table import Table
+from lvqkit.tables.schema import Schema
 
 _OF_A_PERSON = re.compile(r"age( .*)?|(sex|gender)( .*)?|male|female|bmi|smok\w+")
-_SMALL_TABLE = 12  # columns, which are then all described
+_CLINICAL_TABLE = 40  # columns, which are then all described
+_FEW_CODES = 4  # whole numbers, which are counted as a category's levels are
+_MOST_MARKERS = 30
 _MOST_LEVELS = 20  # of one column
 
 
@@ -74,64 +76,76 @@ def flow_table(notes: list[Message], truth: Truth) -> PaperTable:
     return PaperTable("flow", "Flow of samples", "", ["Step", "Samples"], rows, [len(lost) + 1])
 
 
-def participant_table(table: Table, truth: Truth) -> PaperTable:
-    """A table that describes the participants in each stratum: their numbers, their own columns, and the gaps."""
+def participant_table(schema: Schema, X: Array, markers: Array, others: dict[str, Array], truth: Truth) -> PaperTable:
+    """The first table of a paper: each variable in all and in each stratum, and its gaps.
+
+    X has the schema's columns, among which are the model's `markers`. `others` are further variables, by name.
+    """
     outcome = truth.outcome
-    members = [outcome.strata == stratum for stratum in range(outcome.n_strata)]
-    rows = [["Samples", *(f"{is_member.sum():,}" for is_member in members)]]
-    if table.groups is not None:
-        rows.append(["Subjects", *(f"{len(np.unique(table.groups[is_member])):,}" for is_member in members)])
-    for name, values in _columns_about_people(table).items():
+    members = [np.ones(len(X), dtype=bool), *(outcome.strata == stratum for stratum in range(outcome.n_strata))]
+    rows = [["Samples", *(f"{is_member.sum():,}" for is_member in members), ""]]
+    if truth.groups is not None:
+        rows.append(["Subjects", *(f"{len(np.unique(truth.groups[is_member])):,}" for is_member in members), ""])
+    variables = _variables(schema, X, markers)
+    for name, values in (variables | {name: cells for name, cells in others.items() if name not in variables}).items():
         rows += _description(name, values, members)
-    gaps = np.isnan(table.X)
-    rows.append(["Samples with a gap", *(_count(gaps[is_member].any(axis=1)) for is_member in members)])
-    if gaps.any():
-        rows.append(["Missing values", *(_count(gaps[is_member].ravel()) for is_member in members)])
-    caption = "Measurements are given as the median and the quartiles, and the rest as counts."
-    return PaperTable("participants", "Participants", caption, ["", *outcome.sizes], rows)
+    header = ["", "All", *outcome.sizes, "Missing"]
+    has_gap = np.zeros(len(X), dtype=bool)
+    for values in variables.values():
+        has_gap |= np.isnan(values) if values.dtype.kind == "f" else values == ""
+    if has_gap.any():
+        rows.append(["Any of these missing", *(counted_share(has_gap[is_member]) for is_member in members), ""])
+    else:
+        header.pop()
+        rows = [row[:-1] for row in rows]
+    caption = "Values are medians (quartiles) or counts (shares)."
+    return PaperTable("participants", "Participants", caption, header, rows)
 
 
-def _columns_about_people(table: Table) -> dict[str, Array]:
+def _variables(schema: Schema, X: Array, markers: Array) -> dict[str, Array]:
     """The columns that describe the participants, by name: as numbers or, for a category, as texts.
 
-    They are the clinical columns, covariates, centres and subgroups, any named as age or sex, and all of a small table.
+    They are all columns of a clinical table. Beside an assay, they are the clinical columns, the covariates, any named
+    as age or sex, and the model's first markers.
     """
-    schema = table.input_schema
-    X = table.inputs
+    is_clinical_table = len({column for column, _ in schema.features}) <= _CLINICAL_TABLE
+    shown = {schema.features[i][0] for i in markers[:_MOST_MARKERS]}
     places: dict[str, list[int]] = {}
     for i, (column, _) in enumerate(schema.features):
-        if X.shape[1] <= _SMALL_TABLE or column in schema.roles or _OF_A_PERSON.fullmatch(words(column)):
+        if is_clinical_table or column in shown or column in schema.roles or _OF_A_PERSON.fullmatch(words(column)):
             places.setdefault(column, []).append(i)
     found = {}
     for column, indices in places.items():
         values = X[:, indices[0]]
-        if levels := schema.levels.get(column):
-            has_one_indicator = len(indices) == 1 < len(levels)
-            codes = np.nan_to_num(values).astype(int) if has_one_indicator else X[:, indices].argmax(axis=1)
-            texts = np.array([level or "(blank)" for level in levels])[codes]
+        if column in schema.levels:
+            indicated = [schema.features[i][1] for i in indices]
+            rest = [level for level in schema.levels[column] if level not in indicated]
+            names = [level or "(blank)" for level in (*indicated, *(rest if len(rest) == 1 else ["other"]))]
+            texts = np.array(names)[np.c_[X[:, indices], np.full(len(X), 0.5)].argmax(axis=1)]
             values = np.where(np.isnan(values), "", texts)
         found[schema.names.get(column, column)] = values
-    if table.centres is not None:
-        found[str(schema.centre)] = table.centres
-    return found | {name: cells for name, cells in table.subgroups.items() if name not in found}
+    return found
 
 
 def _description(name: str, values: Array, members: list[Array]) -> Iterator[list[str]]:
-    """A column's rows in the table of participants, with a cell for each mask in `members`.
+    """A variable's rows in the table of participants, with a cell for each mask in `members` and one for its gaps.
 
-    A measurement gets its quartiles, any other column a count of each level, and gaps a count of their own.
+    A measurement gets its quartiles, a yes/no column the count of its second value, and a category one for each level.
     """
     is_number = values.dtype.kind == "f"
     is_missing = np.isnan(values) if is_number else values == ""
-    levels = np.unique(values[~is_missing])
+    levels = np.unique(values[~is_missing]).tolist()
     parts = [values[is_member & ~is_missing] for is_member in members]
-    if is_number and len(levels) > 2:
-        yield [name, *map(_quartiles, parts)]
+    n_missing = f"{is_missing.sum():,}"
+    if is_number and (len(levels) > _FEW_CODES or (len(levels) > 2 and any(level % 1 for level in levels))):
+        yield [name, *map(_quartiles, parts), n_missing]
+    elif len(levels) == 2:
+        label = name if levels == [0, 1] else _level_name(name, number(levels[1]) if is_number else levels[1])
+        yield [label, *(counted_share(part == levels[1]) for part in parts), n_missing]
     else:
-        for level in levels[:_MOST_LEVELS].tolist():
-            yield [_level_name(name, number(level) if is_number else level), *(_count(part == level) for part in parts)]
-    if is_missing.any():
-        yield [f"{name}: missing", *(_count(is_missing[is_member]) for is_member in members)]
+        yield [name, *([""] * len(members)), n_missing]
+        for level in levels[:_MOST_LEVELS]:
+            yield [f"  {number(level) if is_number else level}", *(counted_share(part == level) for part in parts), ""]
 
 
 def _level_name(column: str, level: str) -> str:
@@ -144,9 +158,9 @@ def _quartiles(values: Array) -> str:
     if not len(values):
         return ""
     median, first, third = np.quantile(values, [0.5, 0.25, 0.75])
-    return f"{number(median)} ({interval(first, third, number)})"
+    return f"{number(median)} ({interval(first, third, number, '–' if first >= 0 else ' to ')})"
 
 
-def _count(mask: Array) -> str:
+def counted_share(mask: Array) -> str:
     """The number of true entries of a mask with their share, as "12 (30%)"; empty for an empty mask."""
     return f"{mask.sum():,} ({mask.mean():.0%})" if len(mask) else ""

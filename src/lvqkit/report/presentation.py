@@ -20,6 +20,7 @@ class Feature(NamedTuple):
     only_helps: bool  # whether the model uses it although it is not selected
     place: int  # among the table's features
     facts: dict[str, Any]  # its row of features.csv
+    variable: str = ""  # for one of several indicators, the name of their category
     sets_apart: str = ""  # where there is no such one stratum, the one that the direction is about
 
     @property
@@ -33,6 +34,7 @@ class Presentation(ABC):
 
     template: ClassVar[str]  # with the macros of this kind
     model_noun: ClassVar[str] = "model"
+    counts_strata: ClassVar[bool] = True  # in the line above the headline
     score_noun: ClassVar[str]  # what the averaged model's score is
     auto_panel: ClassVar[str]  # the methods sentence on the size of an automatic panel
     recalibrated: ClassVar[str]  # what a recalibration sets, after "its"
@@ -88,6 +90,26 @@ class Presentation(ABC):
     @abstractmethod
     def performance_charts(self, name: str, rivals: dict[str, Any]) -> Iterator[Chart]:
         """The figures of the held-out predictions of a model of this name, beside those of its rivals by theirs."""
+
+    def charts_on_request(self, analysis: Analysis) -> Iterator[Chart]:
+        """Figures that are not in the report, and that Python's `figure` draws."""
+        yield from ()
+
+    def marker_tables(self, analysis: Analysis, features: list[Feature]) -> Iterator[PaperTable]:
+        """Further tables of the leading features."""
+        yield from ()
+
+    def outcome_variables(self) -> dict[str, Array]:
+        """The outcome's own numbers, for the table of participants."""
+        return {}
+
+    @abstractmethod
+    def scores(self, analysis: Analysis, X: Array) -> dict[str, Array]:
+        """The model's linear scores of some raw rows, by their headings in its formula."""
+
+    @abstractmethod
+    def formula_link(self, analysis: Analysis) -> str:
+        """Sentences on how the sum of those points becomes the answer."""
 
     def centre_charts(self) -> Iterator[Chart]:
         """The figures of each centre, beside the forest plot."""

@@ -40,11 +40,14 @@ class ScoredPresentation(Presentation):
         """The linear predictor of some raw rows."""
         return analysis.estimator.model_.linear_predictor(X)
 
+    def scores(self, analysis: Analysis, X: Array) -> dict[str, Array]:
+        """The linear predictor."""
+        return {"points": self.score_towards(analysis, X)}
+
     def marker_columns(self, analysis: Analysis, features: list[Feature]) -> tuple[dict[str, list[str]], list[str]]:
         """The marker table's columns of each feature's direction and effect, and their explanations."""
         columns, sentences = self.effect.columns([feature.facts for feature in features])
         directions = {f"In {self.direction_of}": [feature.direction_in_words for feature in features]}
-        sentences.append("A concordance far from 0.5, on either side, means that the feature alone orders the samples.")
         return directions | columns, sentences
 
     def marker_charts(self, analysis: Analysis) -> Iterator[Chart]:
@@ -66,7 +69,7 @@ class ScoredPresentation(Presentation):
         for row, values in zip(rows, prototypes.T, strict=True):
             row += map(number, values)
         header = ["Feature", *(str(label).capitalize() for label in analysis.estimator.prototype_labels_)]
-        caption = "Values are in the data's units. For a yes/no feature or a level of a category, they are its share."
+        caption = "Each is a mean on the model's scale, turned back into the data's units."
         yield PaperTable("prototypes", "The prototypes", caption, header, rows)
 
     def selection_methods(self, analysis: Analysis) -> Iterator[str]:
@@ -86,9 +89,7 @@ class ScoredPresentation(Presentation):
         """Sentences on the averaged model, its link and its short list."""
         plan = analysis.plan
         has_centres = plan.centre is not None
-        how = "with 8 penalties and 4 scalings of the features, weighted by their scores in an inner cross-validation"
-        if has_centres:
-            how = "with 4 strong penalties and 3 scalings of the features, within centres"
+        how = "with strong penalties, within centres" if has_centres else "weighted by an inner cross-validation"
         yield (
             f"The model was a matrix learning vector quantization model [gmlvq] of rank one, whose prototypes were "
             f"{self.prototype_words}. Its direction was the average of ridge regressions of {self.target_name}, {how}."
@@ -98,10 +99,7 @@ class ScoredPresentation(Presentation):
             has_percentiles = has_centres or analysis.held_out.truth.outcome.reads_percentiles
             yield "It read each feature's percentile." if has_percentiles else f"It read {halfway}."
         if plan.select and plan.panel is None:
-            yield (
-                "It was reduced to a short list by forward selection of the features that reproduced its score "
-                "[projection]. The test against noise was made on all samples, and had no part in that list."
-            )
+            yield "Its features were chosen by forward selection, to reproduce that score [projection]."
         yield from self.link_methods()
 
     def cohort_methods(self, cohort: Cohort) -> Iterator[str]:
@@ -119,11 +117,10 @@ class ScoredPresentation(Presentation):
         """Sentences on the measures, their intervals and the comparator."""
         yield from self.definitions()
         yield (
-            "The measures are from the held-out predictions. Their 95% intervals are from a Bayesian bootstrap "
-            "[bootstrap] over subjects, each at half weight to allow for the overlap of the folds."
+            "They are held out, with 95% intervals from a Bayesian bootstrap [bootstrap] over subjects, widened for "
+            "the overlap of the folds."
         )
-        yield f"The comparator was ridge {analysis.comparator.label} on all features."
-        yield "It had the same folds and preprocessing."
+        yield f"The comparator was ridge {analysis.comparator.label} on all features, treated alike."
         yield from self.effect_methods(analysis)
 
     @abstractmethod

@@ -12,12 +12,15 @@ from lvqkit.report.numbers import difference, in_brief
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.study.result import Analysis
 
+_FEW_FEATURES = 20
+
 
 def size_chart(analysis: Analysis) -> Chart:
     """The chart of the held-out concordance against the number of features."""
     caption = "Where the curve is flat, more features add nothing. The lines are 95% intervals."
+    is_plain = len(analysis.ranking) <= _FEW_FEATURES  # its table says it all
     draw = partial(_draw_size_curve, analysis)
-    return Chart("panel-size", "How many features are needed?", caption, draw, is_for_paper=True)
+    return Chart("panel-size", "How many features are needed?", caption, draw, True, is_on_request=is_plain)
 
 
 def _draw_size_curve(analysis: Analysis, ax: Axes) -> None:
@@ -44,11 +47,8 @@ def size_table(analysis: Analysis) -> PaperTable:
     for size, held_out in analysis.size_curve.items():
         concordance = in_brief(held_out.concordance, measure)
         if held_out is analysis.with_all:
-            rows.append([f"All {size:,}", concordance, ""])
+            rows.append([f"All {analysis.n_variables():,}", concordance, ""])
         else:
             rows.append([f"{size:,}", concordance, difference(Comparison(held_out, analysis.with_all).lead)])
-    caption = (
-        "Each fold chose its own panel of each size. The best row is partly luck, so take the smallest size from which "
-        "the score is level."
-    )
+    caption = "Each fold chose its own panels. Take the smallest size from which the score is level."
     return PaperTable("sizes", "Score against size", caption, ["Features", measure.title, "Beside all features"], rows)

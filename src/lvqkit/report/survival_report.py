@@ -8,13 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted
 from lvqkit.evaluation.scored_held_out import SLOPE
 from lvqkit.evaluation.survival_held_out import OBSERVED_EXPECTED, SurvivalHeldOut
 from lvqkit.plots.base import BLUE, GREY, ORANGE
 from lvqkit.report.effects import Effect
 from lvqkit.report.figure import Chart, draw_decision_curve, figure_of, unit_square
-from lvqkit.report.numbers import number, percent, with_interval
+from lvqkit.report.numbers import number, p_in_words, percent, with_interval
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.report.scored_report import ScoredPresentation
 from lvqkit.study.result import Analysis, Result
@@ -91,11 +92,14 @@ class SurvivalPresentation(ScoredPresentation):
             counts = (is_member.sum(), self.truth.outcome.event[is_member].sum())
             observed = self.group_risks.get(name, "none followed that far")
             rows.append([f"{name.capitalize()} risk", *(f"{count:,}" for count in counts), predicted, observed])
-        caption = (
-            f"Risks are of the event by {self.truth.by_when}; the observed one is Kaplan and Meier's. The groups are "
-            "split at the median of the rows that the model was made from, never of those shown here."
-        )
-        header = ["Group", "Subjects", "Events", "Predicted risk", "Observed risk"]
+        caption = f"Risks are of the event by {self.truth.by_when}. The groups are split at the training median."
+        ratio, p_value = self.held_out.group_comparison
+        if ratio:
+            caption += f" Their hazard ratio is {with_interval(ratio, number)}, with a log-rank {p_in_words(p_value)}."
+        if overall := self.held_out.observed_risk(np.ones(len(self.truth), dtype=bool)):
+            brier = overall.value * (1 - overall.value)
+            caption += f" In all the risk is {overall.value:.0%}, which alone has a Brier score of {brier:.2f}."
+        header = ["Group", "Subjects", "Events, at any time", "Predicted risk", "Observed risk"]
         yield PaperTable("risk-groups", "The risk groups", caption, header, rows)
         yield from self.prototype_table()
 
@@ -110,24 +114,23 @@ class SurvivalPresentation(ScoredPresentation):
         """The Kaplan-Meier curves and, if there are events by the horizon, the calibration and the decision curve."""
         chart = partial(Chart, is_for_paper=True)
         held_out = self.held_out
-        caption = (
-            "The share that is still free of the event in each risk group. Every subject was put in its group by a "
-            "model that had not seen it. The dotted line is the horizon."
-        )
+        caption = "Of the held-out risk groups. The dotted line is the horizon."
         yield chart("kaplan-meier", "Kaplan-Meier curves", caption, partial(_kaplan_meier, held_out))
         if not self.truth.is_case.any():
             return
-        caption = (
-            f"Can the risks be taken at their word? On the diagonal, of those who are given 30%, 30% have the event by "
-            f"{self.truth.by_when}. Each point is a group of subjects, with its 95% interval."
-        )
+        caption = "On the diagonal, of those who are given 30%, 30% have the event. Each point is a group of subjects."
         yield chart("calibration", "Calibration", caption, partial(_calibration, held_out))
-        caption = (
-            f"Is acting on it worthwhile? The net benefit is the events by {self.truth.by_when} that are foreseen for "
-            "each person, less the false alarms weighted by the risk at which you would act. The model helps where its "
-            "curve is the highest."
-        )
+        caption = "Events foreseen less weighted false alarms. The model helps where its curve is the highest."
         yield chart("decision-curve", "Decision curve", caption, partial(_decision_curve, held_out, name))
+
+    def outcome_variables(self) -> dict[str, Array]:
+        """The follow-up time."""
+        return {"Time to event or last contact": self.truth.outcome.time}
+
+    def formula_link(self, analysis: Analysis) -> str:
+        """The risk by the horizon, and its groups."""
+        free = 1 - analysis.estimator.model_.response.cutoff
+        return f"The risk by {self.truth.by_when} is 1 − {free:.4f}^exp(sum); above a sum of 0, it is high."
 
     def link_methods(self) -> Iterator[str]:
         """Sentences on the Cox model of the score, and on the risk groups."""
@@ -138,7 +141,7 @@ class SurvivalPresentation(ScoredPresentation):
 
     def definitions(self) -> Iterator[str]:
         """Sentences on the follow-up, and on the measures for a censored time."""
-        yield self.follow_up
+        yield f"{self.follow_up} That median is the reverse Kaplan-Meier one."
         yield (
             f"We give Harrell's concordance and, at {self.truth.by_when}, the AUC and the Brier score with inverse "
             "probability of censoring weights, the ratio of observed to expected events, the calibration slope and the "

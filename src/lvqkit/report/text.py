@@ -9,7 +9,8 @@ from lvqkit.deployment.cohort import Cohort
 from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.evaluation.held_out import HeldOut, Subgroup
 from lvqkit.report.centres import new_centre_sentence
-from lvqkit.report.numbers import in_full, rounded
+from lvqkit.report.next_study import cohort_size
+from lvqkit.report.numbers import in_full, p_in_words, rounded
 from lvqkit.selection.summary import REJECTED, SELECTED, TENTATIVE
 from lvqkit.study.result import Analysis, Result
 from lvqkit.study.summary import feature_columns
@@ -20,10 +21,11 @@ _HEADINGS = {
     "name": "name",
     "status": "status",
     "relevance": "relevance",
-    "frequency": "chosen",
+    "frequency": "used again",
     "highest_in": "highest in",
     "stand_ins": "stand-ins",
 }
+_STATUSES = {SELECTED: "selected", TENTATIVE: "tentative", REJECTED: "with no clear link"}
 _FORMATS = {"relevance": ".3g", "frequency": ".0%"}
 _MOST_NAMES = 20
 _WIDTH = len("0.000 (0.000 to 0.000)")
@@ -38,6 +40,8 @@ def study_lines(analysis: Analysis) -> Iterator[str]:
     yield from _score_lines(analysis)
     yield from measure_lines(analysis, {})
     yield from _design_lines(analysis)
+    if analysis.has_finding:
+        yield cohort_size(analysis)
 
 
 def cohort_lines(cohort: Cohort) -> Iterator[str]:
@@ -76,12 +80,12 @@ def _selection_lines(analysis: Analysis) -> Iterator[str]:
         yield "Features outside the panel may still be informative."
     elif selection and not analysis.panel:
         yield from _short_list_lines(analysis)
-        yield ", ".join(f"{(selection.status == one).sum()} {one}" for one in (SELECTED, TENTATIVE, REJECTED))
+        yield ", ".join(f"{(selection.status == one).sum()} {words}" for one, words in _STATUSES.items())
     if not len(analysis.short_list):
         yield "No model was saved. More samples may show a weak effect; to use all features together, train a model."
         return
-    if (index := analysis.short_list_stability) is not None:
-        yield f"Stability over {analysis.n_folds} folds: {max(index, 0):.2f} (0 is chance, 1 is always the same)"
+    if (reuse := analysis.reuse) is not None:
+        yield f"Stability: the model's features were used again in {reuse:.0%} of the {analysis.n_folds} folds."
     if analysis.plan.resamples and (index := analysis.stability.index) is not None:
         yield f"Stability of the selection over {analysis.plan.resamples} halves: {max(index, 0):.2f}"
 
@@ -120,7 +124,7 @@ def _design_lines(analysis: Analysis) -> Iterator[str]:
     if added := analysis.added_value:
         rows = counted(len(added.ours.truth), "row")
         yield f"The gain in {measure} over the clinical columns, on the {rows} that have them all:"
-        yield f"  {in_full(added.lead)}"
+        yield f"  {in_full(added.lead)}  {p_in_words(added.p_value)}"
     if len(analysis.size_curve) > 2 and len(analysis.short_list):
         by_size = (f"{size:,}: {one.concordance.value:.3f}" for size, one in analysis.size_curve.items())
         yield f"The {measure} by the number of features: {', '.join(by_size)}"

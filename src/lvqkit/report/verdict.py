@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 
+import numpy as np
+
 from lvqkit._base.notes import Message, Note, counted, listed
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
-from lvqkit.evaluation.held_out import NOTICEABLE, HeldOut
+from lvqkit.evaluation.held_out import NOTICEABLE, Comparison, HeldOut
 from lvqkit.report.centres import new_centre_sentence
+from lvqkit.report.next_study import cohort_size
 from lvqkit.report.numbers import difference, rounded
 from lvqkit.report.presentations import presentation_of
 from lvqkit.study.result import Analysis
 
-_STEADY = 0.75  # a stability index
+_STEADY = 0.75  # the share of the folds that use the model's features again
 _UNSTEADY = 0.5
 _LONG_LIST = 20  # features
 # For the first of these warnings that a study has.
@@ -81,11 +84,16 @@ def certainty(analysis: Analysis) -> Iterator[str]:
         yield f"The {measure.label}'s range includes 0.5, so the predictions may be no better than chance."
     elif held_out.by_centre:
         yield new_centre_sentence(held_out)
-    if (index := analysis.short_list_stability) is not None:
+    if (reuse := analysis.reuse) is not None:
         how = "largely other"
-        if index >= _UNSTEADY:
-            how = "much the same" if index >= _STEADY else "partly other"
-        yield f"Other samples would give {how} features (stability {max(index, 0):.2f} of 1)."
+        if reuse >= _UNSTEADY:
+            how = "much the same" if reuse >= _STEADY else "partly other"
+        yield f"Other samples would give {how} features: these were used again in {reuse:.0%} of the repeats."
+    single = analysis.by_size.get(1)
+    if single and analysis.n_variables(analysis.short_list) > 1 and Comparison(held_out, single).is_negligible:
+        (best,) = analysis.names([int(np.nanargmax(np.abs(analysis.markers.concordance - 0.5)))])
+        value = rounded(single.concordance.value, measure)
+        yield f"The best single marker, here {best}, does as well ({measure.label} {value})."
 
 
 def comparisons(analysis: Analysis) -> str:
@@ -96,12 +104,11 @@ def comparisons(analysis: Analysis) -> str:
     if lead.high < 0:
         verdict = "is better"
     elif lead.value < -NOTICEABLE:
-        verdict = "is better, although chance could explain that"
+        verdict = "may be better"
     else:
         verdict = "is worse" if lead.low > 0 else "is not clearly better or worse"
     sentences = [
-        f"{comparator.title} on all features, the usual choice, {verdict}.",
-        f"This model's {measure} minus its {measure} is {difference(lead)}.",
+        f"{comparator.title} {verdict}: this model's lead in {measure} is {difference(lead)}.",
         *presentation_of(analysis).score_sentences(analysis),
     ]
     return " ".join(sentences)
@@ -116,14 +123,14 @@ def _grave_caveat(warnings: list[Message]) -> str | None:
 def caveat(analysis: Analysis, warnings: list[Message]) -> str:
     """The one main caveat of a finding: a grave warning, weakness, instability, few subjects, or its narrow test."""
     held_out = analysis.held_out
-    index = analysis.short_list_stability
+    reuse = analysis.reuse
     if grave := _grave_caveat(warnings):
         return grave
     if verdict_of(analysis) is Verdict.WEAK:
         low = rounded(held_out.concordance.low, held_out.measure)
         return f"the true {held_out.measure.label} could be as low as {low}."
-    if index is not None and index < _UNSTEADY:
-        return "the list of features is not settled, although the score holds."
+    if reuse is not None and reuse < _UNSTEADY:
+        return "the list of features is not settled."
     if too_few := presentation_of(analysis).too_few():
         return f"{too_few}."
     if held_out.truth.centres is not None:
@@ -154,6 +161,8 @@ def next_step(analysis: Analysis, warnings: list[Message]) -> Message:
         text = "For a shorter list, ask for a panel ({@panel}). Then test the model on a new cohort ({@validate})."
     else:
         text = "Test the model on a new cohort before relying on it ({@validate})."
+    if verdict in (Verdict.GOOD, Verdict.WEAK):
+        return Note("next_step", text + " {size}", size=cohort_size(analysis))
     return Note("next_step", text)
 
 
@@ -191,6 +200,8 @@ def cohort_next_step(cohort: Cohort) -> Message:
         _, text = presentation_of(cohort).if_reversed
     elif not held_out.has_concordance:
         _, text = presentation_of(cohort).without_concordance
+    elif cohort.shifts and cohort.is_unharmed:
+        text = "Report these figures, and that the markers differ from the study's: the model held in spite of that."
     elif cohort.shifts or cohort.other_units:
         text = "Check the units and the assay of the markers that moved."
         if held_out.beats_chance:

@@ -17,6 +17,7 @@ from lvqkit.resampling.refits import lvq_of, model_of, seeded, with_settings
 from lvqkit.resampling.sample import Sample, check_scoring
 from lvqkit.resampling.schemes import Scheme, resolve_scheme
 from lvqkit.selection.base import BaseSelector, inner_estimator
+from lvqkit.selection.exact_tests import exact_evidence
 from lvqkit.selection.noise import compare_with_noise
 from lvqkit.selection.permutation_test import permutation_test
 from lvqkit.selection.rank_tests import q_values
@@ -25,6 +26,8 @@ from lvqkit.selection.summary import BY_MODEL, BY_TEST, BY_USER, REJECTED, SELEC
 from lvqkit.training.inputs import draw_seed, generator
 from lvqkit.tuning.auto import AutoLVQ
 from lvqkit.tuning.prototype_search import search_prototypes
+
+_EXACT_LEVEL = 0.005  # the family-wise error rate of the exact tests, beside that of the permutations
 
 
 class NafesSelector(BaseSelector):
@@ -255,7 +258,11 @@ class NafesSelector(BaseSelector):
         """
         by_permutation = permutation_test(sample, rng, self.n_jobs)
         served = (model.prototype_classes[model.matrix_of == matrix] for matrix in range(model.n_matrices))
-        alone = np.array([by_permutation.evidence[np.unique(classes)].max(axis=0) for classes in served])
+        by_exact_test = exact_evidence(sample, _EXACT_LEVEL)
+        by_class = np.where(
+            by_exact_test > 1, np.maximum(by_exact_test, by_permutation.evidence), by_permutation.evidence
+        )
+        alone = np.array([by_class[np.unique(classes)].max(axis=0) for classes in served])
         by_model = compare_with_noise(
             self.full_estimator_, residuals, alone > 1, by_permutation.spreads_differ, self.max_rounds, rng, self.n_jobs
         )

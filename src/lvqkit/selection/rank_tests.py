@@ -12,6 +12,7 @@ from lvqkit.core.preprocessing.base import observed_mean, observed_median
 from lvqkit.parallel.threads import row_threads
 from lvqkit.resampling.partialling import partial_out
 from lvqkit.resampling.sample import Sample
+from lvqkit.selection.exact_tests import fisher_p_values
 from lvqkit.training.containers import plain_rows
 
 _WIDER = 1.25  # times as much as another class, that the widest must spread
@@ -83,7 +84,9 @@ def q_values(sample: Sample) -> Array:
     """Each feature's q-value, from t-tests of its normal scores in each class against the rest.
 
     A feature's p is the larger of Student's and Welch's, for the class in which it stands out most, times the number
-    of classes if there are more than two.
+    of classes if there are more than two. A feature of two values gets Fisher's exact p, where that applies. One that
+    is mostly one value gets Student's, unless Fisher's for having another is larger: its rare values give Welch's
+    test no variance to go by.
     """
     scores, freedom_used = partial_out(ranked(sample, normal=True))
     scores = z_scores(scores)
@@ -102,7 +105,17 @@ def q_values(sample: Sample) -> Array:
     # Two constant sides have no variance to test by, yet a few rows part perfectly by chance.
     least_p = 1 / special.comb(np.maximum(sum(counts), 1), np.minimum(*counts))[0]
     p_by_class = np.maximum(p_by_class, least_p)
+    exact = fisher_p_values(sample)[: len(p_by_class)]
+    of_rare = np.maximum(p_student[0], _rare_value_p_values(sample)[: len(p_by_class)])
+    p_by_class = np.where(np.isnan(exact), np.fmin(p_by_class, of_rare), exact)
     return benjamini_hochberg(np.minimum(p_by_class.min(axis=0) * len(p_by_class), 1.0), sample.assay_masks)
+
+
+def _rare_value_p_values(sample: Sample) -> Array:
+    """Fisher's p of being above the least value, for the features in which most rows have that; NaN for others."""
+    X = np.asarray(plain_rows(sample.X), dtype=float)
+    is_above = np.where(np.isnan(X), np.nan, np.fmin.reduce(X) < X)
+    return fisher_p_values(replace(sample, X=is_above * (observed_mean(is_above) < 0.5)))
 
 
 def benjamini_hochberg(p_values: Array, assays: list[Array]) -> Array:
@@ -141,6 +154,7 @@ def extreme_classes(sample: Sample) -> tuple[list[list[object]], list[list[objec
 
     n_pairs = len(labels) * (len(labels) - 1) / 2
     ends_differ = p_values(highest)[lowest, features] < 0.05 / n_pairs
+    ends_differ |= np.fmin.reduce(_rare_value_p_values(sample)) < 0.05 / n_pairs
     if not freedom_used:  # where nothing is allowed for, the medians that stand beside them must not say otherwise
         X = np.asarray(plain_rows(sample.X), dtype=float)
         medians = np.array([observed_median(X[sample.y == label]) for label in labels])

@@ -8,6 +8,7 @@ from lvqkit._base.alerts import collecting
 from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.estimators.state import with_fields
+from lvqkit.evaluation.added_value import added_value_p
 from lvqkit.evaluation.effects import MOST_FEATURES, Regressors
 from lvqkit.evaluation.held_out import Comparison, HeldOut, Truth
 from lvqkit.evaluation.markers import Associations, Markers
@@ -19,13 +20,13 @@ from lvqkit.selection.stability import Stability
 from lvqkit.selection.summary import REJECTED
 from lvqkit.study.averaged import AveragedFit
 from lvqkit.study.cross_validation import ALONE, COMPARATOR, RESULT, WITHOUT, Folds, cross_validate
+from lvqkit.study.learning_curve import learning_curve
 from lvqkit.study.resolving import Resolved
 from lvqkit.study.result import Analysis, Assay
 from lvqkit.study.saved_model import saved_model
 from lvqkit.study.summary import provenance_of
 from lvqkit.study.task import ALL, Fit, Task
 from lvqkit.tables.schema import CLINICAL, COVARIATE
-from lvqkit.tables.table import Table
 from lvqkit.training.inputs import draw_seed
 from lvqkit.training.splits import random_half
 
@@ -61,12 +62,17 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         selections = (
             _selections_on_halves(task, places, sample, n_jobs, progress) if plan.resamples else folds.selections
         )
+        is_worth_a_curve = fit.estimator is not None and fit.is_quick and plan.panel != "auto"
+        with_fewer = learning_curve(task, places, sample, truth, folds, n_jobs, progress) if is_worth_a_curve else {}
     relevances, ranking = _ranked_features(task, fit, prepared.for_model)
     selection = fit.selection and replace(
         fit.selection, ranking=ranking, relevances=relevances, names=table.feature_names
     )
     estimator, inputs = saved_model(replace(fit, selection=selection), preparation, plan, table, truth)
-    markers = _markers(task, table, places, levelled(preparation.steps, sample.X), truth, associations, ranking)
+    leading = np.argsort(ranking)[:MOST_FEATURES]
+    values = levelled(preparation.steps, sample.X)
+    adjusters = places.having(CLINICAL, COVARIATE)
+    regressors = Regressors(values, table.input_schema, leading, adjusters, folds.fold_of, np.flatnonzero(fit.used))
     comparators = {task.comparator: Comparison(held_out, folds.held_out[COMPARATOR], task.comparator_label)}
     if added_value := _added_value(sample, places, folds):
         comparators[CLINICAL] = added_value
@@ -87,13 +93,14 @@ def analyse(resolved: Resolved, n_jobs: int | None, progress: Progress) -> Analy
         stability=Stability(
             on_halves, selections if plan.select else None, None, associations.highest_in, associations.lowest_in
         ),
-        markers=markers,
+        markers=_markers(task, places, regressors, truth, associations),
         steps=preparation.steps,
         fold_uses=folds.uses,
         fold_of=folds.fold_of,
         n_empty_folds=int((~folds.selections.any(axis=1)).sum()),
         with_all=folds.held_out[ALL] if plan.select else held_out,
         by_size={name: one for name, one in folds.held_out.items() if isinstance(name, int)},
+        with_fewer_rows=with_fewer,
         with_covariates=folds.held_out.get(COVARIATE),
         assays={name: _assay(name, features, folds) for name, features in places.assays.items()},
         with_mixed_folds=with_mixed_folds,
@@ -137,14 +144,11 @@ def _ranked_features(task: Task, fit: Fit, train: Sample) -> tuple[Array, Array]
     return relevances, np.argsort(order) + 1
 
 
-def _markers(
-    task: Task, table: Table, places: Places, X: Array, truth: Truth, associations: Associations, ranking: Array
-) -> Markers:
-    """Describe each feature on its own, from the normalised inputs X. The leading ones get their effects too."""
+def _markers(task: Task, places: Places, regressors: Regressors, truth: Truth, associations: Associations) -> Markers:
+    """Describe each feature on its own, from its normalised values. The leading ones get their effects too."""
     are_logarithms = places.are_logarithms & bool(task.plan.logged)
-    markers = task.markers(X[:, places.features], truth, associations, are_logarithms)
-    leading = np.argsort(ranking)[:MOST_FEATURES]
-    effects = task.effects(Regressors(X, table.input_schema, leading, places.having(CLINICAL, COVARIATE)), truth)
+    markers = task.markers(regressors.X[:, places.features], truth, associations, are_logarithms)
+    effects = task.effects(regressors, truth, markers)
     return replace(markers, details=markers.details | {name: one[places.features] for name, one in effects.items()})
 
 
@@ -188,7 +192,11 @@ def _added_value(sample: Sample, places: Places, folds: Folds) -> Comparison | N
     ours = folds.held_out[RESULT].take(rows)
     if ours.truth.outcome.n_informative < _FEWEST_COMPLETE or not ours.has_concordance:
         return None
-    return Comparison(ours, folds.held_out[CLINICAL].take(rows), "the clinical columns alone")
+    alone = folds.held_out[CLINICAL].take(rows)
+    # A short list may spare an assay whose gain is real but small, so the test is of the model of all features.
+    with_all = folds.held_out.get(ALL, folds.held_out[RESULT]).take(rows)
+    p_value = added_value_p(with_all, alone, sample.X[np.ix_(rows, places.having(CLINICAL))])
+    return Comparison(ours, alone, "the clinical columns alone", p_value)
 
 
 def _assay(name: str, features: Array, folds: Folds) -> Assay:

@@ -17,7 +17,8 @@ from lvqkit.core.relevance import separating_shares
 from lvqkit.core.rows import Chunk
 from lvqkit.estimators.fitted import FittedLVQ
 from lvqkit.evaluation.class_held_out import ClassHeldOut, ClassPredictions, ClassTruth
-from lvqkit.evaluation.class_markers import class_markers
+from lvqkit.evaluation.class_markers import class_markers, cutoff_columns, odds_ratio_columns
+from lvqkit.evaluation.effects import Regressors
 from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.evaluation.logistic import logistic_probabilities
 from lvqkit.evaluation.markers import Associations, Markers
@@ -198,6 +199,13 @@ class Classification(Task):
     def markers(self, X: Array, truth: ClassTruth, associations: Associations, are_logarithms: Array) -> Markers:
         """Each feature's own AUC, its median in each class and its fold change."""
         return class_markers(X, truth, associations, are_logarithms)
+
+    def effects(self, regressors: Regressors, truth: ClassTruth, markers: Markers) -> dict[str, Array]:
+        """The odds ratios and, where there is a case class, each leading feature's own cut-off."""
+        columns = odds_ratio_columns(regressors, truth, markers.details.get("sets_apart"))
+        if truth.case_class is None:
+            return columns
+        return columns | cutoff_columns(regressors, truth, (self.plan.sensitivity, self.plan.specificity))
 
     def rival_plan(self, predictor: Predictor) -> Plan:
         """The plan by which another model is scored beside this one. It keeps its own positive class."""

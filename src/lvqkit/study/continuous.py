@@ -57,7 +57,7 @@ class Regression(RankedTask):
         """The predictions with their limits."""
         return AmountPredictions(*response.values(eta))
 
-    def effects(self, regressors: Regressors, truth: ContinuousTruth) -> dict[str, Array]:
+    def effects(self, regressors: Regressors, truth: ContinuousTruth, markers: Markers) -> dict[str, Array]:
         """The slopes by least squares, in the outcome's unit and within centres."""
         clusters = truth.clusters
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lvqkit._base.notes import Message, Note, Option, listed
 from lvqkit.study.result import Analysis
 
-_UNSTABLE = 0.5  # a stability index
+_UNSTABLE = 0.5  # the share of the folds that use the model's features again
 _RARE = 0.25  # a selection frequency
 _OF_A_USED_COLUMN = {
     "identical_columns": "The model uses {names}, but another column has the same values. Find out which it is.",
@@ -17,7 +17,9 @@ def doubts(analysis: Analysis) -> Iterator[Message]:
     """All warnings about a result: on chance and stability, on single markers, and on models that do better."""
     yield from _chance_or_instability(analysis)
     if analysis.estimator is not None and analysis.n_empty_folds:
-        text = "In {count} of the {total} repeats on parts of the samples, no feature stood above noise."
+        text = (
+            "In {count} of the {total} repeats on parts of the samples, no feature was clearly linked to the outcome."
+        )
         remedy = "The selection is on the edge of what these rows can show."
         yield Note("empty_folds", text, remedy, count=analysis.n_empty_folds, total=analysis.n_folds)
     if analysis.has_finding and analysis.selection:
@@ -33,7 +35,7 @@ def _chance_or_instability(analysis: Analysis) -> Iterator[Message]:
     """At most one warning: that the score may be chance, or else that the selection or some of it is unstable."""
     measure = analysis.held_out.measure.label
     has_model = analysis.estimator is not None
-    index = analysis.stability.index
+    reuse = analysis.reuse
     frequency = analysis.stability.frequency
     if analysis.held_out.concordance.low > 0.5 and not analysis.beats_chance:
         text = "The held-out {measure} is not clearly more than the covariates account for. Do not quote it."
@@ -43,7 +45,7 @@ def _chance_or_instability(analysis: Analysis) -> Iterator[Message]:
         yield Note("chance", text, measure=measure)
     elif analysis.noise and analysis.trained is None:
         return  # a short list is no finding, and its stability stands beside it
-    elif has_model and index is not None and index < _UNSTABLE:
+    elif has_model and reuse is not None and reuse < _UNSTABLE:
         text = "The selection changes much with the rows that it is given."
         yield Note("unstable", text, "Other features may do as well: see how often each was used again.")
     elif frequency is not None and (names := analysis.names([i for i in analysis.selected if frequency[i] < _RARE])):

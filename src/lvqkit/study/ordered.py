@@ -12,7 +12,7 @@ from lvqkit._base.notes import Message, Note, Option, counted, listed, quoted
 from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.core.preprocessing.base import observed_median
 from lvqkit.core.response import Thresholds
-from lvqkit.evaluation.effects import Regressors, effect_columns
+from lvqkit.evaluation.effects import ODDS_RATIO, Regressors, effect_columns
 from lvqkit.evaluation.held_out import HeldOut, Truth
 from lvqkit.evaluation.markers import Associations, Markers
 from lvqkit.evaluation.ordered_held_out import LevelPredictions, OrderedHeldOut, OrderedTruth
@@ -27,7 +27,6 @@ from lvqkit.tables.table import Table
 from lvqkit.tuning.ordered import LVQOrdinal
 from lvqkit.tuning.scored import ScoredLVQ
 
-ODDS_RATIO = "odds_ratio"
 _CHANCE = 0.05  # that any marker is said to turn back, if none does
 
 
@@ -78,7 +77,7 @@ class Grading(RankedTask):
         }
         return replace(markers, details=details | {"reversal_p_value": _reversal_p_values(X, truth)})
 
-    def effects(self, regressors: Regressors, truth: OrderedTruth) -> dict[str, Array]:
+    def effects(self, regressors: Regressors, truth: OrderedTruth, markers: Markers) -> dict[str, Array]:
         """The odds ratios of a higher level, under proportional odds and within centres."""
         clusters = truth.clusters
 

@@ -16,7 +16,7 @@ from lvqkit.evaluation.held_out import NOTICEABLE, Comparison, HeldOut, Subgroup
 from lvqkit.evaluation.markers import Markers
 from lvqkit.plan.options import Plan
 from lvqkit.selection.stability import Stability, stability_index
-from lvqkit.selection.summary import BY_MODEL, BY_TEST, SELECTED, NoiseFindings, PanelFindings, Selection
+from lvqkit.selection.summary import BY_MODEL, BY_TEST, REJECTED, SELECTED, NoiseFindings, PanelFindings, Selection
 from lvqkit.study.resolving import Resolved
 from lvqkit.tables.schema import CLINICAL
 from lvqkit.tables.table import Table
@@ -81,6 +81,7 @@ class Analysis(Result):
     n_empty_folds: int  # that selected nothing, and predicted without features
     with_all: HeldOut  # features
     by_size: dict[int, HeldOut]  # of panels
+    with_fewer_rows: dict[int, HeldOut]  # to train on, by their number; empty if that was not tried
     with_covariates: HeldOut | None  # with them alone
     assays: dict[str, Assay]  # of a study with several files
     with_mixed_folds: HeldOut | None  # of a study with centres
@@ -120,6 +121,12 @@ class Analysis(Result):
         return dict(sorted((self.by_size | planned | {len(self.ranking): self.with_all}).items()))
 
     @property
+    def learning_curve(self) -> dict[int, HeldOut]:
+        """The held-out predictions by a rising number of training rows, up to the folds' own; empty without fewer."""
+        n_training_rows = round(len(self.fold_of) * (1 - 1 / self.n_folds))
+        return self.with_fewer_rows and self.with_fewer_rows | {n_training_rows: self.held_out}
+
+    @property
     def selection_loses_signal(self) -> bool:
         """Whether all features together have a clearly and noticeably higher concordance than the selection."""
         of_all = Comparison(self.with_all, self.held_out)
@@ -153,8 +160,8 @@ class Analysis(Result):
 
     @property
     def only_helping(self) -> Array:
-        """The indices of the features that the model uses although they are not selected."""
-        return self.short_list[~np.isin(self.short_list, self.selected)]
+        """The indices of the features that the model uses although no feature of their variable is selected."""
+        return self.short_list[~np.isin(self.variable_of[self.short_list], self.variable_of[self.selected])]
 
     @property
     def short_list_stability(self) -> float | None:
@@ -162,11 +169,30 @@ class Analysis(Result):
         return stability_index(self.fold_uses) if self.plan.select else None
 
     @property
+    def reuse(self) -> float | None:
+        """The mean share of the folds that also used each of the model's variables; None without a selection."""
+        if not self.plan.select or not len(self.short_list):
+            return None
+        variables = self.variable_of
+        return float(
+            np.mean([self.fold_uses[:, variables == one].any(axis=1) for one in set(variables[self.short_list])])
+        )
+
+    @cached_property
+    def variable_of(self) -> Array:
+        """For each feature, a code of its column. The indicators of a category are one variable to a reader."""
+        return np.unique([column for column, _ in self.table.schema.features], return_inverse=True)[1]
+
+    def n_variables(self, features: Array | slice = slice(None)) -> int:
+        """The number of variables among some features, given as indices or as a mask; by default among all."""
+        return len(np.unique(self.variable_of[features]))
+
+    @property
     def n_above_noise(self) -> int:
-        """How many features were selected by passing a test against noise."""
+        """How many variables were selected by passing a test against noise."""
         if self.noise and self.noise.n_rounds and self.noise.selected_by is not None:
-            return int(np.isin(self.noise.selected_by, (BY_MODEL, BY_TEST)).sum())
-        return len(self.selected) if self.plan.panel == "auto" and not self.plan.include else 0
+            return self.n_variables(np.isin(self.noise.selected_by, (BY_MODEL, BY_TEST)))
+        return self.n_variables(self.selected) if self.plan.panel == "auto" and not self.plan.include else 0
 
     @property
     def beats_chance(self) -> bool:
@@ -189,5 +215,7 @@ class Analysis(Result):
         assert self.selection is not None
         status = str(self.selection.status[feature])
         if self.is_used[feature]:
-            return "selected, in the model" if status == SELECTED else "in the model, only helps"
+            return "in the model, only helps" if feature in self.only_helping else "selected, in the model"
+        if status == REJECTED:
+            return "no clear link"
         return "selected, not needed" if status == SELECTED and self.is_used.any() else status

@@ -74,8 +74,24 @@ def summary(analysis: Analysis, wording: Wording) -> dict[str, Any]:
         facts["assays"] = {name: _assay_facts(analysis, name) for name in analysis.assays}
     if added := analysis.added_value:
         facts["comparators"][CLINICAL] |= as_plain({f"model_{added.ours.measure.name}": added.ours.concordance})
-        facts["comparators"][CLINICAL] |= {"n": len(added.ours.truth), "adds_value": added.is_clear}
+        facts["comparators"][CLINICAL] |= {"n": len(added.ours.truth), "adds_value": added.adds_value}
+        facts["comparators"][CLINICAL]["p_value"] = added.p_value
+    facts["planning"] = _planning_facts(analysis)
     return facts
+
+
+def _planning_facts(analysis: Analysis) -> dict[str, Any]:
+    """The size of a validation cohort, which is None without a finding; and the learning curve."""
+    curve = [{"n": size, **as_plain({"score": one.concordance})} for size, one in analysis.learning_curve.items()]
+    if not analysis.has_finding:
+        return {"validation": None, "learning_curve": curve}
+    cohort = analysis.held_out.next_cohort
+    cases = cohort.sizes[cohort.limiting]
+    validation = {"n": cohort.n_subjects, "cases": cases, "controls": cohort.n_subjects - cases}
+    return {
+        "validation": validation | {f"{analysis.held_out.measure.name}_width": cohort.width},
+        "learning_curve": curve,
+    }
 
 
 def run_facts(
@@ -118,6 +134,7 @@ def _feature_facts(analysis: Analysis) -> dict[str, Any]:
         facts["stability"] = {
             "index": analysis.stability.index,
             "short_list_index": analysis.short_list_stability,
+            "used_again": analysis.reuse,
             "over": "halves" if plan.resamples else "folds",
             "count": plan.resamples or analysis.n_folds,
         }

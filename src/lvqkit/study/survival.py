@@ -135,7 +135,7 @@ class Survival(ScoredTask):
             unit=unit,
         )
 
-    def effects(self, regressors: Regressors, truth: SurvivalTruth) -> dict[str, Array]:
+    def effects(self, regressors: Regressors, truth: SurvivalTruth, markers: Markers) -> dict[str, Array]:
         """The hazard ratios and, for the first features, those before and after the median time of the events.
 
         With centres, each has a baseline hazard of its own. `change_p_value` is from Wald's test that the two agree.
@@ -149,7 +149,9 @@ class Survival(ScoredTask):
         columns = effect_columns(HAZARD_RATIO, regressors, partial(cox, outcome), is_ratio=True)
         middle = outcome.median_event_time
         periods = (outcome.until(middle), replace(outcome, event=outcome.event & (outcome.time > middle)))
-        first = regressors._replace(features=regressors.features[:_TESTED_OVER_TIME], adjusters=np.arange(0))
+        first = regressors._replace(
+            features=regressors.features[:_TESTED_OVER_TIME], adjusters=np.arange(0), used=np.arange(0)
+        )
         early, late = (effect_columns("log", first, partial(cox, period), is_ratio=False) for period in periods)
         error = np.hypot(early["log_high"] - early["log"], late["log_high"] - late["log"]) / 1.96
         return columns | {

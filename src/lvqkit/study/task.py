@@ -172,9 +172,9 @@ class Task(ABC):
     def markers(self, X: Array, truth: Any, associations: Associations, are_logarithms: Array) -> Markers:
         """Describe each feature on its own, from its values in the data's units."""
 
-    def effects(self, regressors: Regressors, truth: Any) -> dict[str, Array]:
+    @abstractmethod
+    def effects(self, regressors: Regressors, truth: Any, markers: Markers) -> dict[str, Array]:
         """The columns of `features.csv` on the leading features' effects, crude and adjusted."""
-        return {}
 
     def doubts(self, held_out: HeldOut, markers: Markers, names: list[str], used: Array) -> Iterator[Message]:
         """What a reader should know of the model's assumptions, given all features' names and its own indices."""

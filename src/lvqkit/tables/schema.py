@@ -67,7 +67,11 @@ class Schema:
     @cached_property
     def shown_names(self) -> list[str]:
         """The features, by the names that a reader knows."""
-        return replace(self, features=[(self.names.get(key, key), level) for key, level in self.features]).feature_names
+        shown = []
+        for key, level in self.features:
+            joiner = " " if level and level[0] in "<>=≤≥" else "="  # as in "size <=20"
+            shown.append(self.names.get(key, key) + ("" if level is None else joiner + level))
+        return shown
 
     def of_features(self, indices: Iterable[int]) -> "Schema":
         """The schema of the features with these indices."""

@@ -25,6 +25,7 @@ _SEVERITY = "mild|moderate|severe|critical(ly)?|acute|advanced"
 _GOOD = (
     f"{_CONTROL}|surviv[a-z]+|alive|respon[a-z]+|remission|recover[a-z]+|cured?|success[a-z]*|improve[a-z]+|well|good"
 )
+_THE_REST = "(all |the )?(others?|rest)"
 _NEGATION = "no|non|not|without|free|negative|neg|absent"
 _ANSWERS = [("0", "1"), ("minus 1", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("absent", "present")]
 _OPPOSITES = [("negative", "positive"), ("neg", "pos"), ("minus", "plus")]
@@ -87,6 +88,8 @@ def _reason(negative: str, positive: str, target: str) -> str | None:
     """Why the second name is safely the positive class, as a message's template; None if it is not."""
     if _is_control(negative) and not _has(_CONTROL, positive) and not _denies_illness(positive):
         return "{other} names the controls"
+    if re.fullmatch(_THE_REST, negative) and not _has(f"{_GOOD}|{_NEGATION}", positive):
+        return "{other} names the rest"
     if _denies(negative, positive) and not _has(_GOOD, positive):
         return "{other} is its absence"
     if re.fullmatch(_PATIENT, positive) and not _has(f"{_ILLNESS}|{_SEVERITY}", negative):
