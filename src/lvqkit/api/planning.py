@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lvqkit._base.errors import InputError, refusals_in, refuse_if_open
-from lvqkit._base.notes import Option
+from lvqkit._base.notes import Note, Option, listed
 from lvqkit._base.options import Declaration, declared, with_sources
 from lvqkit._base.wording import Wording
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
@@ -19,6 +19,7 @@ from lvqkit.plan.rules import is_default
 from lvqkit.plan.toml_file import ANSWERED_BY_DEFAULT, IN_A_PLAN, PlanFile, as_key, plan_bytes, read_plan
 from lvqkit.report.run import RunRecord
 from lvqkit.study.resolving import Resolved, reasons, resolve
+from lvqkit.tables.contents import Arrangement, content_of
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,27 @@ def announced(planned: Planned, caller: Caller) -> Iterator[None]:
     except InputError:  # warnings come with the result, and may explain why there is none
         caller.say(message for message in messages if message.is_warning)
         raise
+
+
+def with_files(given: dict[str, Any], paths: Sequence[Path], caller: Caller) -> dict[str, Any]:
+    """The options with a study's files. Of several, each gets the role that its content shows, and that is said."""
+    if len(paths) < 2:
+        return given | {"data": paths[0]} if paths else given
+    with refusals_in(caller.wording):
+        for path in paths:
+            if not path.exists():
+                remedy = "Check the path. A value with spaces needs quotes."
+                raise InputError(Note("no_file", "There is no file {path}.", remedy, path=path))
+        if given.keys() & {"samples", "assay"}:
+            text = "Several files are given, and also {@samples} or {@assay}."
+            raise InputError(Note("two_ways", text, "Name the roles of all files but the table, or of none."))
+        arrangement = Arrangement.of([content_of(path) for path in paths])
+        if arrangement.twins:
+            text = "{names} measure the same things."
+            remedy = "Give one of them or, if they are two assays, give each as an {@assay}."
+            raise InputError(Note("twin_files", text, remedy, names=listed(arrangement.twins)))
+        caller.say([Note("files", "{how}", how=arrangement.sentence)])
+    return given | arrangement.options()
 
 
 def plan_file(resolved: Resolved, folder: Path) -> bytes:

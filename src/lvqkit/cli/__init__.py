@@ -141,7 +141,7 @@ def _run(arguments: list[str]) -> None:
     is_fresh = "polars" not in sys.modules  # once its threads run, a fork could hang
     from cyclopts import App, CycloptsError, Parameter
 
-    from lvqkit.api import Caller, Command, InputError, Wording
+    from lvqkit.api import Caller, Command, InputError, Wording, several
     from lvqkit.cli import inspect, saved_model, studies
     from lvqkit.cli.flags import as_flag, command_line
     from lvqkit.cli.terminal import progress_bars, show_notices
@@ -173,7 +173,11 @@ def _run(arguments: list[str]) -> None:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise InputError(_repeat_advice(arguments) or str(error)) from None
-    typed = Command(partial(command_line, arguments[0]), given.args, given.kwargs)
+    paths = [path for argument in given.args for path in several(argument)]
+    advice = _repeat_advice(arguments)
+    if advice and not all(path.exists() for path in paths[1:]):  # a flag's second value was taken for a file
+        raise InputError(advice)
+    typed = Command(partial(command_line, arguments[0]), paths, given.kwargs)
     caller = Caller(typed, Wording(as_flag), show_notices, progress_bars, owns_process=True, may_fork=is_fresh)
     command(*given.args, **given.kwargs, **dict.fromkeys(unparsed, caller))
 

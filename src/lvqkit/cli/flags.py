@@ -36,8 +36,12 @@ FILES = Group("Files", sort_key=-1)
 Json = Annotated[bool, Parameter(group=_group(Running.title), help="Print the result as one JSON object.")]
 Data = Annotated[Path, Parameter(group=FILES, help="The table: a row for each sample, or a matrix with --samples.")]
 PlannedData = Annotated[
-    Path | None,
-    Parameter(group=FILES, help="The table: a row for each sample, or a matrix with --samples. By default the plan's."),
+    list[Path] | None,
+    Parameter(
+        group=FILES,
+        negative_iterable=(),
+        help="The table; or its sample sheet and files of measurements, in any order. By default the plan's.",
+    ),
 ]
 PlanPath = Annotated[
     Path | None, Parameter(group=FILES, help="The plan.toml of inspect or of an earlier result. Flags beside it win.")

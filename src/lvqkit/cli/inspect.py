@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from lvqkit.api import Plan, Running, flags_of, run_inspection
 from lvqkit.cli.flags import FILES, CalledBy, Json, PlannedData, PlanPath, with_flags
+from lvqkit.cli.studies import with_data
 from lvqkit.cli.terminal import print_json, say, show_notices, show_table
 
 _MOST_ROWS = 60  # for columns of plain numbers; the whole table may have three times as many
@@ -26,7 +27,7 @@ def inspect(
     **given: Any,
 ) -> None:
     """Show how a table is read and what select would do with it. Nothing is fitted."""
-    inspection = run_inspection(given if data is None else given | {"data": data}, plan, out, caller)
+    inspection = run_inspection(with_data(given, data, caller), plan, out, caller)
     facts = inspection.result
     if json:
         print_json(facts)

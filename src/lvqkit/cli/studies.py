@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from lvqkit.api import (
     SWEEP_OPTIONS,
+    Caller,
     Plan,
     Running,
     Selecting,
@@ -49,7 +50,7 @@ def select(
 ) -> None:
     """Select the features that matter, and score them on held-out rows."""
     out = out or new_folder("lvqkit-result", may_exist=False)
-    study = run_study(_with_data(given, data) | {"select": True}, plan, out, caller)
+    study = run_study(with_data(given, data, caller) | {"select": True}, plan, out, caller)
     _show(study, out, json)
 
 
@@ -66,7 +67,7 @@ def train(
 ) -> None:
     """Train a model on all features, and score it on held-out rows."""
     out = out or new_folder("lvqkit-result", may_exist=False)
-    study = run_study(_with_data(given, data) | {"select": False}, plan, out, caller)
+    study = run_study(with_data(given, data, caller) | {"select": False}, plan, out, caller)
     _show(study, out, json)
 
 
@@ -83,8 +84,11 @@ def example(folder: Path = Path("lvqkit-example"), /, *, caller: CalledBy) -> No
     say(f"Written to {folder}; README.txt says what each file is.", stderr=True)
 
 
-def _with_data(given: dict[str, Any], data: Path | None) -> dict[str, Any]:
-    return given if data is None else given | {"data": data}
+def with_data(given: dict[str, Any], files: list[Path] | None, caller: Caller) -> dict[str, Any]:
+    """The options with the files that were named before them."""
+    from lvqkit.api.planning import with_files
+
+    return with_files(given, files or [], caller)
 
 
 def _show(study: Any, out: Path, json: bool) -> None:

@@ -15,7 +15,7 @@ from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import loose
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.renaming import renamed
-from lvqkit.tables.formats import Source, read_grid, read_sheets
+from lvqkit.tables.formats import Source, WorkbookSheet, read_grid, read_sheets
 from lvqkit.tables.layout import Layout, named, with_bookkeeping
 from lvqkit.tables.layouts import general, geo
 from lvqkit.tables.layouts.header import below, marked_row, top_rows
@@ -128,7 +128,7 @@ def _as_trained(grid: Grid, reading: Reading, trained_with: Mapping[str, list[st
 
 def _with_index(source: Source, known: Sequence[str] = ()) -> Source:
     """Make a pandas index a column, if it names samples or features. For a model, only its features are of use."""
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike | WorkbookSheet):
         return source
     from narwhals.dependencies import is_pandas_dataframe  # the commands need not wait for narwhals
 
@@ -154,7 +154,8 @@ def _read_sheet(
     source: Source, reading: Reading, wanted: Sequence[str], notes: list[Message], name: str | None = None
 ) -> Layout:
     """Read one sample sheet. The options for how a file is written are the table's, so the sheet's are worked out."""
-    sheet_reading = Reading(sheet=name, hidden=reading.hidden if isinstance(source, os.PathLike) else None)
+    is_file = isinstance(source, os.PathLike | WorkbookSheet)
+    sheet_reading = Reading(sheet=name, hidden=reading.hidden if is_file else None)
     with notes_about_file("the sample sheet", notes) as sheet_notes:
         return as_sheet(source, sheet_reading, wanted, sheet_notes)
 

@@ -26,6 +26,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.model_inputs import find_inputs, named_by_position, read_inputs
 from lvqkit.tables.columns.renaming import with_model_names
+from lvqkit.tables.contents import with_joined_sheets
 from lvqkit.tables.layout import Layout
 from lvqkit.tables.loading import read_layout
 from lvqkit.tables.options import Reading, TableOptions
@@ -83,6 +84,7 @@ def new_layout(
     needed = list(dict.fromkeys(column for column, _ in schema.features))
     known = needed if schema.unnamed_columns is None else []
     class_name = target if isinstance(target, str) else schema.target
+    source, reading = with_joined_sheets(source, reading, class_name, notes, needed, bool(schema.assay_names))
     if reading.assay and not schema.assay_names:
         return _by_titles(read_assays(source, reading, [], notes, (), class_name, keep_all), needed)
     reading = _with_used_assays(reading, schema, notes)

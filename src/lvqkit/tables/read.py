@@ -29,6 +29,7 @@ from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.given import COLUMN_OPTIONS, given_columns, with_column_names
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.columns.names import names_to_show
+from lvqkit.tables.contents import left_out_measurements, with_joined_sheets
 from lvqkit.tables.formats import Source
 from lvqkit.tables.layout import Layout, places_of_namesakes
 from lvqkit.tables.layouts.long import suggestion
@@ -105,8 +106,10 @@ def read_table(path: Source, **options: Any) -> Table:
 def layout_of(source: Source, options: TableOptions, notes: list[Message]) -> Layout:
     """Read a source, with its sample sheets and its assays, into one layout."""
     wanted = [options.target] if isinstance(options.target, str) else []
+    target = next(iter(wanted), None)
+    table, options = with_joined_sheets(source, options, target, notes)
     read = read_assays if options.assay else read_layout
-    layout = read(source, options, wanted, notes, target=next(iter(wanted), None))
+    layout = read(table, options, wanted, notes, target=target)
     if options.assay and options.names is None:
         return layout
     return replace(layout, names=names_to_show(layout, source, options.names, notes))
@@ -159,6 +162,9 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
         role = Role.CLINICAL if name in schema.roles else Role.FEATURE
         columns.append(source.column(name, role, None if name in categories else values, categories.get(name)))
     notes += _dates_as_names(schema)
+    if target is not None and not options.only:
+        asked = [name for option, names in given.items() if option not in ("target", "time") for name in names]
+        notes += left_out_measurements(options, layout, schema.feature_names, asked)
 
     origin = Origin.of(layout, schema.identifiers)
     copies, originals = copies_of(outcome.beside(X), outcome.classes, options.independent_rows)

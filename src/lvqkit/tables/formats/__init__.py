@@ -6,6 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -25,7 +26,16 @@ from lvqkit.tables.options import Reading
 if TYPE_CHECKING:
     from narwhals.typing import IntoFrame
 
-Source: TypeAlias = "str | os.PathLike[str] | IntoFrame"
+
+@dataclass(frozen=True)
+class WorkbookSheet:
+    """One sheet of a workbook, where it stands for a file."""
+
+    path: Path
+    name: str
+
+
+Source: TypeAlias = "str | os.PathLike[str] | WorkbookSheet | IntoFrame"
 
 # A table has too few words to tell one-byte encodings apart, so only the commonest is offered.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -36,6 +46,8 @@ def read_grid(
     source: Source, reading: Reading, names: Sequence[str], notes: list[Message], is_sheet: bool = False
 ) -> Grid:
     """Read the cells of a file or a data frame. `names` are columns that it should have, and help to find its sheet."""
+    if isinstance(source, WorkbookSheet):
+        return read_grid(source.path, replace(reading, sheet=source.name), names, notes)
     if not isinstance(source, str | os.PathLike):
         from lvqkit.tables.formats.frame import read_frame  # the commands need not wait for narwhals
 
