@@ -1,4 +1,5 @@
 import html
+import json
 import os
 import re
 import signal
@@ -26,8 +27,21 @@ class App:
         return self.post(page, files=[("files", (name, content)) for name, content in files.items()])
 
     def post(self, page, files=None, **fields):
-        draft = {} if page is None else {"draft": page.url.path.rpartition("/")[2]}
-        return self.client.post("/drafts", data=draft | fields, files=files)
+        """Post from the step that a page shows."""
+        shown = {} if page is None else {"draft": page.url.path.rpartition("/")[2], "step": self.step(page)}
+        return self.client.post("/drafts", data=shown | fields, files=files)
+
+    def run(self, page):
+        """The page of the result."""
+        page = self.finish(self.post(page, run="1"))
+        assert page.url.path.startswith("/studies/"), self.said(page)
+        return page
+
+    def draft(self, page):
+        return json.loads((self.folder / ".lvqkit" / f"{page.url.path[1:]}.json").read_text())
+
+    def uses(self, page):
+        return {path.rpartition("/")[2]: use for path, use in self.draft(page)["files"].items()}
 
     def finish(self, page):
         deadline = time.monotonic() + 120
@@ -38,10 +52,22 @@ class App:
         return page
 
     @staticmethod
-    def said_at(page, place):
-        """The messages at one control."""
-        found = re.search(rf'<div id="at-{place}">\n((?:<div.*?</div>\n)*)</div>', page.text, re.DOTALL)
-        return html.unescape(found[1])
+    def step(page):
+        return re.search(r'name="step" value="(\w+)"', page.text)[1]
+
+    @staticmethod
+    def said(page):
+        """The errors and questions on a page."""
+        found = re.findall(r'class="message (?:error|question)" tabindex="-1">\s*(?:<p>)?(.*?)</p>', page.text, re.S)
+        return html.unescape(" ".join(found))
+
+    @staticmethod
+    def answers(page):
+        return [html.unescape(answer) for answer in re.findall(r'name="answer" value="(.*?)">', page.text)]
+
+    @staticmethod
+    def text(page):
+        return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.text)).split())
 
 
 @contextmanager

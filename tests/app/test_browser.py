@@ -1,11 +1,10 @@
-"""One whole study in a browser, from the first page to new rows."""
+"""Whole studies in a browser, from the first page to a repeated download."""
 
-import json
+import contextlib
 import shlex
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from support import clinic
@@ -13,80 +12,91 @@ from support import clinic
 pytestmark = pytest.mark.xdist_group("app")
 
 
-def test_a_study_from_the_table_to_new_rows(app, chromium, command):
-    for name, seed in (("first", 0), ("second", 1)):
-        table = clinic(seed=seed).drop(columns="hospital")
-        table.assign(sample_id=name + table["sample_id"]).to_csv(f"{name}.csv", index=False)
-    tab = chromium.new_page(viewport={"width": 360, "height": 700})
-    tab.set_default_timeout(40_000)
+@pytest.fixture
+def tab(app, chromium):
+    page = chromium.new_page(viewport={"width": 360, "height": 700})
+    page.set_default_timeout(40_000)
     faults = []
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("request", lambda request: request.url.startswith((app.origin, "data:")) or faults.append(request.url))
-
-    def press(name, then):
-        assert tab.evaluate("document.documentElement.scrollWidth") == 360
-        tab.get_by_role("button", name=name, exact=True).click()
-        tab.wait_for_url(f"**/{then}/*")
-
-    def report_says(text):
-        tab.frame_locator("iframe").get_by_text(text).first.wait_for(state="attached")
-
-    def same_as_its_command(out):
-        assert command(*shlex.split(tab.text_content("#command"))[1:]).code == 0
-        shown = app.folder / tab.url.rpartition("/")[2]
-        assert (shown / "held_out.csv").read_bytes() == Path(out, "held_out.csv").read_bytes()
-        return json.loads((shown / "result.json").read_text())
-
-    tab.goto(app.address)
-    tab.get_by_label("Drop a table").set_input_files("first.csv")
-    tab.get_by_label("Outcome", exact=True).select_option("label")
-    tab.get_by_label("Role of age").select_option("Adjust for it")
-    tab.get_by_label("Panel size").fill("2")
-    tab.keyboard.press("Enter")
-    tab.get_by_text("Find a panel of 2 features.").wait_for()
-    tab.wait_for_url(
-        lambda url: "panel" in (app.folder / ".lvqkit/drafts" / f"{url.split('/')[-1][:16]}.json").read_text()
-    )
-    tab.reload()
-    tab.get_by_text("Take the part of 'age' out").wait_for()
-    press("Run", "studies")
-    report_says("A panel of 2 of")
-    study, result = tab.url, same_as_its_command("lvqkit-result")
-    assert set(result["selected"]) == {"m0", "m1"} and result["adjusted_for"] == ["age"]
-
-    for link, name in (("the whole folder", "folder.zip"), ("the calculator", "calculator.html")):
-        with tab.expect_download() as download:
-            tab.get_by_role("link", name=link).click()
-        download.value.save_as(name)
-    assert {"first-1/model.lvq", "first-1/figures/roc.pdf"} <= set(zipfile.ZipFile("folder.zip").namelist())
-    assert "m1" in Path("calculator.html").read_text(encoding="utf-8")
-
-    def use_the_model(button, file):
-        tab.goto(study)
-        press(button, "drafts")
-        tab.get_by_label("Drop a table").set_input_files(file)
-        tab.get_by_text("Read as 90 rows").wait_for()
-
-    use_the_model("Validate on another cohort", "second.csv")
-    press("Run", "studies")
-    assert same_as_its_command("lvqkit-validate")["score"]["auc"] > 0.8
-
-    pd.read_csv("second.csv").rename(columns={"m1": "lactate"}).to_csv("renamed.csv", index=False)
-    use_the_model("Predict new rows", "renamed.csv")
-    tab.get_by_role("button", name="Run").click()
-    assert "m1" in tab.locator("main .message.error").inner_text()
-    tab.get_by_label("Rename", exact=True).fill("lactate=m1")
-    press("Run", "studies")
-    assert tab.locator("tbody tr").count() == 90
-
-    use_the_model("Recalibrate for a new site", "second.csv")
-    tab.get_by_label("Needed sensitivity").fill("90%")
-    press("Run", "studies")
-    same_as_its_command("lvqkit-recalibrate")
-
-    tab.goto(study)
-    press("Run again with a change", "drafts")
-    tab.get_by_label("A model on all features").check()
-    press("Run", "studies")
-    report_says("2 plans have been tried")
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: request.url.startswith((app.origin, "data:")) or faults.append(request.url))
+    page.goto(app.address)
+    yield page
+    page.close()
     assert faults == []
+
+
+def press(tab, name):
+    """Press a button by the keyboard, on a page that fits its window."""
+    assert tab.evaluate("document.documentElement.scrollWidth") == tab.viewport_size["width"]
+    with tab.expect_event("load"):
+        tab.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def written(name, seed):
+    table = clinic(seed=seed)
+    table["sample_id"] = name + table["sample_id"]
+    parts = {"sheet": ["label", "age"], "serum": ["m0", "m2", "m3"], "urine": ["m1", "m4", "m5"]}
+    Path(name).mkdir()
+    for part, columns in parts.items():
+        table[["sample_id", *columns]].to_csv(f"{name}/{part}.csv", index=False)
+    return [f"{name}/{part}.csv" for part in ("urine", "sheet", "serum")]
+
+
+def test_a_study_of_several_files_its_validation_and_their_repeated_downloads(app, tab, command):
+    def repeats():
+        tab.wait_for_url("**/studies/*")
+        name = tab.url.rpartition("/")[2]
+        tab.get_by_text("Download", exact=True).click()
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name="Everything, with your tables").click()
+        zipfile.ZipFile(download.value.path()).extractall("elsewhere")
+        with contextlib.chdir(f"elsewhere/{name}"):
+            line = Path("REPEAT.txt").read_text().splitlines()[-1]
+            assert line == tab.text_content("#command") and command(*shlex.split(line)[1:]).code == 0
+            return Path("repeated/held_out.csv").read_bytes() == (app.folder / name / "held_out.csv").read_bytes()
+
+    tab.get_by_label("Drop a table").set_input_files(written("first", 0))
+    tab.get_by_text("'sheet.csv' describes 90 samples").wait_for()
+    press(tab, "Next")
+    tab.get_by_label("Outcome", exact=True).select_option("label")
+    tab.get_by_text("Ready to run").wait_for()
+    press(tab, "Next")
+    tab.get_by_role("img", name="The samples").wait_for()
+    press(tab, "Next")
+    press(tab, "Roles of the columns")
+    tab.get_by_label("age", exact=True).check()
+    tab.get_by_label("Give the ticked columns").select_option("Adjust for it")
+    press(tab, "Done")
+    tab.get_by_label("A small panel").check()
+    tab.get_by_label("Panel size").fill("2")
+    press(tab, "Run")
+    assert repeats()
+    tab.frame_locator("iframe").get_by_text("A panel of 2 of").first.wait_for(state="attached")
+
+    press(tab, "Validate on another cohort")
+    tab.get_by_label("Drop a table").set_input_files(written("second", 1))
+    tab.get_by_text("Ready to run").wait_for()
+    press(tab, "Next")
+    press(tab, "Next")
+    press(tab, "Run")
+    assert repeats()
+
+
+def test_a_clean_table_takes_six_clicks_and_no_scrolling(tab, tmp_path):
+    def fits():
+        box = tab.locator("button.main").bounding_box()
+        choice = tab.locator("#fields select, #fields [type=radio]").first.bounding_box()
+        return box["y"] + box["height"] <= 800 and choice["y"] + choice["height"] < box["y"]
+
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    clinic().drop(columns="hospital").to_csv(tmp_path / "clean.csv", index=False)
+    tab.get_by_label("Drop a table").set_input_files(tmp_path / "clean.csv")
+    outcome = tab.get_by_label("Outcome", exact=True)
+    before = outcome.bounding_box()
+    outcome.select_option("label")  # which is two clicks
+    tab.get_by_text("Ready to run").wait_for()
+    assert outcome.bounding_box() == before
+    for name in ("Next", "Next", "Run"):
+        assert fits()
+        press(tab, name)
+    tab.frame_locator("iframe").get_by_text("Which features?").wait_for()

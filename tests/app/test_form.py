@@ -1,4 +1,4 @@
-"""What is entered is kept, and each message stands at the control that answers it."""
+"""The steps of a form: what is entered is kept, and each message comes at its step, with its answers."""
 
 import html
 import io
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lvqkit.app.draft_pages import EXAMPLES
 from lvqkit.cli.flags import command_line
 from support import clinic
 
@@ -22,14 +23,28 @@ def form_of(app, table=None, **fields):
 
 
 def values(app, page):
-    return json.loads((app.folder / ".lvqkit" / f"{page.url.path[1:]}.json").read_text())["values"]
+    return app.draft(page)["values"]
 
 
-def test_a_bad_file_gets_its_message_and_can_be_replaced(app):
-    page = app.open({"page.html": b"<html><body>A page</body></html>"})
-    assert "</b> page.html is not a table" in app.said_at(page, "files")
-    page = app.open({"table.csv": clinic().to_csv(index=False)}, app.post(page, use=""))
-    assert "Read as 90 rows" in page.text and "outcome" in app.said_at(page, "target")
+def test_a_clean_table_goes_through_its_steps_and_back(app):
+    page = app.open({"table.csv": clinic().drop(columns="hospital").to_csv(index=False)})
+    refused = app.post(page, go="next")
+    assert app.step(page) == app.step(refused) == "outcome" and "Which column" in app.said(refused)
+    look = app.post(page, target="label", go="next")
+    assert app.step(look) == "look" and look.text.count("<title>s") == 90 and '<option value="sex"' in look.text
+    aim = app.post(look, go="next")
+    assert app.step(aim) == "aim" and 'value="look">Back' in aim.text and "Ready to run" in aim.text
+    assert 'name="horizon"' not in aim.text and 'name="panel"' not in aim.text
+
+
+def test_the_look_names_outliers_and_gaps(app):
+    table = clinic().drop(columns="hospital")
+    amounts = [f"m{i}" for i in range(10)]
+    table[amounts] = np.random.default_rng(0).normal(size=(90, 10))
+    table.loc[7, amounts] = 15
+    table.loc[9, amounts[:6]] = np.nan
+    shown = app.text(app.post(form_of(app, table, scale="linear"), go="look"))
+    assert "Over a fifth is missing in s9." in shown and "(ringed): s7." in shown
 
 
 def test_the_reading_can_be_corrected(app):
@@ -37,48 +52,81 @@ def test_the_reading_can_be_corrected(app):
     with pd.ExcelWriter(book) as sheets:
         clinic().to_excel(sheets, sheet_name="first", index=False)
         clinic(60, 1).to_excel(sheets, sheet_name="second", index=False)
-    page = app.post(app.open({"book.xlsx": book.getvalue()}), target="label")
-    assert "Which sheet" in app.said_at(page, "sheet") and '<option value="second"' in page.text
-    assert "Ready to run, on 60 rows" in app.post(page, sheet="second").text
+    page = app.post(app.open({"book.xlsx": book.getvalue()}), target="label", go="next")
+    assert "Which sheet" in app.said(page)
+    assert "Ready to run, on 60 rows" in app.post(page, answer=app.answers(page)[1]).text
 
 
 @pytest.mark.parametrize(
-    ("fields", "place", "said"),
+    ("fields", "step", "said"),
     [
-        ({"sensitivity": "90"}, "sensitivity", "“Needed sensitivity” must be"),
-        ({"panel": "five"}, "panel", "whole number"),
-        ({"folds": "1"}, "folds", "at least 2"),
-        ({"where": "sex=x"}, "where", "sex"),
-        ({"long": ["m0", "m1"]}, "long", "3 values"),
-        ({"target": "m0", "outcome": "classes"}, "target", "different values"),
+        ({"sensitivity": "190"}, "aim", "“Needed sensitivity” must be"),
+        ({"panel": "five"}, "aim", "whole number"),
+        ({"panel": "30"}, "aim", "13"),
+        ({"folds": "1"}, "questions", "at least 2"),
+        ({"where": "sex=x"}, "questions", "sex"),
+        ({"long": ["m0", "m1"]}, "questions", "3 values"),
+        ({"target": "m0", "outcome": "classes"}, "outcome", "different values"),
     ],
 )
-def test_an_impossible_plan_is_not_run_and_keeps_what_was_entered(app, fields, place, said):
+def test_an_impossible_plan_is_not_run_and_keeps_what_was_entered(app, fields, step, said):
     page = form_of(app, seed="7", run="1", **fields)
-    assert page.url.path.startswith("/drafts/") and said in app.said_at(page, place)
-    assert values(app, page)["seed"] == ["7"] and "Read as 90 rows" in page.text and "--" not in page.text
+    assert app.step(page) == step and said in app.said(page) and f'name="{next(iter(fields))}"' in page.text
+    assert values(app, page)["seed"] == ["7"] and "--" not in page.text
 
 
-@pytest.mark.parametrize("typed", ["0.9", "0,9", "90%", " 90 % "])
+@pytest.mark.parametrize("typed", ["0.9", "0,9", "90%", " 90 % ", "90"])
 def test_a_share_as_people_type_it(app, typed):
-    assert "sensitivity of 90%" in form_of(app, sensitivity=typed).text
+    assert "sensitivity of 90%" in form_of(app, sensitivity=typed, go="aim").text
 
 
-def test_a_question_is_answered_by_its_buttons(app):
-    table = clinic().drop(columns="hospital")
-    page = form_of(app, table.assign(treated=np.where(table["label"] == "case", "yes", "no")))
-    answers = re.findall(r'name="answer" value="(.*?)" hx', app.said_at(page, "columns"))
-    assert list(map(json.loads, answers)) == [["drop", "treated"], ["keep", "treated"]]
-    dropped = app.post(page, answer=answers[0])
-    assert "Ready to run" in dropped.text
-    assert values(app, app.post(dropped, answer=answers[1])) == {"target": ["label"], "keep": ["treated"]}
+def test_the_cutoff_has_one_aim_which_keeps_its_level(app):
+    page = app.post(form_of(app, sensitivity="80", go="aim"), cutoff="specificity", sensitivity="80")
+    assert values(app, page) == {"target": ["label"], "specificity": ["80"]}
+    assert 'name="sensitivity"' not in page.text
+
+
+def test_questions_come_one_at_a_time_with_their_answers_as_buttons(app):
+    table = clinic().drop(columns="hospital").replace({"case": "x", "control": "y"})
+    table.loc[:5, "m3"] = -999
+    page = form_of(app, table.assign(treated=np.where(table["label"] == "x", "yes", "no")), sensitivity="90", go="next")
+    pressed = []
+    while app.step(page) == "questions":
+        assert page.text.count('class="message question"') == 1 and len(pressed) < 3
+        pressed.append(json.loads(app.answers(page)[0]))
+        page = app.post(page, answer=app.answers(page)[0])
+    assert sorted(pressed) == [["drop", "treated"], ["missing", "-999"], ["positive", "x"]]
+    assert "Ready to run" in page.text
+
+
+def test_words_for_a_grade_are_put_in_order_by_lists(app):
+    table = clinic().drop(columns="hospital").assign(label=["mild", "severe", "fair"] * 30)
+    page = form_of(app, table, outcome="ordered", go="next")
+    assert page.text.count('name="order"') == 3
+    assert "Ready to run" in app.post(page, order=["mild", "fair", "severe"], go="next").text
+
+
+def test_no_control_asks_for_the_commands_syntax(app):
+    page = form_of(app, go="expert")
+    assert not re.search(r"\w!?=[A-Z]|pqn|clr|knn", app.text(page))
+    page = app.post(page, **{"where-left": "age", "where-sign": ">=", "where-right": "45"})
+    assert values(app, page)["where"] == ["age>=45"] and "age is at least 45" in page.text
+    assert "where" not in values(app, app.post(page, where=""))
 
 
 def test_a_newer_choice_displaces_an_older_one(app):
     page = form_of(app, positive="case", sensitivity="0.9", column="age", role="adjust", aim="all")
     page = app.post(page, target="sex", positive="case", sensitivity="0.9", specificity="0.8", panel="3", aim="all")
-    page = app.post(page, groups="age", column="age", role="adjust")
+    page = app.post(page, groups="age")
     assert values(app, page) == {"target": ["sex"], "specificity": ["0.8"], "panel": ["3"], "groups": ["age"]}
+
+
+def test_many_columns_get_a_role_at_once(app):
+    page = app.post(form_of(app, go="columns"), column=["age", "sex"], role="clinical")
+    page = app.post(page, search="m", all="on", role="drop")
+    assert values(app, page)["clinical"] == ["age", "sex"]
+    assert set(values(app, page)["drop"]) == {"sample_id", *(f"m{i}" for i in range(10))}
+    assert values(app, app.post(page, column="age", role="-")) == values(app, page)
 
 
 def test_two_tabs_on_one_form_do_not_mix(app):
@@ -90,15 +138,22 @@ def test_two_tabs_on_one_form_do_not_mix(app):
 
 def test_thousands_of_columns_make_a_small_page_that_can_be_searched(app):
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4000)).round(2)).add_prefix("g")
-    page = form_of(app, wide.assign(label=["case", "control"] * 15))
+    page = form_of(app, wide.assign(label=["case", "control"] * 15), go="columns")
     assert len(page.text) < 100_000 and 'value="g3999"' not in page.text
     assert 'name="column" value="g3999"' in app.post(page, search="G3999").text
 
 
 def test_users_text_stays_text(app):
     name = '"><img src=x onerror=alert(1)>'
-    page = form_of(app, clinic().rename(columns={"m0": name}).replace({"case": name}), subgroup=name, search=name)
-    assert "<img" not in page.text and name in html.unescape(page.text)
+    page = form_of(app, clinic().rename(columns={"sex": name}).replace({"case": name, "s1": name}), subgroup=name)
+    for step in ("files", "outcome", "look", "aim", "columns", "expert"):
+        shown = app.post(page, go=step)
+        assert "<img" not in shown.text and "<img src=x" in html.unescape(shown.text), step
+
+
+@pytest.mark.parametrize("kind", EXAMPLES)
+def test_each_example_is_ready(app, kind):
+    assert "Ready to run" in app.client.post("/example", params={"kind": kind}).text
 
 
 def test_the_shown_command_gives_the_options_back(command, monkeypatch):
@@ -109,24 +164,3 @@ def test_the_shown_command_gives_the_options_back(command, monkeypatch):
     monkeypatch.setattr("lvqkit.cli.studies._show", lambda *_: None)
     command(*shlex.split(command_line("select", [], options))[1:])
     assert given == [options | {"select": True}]
-
-
-def test_several_files_are_assays_for_a_study_and_for_its_model(app):
-    def files(seed):
-        table = clinic(seed=seed)
-        table["sample_id"] += f"_{seed}"
-        parts = {"sheet": ["label"], "serum": ["m0", "m2", "m3"], "urine": ["m1", "m4", "m5"]}
-        return {f"{name}.csv": table[["sample_id", *own]].to_csv(index=False) for name, own in parts.items()}
-
-    page = app.post(app.open(files(0)), target="label", scale=["", "", "urine=rank"], folds="3", assay="a=other.csv")
-    assert "For urine: replace each value by its rank" in page.text and "assay" not in values(app, page)
-    study = app.finish(app.post(page, run="1"))
-    name = study.url.path.rpartition("/")[2]
-    assert set(json.loads((app.folder / name / "result.json").read_text())["short_list"]) == {"serum:m0", "urine:m1"}
-    new_rows = app.client.post(f"/studies/{name}/next?task=predict")
-    assert "Add the sample sheet" in app.open({"serum.csv": files(1)["serum.csv"]}, new_rows).text
-    lacking = app.open({file: files(1)[file] for file in ("serum.csv", "sheet.csv")}, new_rows)
-    assert "Give its file as Assay “urine”" in lacking.text and "Ready to run" not in lacking.text
-    page = app.open(files(1), app.client.post(f"/studies/{name}/next?task=validate"))
-    cohort = app.finish(app.post(page, run="1")).url.path.rpartition("/")[2]
-    assert json.loads((app.folder / cohort / "result.json").read_text())["score"]["auc"] > 0.8

@@ -63,7 +63,7 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_stored(app):
 )
 def test_a_file_stays_in_the_folder_whatever_it_is_called(app, name):
     before = stored(app)
-    assert "Read as 90 rows" in app.open({name: TABLE}).text
+    assert "90 rows and 15 columns" in app.open({name: TABLE}).text
     assert all(path.parts[len(app.folder.parts)] in ("tables", ".lvqkit") for path in stored(app) - before)
     assert list(app.folder.parent.iterdir()) == [app.folder]
 

@@ -35,12 +35,15 @@ def test_a_cancelled_run_and_a_killed_server_leave_nothing(start, tmp_path):
         page = under_way()
         busy = set(alive_in(app.process.pid))
         assert "was cancelled" in app.client.post(f"{page.url.path}/cancel").text
+        assert "It was cancelled" in app.client.get("/").text
         wait_for(lambda: len(busy & set(alive_in(app.process.pid))) <= 2)  # the server, and Python's own helper
         under_way()
         os.kill(app.process.pid, signal.SIGKILL)
         wait_for(lambda: not alive_in(app.process.pid))
         assert "Traceback" not in app.process.stderr.read()
     assert {path.name for path in tmp_path.iterdir()} == {".lvqkit", "tables"}
+    with start(tmp_path) as app:
+        assert "slow.csv gave no result. The app was stopped while it ran." in app.text(app.client.get("/"))
 
 
 @on_linux
@@ -58,3 +61,9 @@ def test_two_runs_at_once_do_not_mix_and_outlast_the_server(start, tmp_path):
         assert all(f"A panel of {size} of" in app.client.get("/").text for size in names)
         again = app.client.post(f"/studies/{names[2]}/next")
         assert "Find a panel of 2 features" in again.text and "in 2 folds" in again.text
+        (table,) = tmp_path.glob("tables/*/table.csv")
+        content = table.read_bytes()
+        table.unlink()  # as if it were elsewhere
+        asking = app.client.post(f"/studies/{names[2]}/next")
+        assert "Add it, and the other choices are kept" in asking.text
+        assert "Find a panel of 2 features" in app.post(app.open({"table.csv": content}, asking), go="aim").text

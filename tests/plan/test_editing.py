@@ -87,8 +87,8 @@ def test_a_choice_for_new_assays_replaces_those_for_the_old():
 
 
 def test_a_text_that_is_no_value_is_kept_and_displaces_nothing(workspace):
-    draft = posted(workspace, {"sensitivity": 0.9, "folds": "many"}, [("specificity", "80")])
-    assert draft.values == {"sensitivity": ["0.9"], "folds": ["many"], "specificity": ["80"]}
+    draft = posted(workspace, {"sensitivity": 0.9, "folds": "many"}, [("specificity", "high")])
+    assert draft.values == {"sensitivity": ["0.9"], "folds": ["many"], "specificity": ["high"]}
 
 
 def test_a_form_tells_columns_apart_by_their_case(workspace):
@@ -103,5 +103,5 @@ def test_a_cohorts_new_target_keeps_the_models_classes(workspace):
 def test_a_removed_assay_takes_its_choices_with_it(workspace):
     files = {"sheet.csv": "data", "a.csv": ASSAY + "a", "b.csv": ASSAY + "b"}
     shown = Draft(files=files, values={"scale": ["log", "a=rank", "b=rank"], "impute": ["b=low"]})
-    form = FormData([("use", "data"), ("use", ASSAY + "a"), ("use", "")])
+    form = FormData([("remove", "2")])
     assert edited(shown, form, workspace).values == {"scale": ["log", "a=rank"]}

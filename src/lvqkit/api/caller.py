@@ -31,6 +31,7 @@ class Notice:
     kind: Kind = "error"
     answers: tuple[Option, ...] = ()
     mentions: tuple[str, ...] = ()  # the options that it names, by which one without answers is put in its place
+    code: str = field(default="", compare=False)  # of its message
 
     @property
     def stops(self) -> bool:
@@ -54,7 +55,7 @@ def notice_of(message: Message, wording: Wording, is_refusal: bool = False) -> N
         kind = "error"
     elif message.is_warning:
         kind = "warning"
-    return Notice(text, kind, message.answers, tuple(mentions))
+    return Notice(text, kind, message.answers, tuple(mentions), message.code)
 
 
 def refusals_of(error: InputError, wording: Wording) -> list[Notice]:

@@ -35,6 +35,7 @@ samples.csv       the sample sheet: diagnosis, hospital, age, sex and stage
 cohort.csv        all of that for 120 patients of a fifth hospital, in one table
 new_patients.csv  five more, without a diagnosis
 follow_up.csv     300 other patients: metabolites, grade, and the months to a relapse or the last contact
+tumour_size.csv   150 others: metabolites, and the size of the tumour, which follows the same markers
 
 The planted markers are {", ".join(_EFFECTS)}. Each hospital also shifts every value a little.
 In the follow-up, the same metabolites go with a high grade and, as does the age, with an early relapse.
@@ -99,7 +100,13 @@ def example_files() -> dict[str, bytes]:
         row["grade"] = ("I", "II", "III")[np.digitize(log_hazard + rng.normal(0, 0.8), [-0.5, 0.6])]
         row["months"] = round(min(relapse, last_contact), 1)
         row["status"] = "relapse" if relapse <= last_contact else "no relapse"
+    measured = hospital("Imaging", 0.0, 150, 0.0)
+    for row in measured:
+        scores = np.nan_to_num([(np.log(row[key]) - log_means[key]) / 0.3 for key in metabolites])
+        log_size = 3 + 0.15 * scores @ [_EFFECTS.get(key, 0) for key in metabolites]
+        row["size_mm"] = round(float(np.exp(rng.normal(log_size, 0.2))), 1)
     return {
+        "tumour_size.csv": table(measured, ["size_mm", *metabolites]),
         "follow_up.csv": table(followed, ["status", "months", "grade", "age", "sex", *metabolites]),
         "README.txt": _ABOUT.encode(),
         "metabolites.csv": table(study, metabolites),

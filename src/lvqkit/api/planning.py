@@ -1,5 +1,6 @@
 """What the commands for a study share: from a plan file and the options beside it to a resolved plan."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from lvqkit.persistence.writer import recover
 from lvqkit.plan.editing import Editor, overruled
 from lvqkit.plan.options import OPTION_FOR, Plan
 from lvqkit.plan.rules import is_default
-from lvqkit.plan.toml_file import ANSWERED_BY_DEFAULT, IN_A_PLAN, PlanFile, as_key, plan_bytes, read_plan
+from lvqkit.plan.toml_file import ANSWERED_BY_DEFAULT, IN_A_PLAN, PlanFile, as_key, plan_bytes, read_plan, relocated
 from lvqkit.report.run import RunRecord
 from lvqkit.study.resolving import Resolved, reasons, resolve
 from lvqkit.tables.contents import Arrangement, content_of
@@ -132,6 +133,23 @@ def stored_options(folder: Path) -> dict[str, Any]:
         for name in declared(Plan)
         if name in answers or not is_default(stored.plan, name)
     }
+
+
+def portable_plan(folder: Path, data_folder: str) -> tuple[bytes, dict[Path, str]]:
+    """A result's plan as it reads with its files in a subfolder, and the new place of each of those."""
+    plan = read_plan(folder / PLAN).plan
+    places = places_in(data_folder, files_among(plan.data, plan.names, *plan.other_sources))
+    return relocated(folder / PLAN, plan, places), places
+
+
+def places_in(folder: str, paths: Sequence[Path]) -> dict[Path, str]:
+    """A place in a folder for each file. Those that share a name get a subfolder each."""
+    names = Counter(path.name.casefold() for path in set(paths))
+    places = {}
+    for number, path in enumerate(dict.fromkeys(paths), 1):
+        is_alone = names[path.name.casefold()] == 1
+        places[path] = f"{folder}/{path.name}" if is_alone else f"{folder}/{number}/{path.name}"
+    return places
 
 
 def form_editor(

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from lvqkit._base.errors import InputError, refusals_in
 from lvqkit._base.notes import Note, counted
@@ -15,6 +15,10 @@ from lvqkit.persistence.folders import check_file, check_unedited
 from lvqkit.persistence.output import csv_bytes
 from lvqkit.persistence.writer import write_files
 from lvqkit.tables.options import Reading
+
+if TYPE_CHECKING:
+    from lvqkit.deployment.prediction import Prediction
+    from lvqkit.persistence.predictor import Predictor
 
 Library = Literal["pandas", "polars"]
 _PREDICTIONS = b",far_from_prototypes,imputed_cells"  # the part of the header that marks a file as ours
@@ -119,26 +123,35 @@ def library_of(data: object) -> Library | None:
 def run_prediction(model: Path, given: dict[str, Any], out: Path, caller: Caller) -> dict[str, Any]:
     """Write the predictions, and return their summary."""
     from lvqkit.deployment.opening import open_model
-    from lvqkit.deployment.prediction import predict_rows
-    from lvqkit.tables.new_rows import read_new_rows
 
     with refusals_in(caller.wording):
         running, options = split_running(given)
-        data = options.pop("data")
-        asking = Asking(**{name: options.pop(name) for name in declared(Asking) if name in options})
-        reading = Reading(**options)
+        reading = Reading(**{name: options[name] for name in declared(Reading) if name in options})
         if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".tsv"):
             raise InputError(
                 Note("not_csv", "{@out} must name a CSV file, such as predictions.csv, not {out}.", out=out)
             )
         predictor, model_files = open_model(model)
-        check_file(out, _PREDICTIONS, [*model_files, *files_among(data, *reading.other_sources)], running.force)
-        rows = read_new_rows(data, predictor.schema, reading, asking.target, asking.id)
-        result = predict_rows(predictor, rows, asking.min_confidence, asking.explain, asking.same_units)
-        check_unedited(out, [*result.columns, *rows.identifiers, *predictor.schema.identifiers])
+        check_file(
+            out, _PREDICTIONS, [*model_files, *files_among(given["data"], *reading.other_sources)], running.force
+        )
+        result, identifiers = predicted(predictor, options)
+        check_unedited(out, [*result.columns, *identifiers, *predictor.schema.identifiers])
     write_files(out.parent, {out.name: csv_bytes(result.columns)})
     caller.say(result.messages)
     return result.summary | {"notes": [caller.wording.line(message) for message in result.messages]}
+
+
+def predicted(predictor: "Predictor", options: dict[str, Any]) -> tuple["Prediction", list[str]]:
+    """The predictions for the options of the command, and the names of the columns that identify their rows."""
+    from lvqkit.deployment.prediction import predict_rows
+    from lvqkit.tables.new_rows import read_new_rows
+
+    asking = Asking(**{name: options[name] for name in declared(Asking) if name in options})
+    reading = Reading(**{name: options[name] for name in declared(Reading) if name in options})
+    rows = read_new_rows(options["data"], predictor.schema, reading, asking.target, asking.id)
+    result = predict_rows(predictor, rows, asking.min_confidence, asking.explain, asking.same_units)
+    return result, list(rows.identifiers)
 
 
 def prediction_lines(summary: dict[str, Any]) -> list[str]:

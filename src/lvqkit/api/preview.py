@@ -12,7 +12,10 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Message
 from lvqkit._base.options import declared
 from lvqkit._base.wording import Wording
-from lvqkit.api.caller import Notice, files_among, notice_of, refusals_of
+from lvqkit.api.caller import Caller, Command, Notice, files_among, notice_of, refusals_of
+from lvqkit.api.look import Look
+from lvqkit.api.predict import predicted
+from lvqkit.api.validate import run_recalibration, run_validation
 from lvqkit.deployment.opening import open_model
 from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.plan.options import Plan
@@ -55,25 +58,52 @@ class Preview:
     guessed: dict[str, Any] = field(default_factory=dict)  # the options that the plan has changed
     plan: list[str] = field(default_factory=list)
     verdict: str = ""
+    kind: str = ""  # of the outcome
+    absent: list[str] = field(default_factory=list)  # a model's columns that new rows lack
+    look: Look | None = None
 
 
 def preview_study(given: dict[str, Any], wording: Wording) -> Preview:
     """The preview of a study, from options with plain values. It is cached and shared: do not change it."""
+    return _cached_preview(tuple(given.items()), wording, _stamp(_files_of(given)))
+
+
+def preview_rows(task: str, models: tuple[Path, ...], given: dict[str, Any], wording: Wording) -> Preview:
+    """The preview of new rows for a model, and perhaps a rival. The task is tried, so that ready means that it runs."""
+    return _cached_trial(task, models, tuple(given.items()), wording, _stamp([*models, *_files_of(given)]))
+
+
+def _files_of(given: dict[str, Any]) -> list[Path]:
     assay_files = [assay.source for assay in given.get("assay", ())]
-    files = files_among(given["data"], given.get("names"), *given.get("samples", ()), *assay_files)
-    return _cached_preview(tuple(given.items()), wording, _stamp(files))
+    return files_among(given["data"], given.get("names"), *given.get("samples", ()), *assay_files)
 
 
-def preview_rows(model: Path, given: dict[str, Any], wording: Wording) -> Preview:
-    """The preview of new rows, as this model would read them."""
+@lru_cache(maxsize=8)
+def _cached_trial(
+    task: str, models: tuple[Path, ...], options: _Options, wording: Wording, stamp: tuple[int, ...]
+) -> Preview:
+    """Read new rows, and do their task without saving it. `stamp` serves only as a key of the cache."""
+    given = dict(options)
+    model, *rivals = models
     preview = Preview(sheets=sheet_names(given["data"]))
     try:
         reading = Reading(**{name: value for name, value in given.items() if name in declared(Reading)})
-        schema = open_model(model)[0].schema
-        layout = new_layout(given["data"], schema, with_known_assays(reading, schema), given.get("target"), True, [])
+        predictor, _ = open_model(model)
+        schema = predictor.schema
+        preview.kind = predictor.model.outcome_kind
         preview.guessed = {"target": schema.target, "groups": schema.groups, "time": schema.time}
+        layout = new_layout(given["data"], schema, with_known_assays(reading, schema), given.get("target"), True, [])
         _show_layout(preview, layout, reading, given.get("target", schema.target))
         preview.classes = list(preview.levels)
+        preview.absent = list(dict.fromkeys(name for name, _ in schema.features if name not in layout.columns))
+        caller = Caller(Command(), wording)
+        if task == "predict":
+            predicted(predictor, given)
+        elif task == "validate":
+            run_validation(model, given, None, caller, next(iter(rivals), None))
+        else:
+            run_recalibration(model, given, None, caller)
+        preview.verdict = "Ready to run."
     except InputError as error:
         preview.messages = refusals_of(error, wording)
     return preview
@@ -133,6 +163,8 @@ def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...])
         guessed={name: getattr(resolved.plan, name) for name in guessed},
         plan=intentions(resolved),
         verdict=readiness(resolved),
+        kind=resolved.plan.outcome_kind,
+        look=Look.of(resolved, layout, preview.offered[: preview.n_notable]),
     )
 
 

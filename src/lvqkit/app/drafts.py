@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +21,8 @@ from lvqkit.api import (
     declared,
     several,
 )
+from lvqkit.api.files import ASSAY
+from lvqkit.app.words import in_words, is_pattern
 from lvqkit.app.workspace import Workspace
 
 Texts = dict[str, list[str]]  # for each option that is set, its values as they were typed
@@ -44,8 +47,11 @@ OPTIONS = {
     for task, options in _DECLARED.items()
 }
 FILE_OPTIONS = {name: option for name, option in declared(Plan).items() if Path in option.kinds}
-ASSAY = "assay="  # with its name, what a file of measurements is for
+FILES = "files"
 _LABELS = {name: option.label for options in (declared(Plan), *OPTIONS.values()) for name, option in options.items()}
+_LABELS["select"] = "Select features"
+_SHARES = ("sensitivity", "specificity", "prevalence", "min_confidence")  # which people type as percentages
+_MOST_NAMED = 6  # of an option's values
 _MOST_UNFINISHED = 3
 _MOST_SEARCHED = 200  # of the latest drafts
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(%?)", re.ASCII)
@@ -60,6 +66,9 @@ class Draft:
     values: Texts = field(default_factory=dict)
     model: str | None = None  # the name of its result folder
     against: str | None = None  # and of another model's, to compare with
+    model_digest: str | None = None  # by which the model is known, whatever its folder is named by now
+    parent: str | None = None  # the digest of the result that is run again
+    before: Texts | None = None  # and that one's settings
 
     @property
     def options(self) -> dict[str, Declaration]:
@@ -81,16 +90,33 @@ class Draft:
         """The table's file name."""
         return Path(self.data or "").name
 
-    def given(self, workspace: Workspace) -> tuple[dict[str, Any], list[InputError]]:
-        """The valid options as `api` takes them, and what is wrong with the others."""
+    @property
+    def settings(self) -> Texts:
+        """The options with the files, which is all that tells two studies apart."""
+        files = [f"{Path(path).name} ({Path(path).parent.name[:6]})" for path in self.files]
+        return {FILES: sorted(files), **self.values}
+
+    @property
+    def changes(self) -> list[str]:
+        """What differs from the run that it was made from, in words."""
+        if self.before is None:
+            return []
+        return [f"{label}: {new}, was {old}" for label, old, new in differences(self.before, self.settings)]
+
+    def file_options(self, locate: Callable[[str], Path]) -> dict[str, Any]:
+        """The options that name files, each at the place that `locate` gives it."""
         given: dict[str, Any] = {}
         for name, declaration in FILE_OPTIONS.items():
-            paths = [workspace.inside(path) for path, use in self.files.items() if use == name]
+            paths = [locate(path) for path, use in self.files.items() if use == name]
             if paths:
                 given[name] = tuple(paths) if declaration.is_repeated else paths[0]
         if self.assays:
-            named_paths = [(name, workspace.inside(path)) for name, path in self.assays]
-            given["assay"] = declared(Plan)["assay"].plain(named_paths)
+            given["assay"] = declared(Plan)["assay"].plain([(name, locate(path)) for name, path in self.assays])
+        return given
+
+    def given(self, workspace: Workspace) -> tuple[dict[str, Any], list[InputError]]:
+        """The valid options as `api` takes them, and what is wrong with the others."""
+        given = self.file_options(workspace.inside)
         errors = []
         for name, texts in self.values.items():
             try:
@@ -118,9 +144,10 @@ class Draft:
 
     @classmethod
     def of_options(cls, workspace: Workspace, options: dict[str, Any]) -> Self:
-        """The draft of a study that the command made."""
-        files = {workspace.relative(path): name for name in FILE_OPTIONS for path in several(options.get(name))}
-        files |= {workspace.relative(assay.source): ASSAY + assay.name for assay in options.get("assay", ())}
+        """The draft of a study that the command made. Unless all its files are in the workspace, it has none."""
+        uses = {path: name for name in FILE_OPTIONS for path in several(options.get(name))}
+        uses |= {assay.source: ASSAY + assay.name for assay in options.get("assay", ())}
+        files = {workspace.relative(path): use for path, use in uses.items()} if all(map(workspace.holds, uses)) else {}
         values = {name: list(map(typed, several(value))) for name, value in options.items() if name in OPTIONS[STUDY]}
         # A form has no control for these two keys. It guesses the identifiers anew.
         values.pop("identifier", None)
@@ -161,9 +188,26 @@ def as_label(option: Option) -> str:
         return "“Which features matter”" if option.value else "“A classifier on all features”"
     if option.name == "assay" and str(option.value).endswith("=FILE"):
         return label_of(ASSAY + str(option.value).removesuffix("=FILE"))
-    if option.value is None or option.value is True:
+    if option.value is None or option.value is True or is_pattern(str(option.value)):
         return f"“{label_of(option.name)}”"
-    return f"“{label_of(option.name)}: {', '.join(map(typed, several(option.value)))}”"
+    return f"“{label_of(option.name)}: {values_in_words(option.name, list(map(typed, several(option.value))))}”"
+
+
+def values_in_words(name: str, texts: list[str]) -> str:
+    """The first values of an option, and how many more it has."""
+    shown = ", ".join(in_words(name, text) for text in texts[:_MOST_NAMED])
+    n_more = len(texts) - _MOST_NAMED
+    return f"{shown} and {n_more:,} more" if n_more > 0 else shown or "not set"
+
+
+def differences(first: Texts, second: Texts) -> list[tuple[str, str, str]]:
+    """For each setting in which two drafts differ, its label and both its values."""
+    rows = []
+    for name in dict.fromkeys([*first, *second]):
+        sides = [settings.get(name, []) for settings in (first, second)]
+        if sides[0] != sides[1]:
+            rows.append((label_of(name), values_in_words(name, sides[0]), values_in_words(name, sides[1])))
+    return rows
 
 
 IN_A_FORM = Wording(as_label, verb="choose", shows_folders=False)
@@ -187,6 +231,6 @@ def _parsed(declaration: Declaration, text: str) -> object:
         return int(text) if text.lstrip("-").isdecimal() and len(text) < 20 else text
     digits, percent_sign = number.groups()
     value = float(digits.replace(",", "."))
-    if percent_sign:
+    if percent_sign or (declaration.name in _SHARES and 1 < value < 100):
         value /= 100
     return round(value, 12)

@@ -1,39 +1,34 @@
-"""What the page of a draft shows: its controls, and each message at the control that answers it."""
+"""The steps of a draft: what each shows, and which message stops at which."""
 
-import json
 import math
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
-from lvqkit.api import Declaration, Option, several
+from lvqkit.api import Option
 from lvqkit.api.caller import Notice, refusals_of
+from lvqkit.api.files import described
 from lvqkit.api.preview import Preview, preview_rows, preview_study
-from lvqkit.app.drafts import IN_A_FORM, NO, STUDY, YES, Draft, as_label, label_of, typed
-from lvqkit.app.editing import ROLES, role_of, uses_of
+from lvqkit.app.controls import Control, buttons_for, control_of, controls_for
+from lvqkit.app.drafts import FILES, IN_A_FORM, PREDICT, STUDY, Draft
+from lvqkit.app.editing import CUTOFFS, ROLES, aim_of, cutoff_of, role_of
+from lvqkit.app.uploads import uses_of
 from lvqkit.app.workspace import Workspace
 
-# Places for messages, beside the options' names.
-FILES = "files"
-COLUMNS = "columns"
+OUTCOME = "outcome"
+QUESTIONS = "questions"
+LOOK = "look"
+AIM = "aim"
+STEPS = {FILES: "Files", OUTCOME: "Outcome", QUESTIONS: "Questions", LOOK: "A look", AIM: "Aim"}
+ASIDES = ("columns", "expert")  # pages beside the steps
+
 # The options that have no control of their own, since they are set as a column's role.
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "allow_confounder", "divide_by", "categorical")
-_PAGE = 12  # columns; up to twice as many are shown on a single page
+_OF_THE_OUTCOME = ("target", "outcome", "time", "order", "classes")
+_OF_THE_AIM = ("panel", "horizon", *CUTOFFS, "prevalence", "balanced", "min_confidence")
+_PAGE = 10  # columns; up to twice as many are shown on a single page
 _NO_TABLE = "Add a table, or say which file is the table."
 _NO_SHEET = "Add the sample sheet too. One column with the samples' names is enough for new rows."
-
-
-@dataclass(frozen=True)
-class Control:
-    """What the page needs to draw one option."""
-
-    name: str
-    label: str
-    help: str
-    kind: str  # checkbox, select or text
-    values: list[str]  # of a text, one for each box
-    choices: dict[str, str]  # each with its label; for a text they are suggestions
-    blank: str  # what no value means
+_NO_OUTCOME = Notice("Which column holds the outcome?", "question", (Option("target"),))
 
 
 class Form:
@@ -43,111 +38,178 @@ class Form:
         self.draft = draft
         self.uses = {path: uses_of(draft, path, workspace) for path in draft.files}
         self.given, errors = draft.given(workspace)
-        if draft.data is None:
-            lack = Notice(_NO_SHEET if draft.assays else _NO_TABLE)
-            self.preview = Preview([lack] if draft.files else [])
-        elif draft.task == STUDY:
-            self.preview = preview_study(self.given, IN_A_FORM)
-        else:
-            self.preview = preview_rows(workspace.inside(str(draft.model)), self.given, IN_A_FORM)
+        self.preview = _preview(draft, self.given, workspace)
+        files = described({workspace.inside(path): use for path, use in draft.files.items()}, IN_A_FORM)
+        self.sentence = files.sentence
+        # An option may have made a file readable that is not so by itself.
+        faults = {} if self.preview.columns else files.faults
+        self.faults = {workspace.relative(path): fault for path, fault in faults.items()}
+        self.of_files = [*self.faults.values(), *([files.copies] if files.copies else [])]
         typing_errors = [message for error in errors for message in refusals_of(error, IN_A_FORM)]
-        messages = [*refusals, *typing_errors, *self.preview.messages]
+        messages = [*self.of_files, *refusals, *typing_errors, *self.preview.messages]
         if draft.task == STUDY and self.preview.columns and "target" not in draft.values:
-            messages.append(Notice("Which column holds the outcome?", "question", (Option("target"),)))
+            messages.append(_NO_OUTCOME)
         self.messages = list(dict.fromkeys(messages))
-        self.placed: dict[str, list[Notice]] = defaultdict(list)
-        for message in self.messages:
-            if message.kind != "note":
-                self.placed[self.place_of(message)].append(message)
 
     @property
     def stops(self) -> list[Notice]:
-        """The errors and questions, which keep the draft from being run."""
-        return [message for message in self.messages if message.stops]
+        """The errors and questions, which keep the draft from being run, in the order of their steps."""
+        stops = [message for message in self.messages if message.stops]
+        return sorted(stops, key=lambda message: list(STEPS).index(self.step_of(message)))
 
     @property
     def is_ready(self) -> bool:
         return self.draft.data is not None and not self.stops
 
-    def place_of(self, message: Notice) -> str:
-        """Where a message is shown: at the first control that answers it or that it names, or else at the files."""
-        has_columns = bool(self.preview.columns)
-        for name in (*(answer.name for answer in message.answers), *message.mentions):
-            if name in _AS_ROLE and self.draft.task == STUDY and has_columns:
-                return COLUMNS
-            if name in self.draft.options and self.draft.options[name].is_flag:
-                return name
-        return FILES
+    @property
+    def kind(self) -> str:
+        """The kind of outcome, as far as it is known."""
+        values = self.draft.values
+        implied = "survival" if "time" in values else "classes"
+        return self.preview.kind or values.get("outcome", [implied])[0]
 
-    def answers(self, message: Notice) -> dict[str, str]:
-        """The answers that need nothing more from the user, as buttons: what each posts, and its label."""
-        buttons = {}
-        for answer in message.answers:
-            if answer.name not in self.draft.options or answer.value is None:
-                continue
-            texts = list(map(typed, several(answer.value)))
-            if not set(texts) <= set(self.draft.values.get(answer.name, ())):
-                buttons[json.dumps([answer.name, *texts])] = as_label(answer).strip("“”")
-        return buttons
+    def step_of(self, message: Notice) -> str:
+        """The step at which a message is settled."""
+        if not self.preview.columns or message in self.of_files:
+            return FILES
+        names = [*(answer.name for answer in message.answers), *message.mentions]
+        first = next(iter(names), "")
+        has_buttons = bool(self.buttons(message))
+        if first in _OF_THE_OUTCOME and first != "order" and not has_buttons and OUTCOME in self.steps:
+            return OUTCOME
+        return AIM if first in _OF_THE_AIM else QUESTIONS
 
-    def control(self, name: str) -> Control:
-        """The control of one option, with what has been entered in it."""
-        option = self.draft.options[name]
-        values = self.draft.values.get(name, [])
-        choices = {text: text for text in self._choices(option)}
-        default = self.preview.guessed.get(name, option.default)
-        blank = "" if default in (None, ()) else typed(default)
-        takes_only_choices = option.role or not {int, float, str} & set(option.kinds) or name in ("positive", "sheet")
-        if option.default is False:
-            kind = "checkbox"
-        elif option.is_by_assay:
-            kind = "select"
-        elif option.n_values == 1 and choices and takes_only_choices:
-            kind = "select"
-            choices |= {text: text for text in values}
-        else:
-            kind = "text"
-            n_empty_boxes = 1 if option.n_values is None else option.n_values - len(values)
-            values = values + [""] * n_empty_boxes
-        return Control(name, label_of(name), option.help, kind, values, choices, blank)
+    @property
+    def steps(self) -> list[str]:
+        """The steps of this task."""
+        if self.draft.task == PREDICT:
+            return [FILES, QUESTIONS, AIM]
+        return [step for step in STEPS if step != LOOK or self.draft.task == STUDY]
 
-    def others(self, shown: list[str]) -> dict[str, list[str]]:
-        """The options that are folded away, by group."""
+    @property
+    def open_step(self) -> str:
+        """The first step that is not settled, or else the last."""
+        if self.draft.data is None:
+            return FILES
+        return self.step_of(self.stops[0]) if self.stops else AIM
+
+    def stops_at(self, step: str) -> list[Notice]:
+        """The errors and questions that a page shows. The last step and those beside it can raise any."""
+        if step == AIM or step in ASIDES:
+            return self.stops
+        return [message for message in self.stops if self.step_of(message) == step]
+
+    def has_step(self, step: str) -> bool:
+        """Whether a step has something to show."""
+        if step == QUESTIONS:
+            return bool(self.stops_at(step))
+        if step == LOOK:
+            return self.preview.look is not None
+        return step == FILES or bool(self.preview.columns)
+
+    def step_after(self, step: str) -> str:
+        """Where Next leads: on, but not past a step that is not settled."""
+        if step not in self.steps or self.steps.index(self.open_step) <= self.steps.index(step):
+            return self.open_step
+        return next(later for later in self.steps[self.steps.index(step) + 1 :] if self.has_step(later))
+
+    def step_before(self, step: str) -> str | None:
+        """Where Back leads; None from the first step."""
+        earlier = self.steps[: self.steps.index(step)] if step in self.steps else []
+        return next((one for one in reversed(earlier) if self.has_step(one)), None)
+
+    def names_at(self, step: str) -> list[str]:
+        """The options that have a control at a step, which are only those that apply."""
+        values = self.draft.values
+        is_study = self.draft.task == STUDY
+        has_cutoff = self.has_cutoff
+        applies = {}
+        if step == OUTCOME:
+            has_outcome = "target" in values or not is_study
+            applies = {
+                "target": True,
+                "outcome": has_outcome,
+                "time": self.kind == "survival",
+                "positive": has_outcome and self.kind in ("classes", "survival") and bool(self.preview.levels),
+                "order": "order" in values,
+                "groups": has_outcome,
+                "centre": has_outcome,
+            }
+        elif step == AIM:
+            applies = {
+                "panel": aim_of(self.draft) == "panel",
+                "horizon": self.kind == "survival",
+                cutoff_of(self.draft): True,
+                "prevalence": has_cutoff or "prevalence" in values,
+                "balanced": has_cutoff and not cutoff_of(self.draft),
+                "min_confidence": self.kind == "classes",
+            }
+        elif step == "expert":
+            applies = dict.fromkeys((name for names in self.expert_groups.values() for name in names), True)
+        return [name for name, does_apply in applies.items() if does_apply and name in self.draft.options]
+
+    @property
+    def has_cutoff(self) -> bool:
+        """Whether the outcome is a diagnosis of one class against the rest."""
+        return self.kind == "classes" and (len(self.preview.classes) == 2 or "positive" in self.draft.values)
+
+    @property
+    def expert_groups(self) -> dict[str, list[str]]:
+        """The options that belong to no step, by group."""
+        of_steps = (*_OF_THE_OUTCOME, *_OF_THE_AIM, *_AS_ROLE, "positive", "groups", "centre")
         groups = defaultdict(list)
         for name, option in self.draft.options.items():
-            if option.is_flag and name not in (*shown, *_AS_ROLE):
+            if option.is_flag and (name not in of_steps or (name == "target" and self.draft.task == PREDICT)):
                 groups[option.group].append(name)
         return groups
 
-    def is_in_use(self, names: list[str]) -> bool:
-        """Whether one of these options has a value or a message, so that their fold must be open."""
-        return any(name in self.draft.values or self.placed.get(name) for name in names)
+    def control(self, name: str) -> Control:
+        return control_of(name, self.draft, self.preview)
 
-    def columns(self, search: str, page: int) -> tuple[list[dict[str, Any]], int, int]:
-        """One page of the columns, the page's number and how many there are. Those that are no plain numbers lead."""
+    def buttons(self, message: Notice) -> dict[str, str]:
+        return buttons_for(message, self.draft, self.preview)
+
+    def asked_for(self, message: Notice, step: str) -> list[str]:
+        """The controls that stand with a message: those that it asks for, unless the page has them already."""
+        shown = (*self.names_at(step), *_AS_ROLE, "classes")
+        return [name for name in controls_for(message, self.draft, self.preview) if name not in shown]
+
+    def asks_for_roles(self, message: Notice) -> bool:
+        """Whether a message is answered by the role of a column that the user must pick."""
+        return any(name in _AS_ROLE for name in controls_for(message, self.draft, self.preview))
+
+    def is_named(self, name: str) -> bool:
+        """Whether the first message that stops the draft is about this option."""
+        return any(name in message.mentions[:1] for message in self.stops[:1])
+
+    def found(self, search: str) -> list[str]:
+        """The columns whose names hold a text. Those that are no plain numbers lead."""
         preview = self.preview
         known = set(preview.columns)
         unknown = [name for role in ROLES for name in self.draft.values.get(role, ()) if name not in known]
         names = list(dict.fromkeys([*unknown, *preview.offered[: preview.n_notable], *preview.columns]))
         wanted = search.strip().casefold()
-        if wanted:
-            shown_as = {name: preview.roles.get(name, {}).get("name") or "" for name in names}
-            names = [name for name in names if wanted in f"{name} {shown_as[name]}".casefold()]
+        shown_as = {name: preview.roles.get(name, {}).get("name") or "" for name in names}
+        return [name for name in names if wanted in f"{name} {shown_as[name]}".casefold()]
+
+    def columns(self, search: str, page: int) -> tuple[list[dict[str, Any]], int, int, int]:
+        """One page of the columns that were found, the page's number, the number of pages and that of columns."""
+        names = self.found(search)
         size = _PAGE if len(names) > 2 * _PAGE else 2 * _PAGE
         n_pages = max(1, math.ceil(len(names) / size))
         page = min(max(page, 1), n_pages)
         rows = [
-            {"column": name, "given": role_of(self.draft, name), "read": preview.roles.get(name)}
+            {"column": name, "given": role_of(self.draft, name), "read": self.preview.roles.get(name)}
             for name in names[(page - 1) * size : page * size]
         ]
-        return rows, page, n_pages
+        return rows, page, n_pages, len(names)
 
-    def _choices(self, option: Declaration) -> list[str]:
-        """The values that are offered for an option."""
-        if bool in option.kinds:
-            return [YES, NO]
-        if option.role or option.name in ("subgroup", "long", "id", "same_units"):
-            return self.preview.offered
-        levels = self.preview.classes or list(self.preview.levels)
-        known = {"positive": levels, "censored": levels, "order": levels, "sheet": self.preview.sheets}
-        return known.get(option.name, option.choices)
+
+def _preview(draft: Draft, given: dict[str, Any], workspace: Workspace) -> Preview:
+    if draft.data is None:
+        lack = Notice(_NO_SHEET if draft.assays else _NO_TABLE)
+        return Preview([lack] if draft.files else [])
+    if draft.task == STUDY:
+        return preview_study(given, IN_A_FORM)
+    models = tuple(workspace.inside(name) for name in (draft.model, draft.against) if name)
+    return preview_rows(draft.task, models, given, IN_A_FORM)

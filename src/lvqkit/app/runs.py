@@ -4,6 +4,7 @@ import multiprocessing
 import secrets
 import shutil
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from typing import Any
 from lvqkit.api import Command
 from lvqkit.api.caller import Notice
 from lvqkit.app.drafts import PREDICT, STUDY, Draft
+from lvqkit.app.history import note_attempt
 from lvqkit.app.result_folders import write_record
 from lvqkit.app.worker import PREDICTIONS, Job, work
 from lvqkit.app.workspace import Workspace
@@ -30,6 +32,17 @@ _NOT_PUBLISHED = (
     "The study is finished, but could not get its name: {}. It is kept in {}, and is listed when the app next starts."
 )
 _KILLED = "The run was ended from outside, perhaps for lack of memory. Close other programs, and run it again."
+_INTERRUPTED = "The app was stopped while it ran."
+
+
+def command_of(task: str, given: dict[str, Any], models: Sequence[Path], command_line: CommandLine) -> Command:
+    """The command that does a task with these options, and with a model and perhaps its rival."""
+    options = {name: value for name, value in given.items() if name not in ("data", "select")}
+    if task == STUDY:
+        name = "select" if given.get("select", True) else "train"
+        return Command(partial(command_line, name), [given["data"]], options)
+    model, *rivals = models
+    return Command(partial(command_line, task), [model, given["data"]], options | {"against": next(iter(rivals), None)})
 
 
 class _Worker:
@@ -59,6 +72,13 @@ class Run:
     headline: list[str] = field(default_factory=list)
     refusals: list[Notice] = field(default_factory=list)
     folder_name: str = ""  # of its result, once it is done
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def elapsed(self) -> str:
+        """The time since it started, in words."""
+        minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
+        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
 class Runs:
@@ -93,17 +113,18 @@ class Runs:
             self._idle = None
             run = Run(draft, job, worker)
             self.by_key[key] = run
+            note_attempt(self.workspace, draft, _INTERRUPTED)  # which stands if nothing else comes of it
         threading.Thread(target=self._follow, args=(run,), daemon=True).start()
         return key
 
     def cancel(self, run: Run) -> None:
-        self._abandon(run, CANCELLED, [])
+        self._abandon(run, CANCELLED, [], "It was cancelled.")
 
     def close(self) -> None:
         """Cancel all runs, and end the spare worker."""
         with self._lock:
             for run in self.running.values():
-                self.cancel(run)
+                self._abandon(run, CANCELLED, [], _INTERRUPTED)
             if self._idle is not None:
                 self._idle.end()
 
@@ -111,13 +132,9 @@ class Runs:
         """A draft's job, with the command that would repeat it."""
         model = self.workspace.inside(draft.model) if draft.model else None
         against = self.workspace.inside(draft.against) if draft.against else None
-        options = {name: value for name, value in given.items() if name not in ("data", "select")}
-        if model is None:
-            name = "select" if given.get("select", True) else "train"
-            command = Command(partial(self.command_line, name), [given["data"]], options)
-        else:
-            options |= {"against": against, "out": PREDICTIONS if draft.task == PREDICT else f"lvqkit-{draft.task}"}
-            command = Command(partial(self.command_line, draft.task), [model, given["data"]], options)
+        models = [path for path in (model, against) if path is not None]
+        named_out = {"out": PREDICTIONS if draft.task == PREDICT else f"lvqkit-{draft.task}"} if models else {}
+        command = command_of(draft.task, given | named_out, models, self.command_line)
         return Job(draft.task, given, model, against, command, out)
 
     def _follow(self, run: Run) -> None:
@@ -128,7 +145,7 @@ class Runs:
                 self._handle(run, *run.worker.pipe.recv())
         except (EOFError, OSError) as error:
             cause = f"The result could not be written: {error}." if getattr(error, "filename", None) else _KILLED
-            self._abandon(run, FAILED, [Notice(cause)])
+            self._abandon(run, FAILED, [Notice(cause)], cause)
 
     def _handle(self, run: Run, event: str, content: Any) -> None:
         if event == "stage":
@@ -139,7 +156,7 @@ class Runs:
         elif event == "headline":
             run.headline = content
         elif event == FAILED:
-            self._abandon(run, FAILED, content)
+            self._abandon(run, FAILED, content, content[0].text)
         else:
             self._finish(run, *content)
 
@@ -149,26 +166,29 @@ class Runs:
             if run.state != RUNNING:
                 return
             with suppress(OSError):  # without its record, a study is listed as one that the command made
-                write_record(run.job.out, run.draft, str(run.job.command), lines, notices, positive)
+                write_record(run.job.out, run.draft, lines, notices, positive)
             table = run.draft.title.partition(".")[0]
             title = table if run.draft.task == STUDY else f"{table}-{run.draft.task}"
             try:
                 run.folder_name = self.workspace.publish(run.job.out, title)
             except OSError as error:
                 run.refusals = [Notice(_NOT_PUBLISHED.format(error.strerror, run.job.out))]
+                note_attempt(self.workspace, run.draft, run.refusals[0].text)
                 run.state = FAILED
                 run.worker.end()
                 return
+            note_attempt(self.workspace, run.draft, None)
             run.state = DONE
             if self._idle is not None:
                 self._idle.end()
             self._idle = run.worker  # whose own workers are warm
 
-    def _abandon(self, run: Run, state: str, refusals: list[Notice]) -> None:
-        """End a run's worker, and remove what it has written."""
+    def _abandon(self, run: Run, state: str, refusals: list[Notice], reason: str) -> None:
+        """End a run's worker, remove what it has written, and keep the reason."""
         with self._lock:
             if run.state == RUNNING:
                 run.worker.end()
                 shutil.rmtree(run.job.out, ignore_errors=True)
+                note_attempt(self.workspace, run.draft, reason)
                 run.refusals = refusals
                 run.state = state

@@ -30,7 +30,9 @@ class Workspace:
         self.tables = self.inside("tables")
         self.drafts = self.inside(".lvqkit/drafts")
         self.scratch = self.inside(".lvqkit/tmp")
-        for folder in (self.drafts, self.scratch):
+        self.attempts = self.inside(".lvqkit/attempts")
+        self.deleted = self.inside(".lvqkit/deleted")
+        for folder in (self.drafts, self.scratch, self.attempts, self.deleted):
             folder.mkdir(parents=True, exist_ok=True)
 
     def inside(self, *parts: str | Path) -> Path:
@@ -40,6 +42,12 @@ class Workspace:
             if path.is_relative_to(self.root):
                 return path
         raise InputError(f"{os.path.join(*parts)} is not in {self.root}, and the app reads only there.")
+
+    def holds(self, path: Path) -> bool:
+        """Whether a path is that of a file in the workspace."""
+        with suppress(InputError):
+            return self.inside(path).is_file()
+        return False
 
     def relative(self, path: Path) -> str:
         """A path in the workspace, as text that counts from its root."""
@@ -69,7 +77,7 @@ class Workspace:
     def publish(self, stage: Path, title: str) -> str:
         """Give a finished result a name of its own. If that fails, the result stays where it is."""
         stem = safe_name(title)[:80]
-        name = next(f"{stem}-{n}" for n in count(1) if not os.path.lexists(self.root / f"{stem}-{n}"))
+        name = next(f"{stem}-{n}" for n in count(1) if self._is_free(f"{stem}-{n}"))
         for pause in _PAUSES:
             with suppress(OSError):
                 return stage.rename(self.root / name).name
@@ -81,6 +89,26 @@ class Workspace:
             shutil.copytree(stage, self.root / name)
         shutil.rmtree(stage, ignore_errors=True)
         return name
+
+    def _is_free(self, name: str) -> bool:
+        """Whether no study has this name, nor had it before it was deleted."""
+        return not any(os.path.lexists(folder / name) for folder in (self.root, self.deleted))
+
+    def delete(self, name: str) -> None:
+        """Move a result among the deleted ones, from where it can be restored."""
+        free = next(one for one in (name, f"{name}-{time.time_ns()}") if not os.path.lexists(self.deleted / one))
+        (self.root / name).rename(self.deleted / free)
+
+    def deleted_names(self) -> list[str]:
+        return sorted(path.name for path in self.deleted.iterdir() if not path.name.startswith("."))
+
+    def restore(self, name: str) -> str:
+        """Bring a deleted result back, and return the name of its folder."""
+        if name not in self.deleted_names():
+            raise InputError(f"No deleted study is named {name}.")
+        if os.path.lexists(self.root / name):
+            return self.publish(self.deleted / name, name)
+        return (self.deleted / name).rename(self.root / name).name
 
     def clear_up(self) -> None:
         """Publish the whole results that a power cut or a failed rename has left, and remove the rest."""

@@ -88,11 +88,24 @@ def plan_bytes(
         for option in options:
             value = getattr(plan, option.name)
             if option.names_files and value is not None:
-                sources = with_sources(value, lambda path: _relative(path, folder))
-                paths = tuple(map(str, several(sources)))
-                value = paths[0] if len(paths) == 1 and Named not in option.kinds else paths
+                value = _paths(option, with_sources(value, lambda path: _relative(path, folder)))
             _add_key(document, option, value, option.name not in unset, guesses.get(option.name))
     return tomlkit.dumps(document).encode(errors="replace")
+
+
+def relocated(path: Path, plan: Plan, places: Mapping[Path, str]) -> bytes:
+    """The content of a plan's file, with new places for the files that it names. Its comments stay."""
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    for option in declared(Plan).values():
+        if option.names_files and option.name in document:
+            document[option.name] = _item(_paths(option, with_sources(getattr(plan, option.name), places.get)))
+    return tomlkit.dumps(document).encode()
+
+
+def _paths(option: Declaration, sources: Any) -> str | tuple[str, ...]:
+    """An option's files as a plan has them: one path alone, or else a list."""
+    paths = tuple(map(str, several(sources)))
+    return paths[0] if len(paths) == 1 and Named not in option.kinds else paths
 
 
 def _add_key(document: tomlkit.TOMLDocument, option: Declaration, value: Any, is_set: bool, guess: str | None) -> None:

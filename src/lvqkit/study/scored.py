@@ -23,7 +23,7 @@ from lvqkit.outcomes.concordance import column_concordances
 from lvqkit.outcomes.scored import ScoredOutcome
 from lvqkit.parallel.threads import row_threads
 from lvqkit.persistence.predictor import Predictor
-from lvqkit.plan.checks import scored
+from lvqkit.plan.checks import scored_design
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import Places
 from lvqkit.resampling.sample import Sample
@@ -68,11 +68,11 @@ class ScoredTask(Task):
 
     def _covariates(self, plan: Plan, table: Table) -> Iterator[Message]:
         """Ask if the outcome can be read off the covariates."""
-        return scored.covariates(table, replace(self, plan=plan).sample(table))
+        return scored_design.covariates(table, replace(self, plan=plan).sample(table))
 
     def _centres(self, plan: Plan, table: Table) -> Iterator[Message]:
         """Ask if a centre cannot be left out."""
-        return scored.centres(plan, table, replace(self, plan=plan).sample(table))
+        return scored_design.centres(plan, table, replace(self, plan=plan).sample(table))
 
     def predict(self, model: Model, X: Array) -> Predictions:
         """What a model's response makes of these rows."""

@@ -19,7 +19,7 @@ from lvqkit.evaluation.markers import Markers
 from lvqkit.evaluation.survival_held_out import RiskPredictions, SurvivalTruth
 from lvqkit.outcomes.survival import SurvivalOutcome
 from lvqkit.persistence.predictor import Predictor
-from lvqkit.plan.checks import survival
+from lvqkit.plan.checks import events
 from lvqkit.plan.checks.status import level_named, status_findings
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import sample_of
@@ -52,7 +52,7 @@ class Survival(ScoredTask):
     @property
     def outcome_checks(self) -> tuple[Check, ...]:
         """That there is a status with a time, enough events, and a horizon that suits them."""
-        return survival.status_and_time, survival.enough_events, survival.horizon
+        return events.status_and_time, events.enough_events, events.horizon
 
     @property
     def unit(self) -> str | None:

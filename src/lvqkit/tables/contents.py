@@ -252,7 +252,7 @@ def left_out_measurements(
         yield Question(
             "sheet_of_measurements",
             "{sheet} is given as a sample sheet, so its {count} would be left out: {names}. Should they be studied?",
-            "If so, give each file of measurements as an {@assay}, or name the columns with {keep}. Or else {drop} them.",
+            "If so, give each file of measurements as an {@assay}, or name them with {keep}; if not, with {drop}.",
             answers=[Option("keep", tuple(names)), Option("drop", tuple(names))],
             sheet=quoted(content.name),
             count=counted(len(names), "measurement"),

@@ -38,10 +38,16 @@ document.addEventListener("drop", (event) => {
 
 // An answer that is on its way would overwrite what is being typed.
 draft?.addEventListener("input", () => htmx.trigger(draft, "htmx:abort"));
-// Pressing Run leaves the box that was typed in. To read the form then would move the button from under the pointer.
+// Pressing a button leaves the box that was typed in. To read the form then would move the button from under the pointer.
 draft?.addEventListener("htmx:beforeRequest", (event) => {
-  if (draft.querySelector("button.main:active")) event.preventDefault();
+  if (draft.querySelector("button:active")) event.preventDefault();
 });
+// A pressed button sends all that was entered, so an answer on its way is out of date.
+draft?.addEventListener("submit", () => {
+  htmx.trigger(draft, "htmx:abort");
+  draft.classList.add("htmx-request");
+});
+window.addEventListener("pageshow", () => draft?.classList.remove("htmx-request"));
 if (draft?.hasAttribute("data-refused")) draft.querySelector(".message.error, .message.question")?.focus();
 
 let unfolded = [];
@@ -52,7 +58,7 @@ document.addEventListener("htmx:afterSwap", () => {
   say("");
   for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
 });
-document.addEventListener("htmx:sendError", () => say("The app has stopped. Start lvqkit app again; your studies are kept."));
+document.addEventListener("htmx:sendError", () => say("The app does not answer. If it was stopped, start lvqkit app again: your studies are kept."));
 document.addEventListener("htmx:responseError", (event) => {
   const page = new DOMParser().parseFromString(event.detail.xhr.responseText, "text/html");
   say((page.querySelector("main .message") ?? page.body).textContent);
