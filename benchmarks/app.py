@@ -59,11 +59,14 @@ def headline_seconds(table: Path, turns: int) -> float:
 def pages(data: Path) -> None:
     table = path_of(data, "prostate")
     steps = {
-        "Choose the outcome": {"target": "class"},
-        "Next page of columns": {"page": "2"},
-        "Search the columns": {"search": "99"},
-        "Ask for a panel": {"panel": "5"},
-        "Set the header row": {"header": "1"},
+        "Choose the outcome": {"target": "class", "go": "outcome"},
+        "The files": {"go": "files"},
+        "The look": {"go": "look"},
+        "Next page of columns": {"page": "2", "go": "columns"},
+        "Search the columns": {"search": "99", "go": "columns"},
+        "Ask for a panel": {"panel": "5", "go": "aim"},
+        "Expert settings": {"go": "expert"},
+        "Set the header row": {"header": "1", "go": "aim"},
     }
     with client_of_app() as client:
 

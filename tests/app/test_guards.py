@@ -88,15 +88,28 @@ def test_nothing_outside_is_read(app, tmp_path):
         answer = app.client.get(f"/studies/{path}")
         assert answer.status_code in (400, 404) and "private" not in answer.text
     assert "private" not in app.client.get("/").text
-    assert zipfile.ZipFile(io.BytesIO(app.client.get("/studies/own/folder.zip").content)).namelist() == [
-        "own/plan.toml",
-        "own/result.json",
-    ]
-    assert "the app reads only there" in app.client.post("/studies/own/next").text
+    download = zipfile.ZipFile(io.BytesIO(app.client.get("/studies/own/folder.zip?tables").content))
+    assert sorted(download.namelist()) == ["own/.title", "own/REPEAT.txt", "own/plan.toml", "own/result.json"]
+    assert app.draft(app.client.post("/studies/own/next"))["files"] == {}
     page = app.open({"own.csv": TABLE})
     again = app.post(page, data=str(tmp_path / "table.csv"), samples="x", names="x", scheduler="local", jobs="9")
     assert again.url.path == page.url.path
     assert app.post(page, answer=json.dumps(["samples", str(tmp_path / "table.csv")])).status_code == 400
+
+
+def test_a_download_is_unpacked_only_inside_and_only_up_to_the_limit(app):
+    def zipped(files):
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, text in files.items():
+                archive.writestr(name, text)
+        return app.open({"study.zip": content.getvalue()})
+
+    result = {"zipped/result.json": json.dumps({"lvqkit": "0"})}
+    assert zipped(result | {"../../../../out.txt": "x"}).status_code == 200
+    assert list(app.folder.parent.iterdir()) == [app.folder] and not list(app.folder.rglob("out.txt"))
+    assert "1,000,000" in zipped(result | {"zipped/big": "0" * 2_000_000}).text
+    assert "no download" in zipped({"table.csv": TABLE}).text
 
 
 def test_a_port_in_use_and_a_file_for_a_folder_are_explained(command):

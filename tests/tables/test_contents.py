@@ -36,7 +36,8 @@ def plan_of(command, *arguments):
     done = command("inspect", *arguments, "--target=group", "--json")
     assert done.code == 0, done.err
     facts = json.loads(done.out)
-    return {key: facts[key] for key in ("plan", "roles", "classes", "n_samples", "n_features", "questions", "look")}
+    facts["shares"] = np.round(facts["look"]["component_shares"], 9).tolist()
+    return {key: facts[key] for key in ("plan", "roles", "classes", "n_samples", "n_features", "questions", "shares")}
 
 
 @pytest.mark.parametrize("names", [("zheet", "genes"), ("zheet", "serum"), ("zheet", "serum", "genes")], ids="+".join)

@@ -19,7 +19,7 @@ from lvqkit.evaluation.markers import Markers
 from lvqkit.evaluation.survival_held_out import RiskPredictions, SurvivalTruth
 from lvqkit.outcomes.survival import SurvivalOutcome
 from lvqkit.persistence.predictor import Predictor
-from lvqkit.plan.checks import events
+from lvqkit.plan.checks import survival_design
 from lvqkit.plan.checks.status import level_named, status_findings
 from lvqkit.plan.options import Plan
 from lvqkit.plan.roles import sample_of
@@ -52,7 +52,7 @@ class Survival(ScoredTask):
     @property
     def outcome_checks(self) -> tuple[Check, ...]:
         """That there is a status with a time, enough events, and a horizon that suits them."""
-        return events.status_and_time, events.enough_events, events.horizon
+        return survival_design.status_and_time, survival_design.enough_events, survival_design.horizon
 
     @property
     def unit(self) -> str | None:
@@ -66,7 +66,7 @@ class Survival(ScoredTask):
 
     def sample(self, table: Table) -> Sample:
         """A table's raw rows, with their events and times."""
-        return sample_of(table, survival.outcome_of(self.plan, table))
+        return sample_of(table, survival_design.outcome_of(self.plan, table))
 
     def completed(self, table: Table) -> Plan:
         """The plan with the event's level as the table spells it."""
@@ -77,7 +77,7 @@ class Survival(ScoredTask):
     def facts(self, table: Table) -> dict[str, Any]:
         """The numbers of censored rows and of events, the event's level and the horizon, for the JSON."""
         is_known = table.schema.statuses and self.plan.positive is not None
-        sizes = survival.outcome_of(self.plan, table).sizes if is_known else {}
+        sizes = survival_design.outcome_of(self.plan, table).sizes if is_known else {}
         return {
             "classes": sizes,
             "positive": self.plan.positive,
@@ -193,11 +193,11 @@ class Survival(ScoredTask):
     def cohort_questions(self, predictor: Predictor, rows: NewRows) -> Iterator[Message]:
         """Ask about a cohort's status, its subjects, the unit of its times and the horizon."""
         if rows.time is None:
-            yield survival.no_time()
+            yield survival_design.no_time()
             return
         event, findings = self._cohort_event(predictor, rows)
         yield from (finding for finding in findings if finding.is_question)
-        yield from survival.one_row_a_subject(rows.groups, rows.subject_column)
+        yield from survival_design.one_row_a_subject(rows.groups, rows.subject_column)
         baseline = _baseline(predictor)
         horizon = self.plan.horizon or baseline.horizon
         if unit_questions := list(self._other_unit(baseline, rows)):
@@ -214,7 +214,7 @@ class Survival(ScoredTask):
                 longest=baseline.times[-1],
             )
         else:
-            findings = list(survival.reachable_horizon(_cohort_outcome(rows, event), horizon))
+            findings = list(survival_design.reachable_horizon(_cohort_outcome(rows, event), horizon))
             yield from (finding for finding in findings if finding.is_question)
 
     def _other_unit(self, baseline: BaselineHazard, rows: NewRows) -> Iterator[Message]:
@@ -264,7 +264,7 @@ class Survival(ScoredTask):
         baseline = _baseline(predictor)
         outcome = _cohort_outcome(rows, event)
         horizon = self.plan.horizon or baseline.horizon
-        findings += (finding for finding in survival.reachable_horizon(outcome, horizon) if finding.is_warning)
+        findings += (finding for finding in survival_design.reachable_horizon(outcome, horizon) if finding.is_warning)
         return self._truth(outcome, horizon, baseline.unit), findings
 
     def at_site(self, predictor: Predictor) -> "Survival":
