@@ -48,7 +48,7 @@ def test_a_size_that_only_cases_have():
     assert asked(study(size=size * ILL * (ROW % 13 > 0))) == ["one_class_record"]
 
 
-@pytest.mark.parametrize("label", ["Not Reported", "[Not Available]", "QC pool 1", "Blank_01"])
+@pytest.mark.parametrize("label", ["Not Reported", "[Not Reported]", "QC pool 1", "Blank_01"])
 def test_a_merge_takes_in_no_row_without_a_class(label):
     frame = study(label=np.where(ROW < 10, label, np.where(ILL, "tumour", "normal")))
     assert asked(frame, merge="cancer!=normal")

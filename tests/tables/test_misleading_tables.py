@@ -69,7 +69,7 @@ def test_gene_names_that_excel_made_dates_get_a_note():
     assert any("Excel" in note and "2024-03-01" in note for note in read_table("data.xlsx", target="label").notes)
 
 
-def test_a_file_of_r_is_named(tmp_path):
+def test_a_damaged_file_of_r_is_named(tmp_path):
     (tmp_path / "study.rda").write_bytes(gzip.compress(b"RDX3\nX\n\0\0\0\3\xff\xfe"))
-    with pytest.raises(InputError, match=r"R's own.*write\.csv"):
+    with pytest.raises(InputError, match=r"R file is damaged.*write\.csv"):
         read_table("study.rda", target="label")

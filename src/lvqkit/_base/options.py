@@ -11,6 +11,7 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, Union, cast, get_args, get_origin
 
 from lvqkit._base.checks import refusal
+from lvqkit._base.paths import expanded
 
 Column = str | int  # by name, or by position as in Python
 
@@ -127,7 +128,7 @@ class Declaration:
             is_path = isinstance(source, str | os.PathLike)
             if not re.fullmatch(r"[^:=]+", name) or (is_path and not source):
                 raise refusal(self.name, "NAME=FILE, with no colon in the name", name)
-            files.append(Named(name, Path(source) if is_path else source))
+            files.append(Named(name, expanded(source) if is_path else source))
         return tuple(sorted(files, key=lambda file: file.name))
 
     def _by_assay(self, given: Any) -> Any:
@@ -165,7 +166,7 @@ class Declaration:
         if Path not in kinds:
             raise refusal(self.name, self.wanted, value)
         if isinstance(value, str | os.PathLike):
-            return Path(value)
+            return expanded(value)
         if isinstance(value, Real | list | tuple | dict):
             raise refusal(self.name, f"{self.wanted} or a data frame", value)
         return value  # in Python, a data frame can stand for a file

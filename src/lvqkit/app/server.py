@@ -1,5 +1,6 @@
 """Starting and stopping the app's server."""
 
+import mimetypes
 import os
 import secrets
 import socket
@@ -16,6 +17,9 @@ from lvqkit.app.routes import create_app
 from lvqkit.app.runs import CommandLine, Runs
 from lvqkit.app.workspace import Workspace
 
+# On Windows, Python takes these from the registry, where other programs change them. A browser then refuses the file.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+
 
 def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLine, tell: Callable[[str], None]) -> None:
     """Serve the app until it is interrupted. `tell` gets its address, once that answers."""
@@ -23,6 +27,8 @@ def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLin
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError):
         raise InputError(f"Port {port} is in use or not allowed. Choose another, or none for a free one.") from None
+    for ending, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
     with listener:
         port = listener.getsockname()[1]
         token = secrets.token_urlsafe(24)

@@ -5,7 +5,6 @@ import errno
 import gc
 import io
 import os
-import shlex
 import signal
 import sys
 import threading
@@ -13,6 +12,8 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from lvqkit import __version__
 
@@ -66,10 +67,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         try:
             _run(arguments)
             sys.stdout.flush()
-        except BrokenPipeError:  # the reader has seen enough
-            _drop_output()
-            sys.exit(_BROKEN_PIPE)
         except (InputError, OSError) as error:
+            if _is_broken_pipe(error):  # the reader has seen enough
+                _drop_output()
+                sys.exit(_BROKEN_PIPE)
             _stop(f"Error: {_cause(error)}", 1)
         except MemoryError:
             _stop("Error: there is not enough memory. Try --jobs 1, or fewer rows or columns.", 1)
@@ -95,7 +96,7 @@ def _stopping_on_signals() -> Iterator[None]:
         threading.excepthook = lambda _: None  # the pool's own threads stumble over its sudden end
         raise _Signalled(number)
 
-    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if threading.current_thread() is threading.main_thread() else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     before = {number: signal.getsignal(number) for number in numbers}
     for number, handler in before.items():
@@ -120,10 +121,19 @@ def _collecting_seldom() -> Iterator[None]:
         atexit.register(gc.freeze)  # nor need it look through every module as Python ends
 
 
+def _is_broken_pipe(error: Exception) -> bool:
+    """Whether the output's reader has gone. Windows reports that as an invalid argument, without a file's name."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
+
+
 def _cause(error: Exception) -> str:
     """An error's text, in plain words if the disk is full."""
-    if not isinstance(error, OSError) or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+    if not isinstance(error, OSError) or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EACCES):
         return str(error)
+    if error.errno == errno.EACCES:
+        return str(error if error.filename else error.strerror)
     if error.strerror != os.strerror(error.errno):
         return str(error.strerror)
     _drop_output()
@@ -173,6 +183,7 @@ def _run(arguments: list[str]) -> None:
         command, given, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise InputError(_repeat_advice(arguments) or str(error)) from None
+    given.arguments.update({name: _with_home(value) for name, value in given.arguments.items()})
     paths = [path for argument in given.args for path in several(argument)]
     advice = _repeat_advice(arguments)
     if advice and not all(path.exists() for path in paths[1:]):  # a flag's second value was taken for a file
@@ -182,15 +193,25 @@ def _run(arguments: list[str]) -> None:
     command(*given.args, **given.kwargs, **dict.fromkeys(unparsed, caller))
 
 
+def _with_home(value: Any) -> Any:
+    """An argument with the home folder in place of each path's leading ~, which no shell of Windows puts there."""
+    if isinstance(value, dict):
+        return {name: _with_home(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_with_home, value))
+    return value.expanduser() if isinstance(value, Path) and value.parts[:1] == ("~",) else value
+
+
 def _repeat_advice(arguments: list[str]) -> str | None:
     """Advice for a second value after a flag that takes one at a time; None if there is no such value."""
     from lvqkit.api import PREDICT_OPTIONS, Plan, flags_of
+    from lvqkit.cli.flags import shell_line
 
     options = (*flags_of(Plan), *PREDICT_OPTIONS)
     repeated = {"--" + option.name.replace("_", "-") for option in options if option.is_repeated}
     for flag, first, second in zip(arguments, arguments[1:], arguments[2:], strict=False):
         if flag in repeated and not second.startswith("-"):
-            return f"{flag} takes one value. Repeat the flag for more: {shlex.join([flag, first, flag, second])}"
+            return f"{flag} takes one value. Repeat the flag for more: {shell_line([flag, first, flag, second])}"
     return None
 
 

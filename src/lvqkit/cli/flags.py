@@ -1,10 +1,9 @@
 """The declared options as flags: their groups in the help, and their wording in messages."""
 
 import inspect
-import os
 import re
 import shlex
-import subprocess
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import count
@@ -13,7 +12,7 @@ from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
-from lvqkit.api import Caller, Declaration, Named, Option, Plan, Running, declared, extend_signature, quoted, several
+from lvqkit.api import Caller, Declaration, Named, Option, Plan, Running, declared, extend_signature, several
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _TITLES = list(dict.fromkeys(option.group for option in declared(Plan, Running).values()))
@@ -114,8 +113,8 @@ def as_flag(option: Option) -> str:
     if value is False:
         return f"--no-{name}"
     if isinstance(value, tuple):
-        return f"--{name} {shlex.join(map(str, value))}"
-    text = quoted(value) if isinstance(value, str) and not _is_plain(option) else str(value)
+        return f"--{name} {shell_line(map(str, value))}"
+    text = _in_quotes(value) if isinstance(value, str) and not _is_plain(option) else str(value)
     separator = "=" if str(value).startswith("-") else " "  # or the value would be read as a flag
     return f"--{name}{separator}{text}"
 
@@ -144,4 +143,21 @@ def command_line(command: str, paths: Sequence[Path], options: Mapping[str, Any]
         else:
             for text in map(str, several(value)):
                 words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return shell_line(words)
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """Words as one would type them into this system's shell."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # subprocess.list2cmdline would leave age>=65 bare, which the shell takes for a redirection.
+    return " ".join(word if re.fullmatch(r"[\w=./:\\+-]+", word) else _in_quotes(word) for word in words)
+
+
+def _in_quotes(text: str) -> str:
+    """A text in the quotes of this system's shell. The command prompt of Windows knows only double ones."""
+    if sys.platform != "win32":
+        return shlex.quote(text) if "'" in text else f"'{text}'"
+    # Backslashes are doubled only before a quote, the closing one too.
+    escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", text).replace('"', r"\"")
+    return f'"{escaped}"'

@@ -95,6 +95,10 @@ def _set_up_worker(parent: int) -> None:
 
 def _exit_with(parent: int) -> None:
     """End this process once its parent has gone. A parent that is killed outright cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(_POLL_SECONDS)
+    process = multiprocessing.parent_process()
+    if sys.platform == "win32" and process is not None:  # where an orphan keeps its parent's id
+        process.join()
+    else:  # where joblib gives its workers nothing to wait on
+        while os.getppid() == parent:
+            time.sleep(_POLL_SECONDS)
     os._exit(1)

@@ -4,7 +4,6 @@ import os
 import re
 import warnings
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
+from lvqkit._base.paths import expanded
 from lvqkit.core.model import ModelStep
 from lvqkit.estimators import GLVQ, GMLVQ, GRLVQ, LGMLVQ, AngleLVQ
 from lvqkit.estimators.fitted import FittedLVQ
@@ -86,7 +86,7 @@ def save(model: Any, path: str | os.PathLike[str], *, table: "Table | None" = No
     ...     print(os.listdir(folder))
     ['model.lvq']
     """
-    path = Path(path)
+    path = expanded(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file, such as {path / 'model.lvq'}.")
     is_empty = path.is_file() and not path.stat().st_size  # such as a temporary file
@@ -179,7 +179,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> model.prototype_labels_.tolist()
     [0, 0, 1, 1]
     """
-    path = Path(path)
+    path = expanded(path)
     recover(path.parent)
     document, arrays = read_archive(path)
     with refusing_damage(path):

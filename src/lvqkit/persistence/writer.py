@@ -6,14 +6,16 @@ import json
 import os
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 
 _STAGE = ".lvqkit-"  # the start of the name of the hidden folder in which files wait
 _PLAN = "plan.json"  # in a stage: the moves that are under way
 _ABANDONED = 600  # seconds, after which no run is still writing to a stage
+_PAUSES = (0.05, 0.2, 0.5, 1.0)  # seconds, for which a virus scanner may hold a new file
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], replaced: Iterable[str] = ()) -> None:
@@ -68,11 +70,26 @@ def _swap(folder: Path, stage: Path, files: Mapping[str, bytes], replaced: list[
         plan = {"old": replaced, "new": {name: digest(content) for name, content in files.items()}}
         _write(stage / _PLAN, json.dumps(plan).encode())
         for index, name in enumerate(replaced):
-            os.replace(folder / name, stage / f"old{index}")
+            _move(folder / name, stage / f"old{index}")
     for index, name in reversed(list(enumerate(files))):  # the first file is the sign of a whole result
         (folder / name).parent.mkdir(exist_ok=True)
-        os.replace(stage / f"new{index}", folder / name)
+        _move(stage / f"new{index}", folder / name)
     (stage / _PLAN).unlink(missing_ok=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    """Move a file, in place of any other. Windows refuses that while some program has either of them open."""
+    if sys.platform != "win32":
+        os.replace(source, target)
+        return
+    for pause in (0, *_PAUSES):
+        time.sleep(pause)
+        with suppress(PermissionError):
+            os.replace(source, target)
+            return
+    held = target if source.parent.name.startswith(_STAGE) else source
+    message = f"{held} is read-only or open in another program, so nothing was written. Close it, and try again."
+    raise PermissionError(errno.EACCES, message)
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -89,14 +106,15 @@ def _take_back(folder: Path, stage: Path) -> None:
         plan = json.loads((stage / _PLAN).read_bytes())
     except (FileNotFoundError, ValueError):  # nothing has moved yet, or all has
         plan = {"old": [], "new": {}}
-    if any(PurePosixPath(name).is_absolute() or ".." in name for name in (*plan["old"], *plan["new"])):
+    # A Windows path is anchored by either slash, and by a drive.
+    if any(PureWindowsPath(name).anchor or ".." in name for name in (*plan["old"], *plan["new"])):
         return
     for index, (name, written) in enumerate(plan["new"].items()):
         staged = stage / f"new{index}"
         path = folder / name
         if not staged.exists() and path.is_file() and digest(path.read_bytes()) == written:
-            os.replace(path, staged)
+            _move(path, staged)
     for index, name in reversed(list(enumerate(plan["old"]))):
         if (stage / f"old{index}").exists() and not os.path.lexists(folder / name):
-            os.replace(stage / f"old{index}", folder / name)
+            _move(stage / f"old{index}", folder / name)
     shutil.rmtree(stage, ignore_errors=True)

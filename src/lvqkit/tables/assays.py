@@ -120,7 +120,7 @@ def _read_assay(
         choices["long"] = [*map(str, reading.long)]
     if reading.block:
         choices["block"] = [reading.block]
-    shared = ("hidden", "missing", "not_missing", "detection_limits", "taxon_rank", "absent_as_zero")
+    shared = ("hidden", "encoding", "missing", "not_missing", "detection_limits", "taxon_rank", "absent_as_zero")
     of_assay = Reading(assay=(assay,), **{name: getattr(reading, name) for name in shared})
     file = f" ({assay.source.name})" if isinstance(assay.source, Path) else ""
     with notes_about_file(f"the assay {quoted(assay.name)}{file}", notes) as file_notes:
@@ -133,7 +133,7 @@ def _read_assay(
         attributes = _attributes(layout, sheet, features, file_rows, sheet_rows)
         values = np.full((len(features), len(sheet.layout.body)), np.nan)
         values[:, sheet_rows] = numbers[np.ix_([layout.columns[name] for name in features], file_rows)]
-        names = names_to_show(layout, assay.source, None, file_notes)
+        names = names_to_show(layout, assay.source, None, file_notes, None)
     places = [layout.columns[name] - layout.measured.start for name in features]
     return _Assay(
         assay.name,

@@ -70,7 +70,7 @@ def named(body: Grid, given: Sequence[str] | None, notes: list[Message]) -> Layo
     if repeated:
         text = "Several columns are named {names}. The later ones get (2), (3) and so on."
         notes.append(Note("repeated_names", text, columns=repeated, warning=True, names=listed(repeated)))
-    return Layout(body, columns, has_header, frozenset(repeated))
+    return Layout(body, columns, has_header, frozenset(repeated), names=body.titles)
 
 
 def with_attributes(

@@ -23,11 +23,12 @@ from lvqkit.tables.layouts.known import LAYOUTS
 from lvqkit.tables.layouts.linked_sheets import Linked, annotated, linked
 from lvqkit.tables.layouts.margins import NO_ROWS, trimmed
 from lvqkit.tables.layouts.matrix import FeatureRows, turned
+from lvqkit.tables.layouts.proteomics import Luminex
 from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.joining import joined
 from lvqkit.tables.samples.sheet import Sheet
 
-_FOR_ALL_FILES = {"hidden", "missing", "detection_limits", "sample_key", "block", "taxon_rank", "long"}
+_FOR_ALL_FILES = {"hidden", "encoding", "missing", "detection_limits", "sample_key", "block", "taxon_rank", "long"}
 
 
 def read_layout(
@@ -48,7 +49,8 @@ def read_layout(
     sheets = read_sample_sheets(reading, [target] if target else [], notes)
     first_sheet = next(iter(sheets), None)
     layout, reading = read_one_file(source, reading, wanted, notes, known, first_sheet, keep_all, trained_with)
-    for name, applies in (("block", layout.is_matrix), ("taxon_rank", layout.kind == "MetaPhlAn")):
+    has_blocks = layout.is_matrix or layout.kind == Luminex.KIND
+    for name, applies in (("block", has_blocks), ("taxon_rank", layout.kind == "MetaPhlAn")):
         if getattr(reading, name) is not None and not applies:
             text = "{option} does not apply to this table's layout: {kind}."
             raise InputError(Note("unused_option", text, "Leave it out.", option=Option(name), kind=layout.kind))
@@ -121,7 +123,7 @@ def _as_trained(grid: Grid, reading: Reading, trained_with: Mapping[str, list[st
         return replace(reading, long=(long[0], long[1], long[2]))
     if block and reading.block is None and not reading.transpose:
         headers = [grid.names] if grid.names else [grid.row(row).to_list() for row, _ in top_rows(grid, reading)]
-        if any(block in name for names in headers for name in names):
+        if any(block in name for names in headers for name in names) or Luminex().fits(grid, reading):
             return replace(reading, block=block)
     return reading
 
@@ -153,9 +155,10 @@ def read_sample_sheets(reading: Reading, wanted: Sequence[str], notes: list[Mess
 def _read_sheet(
     source: Source, reading: Reading, wanted: Sequence[str], notes: list[Message], name: str | None = None
 ) -> Layout:
-    """Read one sample sheet. The options for how a file is written are the table's, so the sheet's are worked out."""
+    """Read one sample sheet. Most options for how a file is written are the table's alone."""
     is_file = isinstance(source, os.PathLike | WorkbookSheet)
-    sheet_reading = Reading(sheet=name, hidden=reading.hidden if is_file else None)
+    shared = ("hidden", "encoding", "missing", "not_missing") if is_file else ()
+    sheet_reading = Reading(sheet=name, **{option: getattr(reading, option) for option in shared})
     with notes_about_file("the sample sheet", notes) as sheet_notes:
         return as_sheet(source, sheet_reading, wanted, sheet_notes)
 

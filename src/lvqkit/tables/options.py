@@ -160,13 +160,15 @@ class Reading(Options):
     transpose: bool = option(
         False, "The file has features in rows, with their names in the first column.", label="Samples are in columns"
     )
-    sheet: str | int | None = option(None, "The sheet of a workbook. By default the one that holds the target.")
+    sheet: str | int | None = option(
+        None, "The sheet of a workbook, or the table of an R file. By default the one that holds the target."
+    )
     hidden: Literal["keep", "drop"] | None = option(
         None, "What to do with the hidden rows and columns of a sheet.", label="Hidden rows and columns"
     )
     separator: str | None = option(None, "One character, tab or space.")
     decimal: Literal[".", ","] | None = option(None, "The decimal mark, which settles 1,234.", label="Decimal mark")
-    encoding: str | None = option(None, "Such as cp1251. By default UTF-8, UTF-16 or cp1252.")
+    encoding: str | None = option(None, "Of every text file, such as cp1251. By default UTF-8, UTF-16 or cp1252.")
     header: int | None = option(
         None, "The row of the names, counted from 1 as in a spreadsheet; 0 if there is none.", label="Header row"
     )

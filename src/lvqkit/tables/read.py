@@ -60,7 +60,7 @@ _READ_BY_MODEL = [option for option in COLUMN_OPTIONS.values() if option.is_read
 @with_keywords(flags_of(TableOptions))
 def read_table(path: Source, **options: Any) -> Table:
     """Read a data frame, CSV, TSV or whitespace-separated text (also gzipped), xlsx, xls, Parquet, ARFF,
-    SPSS, Stata or SAS.
+    SPSS, Stata, SAS or R.
 
     Columns are given by name, or by position as in Python. `where`, `merge` and `rename` can also be mappings, to one
     value or several. Each keyword is also a flag of the commands.
@@ -112,7 +112,7 @@ def layout_of(source: Source, options: TableOptions, notes: list[Message]) -> La
     layout = read(table, options, wanted, notes, target=target)
     if options.assay and options.names is None:
         return layout
-    return replace(layout, names=names_to_show(layout, source, options.names, notes))
+    return replace(layout, names=names_to_show(layout, source, options.names, notes, options.encoding))
 
 
 def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], keeps_copies: bool = False) -> Table:

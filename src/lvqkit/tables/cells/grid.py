@@ -38,6 +38,7 @@ class Grid:
     names: Sequence[str] | None = None  # of the columns, if the format keeps them apart from the rows
     categorical: frozenset[int] = frozenset()  # columns that the format declares to be categories
     declared: Mapping[int, str] = field(default_factory=dict)  # the kinds that follow from columns' types
+    titles: Mapping[str, str] = field(default_factory=dict)  # the format's own labels for the columns, by name
     transposed: bool = False
     is_typed: bool = False  # the format stores numbers as numbers, so a point in one is a decimal mark
     is_frame: bool = False

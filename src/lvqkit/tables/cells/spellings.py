@@ -7,7 +7,10 @@ from dataclasses import replace
 from lvqkit.tables.options import Reading
 
 _ERRORS = "#n/a #na #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert! #zahl! #bezug! #n/d #valeur!"
-MISSING = frozenset(["", *f"na n/a n.a. n.a nan -nan <na> nat null \\n missing ? . .. -- --- – — {_ERRORS}".split()])
+FAILED_FORMULAS = [error.upper() for error in _ERRORS.split() if error[-1] in "!?"]  # #N/A is often meant
+_OF_TCGA = ("[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]", "[pending]", "'--")
+_USUAL = f"na n/a n.a. n.a nan -nan <na> nat null \\n missing ? . .. -- --- – — {_ERRORS}"
+MISSING = frozenset(["", *_USUAL.split(), *_OF_TCGA])
 # As text these can be answers: a side effect of "none", a test that is "-".
 MISSING_AMONG_NUMBERS = frozenset(["none", "-", "unknown"])
 
@@ -21,7 +24,7 @@ NOT_KNOWN = re.compile(
     r"|not (known|done|available|recorded|reported|assessed|evaluated|determined|measured|tested))\]?"
 )
 _GENOTYPE = re.compile(r"(?i)(([a-z])/?\2)+")  # AA, Aa and aa are three
-COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d))(#|%|!|;|//|```)")
+COMMENT = re.compile(r"(?!#(N/A|NA\b|NV\b|[A-Z/0]+[!?]|\d|!\{))(#|%|!|;|//|```)")
 
 
 def missing_spellings(reading: Reading, among_numbers: bool) -> list[str]:

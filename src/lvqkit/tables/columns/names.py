@@ -28,20 +28,23 @@ _LONGEST = 60  # letters of a typical name
 _RANK = re.compile(r"[a-z]__(.*)")
 
 
-def names_to_show(layout: Layout, source: Source, given: "Source | None", notes: list[Message]) -> dict[str, str]:
-    """Each key's name to show: from the `given` file, or else from annotations, another sheet or a lineage."""
+def names_to_show(
+    layout: Layout, source: Source, given: "Source | None", notes: list[Message], encoding: str | None
+) -> dict[str, str]:
+    """Each key's name to show: from the `given` file, or else annotations, another sheet, a lineage or a label."""
     if given is not None:
-        names = _from_file(layout, given, notes)
+        names = _from_file(layout, given, encoding, notes)
     else:
         names = _from_annotations(layout) or _from_sheets(layout, source, notes) or _from_lineages(layout)
+    names = {key: label for key, label in layout.names.items() if len(label) <= _LONGEST} | names
     names = {key: tidy(name) for key, name in names.items() if tidy(name) and not key.startswith(tidy(name))}
     uses = Counter([*names.values(), *(key for key in layout.columns if key not in names)])
     return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}
 
 
-def _from_file(layout: Layout, source: Source, notes: list[Message]) -> dict[str, str]:
+def _from_file(layout: Layout, source: Source, encoding: str | None, notes: list[Message]) -> dict[str, str]:
     """The names in a file that the user gave for them."""
-    grid = read_grid(source, Reading(), [], [], is_sheet=True)
+    grid = read_grid(source, Reading(encoding=encoding), [], [], is_sheet=True)
     names = _listed_in(grid, layout.columns, needs_heading=False)
     if not names:
         text = "{@names} names none of the table's columns, such as {shown}."

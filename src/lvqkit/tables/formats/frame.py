@@ -29,7 +29,7 @@ def read_frame(source: IntoFrame, reading: Reading) -> Grid:
     else:
         grid = _of_polars(collected(source))
     for name in _ONLY_FOR_FILES:
-        if getattr(reading, name) is not None:
+        if getattr(reading, name) is not None and not (name == "encoding" and reading.other_sources):
             text = "The option {option} is for files, and this is a data frame."
             raise InputError(Note("option_for_files", text, "Leave it out.", option=Option(name)))
     if not len(grid) or not grid.width:

@@ -5,8 +5,8 @@ import os
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import LimitError, check_limit, check_shape
@@ -21,17 +21,19 @@ class UnreadableError(Exception):
     """pyreadstat failed, crashed or did not end. The text gives the cause."""
 
 
-@dataclass(frozen=True)
-class Loaded:
-    """What pyreadstat read from a file, by the columns' names."""
+class Variable(NamedTuple):
+    """A column of a statistics program, with what its file says about it."""
 
-    columns: dict[str, list[Any]]  # None where a value is missing, or declared to be
-    labels: dict[str, dict[Any, str]]
-    display_formats: dict[str, str | None]
-    with_missing_codes: list[str]
+    name: str
+    cells: list[Any]  # None where a value is missing, or declared to be
+    labels: Mapping[Any, str] = {}  # of its values
+    title: str | None = None
+    display_format: str | None = None
+    has_missing_codes: bool = False
+    is_factor: bool = False
 
 
-def load(data: bytes, form: str, encoding: str | None, catalog: str | None) -> Loaded:
+def load(data: bytes, form: str, encoding: str | None, catalog: str | None) -> list[Variable]:
     """Read a file in a child process.
 
     `form` is the ending of one of pyreadstat's readers, and `catalog` the path of SAS's value labels.
@@ -51,11 +53,11 @@ def load(data: bytes, form: str, encoding: str | None, catalog: str | None) -> L
     if process.returncode:
         errors = process.stderr.decode(errors="replace").strip().splitlines() if process.returncode == 1 else []
         raise UnreadableError(errors[-1].split(": ", 1)[-1].rstrip(".") if errors else "it makes the reader crash")
-    return Loaded(*pickle.loads(process.stdout))
+    return [Variable(*fields) for fields in pickle.loads(process.stdout)]
 
 
-def _read(data: bytes, form: str, encoding: str | None, catalog: str | None) -> tuple[Any, ...]:
-    """Read the file in this process, and return the fields of `Loaded`."""
+def _read(data: bytes, form: str, encoding: str | None, catalog: str | None) -> list[tuple[Any, ...]]:
+    """Read the file in this process, and return the fields of each `Variable`."""
     import pyreadstat
 
     options: dict[str, Any] = {"output_format": "dict"}
@@ -70,17 +72,22 @@ def _read(data: bytes, form: str, encoding: str | None, catalog: str | None) -> 
     is_packed = form == "sas7bdat" or data.startswith(b"$FL3")
     if not header.number_columns or (not is_packed and n_rows * header.number_columns > len(data)):
         raise InputError("its size does not fit its header")
-    columns, meta = read(io.BytesIO(data), **options)
+    try:
+        columns, meta = read(io.BytesIO(data), **options)
+    except (OverflowError, ValueError):  # a date outside the calendar; as numbers, dates are known by their format
+        columns, meta = read(io.BytesIO(data), disable_datetime_conversion=True, **options)
     if len({len(column) for column in columns.values()}) != 1:
         raise InputError("its columns differ in length")
     labels = meta.variable_value_labels
     if catalog is not None:
         by_format = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels
         labels = {name: by_format[used] for name, used in meta.variable_to_label.items() if used in by_format}
-    columns = {
-        name: [None if cell == "" or cell != cell else cell for cell in cells] for name, cells in columns.items()
-    }
-    return columns, labels, meta.original_variable_types, list(header.missing_ranges)
+    variables = []
+    for name, cells in columns.items():
+        cells = [None if cell == "" or cell != cell else cell for cell in cells]
+        about = (labels.get(name, {}), meta.column_names_to_labels.get(name), meta.original_variable_types.get(name))
+        variables.append((name or "", cells, *about, name in header.missing_ranges))
+    return variables
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ class SheetSurvey:
         self.without_result: dict[int, list[int]] = defaultdict(list)  # for each column, the rows of such formulas
         self.zero_result: dict[int, list[int]] = defaultdict(list)
         self.with_other_result: set[int] = set()
+        self.errors: dict[tuple[int, int], str] = {}  # by row and column
         self._string_sizes = string_sizes
         self._size = archive.getinfo(member).file_size
         self._row = self._column = self._text_bytes = 0
@@ -98,6 +99,8 @@ class SheetSurvey:
             self.first_column = min(self.first_column, column)
             if self._type == "s" and int(value) < len(self._string_sizes):
                 self._text_bytes += self._string_sizes[int(value)]
+            if self._type == "e":
+                self.errors[row, column] = value
         if not self._has_formula:
             return
         if value is None or (not value and self._type != "str"):  # an empty text is a result

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.cells.spellings import for_column
 from lvqkit.tables.cells.typed_columns import TypedColumns
 from lvqkit.tables.checks.missing_codes import IF_MISSING, is_answered
-from lvqkit.tables.formats.readstat_process import Loaded, UnreadableError, load
+from lvqkit.tables.formats.readstat_process import UnreadableError, Variable, load
 from lvqkit.tables.options import Reading
 
 # How a file begins, for the ending of each of pyreadstat's readers.
@@ -29,7 +30,7 @@ _PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "x
 # A date is a number with a display format, and pyreadstat converts only the commonest.
 _DATE_FORMAT = re.compile(
     r"%-?(t[cCdwmqhyb]|d).*|([AEJS]?DATE(TIME|AMPM)?|[QW]K?YR|MOYR|YMDHMS|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?"
-    r"|MONYY|YYMON|JULIAN|WEEKDAT[EX]|WORDDAT[EX]|DTDATE|NLDAT\w+|EURDF\w+|(E|B|IS)8601\w+|YEAR)[\d.]*"
+    r"|MONYY|YYMON|JULIAN|WEEKDAT[EX]|WORDDAT[EX]|DTDATE|NLDAT\w+|EURDF\w+|(E|B|IS)8601\w+|YEAR|D?TIME|HHMM|TOD)[\d.]*"
 )
 _SAYS_MISSING = re.compile(
     r"(?i)not (meas|done|avail|known|rec|appl|test|ask)|missing|unknown|refus|no (answer|data|resp)|^n/?a$|fehl|t know"
@@ -44,21 +45,20 @@ def statistical_format(data: bytes) -> str | None:
     return next((name for name, start in _SIGNATURES.items() if re.match(start, data[:500], re.DOTALL)), None)
 
 
-def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Grid:
-    """Read such a file. Values that it declares missing are read so, and a column with value labels is a category."""
-    loaded = _loaded(data, form, path, reading, notes)
-    cells = loaded.columns
-    labels = loaded.labels
-    n_rows = len(next(iter(cells.values())))
-    check_shape(n_rows, len(cells))
-    columns = TypedColumns([name or "" for name in cells], n_rows)
+def grid_of(variables: Sequence[Variable], reading: Reading, notes: list[Message]) -> Grid:
+    """The grid of these columns. One of which most values have a label is a category."""
+    n_rows = len(variables[0].cells)
+    check_shape(n_rows, len(variables))
+    columns = TypedColumns([variable.name for variable in variables], n_rows)
     labelled = []
     partly_labelled = {}
-    for place, (name, column) in enumerate(cells.items()):
-        if name in labels:
+    for place, variable in enumerate(variables):
+        name = variable.name
+        column = variable.cells
+        if variable.labels:
             column = _without_codes(column, for_column(reading, name).missing)
-        present = set(column) - {None} if name in labels else set()
-        used = {code: str(label).strip() for code, label in labels.get(name, {}).items() if code in present and label}
+        present = set(column) - {None} if variable.labels else set()
+        used = {code: str(label).strip() for code, label in variable.labels.items() if code in present and label}
         if used and len(used) >= _LABELLED_SHARE * len(present):
             levels = _levels(used)
             columns.put_objects(place, [levels.get(cell, cell) for cell in column])
@@ -69,26 +69,27 @@ def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes
         if used:
             partly_labelled[name] = used
             notes += _labelled_codes(name, used, present, reading)
-        if place not in columns.texts and _DATE_FORMAT.fullmatch(loaded.display_formats.get(name) or ""):
+        if variable.is_factor:
+            columns.declare_category(place)
+        elif place not in columns.texts and _DATE_FORMAT.fullmatch(variable.display_format or ""):
             columns.declare_category(place)
             columns.declared[place] = kinds.DATE
     notes += _label_notes(labelled, partly_labelled)
-    coded = loaded.with_missing_codes
-    if coded:
+    if coded := [variable.name for variable in variables if variable.has_missing_codes]:
         text = "The codes that the file declares as missing are read so, in {names}."
         notes.append(Note("declared_missing", text, columns=coded, names=listed(coded, 12)))
-    return columns.grid()
+    return replace(columns.grid(), titles={variable.name: variable.title for variable in variables if variable.title})
 
 
-def _loaded(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Loaded:
-    """Load the file with its value labels, or refuse it with the cause."""
+def read_statistical(data: bytes, form: str, path: Path, reading: Reading, notes: list[Message]) -> Grid:
+    """Read such a file with its value labels, or refuse it with the cause."""
     # SAS keeps value labels in a file of their own.
     beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")) if form == "sas7bdat" else ()
     catalog = next((str(file) for file in beside if file.is_file()), None)
     if catalog:
         notes.append(Note("label_catalog", "Value labels are looked up in {path}.", path=Path(catalog)))
     try:
-        return load(data, form, reading.encoding, catalog)
+        return grid_of(load(data, form, reading.encoding, catalog), reading, notes)
     except UnreadableError as error:
         cause = str(error)
     remedy = "If it is damaged, copy or save it again; if its text is at fault, give {@encoding}."

@@ -18,6 +18,7 @@ from lvqkit._base.limits import LimitError, check_limit, check_shape
 from lvqkit._base.notes import Guess, Message, Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
 from lvqkit.tables.cells.spellings import loose
+from lvqkit.tables.formats.error_cells import error_cells
 from lvqkit.tables.formats.sheet_xml import SheetSurvey, cell_name, survey_sheets
 from lvqkit.tables.options import Reading
 
@@ -28,7 +29,7 @@ _UNREADABLE = (
 _RECALCULATE = "Open the workbook in Excel or LibreOffice, recalculate it (Ctrl+Alt+F9 or Ctrl+Shift+F9) and save it."
 
 
-class _SheetRank(NamedTuple):
+class SheetRank(NamedTuple):
     """How likely a sheet is to be the one that is meant. Ranks compare field by field."""
 
     is_table: bool
@@ -38,12 +39,13 @@ class _SheetRank(NamedTuple):
 
 
 class _Formatting(NamedTuple):
-    """The hidden and merged cells of one sheet. Rows and columns count from 1."""
+    """The hidden and merged cells of one sheet, and its errors. Rows and columns count from 1."""
 
     first_column: int  # that holds a value
     hidden_rows: list[int]
     hidden_columns: list[range]
     merged: list[tuple[int, range]]  # the column and the rows of each cell that spans several
+    errors: dict[tuple[int, int], str]  # by row and column; they are loaded as empty cells
 
 
 def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: list[Message]) -> Grid:
@@ -58,18 +60,18 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
             options = {"header_row": None, "skip_rows": 0, "n_rows": n_rows, "dtypes": dtype}
             return book.load_sheet(name, **options).to_polars()  # type: ignore[call-overload]
 
-        def rank(name: str) -> _SheetRank:
+        def rank(name: str) -> SheetRank:
             loaded = book.load_sheet(name, header_row=None, dtypes="string")
             top = Grid.of_columns(loaded.to_polars().head(100).get_columns())
             holds = not {*map(loose, names)}.isdisjoint(map(loose, stripped(top.cells).unique()))
             is_table = holds and _heads_a_table(top, names)
-            return _SheetRank(is_table, holds, loaded.visible == "visible", loaded.height * loaded.width)
+            return SheetRank(is_table, holds, loaded.visible == "visible", loaded.height * loaded.width)
 
         sheet = reading.sheet
         sheets = book.sheet_names
         if sheet is None and len(sheets) > 1:
-            sheet = _likeliest({name: rank(name) for name in sheets}, notes)
-        name = _sheet_name(0 if sheet is None else sheet, sheets)
+            sheet = likeliest_sheet({name: rank(name) for name in sheets}, notes)
+        name = sheet_name(0 if sheet is None else sheet, sheets)
         text = Grid.of_columns(load(name, "string").get_columns())
         exact = Grid.of_columns(load(name, "float").get_columns())
     except BaseException as error:  # a panic in Rust is no Exception, and its class cannot be imported
@@ -85,11 +87,14 @@ def read_workbook(data: bytes, reading: Reading, names: Sequence[str], notes: li
     if name in surveyed:
         xml = surveyed[name]
         grid = _without_placeholders(grid, xml, is_uncalculated, names, notes)
-        formatting = _Formatting(xml.first_column, xml.hidden_rows, xml.hidden_columns, xml.merged)
+        formatting = _Formatting(xml.first_column, xml.hidden_rows, xml.hidden_columns, xml.merged, xml.errors)
     elif data.startswith(b"PK"):  # another kind of zipped workbook
         return grid
     else:
         formatting = _xls_formatting(data, name)
+    at = {(j - formatting.first_column) * len(grid) + i - 1: error for (i, j), error in formatting.errors.items()}
+    at = {place: error for place, error in sorted(at.items()) if 0 <= place < len(grid.cells)}
+    notes += error_cells(replace(grid, cells=grid.cells.clone().scatter(list(at), list(at.values()))), reading)
     grid = _with_merged_filled(grid, exact, formatting, notes)
     return _without_hidden(grid, formatting, reading.hidden, notes)
 
@@ -124,7 +129,7 @@ def _heads_a_table(top: Grid, names: Sequence[str]) -> bool:
     return False
 
 
-def _likeliest(ranks: dict[str, _SheetRank], notes: list[Message]) -> str:
+def likeliest_sheet(ranks: dict[str, SheetRank], notes: list[Message]) -> str:
     """The name of the sheet of the highest rank. The user is asked if several hold such a table."""
     best = max(ranks, key=ranks.__getitem__)
     rivals = [name for name, rank in ranks.items() if rank.is_table and rank.is_visible]
@@ -164,22 +169,25 @@ def _xls_formatting(data: bytes, name: str) -> _Formatting:
         raise InputError(Note("old_workbook", text, "Save it as xlsx.")) from None
     empty = {xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK}
     filled = (column for column in range(sheet.ncols) if not empty.issuperset(sheet.col_types(column)))
+    types = ((i, j, kind) for i in range(sheet.nrows) for j, kind in enumerate(sheet.row_types(i)))
+    errors = [(i, j) for i, j, kind in types if kind == xlrd.XL_CELL_ERROR]
     return _Formatting(
         first_column=next(filled, 0) + 1,
         hidden_rows=[row + 1 for row, info in sheet.rowinfo_map.items() if info.hidden],
         hidden_columns=[range(column + 1, column + 2) for column, info in sheet.colinfo_map.items() if info.hidden],
         merged=[(left + 1, range(top + 1, end + 1)) for top, end, left, _ in sheet.merged_cells if end > top + 1],
+        errors={(i + 1, j + 1): xlrd.error_text_from_code.get(sheet.cell_value(i, j), "") for i, j in errors},
     )
 
 
-def _sheet_name(sheet: str | int, sheets: list[str]) -> str:
+def sheet_name(sheet: str | int, sheets: list[str]) -> str:
     """The name of the sheet that the user gave by its name or by its index."""
     for name in sheets:
         if loose(name) == loose(str(sheet)) and not isinstance(sheet, int):
             return name
     if str(sheet).isdecimal() and int(sheet) < len(sheets):
         return sheets[int(sheet)]
-    raise InputError(f"There is no sheet {sheet!r}. The workbook has {listed(sheets, 20)}.")
+    raise InputError(f"There is no sheet {sheet!r}. The file has {listed(sheets, 20)}.")
 
 
 def _with_merged_filled(grid: Grid, numbers: Grid, sheet: _Formatting, notes: list[Message]) -> Grid:

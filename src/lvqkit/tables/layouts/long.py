@@ -19,7 +19,7 @@ from lvqkit.tables.cells.views import Spread
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.layout import Layout, of_measurements, with_attributes
 from lvqkit.tables.layouts import plain
-from lvqkit.tables.layouts.matrix import numeric_columns
+from lvqkit.tables.layouts.matrix import FLAGGED_NAME, are_findings, numeric_columns
 from lvqkit.tables.options import Reading
 
 _TOP = 20_000  # rows that show whether a table is long
@@ -54,6 +54,11 @@ def widened(
     body = table.body
     samples, sample_of = _filled_codes(table, sample)
     features, feature_of = _filled_codes(table, feature)
+    by_name = pl.Series(features, dtype=pl.String).str.contains(FLAGGED_NAME).to_numpy()[feature_of]
+    is_kept = are_findings(body, table.columns, table.columns[feature], by_name, notes)
+    if not is_kept.all():
+        names = None if names is None else names.filter(is_kept)
+        return widened(replace(table, body=body.take(is_kept)), sample, feature, value, reading, notes, names)
     if names is not None:
         levels, feature_of = Grid.of_columns([names]).codes(0)
         features = levels.to_list()
@@ -63,19 +68,18 @@ def widened(
     index[feature_of, sample_of] = rows
     n_filled = int((index >= 0).sum())
     if n_filled < len(body):
-        row = int((index[feature_of, sample_of] != rows).argmax())
-        raise InputError(
-            Note(
-                "two_values",
-                "Rows {first} and {second} both give {feature} of the sample {sample} ({count} in all).",
-                "Keep one value for each, or give repeats sample names of their own.",
-                first=body.row_name(row),
-                second=body.row_name(int(index[feature_of[row], sample_of[row]])),
-                feature=quoted(features[feature_of[row]]),
-                sample=quoted(samples[sample_of[row]]),
-                count=counted(len(body) - n_filled, "surplus row"),
-            )
-        )
+        _, value_of = body.codes(table.columns[value])
+        differs = value_of[index[feature_of, sample_of]] != value_of
+        if differs.any():
+            row = int(differs.argmax())
+            other = int(index[feature_of[row], sample_of[row]])
+            text = "Rows {first} and {second} both give {feature} of the sample {sample}, and differ ({count} in all)."
+            remedy = "Keep one value for each, or give repeats sample names of their own."
+            facts: dict[str, Any] = {"first": body.row_name(row), "second": body.row_name(other)}
+            facts |= {"feature": quoted(features[feature_of[row]]), "sample": quoted(samples[sample_of[row]])}
+            raise InputError(Note("two_values", text, remedy, count=counted(int(differs.sum()), "such row"), **facts))
+        text = "A value that is repeated for its sample and feature counts once ({count})."
+        notes.append(Note("equal_repeats", text, count=counted(len(body) - n_filled, "surplus row")))
     text = "Read as a long table, of {samples} and {features}."
     notes.append(
         Note("long", text, samples=counted(len(samples), "sample"), features=counted(len(features), "feature"))

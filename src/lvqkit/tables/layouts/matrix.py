@@ -1,7 +1,7 @@
 """A matrix with a row for each feature: tell its samples from its annotations, and turn it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -30,6 +30,13 @@ _SUMMARY_COUNTS = (
     "^(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
     "|N_(unmapped|multimapping|noFeature|ambiguous))$"
 )
+# How a search marks what is no finding: by the start of a name, or by a mark in a column.
+FLAGGED_NAME = r"^(REV__|CON__|contam_|rev_(sp|tr)\|)"
+_FLAGS = {
+    re.compile(r"(c\.)?(reverse|(potential\.)?contaminant|only\.identified\.by\.site)"): r"^\+$",
+    re.compile(r"(\w+\.)?(is\.?)?decoy|(\w+\.)?is\.?contaminant"): r"(?i)^(\+|true|1)$",
+}
+_EDGE = r"(?!(?<=\d)\d|(?<=[A-Za-z])[a-z]|(?<=[A-Z])[A-Z](?![a-z]))"  # not within a number or a word
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,26 @@ def candidates(matrix: FeatureRows, block: str | None) -> dict[int, str]:
     columns = {i: matrix.header[i] for i in numeric if matrix.header[i] and i != matrix.key}
     if block is None:
         return columns
-    return {i: name.replace(block, "", 1).strip(" ._:-") for i, name in columns.items() if block in name}
+    # The last place, since a site or a patient may have the number that marks a kind of sample.
+    pattern = re.compile(f"(?s)(.*){_EDGE}{re.escape(block)}{_EDGE}(.*)")
+    matches = {i: match for i, name in columns.items() if (match := pattern.fullmatch(name))}
+    return {i: " ".join(part.strip(" ._:-") for part in match.groups()).strip() for i, match in matches.items()}
+
+
+def are_findings(body: Grid, columns: Mapping[str, int], key: int, by_name: Array, notes: list[Message]) -> Array:
+    """A mask of the rows that neither one of `columns` nor the mask `by_name` flags as a decoy or a contaminant."""
+    flags = [
+        (i, mark) for name, i in columns.items() for flag, mark in _FLAGS.items() if flag.fullmatch(plain_form(name))
+    ]
+    is_flagged = np.any([by_name, *(body.column(i).str.contains(mark).to_numpy() for i, mark in flags)], axis=0)
+    if is_flagged.all():
+        text = "Every protein group is a decoy, a contaminant or identified only by a site."
+        raise InputError(Note("no_features", text, "Check the search."))
+    if is_flagged.any():
+        text = "Left out {rows} as decoys, contaminants or identified only by a site: {names}."
+        names = listed(body.column(key).filter(is_flagged).unique(maintain_order=True))
+        notes.append(Note("flagged_proteins", text, rows=counted(int(is_flagged.sum()), "row"), names=names))
+    return ~is_flagged
 
 
 def turned(
@@ -98,6 +124,9 @@ def turned(
     if not is_feature.all():
         text = "Left out the counting program's summary rows: {names}."
         notes.append(Note("summary_counts", text, names=listed(features.filter(~is_feature))))
+    by_name = features.str.contains(FLAGGED_NAME).to_numpy()
+    is_feature &= are_findings(body, {header[i]: i for i in range(body.width) if i not in samples}, key, by_name, notes)
+    if not is_feature.all():
         body = body.take(is_feature)
         features = features.filter(is_feature)
     text = "Features are in rows, named by {key}, and {samples} in columns."

@@ -1,23 +1,24 @@
-"""The exports of proteomics: MaxQuant, Olink, SomaScan and Spectronaut."""
+"""The exports of proteomics: MaxQuant, Perseus, Olink, SomaScan, Luminex and Spectronaut."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.errors import InputError
-from lvqkit._base.notes import Guess, Message, Note, Option, Private, counted, listed, quoted, sample_names
+from lvqkit._base.notes import Guess, Message, Note, Option, Private, listed, quoted, sample_names
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.layout import Layout, named, with_bookkeeping
 from lvqkit.tables.layouts import shapes
-from lvqkit.tables.layouts.header import KnownByHeader
+from lvqkit.tables.layouts.header import KnownByHeader, below
 from lvqkit.tables.layouts.long import widened
 from lvqkit.tables.layouts.margins import check_lengths
-from lvqkit.tables.layouts.matrix import FeatureRows
+from lvqkit.tables.layouts.matrix import FeatureRows, candidates
 from lvqkit.tables.options import Reading
 from lvqkit.tables.samples.names import Names, plain_form
 
@@ -56,23 +57,13 @@ class MaxQuant(KnownByHeader):
         key = next(forms.index(form) for form in self._KEYS if form in forms)
         samples = self._samples(names, block)
         flags = [i for i, form in enumerate(forms) if form in self._FLAGS]
-        has_prefix = body.column(key).str.contains("^(REV|CON)__").to_numpy()
-        is_flagged = np.any([has_prefix, *((body.column(i) == "+").to_numpy() for i in flags)], axis=0)
-        if is_flagged.all():
-            text = "Every protein group is a decoy, a contaminant or identified only by a site."
-            raise InputError(Note("no_features", text, "Check the search."))
         text = "Read as MaxQuant protein groups, from the columns {shown}."
         remedy = "They are normalised already." if block == self._BLOCKS[0] else "Consider {@normalize=pqn}."
         answers = [Option("block"), Option("normalize", "pqn")]
         notes.append(Guess("block", text, remedy, answers=answers, shown=quoted(block)))
-        if is_flagged.any():
-            text = "Left out {rows} as decoys, contaminants or identified only by a site: {names}."
-            rows = counted(int(is_flagged.sum()), "protein group")
-            notes.append(Note("flagged_proteins", text, rows=rows, names=listed(body.column(key).filter(is_flagged))))
         text = "A zero means that a protein was not measured, mostly for being scarce, so it stays as the lowest value."
         remedy = "To fill such cells instead, {pass} {@missing=0} and {@impute=low}."
         notes.append(Note("zeros_are_low", text, remedy, answers=[Option("missing", 0), Option("impute", "low")]))
-        body = body.take(~is_flagged)
         endings = tuple(f".{plain_form(name)}" for name in samples.values())
         ignored = frozenset([*flags, *(i for i, form in enumerate(forms) if form.endswith(endings))])
         # A group's further members vary from search to search.
@@ -83,6 +74,28 @@ class MaxQuant(KnownByHeader):
         """The columns of a block, each with the name of its sample."""
         pattern = re.compile("[ ._]".join(map(re.escape, block.split())) + "[ ._](?!peptides$)(.+)", re.IGNORECASE)
         return {i: match[1] for i, match in enumerate(map(pattern.fullmatch, names)) if match}
+
+
+class Perseus:
+    """A matrix of Perseus, with rows under its header that give each column's type and the samples' groupings."""
+
+    _MARK = r"^#!\{([^}]*)\}"
+
+    def fits(self, grid: Grid, reading: Reading) -> bool:
+        return shapes.row_of_mark(grid, r"^#!\{Type\}", 5) is not None
+
+    def read(self, grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> FeatureRows:
+        titles = grid.column(0).str.extract(self._MARK)
+        rows = {titles[row]: grid.row(row).str.replace(self._MARK, "") for row in titles.is_not_null().arg_true()}
+        grid = grid.take(titles.is_null().to_numpy())
+        if MaxQuant().fits(grid, reading):
+            matrix = MaxQuant().read(grid, reading, wanted, notes)
+        else:
+            matrix = FeatureRows(*below(grid, None, reading, notes))
+        samples = {i: name for i, name in candidates(matrix, reading.block).items() if rows["Type"][i] == "E"}
+        groupings = {title[2:]: cells for title, cells in rows.items() if title.startswith(("C:", "N:"))}
+        attributes = {name: [cells[i] for i in samples] for name, cells in groupings.items()}
+        return replace(matrix, kind="Perseus", samples=samples, attributes=attributes)
 
 
 class OlinkLong(KnownByHeader):
@@ -207,6 +220,33 @@ class SomaScan:
         controls = [name for name, place in table.columns.items() if is_control[place]]
         table = with_bookkeeping(table, controls, kinds.CONTROL_PROBE)
         return replace(table, sample="SampleId" if "SampleId" in table.columns else None)
+
+
+class Luminex:
+    """The export of Luminex xPONENT: a block for each kind of value, with a row for each well."""
+
+    KIND = "Luminex xPONENT"
+    _MARK = "^DataType:$"
+
+    def fits(self, grid: Grid, reading: Reading) -> bool:
+        return shapes.row_of_mark(grid, self._MARK, 500) is not None
+
+    def read(self, grid: Grid, reading: Reading, wanted: Sequence[str], notes: list[Message]) -> Layout:
+        marks = grid.column(0).str.contains(f"{self._MARK}|^-- CRC").arg_true().to_list()
+        parts = (grid.take(slice(*ends)) for ends in zip(marks, [*marks[1:], None], strict=True))
+        blocks = {"".join(part.row(0)[1:]): part for part in parts if len(part) > 2 and "Sample" in part.row(1)}
+        at_header = next((name for name, part in blocks.items() if part.line(1) == reading.header), "Median")
+        block = reading.block or at_header
+        if block not in blocks:
+            text = "The Luminex export has no block {block}. It has {names}."
+            facts: dict[str, Any] = {"block": quoted(block), "names": listed(blocks, 12) or "none with samples"}
+            raise InputError(Note("no_values", text, "Name one with {@block}.", answers=[Option("block")], **facts))
+        text = "Read as a Luminex export, from the block {shown}."
+        notes.append(Guess("block", text, answers=[Option("block")], shown=quoted(block)))
+        body, names = below(blocks[block].take(slice(1, None)), 0, reading, notes)
+        types = body.column(names.index("Sample")).str.replace(r"[\d_]+$", "")  # as in Standard1
+        table = named(body.take(shapes.are_samples(types.to_list(), notes)), names, notes)
+        return shapes.among_bookkeeping(replace(table, sample="Sample"), "(Location|Total Events|Notes)$", self.KIND)
 
 
 class Spectronaut(KnownByHeader):

@@ -16,7 +16,7 @@ from lvqkit.tables.options import Reading
 
 _FAR = 20_000  # rows in which a mark is looked for
 # Not a bare "control", which is what a study calls its healthy subjects.
-_NO_SAMPLE = r"(?i)^(qc|quality control|blank|buffer|calibrator|standard|zero sample)\b"
+_NO_SAMPLE = r"(?i)^(qc|quality control|blank|background|buffer|calibrator|standard|zero sample)\b"
 
 
 def row_of_mark(grid: Grid, mark: str, within: int = _FAR) -> int | None:

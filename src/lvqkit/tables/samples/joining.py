@@ -97,7 +97,9 @@ def joined(layout: Layout, sheet: Sheet, reading: Reading, keep_all: bool, notes
         layout = replace(layout, columns=columns, sample=f"{sample} in table")
     samples = [join.names.written[i] for i in kept]
     layout = with_attributes(layout, sheet.cells(names, rows, reading), names, samples, _SHEET)
-    return replace(layout, repeated=layout.repeated | sheet.layout.repeated, sheet_key=join.key)
+    titles = {name: title for name, title in sheet.layout.names.items() if name in layout.attributes}
+    repeated = layout.repeated | sheet.layout.repeated
+    return replace(layout, repeated=repeated, sheet_key=join.key, names={**titles, **layout.names})
 
 
 def _is_in_table(name: str, layout: Layout, sheet: Sheet, rows: Array) -> bool:

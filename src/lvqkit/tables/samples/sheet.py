@@ -50,15 +50,16 @@ class Join:
         names = [self.names.written[i] for i in dict.fromkeys([name, other_name])]
         keys = [self.keys.written[i] for i in dict.fromkeys([key, other_key])]
         remedy = "Give each sample one row in the sheet, under the name that it has in the table"
+        answers = [Option("long")]
         if len(set(names)) > 1:
             remedy += "; if each has several columns, give the words that mark the right ones as {@block}"
+            marks = (name.removeprefix(keys[0]).removesuffix(keys[0]).strip() for name in names)
+            answers = [Option("block", mark if mark not in ("", *names) else None) for mark in marks]
         elif len(names) > 1:
             remedy = "Give each sample a name of its own; if the table has a row for each measurement, {pass} {@long}"
         text = "The match is ambiguous: the table has {names} where the sheet's {key} has {keys}."
         facts: dict[str, Any] = {"names": " and ".join(map(quoted, names)), "keys": " and ".join(map(quoted, keys))}
-        raise InputError(
-            Note("ambiguous_sample", text, remedy + ".", answers=[Option("long")], key=quoted(self.key), **facts)
-        )
+        raise InputError(Note("ambiguous_sample", text, remedy + ".", answers=answers, key=quoted(self.key), **facts))
 
 
 def could_name_samples(name: str, cells: Names, is_first: bool) -> bool:
