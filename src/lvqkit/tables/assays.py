@@ -133,7 +133,7 @@ def _read_assay(
         attributes = _attributes(layout, sheet, features, file_rows, sheet_rows)
         values = np.full((len(features), len(sheet.layout.body)), np.nan)
         values[:, sheet_rows] = numbers[np.ix_([layout.columns[name] for name in features], file_rows)]
-        names = names_to_show(layout, assay.source, None, file_notes, None)
+        names = names_to_show(layout, assay.source, None, file_notes)
     places = [layout.columns[name] - layout.measured.start for name in features]
     return _Assay(
         assay.name,

@@ -160,9 +160,7 @@ class Reading(Options):
     transpose: bool = option(
         False, "The file has features in rows, with their names in the first column.", label="Samples are in columns"
     )
-    sheet: str | int | None = option(
-        None, "The sheet of a workbook, or the table of an R file. By default the one that holds the target."
-    )
+    sheet: str | int | None = option(None, "A workbook's sheet or an R file's table. By default that with the target.")
     hidden: Literal["keep", "drop"] | None = option(
         None, "What to do with the hidden rows and columns of a sheet.", label="Hidden rows and columns"
     )

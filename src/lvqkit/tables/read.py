@@ -112,7 +112,7 @@ def layout_of(source: Source, options: TableOptions, notes: list[Message]) -> La
     layout = read(table, options, wanted, notes, target=target)
     if options.assay and options.names is None:
         return layout
-    return replace(layout, names=names_to_show(layout, source, options.names, notes, options.encoding))
+    return replace(layout, names=names_to_show(layout, source, options, notes))
 
 
 def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], keeps_copies: bool = False) -> Table:

@@ -12,7 +12,7 @@ from lvqkit.tables.cells.kinds import words
 from lvqkit.tables.cells.spellings import loose, tidy
 from lvqkit.tables.formats import Source, read_grid, read_sheets
 from lvqkit.tables.layout import Layout
-from lvqkit.tables.options import Reading
+from lvqkit.tables.options import Reading, TableOptions
 
 # The headings of a column of names, with the best first.
 _HEADINGS = [
@@ -28,12 +28,10 @@ _LONGEST = 60  # letters of a typical name
 _RANK = re.compile(r"[a-z]__(.*)")
 
 
-def names_to_show(
-    layout: Layout, source: Source, given: "Source | None", notes: list[Message], encoding: str | None
-) -> dict[str, str]:
-    """Each key's name to show: from the `given` file, or else annotations, another sheet, a lineage or a label."""
-    if given is not None:
-        names = _from_file(layout, given, encoding, notes)
+def names_to_show(layout: Layout, source: Source, options: TableOptions | None, notes: list[Message]) -> dict[str, str]:
+    """Each key's name to show: from the file of `names`, or else annotations, another sheet, a lineage or a label."""
+    if options is not None and options.names is not None:
+        names = _from_file(layout, options.names, options.encoding, notes)
     else:
         names = _from_annotations(layout) or _from_sheets(layout, source, notes) or _from_lineages(layout)
     names = {key: label for key, label in layout.names.items() if len(label) <= _LONGEST} | names

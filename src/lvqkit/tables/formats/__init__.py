@@ -16,15 +16,14 @@ import numpy as np
 
 from lvqkit._base.errors import InputError
 from lvqkit._base.limits import check_limit, check_shape, limit
-from lvqkit._base.notes import Guess, Message, Note, Option, Private, quoted
+from lvqkit._base.notes import Guess, Message, Note, Option
 from lvqkit._base.paths import expanded
 from lvqkit.tables.cells.grid import Grid
 from lvqkit.tables.formats.arff import is_arff, read_arff
 from lvqkit.tables.formats.delimited import read_delimited
-from lvqkit.tables.formats.error_cells import error_cells
 from lvqkit.tables.formats.parquet import read_parquet
 from lvqkit.tables.formats.statistical import read_statistical, statistical_format
-from lvqkit.tables.formats.workbook import read_workbook, survey, visible_sheets
+from lvqkit.tables.formats.workbook import error_cells, read_workbook, survey, visible_sheets
 from lvqkit.tables.options import Reading
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ Source: TypeAlias = "str | os.PathLike[str] | WorkbookSheet | IntoFrame"
 # A table has too few words to tell the older encodings apart: offered more, chardet takes "Größe" for Chinese.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _TOP = 100_000  # bytes that show the encoding, where no later one is above 127
-_OTHER_ENCODINGS = "such as gb18030 for Chinese, cp932 for Japanese or cp1251 for Cyrillic"
+_OTHER_ENCODINGS = "such as gb18030 for Chinese, cp932 for Japanese or cp1251 for Cyrillic."
 _PACKINGS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _R_FILE = re.compile(rb"RD[XAB]\d\r?\n|X\n\0\0\0|B\n[\2\3]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n")
 # In R's usual format, a data frame begins with its width, and then the type and the length of its first column.
@@ -175,16 +174,10 @@ def _as_utf8(data: bytes, encoding: str | None, is_alone: bool, notes: list[Mess
         raise InputError(Note("unknown_encoding", "{option} is unknown.", remedy, option=option)) from None
     if decoded is None:
         text = "The file is not text in {tried}."
-        remedy = (
-            "If it is a table, save it as CSV in UTF-8, or name its encoding with {@encoding}, "
-            + _OTHER_ENCODINGS
-            + "."
-        )
+        remedy = "If it is a table, save it as CSV in UTF-8, or {pass} {@encoding}, " + _OTHER_ENCODINGS
         raise InputError(Note("not_text", text, remedy, answers=[Option("encoding")], tried=name or "a known encoding"))
     if not encoding and not str(name).startswith("utf-8"):
-        word = re.search(r"[^\0-\x7f]\w{0,20}", decoded[:_TOP])
-        shown = Private(f", as in {quoted(word[0])}" if word else "", "")
-        text = "The text is not UTF-8 and was read as {name}{shown}."
-        remedy = "If names look wrong, give {@encoding}, " + _OTHER_ENCODINGS + "."
-        notes.append(Guess("encoding", text, remedy, answers=[Option("encoding")], name=name, shown=shown))
+        text = "The text is not UTF-8 and was read as {name}."
+        remedy = "If names look wrong, give {@encoding}, " + _OTHER_ENCODINGS
+        notes.append(Guess("encoding", text, remedy, answers=[Option("encoding")], name=name))
     return decoded.removeprefix("\ufeff").encode()

@@ -61,9 +61,8 @@ def _chosen(headers: dict[str, list[str]], sheet: str | int | None, names: Seque
         return sheet_name(sheet or 0, list(headers))
     wanted = set(map(loose, names))
     holding = [name for name, header in headers.items() if wanted.intersection(map(loose, header))] or list(headers)
-    return likeliest_sheet(
-        {name: SheetRank(name in holding, True, True, len(headers[name])) for name in headers}, notes
-    )
+    ranks = {name: SheetRank(name in holding, True, True, len(header)) for name, header in headers.items()}
+    return likeliest_sheet(ranks, notes)
 
 
 class _Objects:

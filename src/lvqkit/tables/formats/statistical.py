@@ -135,16 +135,9 @@ def _label_notes(labelled: list[str], partly_labelled: dict[str, dict[Any, str]]
     if partly_labelled:
         name, labels = next(iter(partly_labelled.items()))
         code = max(labels, key=lambda code: abs(code) if isinstance(code, int | float) else 0)
-        yield Note(
-            "partly_labelled",
-            "In {count}, only some values have a label, so the values are read and not the labels: {names}. "
-            "In {name}, {code} is {label}.",
-            "If all are codes, {pass} {@categorical}.",
-            answers=[Option("categorical")],
-            columns=partly_labelled,
-            count=counted(len(partly_labelled), "column"),
-            names=listed(partly_labelled),
-            name=quoted(name),
-            code=_code(code),
-            label=quoted(labels[code]),
-        )
+        text = "In {count}, only some values have a label, so the values are read and not the labels: {names}. "
+        text += "In {name}, {code} is {label}."
+        remedy = "If all are codes, {pass} {@categorical}."
+        facts: dict[str, Any] = {"count": counted(len(partly_labelled), "column"), "names": listed(partly_labelled)}
+        facts |= {"name": quoted(name), "code": _code(code), "label": quoted(labels[code])}
+        yield Note("partly_labelled", text, remedy, answers=[Option("categorical")], columns=partly_labelled, **facts)

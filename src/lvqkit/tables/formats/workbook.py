@@ -4,7 +4,7 @@ import io
 import struct
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
@@ -17,8 +17,7 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.limits import LimitError, check_limit, check_shape
 from lvqkit._base.notes import Guess, Message, Note, Option, Question, counted, listed, quoted
 from lvqkit.tables.cells.grid import Grid, stripped
-from lvqkit.tables.cells.spellings import loose
-from lvqkit.tables.formats.error_cells import error_cells
+from lvqkit.tables.cells.spellings import FAILED_FORMULAS, loose
 from lvqkit.tables.formats.sheet_xml import SheetSurvey, cell_name, survey_sheets
 from lvqkit.tables.options import Reading
 
@@ -232,6 +231,23 @@ def _without_hidden(grid: Grid, sheet: _Formatting, choice: str | None, notes: l
     notes.append(Note("hidden_cells", "Left out what the sheet hides: {what}.", what=what))
     cells = grid.cells.filter(np.repeat(~columns, len(grid)))
     return replace(grid, cells=cells, width=int((~columns).sum())).take(~rows)
+
+
+def error_cells(grid: Grid, reading: Reading) -> Iterator[Message]:
+    """Name each error, such as #NAME?, that the user has not called missing, and ask if a column has many."""
+    errors = [error for error in FAILED_FORMULAS if error not in map(str.upper, reading.missing)]
+    places = grid.cells.is_in(errors).arg_true().to_numpy()
+    texts = grid.cells.gather(places).to_numpy()
+    for error in dict.fromkeys(texts):
+        columns, rows = np.divmod(places[texts == error], len(grid))
+        tops = (grid.take(slice(50)).column(column) for column in np.unique(columns).tolist())
+        names = [name for top in tops for name in top.filter(top != "")[:1]]
+        kind = Question if np.bincount(columns).max() > max(4, len(grid) / 10) else Note
+        text = "A formula gave {error} in {count} below {names}, such as in row {line}."
+        remedy = "Mend the formula or, if those values are missing, {pass} {@missing}."
+        facts: dict[str, Any] = {"error": error, "count": counted(len(rows), "cell"), "line": grid.line(rows[0])}
+        facts |= {"answers": [Option("missing", error)], "columns": names, "names": listed(names)}
+        yield kind("error_cells", text, remedy, warning=kind is Note, **facts)
 
 
 def _without_placeholders(

@@ -80,10 +80,8 @@ def widened(
             raise InputError(Note("two_values", text, remedy, count=counted(int(differs.sum()), "such row"), **facts))
         text = "A value that is repeated for its sample and feature counts once ({count})."
         notes.append(Note("equal_repeats", text, count=counted(len(body) - n_filled, "surplus row")))
-    text = "Read as a long table, of {samples} and {features}."
-    notes.append(
-        Note("long", text, samples=counted(len(samples), "sample"), features=counted(len(features), "feature"))
-    )
+    text = "Read as a long table, of {samples} and {count}."
+    notes.append(Note("long", text, samples=counted(len(samples), "sample"), count=counted(len(features), "feature")))
     if n_filled < index.size:
         text = "There is no row for {cells}, which count as " + ("zero" if reading.absent_as_zero else "missing")
         notes.append(Note("absent_cells", text + " ({@absent_as_zero}).", cells=counted(index.size - n_filled, "cell")))

@@ -1,6 +1,7 @@
 """Tell the rows of a table from what surrounds them: its header, titles, comments and totals."""
 
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -139,16 +140,9 @@ def check_lengths(body: Grid, names: list[str]) -> None:
         wrong[longer] = extra.to_numpy().reshape(len(longer), -1).any(axis=1)
     if wrong.any():
         row = int(wrong.argmax())
-        raise InputError(
-            Note(
-                "row_length",
-                "Row {line} has {cells}, but the table has {expected} columns: {row}.",
-                "If the file holds more than the table, give its first and last row as {@header} and {@last_row}. If "
-                "a text holds the separator, put it in quotes; if that was guessed wrongly, give {@separator}.",
-                answers=[Option("header"), Option("last_row"), Option("separator")],
-                line=body.line(row),
-                cells=counted(int(lengths[row]), "cell"),
-                expected=expected,
-                row=preview(body, row),
-            )
-        )
+        text = "Row {line} has {cells}, but the table has {expected} columns: {row}."
+        remedy = "If the file holds more than the table, give its first and last row as {@header} and {@last_row}. "
+        remedy += "If a text holds the separator, put it in quotes; if that was guessed wrongly, give {@separator}."
+        facts: dict[str, Any] = {"line": body.line(row), "cells": counted(int(lengths[row]), "cell")}
+        facts |= {"answers": [Option("header"), Option("last_row"), Option("separator")], "row": preview(body, row)}
+        raise InputError(Note("row_length", text, remedy, expected=expected, **facts))

@@ -33,8 +33,8 @@ _SUMMARY_COUNTS = (
 # How a search marks what is no finding: by the start of a name, or by a mark in a column.
 FLAGGED_NAME = r"^(REV__|CON__|contam_|rev_(sp|tr)\|)"
 _FLAGS = {
-    re.compile(r"(c\.)?(reverse|(potential\.)?contaminant|only\.identified\.by\.site)"): r"^\+$",
-    re.compile(r"(\w+\.)?(is\.?)?decoy|(\w+\.)?is\.?contaminant"): r"(?i)^(\+|true|1)$",
+    re.compile(r"(c\.)?(reverse|(potential\.)?contaminant|only\.identified\.by\.site)$"): r"^\+$",
+    re.compile(r"(\w+\.)?((is\.?)?decoy|is\.?contaminant)$"): r"(?i)^(\+|true|1)$",
 }
 _EDGE = r"(?!(?<=\d)\d|(?<=[A-Za-z])[a-z]|(?<=[A-Z])[A-Z](?![a-z]))"  # not within a number or a word
 
@@ -81,10 +81,9 @@ def candidates(matrix: FeatureRows, block: str | None) -> dict[int, str]:
 
 def are_findings(body: Grid, columns: Mapping[str, int], key: int, by_name: Array, notes: list[Message]) -> Array:
     """A mask of the rows that neither one of `columns` nor the mask `by_name` flags as a decoy or a contaminant."""
-    flags = [
-        (i, mark) for name, i in columns.items() for flag, mark in _FLAGS.items() if flag.fullmatch(plain_form(name))
-    ]
-    is_flagged = np.any([by_name, *(body.column(i).str.contains(mark).to_numpy() for i, mark in flags)], axis=0)
+    forms = {place: plain_form(name) for name, place in columns.items()}
+    marks = [body.column(i).str.contains(mark) for flag, mark in _FLAGS.items() for i in forms if flag.match(forms[i])]
+    is_flagged = np.any([by_name, *(cells.to_numpy() for cells in marks)], axis=0)
     if is_flagged.all():
         text = "Every protein group is a decoy, a contaminant or identified only by a site."
         raise InputError(Note("no_features", text, "Check the search."))
@@ -140,6 +139,7 @@ def turned(
     layout = of_measurements(values, "sample", names, features.to_list(), matrix.kind, notes)
     titles = named(body, [header[i] if i in columns else "." for i in range(body.width)], []).columns
     annotations = {title: columns[i].filter(is_feature) for title, i in titles.items() if i in columns}
+    annotations = {title: cells for title, cells in annotations.items() if cells.ne("").any()}  # no flag is left
     if annotations:
         text = "Kept out of the data, as annotations of the features: {names}."
         notes.append(Note("annotations", text, names=listed(annotations, 20)))

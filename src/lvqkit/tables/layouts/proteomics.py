@@ -37,7 +37,6 @@ class MaxQuant(KnownByHeader):
 
     _KEYS = ("protein.ids", "majority.protein.ids")
     _BLOCKS = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")  # the best first
-    _FLAGS = ("reverse", "potential.contaminant", "contaminant", "only.identified.by.site")
 
     def is_header(self, names: list[str]) -> bool:
         return any(plain_form(name) in self._KEYS for name in names if name.lower().endswith("ids"))
@@ -56,7 +55,6 @@ class MaxQuant(KnownByHeader):
         block = reading.block or blocks[0]
         key = next(forms.index(form) for form in self._KEYS if form in forms)
         samples = self._samples(names, block)
-        flags = [i for i, form in enumerate(forms) if form in self._FLAGS]
         text = "Read as MaxQuant protein groups, from the columns {shown}."
         remedy = "They are normalised already." if block == self._BLOCKS[0] else "Consider {@normalize=pqn}."
         answers = [Option("block"), Option("normalize", "pqn")]
@@ -65,7 +63,7 @@ class MaxQuant(KnownByHeader):
         remedy = "To fill such cells instead, {pass} {@missing=0} and {@impute=low}."
         notes.append(Note("zeros_are_low", text, remedy, answers=[Option("missing", 0), Option("impute", "low")]))
         endings = tuple(f".{plain_form(name)}" for name in samples.values())
-        ignored = frozenset([*flags, *(i for i, form in enumerate(forms) if form.endswith(endings))])
+        ignored = frozenset(i for i, form in enumerate(forms) if form.endswith(endings))
         # A group's further members vary from search to search.
         leading = body.column(key).str.replace(";.*", "")
         return FeatureRows(body, names, "MaxQuant protein groups", key, leading, samples, ignored)
@@ -117,10 +115,8 @@ class OlinkLong(KnownByHeader):
                 text = "Olink's {check} marks {names}, which are kept."
                 remedy = "Leave them out with {@where} or {@drop}."
                 answers = [Option("where"), Option("drop")]
-                names = self._listed(warned, 30)
-                notes.append(
-                    Note("quality_warnings", text, remedy, answers=answers, warning=True, check=check, names=names)
-                )
+                facts: dict[str, Any] = {"check": check, "names": self._listed(warned, 30)}
+                notes.append(Note("quality_warnings", text, remedy, answers=answers, warning=True, **facts))
         # Several panels may measure one protein, each by an assay of its own.
         is_shared = pl.col("OlinkID").n_unique().over("Assay") > 1
         assays = cells.select(pl.when(is_shared).then(pl.format("{} ({})", "Assay", "OlinkID")).otherwise("Assay"))
