@@ -178,7 +178,7 @@ def test_a_model_reads_the_block_of_luminex_that_it_was_trained_on():
 
 @pytest.mark.parametrize(
     ("encoding", "labels"),
-    [("gb18030", ["肺癌", "对照"]), ("cp932", ["肺がん", "正常"]), ("cp1251", ["рак", "контроль"])],
+    [("gb18030", ["肺癌", "对照"]), ("cp1251", ["рак", "контроль"])],
 )
 def test_the_advised_encoding_holds_for_every_text_file(encoding, labels):
     frame().assign(dx=labels * 12).to_csv("table.csv", index=False, encoding=encoding)
@@ -192,6 +192,13 @@ def test_the_advised_encoding_holds_for_every_text_file(encoding, labels):
     write([["gene", *NAMES], [labels[0], *VALUES[:, 0]], ["Q2", *VALUES[:, 1]]], encoding=encoding)
     table = read_table("sheet.csv", target="dx", assay={"a": "data.txt"}, encoding=encoding)
     assert table.feature_names == [f"a:{labels[0]}", "a:Q2"]
+
+
+def test_japanese_text_is_refused_with_the_encoding_that_reads_it():
+    labels = ["肺がん", "対照"] * 12
+    frame().assign(dx=labels).to_csv("table.csv", index=False, encoding="shift_jis")
+    assert "cp932 for Japanese" in sentence(refusal("table.csv", target="dx"))
+    assert_whole(read_table("table.csv", target="dx", encoding="cp932"), labels)
 
 
 def test_a_file_in_utf8_stays_right_beside_one_that_needs_the_encoding():

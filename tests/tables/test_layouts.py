@@ -145,7 +145,8 @@ def test_a_long_table_is_noticed_and_brings_its_attributes(read):
 def test_a_long_table_with_two_values_two_labels_or_none(read):
     rows, options = long_rows(), options_for(exports.long)
     with pytest.raises(InputError, match="Rows 3 and 62 both give 's__f0' of the sample 'p1-a'"):
-        read([*rows, rows[2]], **options)
+        read([*rows, [*rows[2][:3], 0.125, *rows[2][4:]]], **options)
+    assert read([*rows, rows[2]], **options).X.tolist() == read(rows, **options).X.tolist()
     with pytest.raises(InputError, match="'group' differs between the rows of one sample"):
         read([*rows[:-1], [*rows[-1][:-1], "ill"]], **options)
     assert np.isnan(read(rows[:-1], **options).X[-1, -1])

@@ -114,6 +114,7 @@ class _Objects:
     def header(self, table: RObject) -> list[str]:
         """The names of the columns of a data frame or a matrix, if they have any."""
         attributes = self.pairs(table.attributes)
+        check_shape(0, int(attributes["dim"].value[-1]) if "dim" in attributes else 0)
         return self.names(attributes["dimnames"].value[1] if "dimnames" in attributes else attributes.get("names"))
 
     def variables(self, table: RObject) -> list[Variable]:
