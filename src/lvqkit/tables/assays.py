@@ -120,7 +120,7 @@ def _read_assay(
         choices["long"] = [*map(str, reading.long)]
     if reading.block:
         choices["block"] = [reading.block]
-    shared = ("hidden", "missing", "not_missing", "detection_limits", "taxon_rank", "absent_as_zero")
+    shared = ("hidden", "encoding", "missing", "not_missing", "detection_limits", "taxon_rank", "absent_as_zero")
     of_assay = Reading(assay=(assay,), **{name: getattr(reading, name) for name in shared})
     file = f" ({assay.source.name})" if isinstance(assay.source, Path) else ""
     with notes_about_file(f"the assay {quoted(assay.name)}{file}", notes) as file_notes:
