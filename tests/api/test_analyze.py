@@ -81,7 +81,11 @@ def test_predictions_go_by_name_and_keep_the_rows(command, table):
 def test_it_prints_and_shows_itself(table):
     with pytest.warns(UserWarning, match="without error"):
         study = analyze(table.assign(**{"<b>": table["label"] == "ill"}), "label", keep="<b>", **QUICK)
-    assert "stand above noise" in repr(study) and "'f1'" in repr(study) and "Warning: '<b>' alone" in repr(study)
+    assert (
+        "are clearly linked to the outcome" in repr(study)
+        and "'f1'" in repr(study)
+        and "Warning: '<b>' alone" in repr(study)
+    )
     page = html.unescape(re.fullmatch('<iframe [^>]*srcdoc="([^"<]*)"></iframe>', study._repr_html_())[1])
     assert "lvqkit.analyze(data, target=" in page and "&#39;&lt;b&gt;&#39; alone" in page and "--drop" not in page
 

@@ -62,7 +62,7 @@ def test_the_reading_can_be_corrected(app):
     [
         ({"sensitivity": "190"}, "aim", "“Needed sensitivity” must be"),
         ({"panel": "five"}, "aim", "whole number"),
-        ({"panel": "30"}, "aim", "13"),
+        ({"panel": "30"}, "aim", "more than the table has"),
         ({"folds": "1"}, "questions", "at least 2"),
         ({"where": "sex=x"}, "questions", "sex"),
         ({"long": ["m0", "m1"]}, "questions", "3 values"),

@@ -81,6 +81,14 @@ def test_a_download_opens_in_an_app_with_or_without_its_table(app, study):
     assert "damaged" in app.open({"download.zip": content[:999]}).text
 
 
+def test_a_prognosis_predicts_in_the_app(app):
+    form = app.post(app.client.post("/example", params={"kind": "A prognosis"}), folds="2", aim="all")
+    new_rows = app.client.post(f"{app.run(form).url.path}/next?task=predict")
+    patients = (app.folder / "tables/simulated/new_patients.csv").read_bytes()
+    shown = app.text(app.run(app.open({"new.csv": patients}, new_rows)))
+    assert "The risk is that of the event by" in shown and shown.count("High risk") + shown.count("Low risk") >= 3
+
+
 def test_a_draft_of_the_released_app_opens(app):
     path = next(iter(app.draft(opened(app, "old", table()))["files"]))
     old = {"task": "study", "files": {path: "data"}, "values": {"target": ["label"]}, "model": None, "against": None}

@@ -53,7 +53,7 @@ def awkward(awkward_study, monkeypatch):
 
 @pytest.mark.xdist_group("awkward")
 def test_names_appear_literally_everywhere(awkward):
-    in_figure = "".join(ElementTree.parse("out/figures/markers-1.svg").getroot().itertext())
+    in_figure = "".join(ElementTree.parse("out/figures/markers.svg").getroot().itertext())
     for name in [*NAMES, "[/red]<i>"]:
         assert name in page() and name in in_figure and name in awkward.out
     assert not any(tag in Path("out/report.html").read_text(encoding="utf-8") for tag in ("<script", "<b>x", "<i>"))
@@ -65,7 +65,7 @@ def test_names_appear_literally_everywhere(awkward):
 def test_chromium_shows_it_without_errors_or_requests(awkward, browse):
     tab = browse("out/report.html")
     widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) >= 6 and min(widths) > 300
+    assert len(widths) >= 5 and min(widths) > 300
     assert tab.locator(".names li").first.inner_text().rstrip(" ↑↓*") in NAMES
     links = tab.evaluate("[...document.links].map(link => link.getAttribute('href'))")
     assert all(tab.locator(link).count() if link[0] == "#" else Path("out", link).exists() for link in links)
@@ -96,14 +96,14 @@ def test_it_has_what_a_paper_needs(command, frame, flags):
     for part in (
         "need not be a cause",
         "Schneider",
-        "largest class scores 50.0%",
         digest,
         f"lvqkit {flags[0]} data.csv --",
         "--target label",
     ):
         assert part in page()
     if "score" in result:
-        assert f"is {result['score'].get('selected', result['score']['all']):.1%} (95% interval" in page()
+        assert f"balanced accuracy is {result['score'].get('selected', result['score']['all']):.0%} (" in page()
+        assert "Guessing" in page()
     assert page().count("<figure") == len(list(Path("out/figures").glob("*.pdf"))) >= 3
     assert ('id="hits"' in page()) == (flags[0] == "select")
     assert all(len(PdfReader(path).pages) == 1 for path in Path("out/figures").glob("*.pdf"))
@@ -122,9 +122,9 @@ def test_noise_gets_no_ranking_and_no_figure_of_an_earlier_run(command, frame, n
     frame.drop(columns=["f0", "f1"]).to_csv("data.csv", index=False)
     shown = command(name, *SELECT[1:], "--force").out
     assert verdict in page() and verdict in shown
-    assert page().count("<figure") == 1 and 'table-markers"><thead' not in page().replace("> <", "><")
+    assert page().count("<figure") == 0 and 'table-markers"><thead' not in page().replace("> <", "><")
     assert "f2" not in shown and not re.search("Confirm|new cohort|panel of 0", page())
-    assert {path.stem for path in Path("out/figures").iterdir()} == {"mine", "components-1"}
+    assert {path.stem for path in Path("out/figures").iterdir()} == {"mine"}
     assert Path("out/model.lvq").exists() == (name == "train")
 
 

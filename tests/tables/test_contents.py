@@ -84,6 +84,14 @@ def test_measurements_in_a_sample_sheet_are_not_left_out_unasked(command):
     assert "would be left out" in command("select", "--plan=plan").err
 
 
+def test_the_encoding_reaches_the_look_at_each_file(command):
+    tables = parts(0)
+    tables["serum"].to_csv("serum.csv", index=False)
+    tables["zheet"].replace({"case": "症例", "control": "対照"}).to_csv("zheet.csv", index=False, encoding="cp932")
+    for files in (("serum.csv", "--samples=zheet.csv"), ("zheet.csv", "serum.csv")):
+        assert set(plan_of(command, *files, "--encoding=cp932")["classes"]) == {"症例", "対照"}
+
+
 def test_assays_get_names_that_tell_them_apart():
     assert assay_names(["a.cytof.csv", "a.proteins.csv", "genes.tsv.gz"]) == ["cytof", "proteins", "genes"]
     assert len(set(assay_names(["x.csv", "x.csv", "clinical.csv"])) - {"clinical"}) == 3

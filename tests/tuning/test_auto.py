@@ -98,7 +98,8 @@ def test_the_commands_say_what_was_chosen(command, frame, name):
     frame[["f0", "f1", "f2", "label"]][:40].to_csv("data.csv", index=False)
     flags = ("--target", "label", "--out", ".", "--model", "auto", "--folds", 2, "--jobs", 1, "--json")
     result = json.loads(command(name, "data.csv", *flags).out)
-    assert result["model_choice"] in Path("report.html").read_text(encoding="utf-8")
+    assert "averaged over its penalty" in result["model_choice"]
+    assert "the average of ridge discriminants" in Path("report.html").read_text(encoding="utf-8")
     assert isinstance(load("model.lvq"), BaseLVQ) and result["score"]["all"] > 0.75
 
 

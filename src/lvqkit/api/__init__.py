@@ -13,10 +13,11 @@ from lvqkit.api.predict import PREDICT_OPTIONS, prediction_lines, run_export, ru
 from lvqkit.api.sweep import SWEEP_OPTIONS, run_sweep
 from lvqkit.api.validate import RECALIBRATE_OPTIONS, VALIDATE_OPTIONS, run_recalibration, run_validation
 from lvqkit.persistence.writer import recover
-from lvqkit.plan.options import Plan, Selecting
+from lvqkit.plan.options import EVERYDAY_OPTIONS, Plan, Selecting
 from lvqkit.tables.options import Reading
 
 __all__ = [
+    "EVERYDAY_OPTIONS",
     "OUR_FAULT",
     "PREDICT_OPTIONS",
     "RECALIBRATE_OPTIONS",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.options import declared, flags_of
+from lvqkit._base.paths import expanded
 from lvqkit.api.caller import Caller, Command, Notice, Running, notice_of
 from lvqkit.persistence.folders import FEATURES, HELD_OUT, MODEL, PLAN, RESULT, write_result
 from lvqkit.persistence.output import json_bytes
@@ -96,7 +97,7 @@ def run_study(given: dict[str, Any], plan_path: Path | None, out: Path | None, c
 
 
 def _path(given: str | os.PathLike[str] | None) -> Path | None:
-    return None if given is None else Path(given)
+    return None if given is None else expanded(given)
 
 
 def _as_call(arguments: Sequence[Any], keywords: Mapping[str, Any]) -> str:

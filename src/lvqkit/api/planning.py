@@ -10,6 +10,7 @@ from typing import Any
 from lvqkit._base.errors import InputError, refusals_in, refuse_if_open
 from lvqkit._base.notes import Note, Option, listed
 from lvqkit._base.options import Declaration, declared, with_sources
+from lvqkit._base.paths import expanded
 from lvqkit._base.wording import Wording
 from lvqkit.api.caller import Caller, Running, files_among, split_running, title_of
 from lvqkit.persistence.folders import PLAN, REPORT, RESULT, check_folder
@@ -78,13 +79,13 @@ def with_files(given: dict[str, Any], paths: Sequence[Path], caller: Caller) -> 
         return given | {"data": paths[0]} if paths else given
     with refusals_in(caller.wording):
         for path in paths:
-            if not path.exists():
+            if not expanded(path).exists():
                 remedy = "Check the path. A value with spaces needs quotes."
                 raise InputError(Note("no_file", "There is no file {path}.", remedy, path=path))
         if given.keys() & {"samples", "assay"}:
             text = "Several files are given, and also {@samples} or {@assay}."
             raise InputError(Note("two_ways", text, "Name the roles of all files but the table, or of none."))
-        arrangement = Arrangement.of([content_of(path) for path in paths])
+        arrangement = Arrangement.of([content_of(path, given.get("encoding")) for path in paths])
         if arrangement.twins:
             text = "{names} measure the same things."
             remedy = "Give one of them or, if they are two assays, give each as an {@assay}."

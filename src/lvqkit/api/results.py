@@ -12,6 +12,7 @@ import narwhals as nw
 
 from lvqkit._base.errors import InputError, refusals_in
 from lvqkit._base.notes import listed
+from lvqkit._base.paths import expanded
 from lvqkit._base.wording import WARNING
 from lvqkit.api.planning import plan_file
 from lvqkit.api.predict import Asking, Library, predictions
@@ -152,7 +153,7 @@ class Study(_Finished):
         force : bool, default=False
             Replace an earlier result. No other file is ever replaced.
         """
-        self._save(Path(folder), force)
+        self._save(expanded(folder), force)
 
     def _files(self, folder: Path) -> dict[str, bytes]:
         files = super()._files(folder)
@@ -260,7 +261,7 @@ class Validation(_Finished):
         force : bool, default=False
             Replace an earlier result. No other file is ever replaced.
         """
-        self._save(Path(folder), force)
+        self._save(expanded(folder), force)
 
     def summary(self) -> list[str]:
         """The answer and its figures.

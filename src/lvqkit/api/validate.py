@@ -12,6 +12,7 @@ from lvqkit._base.errors import refusals_in, refuse_if_open
 from lvqkit._base.keywords import check_keywords, with_keywords
 from lvqkit._base.notes import Message
 from lvqkit._base.options import Declaration, declared, flags_of
+from lvqkit._base.paths import expanded
 from lvqkit.api.caller import Caller, Command, Running, files_among, split_running, title_of
 from lvqkit.api.predict import library_of
 from lvqkit.persistence.folders import HELD_OUT, MODEL, REPORT, RESULT, check_folder
@@ -141,7 +142,7 @@ def validate(
         "force": force,
     }
     caller = Caller(Command(lambda arguments, options: "lvqkit.validate(model, data)"))
-    result = run_validation(model, given | reading, None if out is None else Path(out), caller, against)
+    result = run_validation(model, given | reading, None if out is None else expanded(out), caller, against)
     for warning in result.to_dict()["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return result
@@ -244,7 +245,7 @@ def recalibrate(model: Any, data: Any, *, out: str | os.PathLike[str] | None = N
     """
     check_keywords(recalibrate, options)
     caller = Caller(Command(lambda arguments, options: "lvqkit.recalibrate(model, data)"))
-    result = run_recalibration(model, options | {"data": data}, None if out is None else Path(out), caller)
+    result = run_recalibration(model, options | {"data": data}, None if out is None else expanded(out), caller)
     for warning in result.to_dict()["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return result

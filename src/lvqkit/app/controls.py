@@ -30,7 +30,9 @@ def control_of(name: str, draft: Draft, preview: Preview) -> Control:
     option = draft.options[name]
     values = draft.values.get(name, [])
     choices = {text: in_words(name, text) for text in _choices(option, preview)}
-    default = preview.guessed.get(name, preview.kind if name == "outcome" else option.default)
+    default = preview.guessed.get(name, option.default)
+    if name == "outcome" and not values:
+        default = preview.kind
     blank = "" if default in (None, (), "") else in_words(name, typed(default))
     takes_only_choices = option.role or not {int, float, str} & set(option.kinds) or name in ("positive", "sheet")
     if option.default is False:

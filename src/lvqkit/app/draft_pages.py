@@ -98,7 +98,7 @@ class DraftPages(Pages):
             page=int(page) if page.isdecimal() and len(page) < 9 else 1,
             colour=query.get("colour", ""),
             model=history.holder(draft),
-            rivals=[folder for folder in history.folders if folder.model_digest and step == AIM],
+            rivals=history.rivals_of(draft) if step == AIM else [],
             is_refused="refused" in query or bool(run and run.refusals),
             run=run,
         )

@@ -185,7 +185,7 @@ def label_of(name: str) -> str:
 def as_label(option: Option) -> str:
     """An option in the app's wording: by the label of its control."""
     if option.name == "select":
-        return "“Which features matter”" if option.value else "“A classifier on all features”"
+        return "“Which features matter”" if option.value else "“A model on all features”"
     if option.name == "assay" and str(option.value).endswith("=FILE"):
         return label_of(ASSAY + str(option.value).removesuffix("=FILE"))
     if option.value is None or option.value is True or is_pattern(str(option.value)):

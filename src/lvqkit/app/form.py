@@ -25,6 +25,7 @@ ASIDES = ("columns", "expert")  # pages beside the steps
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "allow_confounder", "divide_by", "categorical")
 _OF_THE_OUTCOME = ("target", "outcome", "time", "order", "classes")
 _OF_THE_AIM = ("panel", "horizon", *CUTOFFS, "prevalence", "balanced", "min_confidence")
+_MAY_MATTER = ("fill_values", "identical_columns")
 _PAGE = 10  # columns; up to twice as many are shown on a single page
 _NO_TABLE = "Add a table, or say which file is the table."
 _NO_SHEET = "Add the sample sheet too. One column with the samples' names is enough for new rows."
@@ -56,6 +57,11 @@ class Form:
         """The errors and questions, which keep the draft from being run, in the order of their steps."""
         stops = [message for message in self.messages if message.stops]
         return sorted(stops, key=lambda message: list(STEPS).index(self.step_of(message)))
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """The warnings, and the notes that become one if the model uses their columns."""
+        return [message for message in self.messages if message.kind == "warning" or message.code in _MAY_MATTER]
 
     @property
     def is_ready(self) -> bool:

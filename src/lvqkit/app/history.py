@@ -34,6 +34,11 @@ class History:
         """The results that used this one's model."""
         return [folder for folder in self.folders if (model := self.model_of(folder)) and model.name == study.name]
 
+    def rivals_of(self, draft: Draft) -> list[ResultFolder]:
+        """The results with a model that a draft's own could be compared with: those of the same classes, and itself."""
+        own = self.holder(draft)
+        return [folder for folder in self.folders if own and folder.model_digest and folder.classes == own.classes]
+
     def other_plans(self, study: ResultFolder) -> list[ResultFolder]:
         """The other studies of the same table, and those that were made from this one or it from them."""
         others = [folder for folder in self.folders if folder.task == STUDY and folder.name != study.name]

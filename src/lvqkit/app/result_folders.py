@@ -35,6 +35,7 @@ class ResultFolder:
     lines: list[str]  # the answer, with the headline first
     about: str  # what tells it from similar studies
     features: list[str]  # that its model uses
+    classes: list[str]
     draft: Draft | None = None  # if the app made it
     notices: list[Notice] = field(default_factory=list)  # of predictions, which have no report
     positive: str | None = None  # their positive class
@@ -48,6 +49,11 @@ class ResultFolder:
     def model_digest(self) -> str | None:
         path = self.file(MODEL)
         return _digest(path) if path else None
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that its model uses, of which a category counts once."""
+        return list(dict.fromkeys(feature.partition("=")[0] for feature in self.features))
 
     @property
     def task(self) -> str:
@@ -101,7 +107,8 @@ def open_folder(workspace: Workspace, name: str) -> ResultFolder:
     written = datetime.fromtimestamp(main.stat().st_mtime)
     headline = str(result.get("headline", "Open it for its report."))
     features = [str(feature) for feature in several(result.get("short_list"))]
-    folder = ResultFolder(workspace, name, _digest(main), written, [headline], _about(result), features)
+    classes = sorted(result.get("classes") or ())
+    folder = ResultFolder(workspace, name, _digest(main), written, [headline], _about(result), features, classes)
     record = _json(_file(workspace, name, _RECORD))
     with suppress(KeyError, TypeError):
         if record["result"] == folder.digest:  # or else a command has replaced the result

@@ -4,14 +4,15 @@ import re
 
 HELP = {
     "target": "The column that is to be predicted. For a prognosis, the status at the last contact.",
-    "outcome": "It decides the model and the scores.",
+    "outcome": "If the table has a follow-up time, choose a time to an event.",
     "groups": "Only if someone has several rows. Those then stay together.",
     "order": "From the lowest level to the highest.",
     "positive": "The class that a test is to find or, for a prognosis, the event.",
-    "panel": "The number of features, or auto for the fewest that predict as well.",
+    "panel": "The number of features, or auto to let the study choose.",
     "sensitivity": "The share of the cases that must be found, such as 90%.",
     "specificity": "The share of the others that must be cleared, such as 90%.",
     "prevalence": "The share of cases where the test will be used, if it is not the table's.",
+    "horizon": "The time by which risks are given, in the follow-up's unit: five years are 1826 days or 60 months.",
     "where": "Only rows that meet the condition are used. Several values of one column are alternatives.",
     "merge": "Count a class under another name, to join it with others.",
     "rename": "Give a column another name, such as the one that a model knows.",

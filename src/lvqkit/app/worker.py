@@ -74,7 +74,7 @@ def _last_event(job: Job, pipe: Connection) -> tuple[str, object]:
             return "done", (_run_and_save(job, caller, send), [], None)
         assert job.model is not None
         summary = api.run_prediction(job.model, job.given, job.out / PREDICTIONS, caller)
-        return "done", (api.prediction_lines(summary), notices, summary["positive"])
+        return "done", (api.prediction_lines(summary), notices, summary.get("positive"))
     except api.InputError as error:
         return "failed", refusals_of(error, IN_A_FORM)
     except MemoryError:

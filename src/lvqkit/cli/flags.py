@@ -12,12 +12,22 @@ from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
-from lvqkit.api import Caller, Declaration, Named, Option, Plan, Running, declared, extend_signature, several
+from lvqkit.api import (
+    EVERYDAY_OPTIONS,
+    Caller,
+    Declaration,
+    Named,
+    Option,
+    Plan,
+    Running,
+    declared,
+    extend_signature,
+    several,
+)
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _TITLES = list(dict.fromkeys(option.group for option in declared(Plan, Running).values()))
 _EVERYDAY = "Everyday options"
-_EVERYDAY_NAMES = ("target", "time", "positive", "samples", "drop", "groups", "centre", "clinical", "panel", "horizon")
 _RARELY_NEEDED = ("How the file is written", "The model's settings")
 
 
@@ -72,7 +82,7 @@ def _parameter(option: Declaration) -> inspect.Parameter:
         help_text += f" [choices: {', '.join(option.choices)}]"
     parameter = Parameter(
         name=[f"--{name.replace('_', '-')}" for name in (option.name, *option.aliases)],
-        group=_group(_EVERYDAY if option.name in _EVERYDAY_NAMES else option.group),
+        group=_group(_EVERYDAY if option.name in EVERYDAY_OPTIONS else option.group),
         help=help_text,
         negative_bool="no-" if option.default is not False else (),
         show_default=option.default not in (None, ()),

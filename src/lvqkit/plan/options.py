@@ -25,6 +25,8 @@ OPTION_FOR = {name: option for option, name in PARAMETERS.items()} | {
     "etas": "eta",
     "n_splits": "splits",
 }
+# The options that most studies need, which the help lists first.
+EVERYDAY_OPTIONS = ("target", "time", "positive", "samples", "drop", "groups", "centre", "clinical", "panel", "horizon")
 # The options that only some kinds of outcome have. Any other kind refuses them.
 OPTIONS_OF_KIND = {
     "classes": (

@@ -195,7 +195,7 @@ def _added_value(sample: Sample, places: Places, folds: Folds) -> Comparison | N
     alone = folds.held_out[CLINICAL].take(rows)
     # A short list may spare an assay whose gain is real but small, so the test is of the model of all features.
     with_all = folds.held_out.get(ALL, folds.held_out[RESULT]).take(rows)
-    p_value = added_value_p(with_all, alone, sample.X[np.ix_(rows, places.having(CLINICAL))])
+    p_value = added_value_p(with_all, alone, sample.X[np.ix_(rows, places.having(CLINICAL))], folds.fold_of[rows])
     return Comparison(ours, alone, "the clinical columns alone", p_value)
 
 

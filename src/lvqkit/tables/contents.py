@@ -81,10 +81,10 @@ class Content:
         return self.table.body.column(0).to_list() if self.is_matrix_of(sheet) else self.measurements
 
 
-def content_of(source: Any) -> Content:
+def content_of(source: Any, encoding: str | None = None) -> Content:
     """What a file or a data frame holds."""
     name = source.name if isinstance(source, Path) else "a data frame"
-    return _content(name, source, read_grid(source, Reading(), [], [], is_sheet=True))
+    return _content(name, source, read_grid(source, Reading(encoding=encoding), [], [], is_sheet=True))
 
 
 def _content(name: str, source: Any, grid: Grid) -> Content:
@@ -244,7 +244,8 @@ def left_out_measurements(
 ) -> Iterator[Message]:
     """Ask about each sample sheet that holds measurements, unless the user has given a role to one of them."""
     sources = [source for source in reading.samples or () if isinstance(source, Path) and source.is_file()]
-    for content in map(content_of, sources):
+    for source in sources:
+        content = content_of(source, reading.encoding)
         names = [name for name in content.measurements if name in layout.attributes]
         is_an_assay = len(names) >= max(_AN_ASSAY, 3 * len(content.descriptions)) or not content.descriptions
         if len(names) < 2 or not set(names).isdisjoint(asked) or not (is_an_assay or len(names) > len(features)):

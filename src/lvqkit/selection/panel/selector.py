@@ -223,9 +223,8 @@ class PanelSelector(BaseSelector):
 def check_panel_size(size: int, n_features: int, n_included: int) -> None:
     """Refuse a panel that is larger than the table, or too small for the features that must be included."""
     if size > n_features:
-        raise InputError(
-            f"A panel of {size} is more than the table has (n_features={n_features}). Ask for a smaller one."
-        )
+        text = "A panel of {size} is more than the table has (n_features={count})."
+        raise InputError(Note("large_panel", text, "Ask for a smaller {@n_features}.", size=size, count=n_features))
     if size < n_included:
         text = "{@include} names {least} features, more than {@n_features=size}."
         raise InputError(Note("small_panel", text, "Ask for a larger panel.", least=n_included, size=size))
