@@ -167,7 +167,7 @@ class Runs:
                 return
             with suppress(OSError):  # without its record, a study is listed as one that the command made
                 write_record(run.job.out, run.draft, lines, notices, positive)
-            table = "+".join(name for name, _ in run.draft.assays) or run.draft.title.partition(".")[0]
+            table = "-".join(name for name, _ in run.draft.assays) or run.draft.title.partition(".")[0]
             title = table if run.draft.task == STUDY else f"{table}-{run.draft.task}"
             try:
                 run.folder_name = self.workspace.publish(run.job.out, title)

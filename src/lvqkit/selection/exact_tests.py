@@ -26,7 +26,8 @@ def fisher_p_values(sample: Sample) -> Array:
     exposed = (members @ (values == np.fmax.reduce(values))).astype(int)
     observed = (members @ ~np.isnan(values)).astype(int)
     for (c, j), count in np.ndenumerate(exposed):
-        p_values[c, features[j]] = _fisher(count, observed[c, j], exposed[:, j].sum(), observed[:, j].sum())
+        cells = (count, observed[c, j], exposed[:, j].sum(), observed[:, j].sum())
+        p_values[c, features[j]] = _fisher(*map(int, cells))
     return p_values
 
 
