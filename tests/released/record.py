@@ -196,6 +196,12 @@ def behaviour(estimator, X):
     return plain(answers) | plain(estimator)
 
 
+def predictions(path, rows, **reading):
+    """A row without a call has missing texts, which are None before pandas 3."""
+    answers = lvqkit.predict(path, rows, explain=True, **reading).to_dict("list")
+    return {name: [np.nan if cell is None else cell for cell in cells] for name, cells in answers.items()}
+
+
 def stored_behaviour(path):
     model = lvqkit.load(path)
     if path.name.startswith("format-1"):
@@ -203,13 +209,11 @@ def stored_behaviour(path):
         return behaviour(model, pd.DataFrame(rows, columns=model.feature_names_in_, dtype=float))
     if path.stem.endswith("-assays"):
         sheet, tables = assays()
-        answers = lvqkit.predict(path, sheet[:10], assay=tables, explain=True).to_dict("list")
-        # A row that lacks an assay has no prediction, which is None before pandas 3.
-        answers["prediction"] = [np.nan if one is None else one for one in answers["prediction"]]
+        answers = predictions(path, sheet[:10], assay=tables)
         rows = urine()[:10].rename(columns={key: f"{name}:{key}" for name, table in tables.items() for key in table})
         return behaviour(model, rows[model.feature_names_in_]) | {"lvqkit.predict": plain(answers)}
     rows = wine()[0][::9] if "alcohol" in getattr(model, "feature_names_in_", ()) else urine()[:10]
-    answers = lvqkit.predict(path, rows, explain=True).to_dict("list")
+    answers = predictions(path, rows)
     indicators = rows.assign(**{"site=south": 1.0 * (rows["site"] == "south")}) if "site" in rows else rows
     return behaviour(model, indicators[model.feature_names_in_]) | {"lvqkit.predict": plain(answers)}
 
