@@ -84,6 +84,14 @@ def test_measurements_in_a_sample_sheet_are_not_left_out_unasked(command):
     assert "would be left out" in command("select", "--plan=plan").err
 
 
+def test_a_data_frame_of_measurements_is_asked_about_too_and_an_outcome_is_none_of_them():
+    tables = parts(0)
+    with pytest.warns(UserWarning, match="6 measurements would be left out"):
+        lvqkit.read_table(tables["zheet"], samples=tables["serum"], target="group")
+    amounts = tables["serum"][["sample", "s0", "s1"]]
+    assert not lvqkit.read_table(tables["genes"], samples=amounts, target="s0").questions
+
+
 def test_the_encoding_reaches_the_look_at_each_file(command):
     tables = parts(0)
     tables["serum"].to_csv("serum.csv", index=False)

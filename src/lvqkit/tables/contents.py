@@ -240,13 +240,14 @@ def _of_sheets(contents: list[Content], with_target: list[Content], chosen: str 
 
 
 def left_out_measurements(
-    reading: Reading, layout: Layout, features: Collection[str], asked: Collection[str]
+    reading: Reading, layout: Layout, features: Collection[str], outcome: Collection[str], asked: Collection[str]
 ) -> Iterator[Message]:
     """Ask about each sample sheet that holds measurements, unless the user has given a role to one of them."""
-    sources = [source for source in reading.samples or () if isinstance(source, Path) and source.is_file()]
+    # A pipe cannot be read a second time.
+    sources = [source for source in reading.samples or () if not isinstance(source, Path) or source.is_file()]
     for source in sources:
         content = content_of(source, reading.encoding)
-        names = [name for name in content.measurements if name in layout.attributes]
+        names = [name for name in content.measurements if name in layout.attributes and name not in outcome]
         is_an_assay = len(names) >= max(_AN_ASSAY, 3 * len(content.descriptions)) or not content.descriptions
         if len(names) < 2 or not set(names).isdisjoint(asked) or not (is_an_assay or len(names) > len(features)):
             continue

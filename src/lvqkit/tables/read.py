@@ -164,7 +164,7 @@ def table_of(layout: Layout, options: TableOptions, earlier: Sequence[Message], 
     notes += _dates_as_names(schema)
     if target is not None and not options.only:
         asked = [name for option, names in given.items() if option not in ("target", "time") for name in names]
-        notes += left_out_measurements(options, layout, schema.feature_names, asked)
+        notes += left_out_measurements(options, layout, schema.feature_names, [target, *given["time"]], asked)
 
     origin = Origin.of(layout, schema.identifiers)
     copies, originals = copies_of(outcome.beside(X), outcome.classes, options.independent_rows)
