@@ -1,5 +1,6 @@
 """Columns that only restate an amount or a grade: in another unit, on another scale, or cut into bands."""
 
+import math
 from collections.abc import Iterator
 from itertools import compress
 
@@ -13,6 +14,7 @@ from lvqkit.tables.checks.base import NARROW, Column, Samples
 
 _FEWEST_ROWS = 20
 _SAME = 0.99  # a correlation
+_BASES = (2, math.e, 10)  # the amounts may be logarithms to any of these
 _MOST_BANDS = 10
 _FEWEST_OUTSIDE = 8  # rows beside the largest band; a few extreme ones would lie apart by chance
 
@@ -38,7 +40,7 @@ def correlated(columns: list[Column], amounts: Array, least: float) -> list[Colu
     if len(amounts) < _FEWEST_ROWS or not np.ptp(amounts):
         return []
     above_zero = amounts if amounts.min() > 0 else amounts - amounts.min() + np.diff(np.unique(amounts)).min()
-    powers = np.exp(np.outer(amounts - amounts.max(), np.log([2, np.e, 10])))  # the amounts may be logarithms
+    powers = np.power(_BASES, (amounts - amounts.max())[:, None])
     forms = centred(np.c_[amounts, np.log(above_zero), np.sqrt(above_zero), centred_ranks(amounts)])
     forms = np.c_[forms, centred(powers)] if np.ptp(amounts) < _MOST_BANDS else forms
     forms /= np.linalg.norm(forms, axis=0) + 1e-300
