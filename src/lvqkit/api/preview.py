@@ -1,8 +1,9 @@
 """What a form shows while it is being filled in: the table as it was read, and what would be done with it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ class Preview:
     verdict: str = ""
     kind: str = ""  # of the outcome
     absent: list[str] = field(default_factory=list)  # a model's columns that new rows lack
-    look: Look | None = None
+    look: Callable[[], Look] | None = None  # which only one step shows
 
 
 def preview_study(given: dict[str, Any], wording: Wording) -> Preview:
@@ -128,7 +129,7 @@ def _stamp(files: list[Path]) -> tuple[int, ...]:
     return tuple(path.stat().st_mtime_ns for file in files for path in (file, file.parent) if path.exists())
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=2)  # each holds a table
 def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...]) -> Preview:
     """Read the table and resolve its plan. `stamp` serves only as a key of the cache."""
     given = dict(options)
@@ -164,7 +165,7 @@ def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...])
         plan=intentions(resolved),
         verdict=readiness(resolved),
         kind=resolved.plan.outcome_kind,
-        look=Look.of(resolved, layout, preview.offered[: preview.n_notable]),
+        look=partial(Look.of, resolved, layout, preview.offered[: preview.n_notable]),
     )
 
 

@@ -1,5 +1,6 @@
 """Starting and stopping the app's server."""
 
+import gc
 import mimetypes
 import os
 import secrets
@@ -45,6 +46,7 @@ def serve(folder: Path, port: int, opens_browser: bool, command_line: CommandLin
         if opens_browser:
             _write_redirect(address, redirect_page)
             threading.Thread(target=webbrowser.open, args=(redirect_page.as_uri(),), daemon=True).start()
+        gc.freeze()  # or each wide table's many small objects would set off searches through all that was imported
         try:
             server.run([listener])
         finally:

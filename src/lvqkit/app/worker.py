@@ -17,6 +17,7 @@ from lvqkit.api.caller import Notice, refusals_of
 from lvqkit.app.drafts import IN_A_FORM, PREDICT, RECALIBRATE, STUDY
 
 PREDICTIONS = "predictions.csv"
+_NICENESS = 10  # so that the pages answer quickly beside a run
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ def work(pipe: Connection) -> None:
     """Do the jobs that come down the pipe. Events go up it: stage, step and headline, and at last done or failed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C too, and ends this
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # joblib would list what it clears up after a kill
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     unfinished: list[Path] = []  # the folder that is being written, if any
     threading.Thread(target=_follow_server, args=(unfinished,), daemon=True).start()
     api.warm_up()  # while the user fills in the form

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,31 @@ class Overview:
     """The principal components, totals and gaps of up to 2,000 rows, evenly spread."""
 
     rows: Array
-    components: Array  # the first two principal ones
-    shares: Array  # of the variance
-    explained: dict[str, Array]  # for the class and each covariate, its share of each component
+    features: Array  # of all the table's rows, after any normalisation
+    terms: dict[str, Array]  # the class and each covariate, as rows x terms
     y: Array | None
     totals: Array | None  # if the columns are amounts
     gaps: Array
     findings: list[Message]
+
+    @cached_property
+    def _principal(self) -> tuple[Array, Array]:
+        return _components(self.features[self.rows])
+
+    @property
+    def components(self) -> Array:
+        """The first two principal components, rows x 2. They are computed when first asked for."""
+        return self._principal[0]
+
+    @property
+    def shares(self) -> Array:
+        """Each component's share of the variance."""
+        return self._principal[1]
+
+    @cached_property
+    def explained(self) -> dict[str, Array]:
+        """For the class and each covariate, its share of each component."""
+        return {name: _r_squared(self.components, values) for name, values in self.terms.items()}
 
     def to_dict(self) -> dict[str, Any]:
         """The overview as the JSON has it, with the totals and the gaps summed up by class."""
@@ -80,7 +99,6 @@ def overview_of(table: Table, treatment: Treatment) -> Overview:
     totals = np.nansum(amounts[""], axis=1) if "" in amounts else None
     one_of_each = {column: i for i, (column, _) in enumerate(table.schema.features)}  # a category counts once
     gaps = np.isnan(X)[:, list(one_of_each.values())].sum(axis=1)
-    components, shares = _components(X if treatment.levelled is None else treatment.levelled[rows])
     terms = {name: values[rows] for name, values in table.covariates.by_column().items()} if table.covariates else {}
     findings: list[Message] = []
     if y is not None:
@@ -89,8 +107,8 @@ def overview_of(table: Table, treatment: Treatment) -> Overview:
             if name not in treatment.levelled_assays:
                 findings += _totals_follow(values, y, name, name in treatment.vouched_assays)
         findings += _gaps_follow(gaps, y, treatment.fills_low)
-    explained = {name: _r_squared(components, values) for name, values in terms.items()}
-    return Overview(rows, components, shares, explained, y, totals, gaps, findings)
+    features = table.X if treatment.levelled is None else treatment.levelled
+    return Overview(rows, features, terms, y, totals, gaps, findings)
 
 
 def with_overview(table: Table, look: Overview, is_levelled: bool) -> Table:

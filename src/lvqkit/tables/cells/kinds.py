@@ -125,6 +125,7 @@ def may_name_centre(name: str) -> bool:
     )
 
 
+@lru_cache(maxsize=2**16)
 def may_name_a_set(name: str) -> bool:
     """A quick test for a centre or a run, so that most columns of a wide table need no closer look."""
     return bool(_HINTS_AT_A_SET.search(name))
@@ -139,6 +140,7 @@ def named_as_sample(name: str) -> bool:
     return bool(_SAMPLE_NAME.fullmatch(words(name)))
 
 
+@lru_cache(maxsize=2**16)
 def name_is_telling(name: str) -> bool:
     """A quick test for a date or an identifier, so that most columns of a wide table need no closer look."""
     spelled = words(name)

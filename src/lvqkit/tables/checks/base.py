@@ -1,9 +1,10 @@
 """What a check is given: columns with their roles, and what is known of the rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from lvqkit.tables.options import TableOptions
 from lvqkit.tables.table import Origin
 
 NARROW = 100  # columns; among more, an odd pattern turns up by chance
+_BATCH_SIZE = 200_000  # cells
 _TRIVIAL_GROUPS = 0.85  # groups for each row, above which they hold hardly any repeats
 
 
@@ -53,11 +55,13 @@ class Column:
         """The column as text, also if it holds numbers."""
         return self.read_levels()
 
-    @cached_property
+    @property
     def values(self) -> Array:
         """The column's numbers, or else the codes of its levels. NaN is a gap."""
-        if self.numbers is not None:
-            return self.numbers
+        return self._codes if self.numbers is None else self.numbers
+
+    @cached_property
+    def _codes(self) -> Array:
         return np.where(self.levels.codes < 0, np.nan, self.levels.codes)
 
     @property
@@ -124,6 +128,26 @@ class Check:
 def evenly_spaced(length: int, most: int) -> Array:
     """Up to `most` indices, evenly spread over a sequence of this length."""
     return np.unique(np.linspace(0, length - 1, most).astype(int))
+
+
+def in_batches(columns: Sequence[Column]) -> Iterator[tuple[Sequence[Column], Array]]:
+    """Some columns at a time, with their values, columns x rows. A loop over each would be slow on a wide table."""
+    size = 1 + _BATCH_SIZE // len(columns[0].values) if columns else 1
+    for first in range(0, len(columns), size):
+        batch = columns[first : first + size]
+        yield batch, np.array([column.values for column in batch])
+
+
+def ends_of(columns: Sequence[Column]) -> Array:
+    """The least and the greatest value of each column, 2 x columns."""
+    ends = [(np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)) for _, values in in_batches(columns)]
+    return np.hstack([np.empty((2, 0)), *ends])
+
+
+def with_whole_numbers(columns: Sequence[Column], n_rows: int) -> list[Column]:
+    """The columns that have no fraction in their first rows."""
+    tops = np.array([column.values[:n_rows] for column in columns], ndmin=2)
+    return list(compress(columns, ~(tops > np.floor(tops)).any(axis=1)))
 
 
 def distinct_values(values: Array) -> Array:

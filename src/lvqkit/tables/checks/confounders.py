@@ -12,7 +12,7 @@ from lvqkit._base.notes import Message, Note, Option, Question, listed, quoted
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.cells.spellings import YES_OR_NO
 from lvqkit.tables.checks.association import association, centred_ranks, cross_table, has_few_levels, most_telling
-from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, distinct_values, evenly_spaced
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, distinct_values, evenly_spaced, with_whole_numbers
 from lvqkit.tables.checks.labels import MOST_CLASSES
 
 _CHANCE = 0.01  # a p-value
@@ -138,7 +138,7 @@ def _may_confound(column: Column, samples: Samples) -> bool:
 def _lone_codes(columns: list[Column]) -> list[Column]:
     """The one or two features, among many measurements, that hold a few codes such as 1 and 2, or years."""
     numeric = [column for column in columns if column.is_feature and not column.is_text]
-    whole = [column for column in numeric if not (column.values[:20] % 1 > 0).any()]
+    whole = with_whole_numbers(numeric, 20)
     if len(whole) > NARROW:
         return []
     coded = [column for column in whole if len(distinct_values(column.values)) <= _MOST_CODES]

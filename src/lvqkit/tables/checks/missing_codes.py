@@ -8,7 +8,7 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Option, Question, listed
-from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, ends_of
 from lvqkit.tables.options import Reading
 
 _WHOLE = [int(digit * length) for digit in "6789" for length in (3, 4, 5, 6)] + [77, 88, 99, 997, 998, 9997, 9998]
@@ -68,7 +68,7 @@ def _is_doubtful(code: float, column: Column, samples: Samples) -> bool:
 
 def _unusual_ends(assay: list[Column], stored: list[float]) -> dict[Column, list[float]]:
     """The columns whose least or greatest value is a code that is commoner than its neighbours, with all such codes."""
-    ends = np.array([(np.fmin.reduce(column.values), np.fmax.reduce(column.values)) for column in assay])
+    ends = ends_of(assay).T
     step = math.ceil(len(assay) * len(assay[0].values) / _SAMPLED)
     cells = np.concatenate([column.values for column in assay[::step]])
     codes = [code for code in stored if code in ends and not _is_ordinary(code, cells)]
@@ -77,7 +77,7 @@ def _unusual_ends(assay: list[Column], stored: list[float]) -> dict[Column, list
 
 def _is_ordinary(code: float, cells: Array) -> bool:
     """Whether the values around a code are about as common as it is."""
-    near = cells[np.abs(cells - code) <= 2]
+    near = cells[(cells >= code - 2) & (cells <= code + 2)]
     return bool(len(near) and np.count_nonzero(near == code) <= len(near) / 2)
 
 

@@ -1,6 +1,7 @@
 """Rows that belong together, as a table's names and numbers show: repeats, pairs and matched sets."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Question, quoted, sample_names
 from lvqkit.tables.cells import kinds
 from lvqkit.tables.checks.association import centred_ranks, cross_table
-from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, evenly_spaced
+from lvqkit.tables.checks.base import Column, Samples, evenly_spaced, in_batches, with_whole_numbers
 from lvqkit.tables.checks.labels import MOST_CLASSES
 from lvqkit.tables.columns.levels import Levels
 from lvqkit.tables.samples.subjects import (
@@ -25,6 +26,7 @@ _LOOKED_AT = 12  # columns of names
 _COMPARED = 200  # measurements
 _FEWEST_SETS = 8
 _LARGEST_SET = 12  # rows
+_NEARLY_ALL = 0.85  # of the sets
 _REMEDY = "If so, {pass} {@groups}." + OR_INDEPENDENT
 
 
@@ -109,11 +111,7 @@ def matched_sets(columns: list[Column], samples: Samples) -> Iterator[Message]:
     """Ask about the first column in which nearly every value has one case and its controls."""
     if not samples.may_hide_repeats or not 1 < len(samples.labels) <= MOST_CLASSES:
         return
-    is_narrow = len(columns) <= NARROW
-    for column in columns:
-        # One pass over a few cells rules out nearly all the measurements of a wide table.
-        if not is_narrow and column.role is Role.FEATURE and _is_measured(column.values):
-            continue
+    for column in _with_repeats(with_whole_numbers(columns, 4)):
         if not column.is_vouched_for and _are_matched(column.values, samples.classes):
             text = "Does {name} number the pairs or matched sets? Nearly each of its values has one row of a class, "
             text += "beside rows of another. They should be compared within their sets."
@@ -122,9 +120,14 @@ def matched_sets(columns: list[Column], samples: Samples) -> Iterator[Message]:
             return
 
 
-def _is_measured(values: Array) -> bool:
-    """Whether a column's first cells have fractions, or the whole has too many different values for sets."""
-    return bool((values[:4] % 1 > 0).any()) or len(set(values.tolist())) > 0.6 * len(values)
+def _with_repeats(columns: list[Column]) -> Iterator[Column]:
+    """The columns in which nearly every value stands in several rows. That rules most measurements out cheaply."""
+    for batch, values in in_batches(columns):
+        ordered = np.sort(values, axis=1)
+        is_repeat = np.diff(ordered, axis=1, prepend=np.nan) == 0
+        is_first = ~is_repeat & ~np.isnan(ordered)
+        n_repeated = (is_first[:, :-1] & is_repeat[:, 1:]).sum(axis=1)
+        yield from compress(batch, n_repeated / is_first.sum(axis=1).clip(1) >= _NEARLY_ALL)
 
 
 def _are_matched(values: Array, classes: Array) -> bool:
@@ -135,4 +138,4 @@ def _are_matched(values: Array, classes: Array) -> bool:
         return False
     counts = cross_table(sets, classes[known])
     is_matched = (counts == 1) & (counts.sum(axis=1, keepdims=True) > 1)
-    return bool(is_matched.mean(axis=0).max() >= 0.85)
+    return bool(is_matched.mean(axis=0).max() >= _NEARLY_ALL)

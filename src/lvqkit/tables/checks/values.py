@@ -1,32 +1,32 @@
 """Columns of numbers that read well and may still surprise."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, Note, Option, listed, quoted
 from lvqkit.tables.cells.kinds import RECENT_DAYS
-from lvqkit.tables.checks.base import NARROW, Column, Role, Samples
+from lvqkit.tables.checks.base import NARROW, Column, Role, Samples, ends_of, in_batches
 
 _TOP = 200  # rows that are screened
 _FEW = 4  # rows
 _GAP = 2  # times the range of the other values
 _GAP_IN_AN_ASSAY = 50  # likewise
-_BATCH_SIZE = 1000  # columns
 
 
 def odd_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
     """Point out columns that never vary, or whose numbers may be dates or codes."""
     numeric = [column for column in columns if not column.is_text]
-    low, high = _ends(numeric)
+    low, high = ends_of(numeric)
     if constant := [numeric[i].name for i in np.flatnonzero(low == high)]:
         reason = "the values never vary" if low[low == high].any() else "every value is 0"
         text = "Nothing can be learned from {names}: {reason}."
         yield Note("one_value", text, columns=constant, names=_counted_names(constant), reason=reason)
     # Measurements seldom stay within a tenth of their size.
     is_narrow = (low >= RECENT_DAYS[0]) & (high <= RECENT_DAYS[1]) & (low < high) & (high - low < 4000)
-    days = _with_whole_numbers(numeric, is_narrow) if len(samples.X) >= 10 else []
+    days = _names_of_whole(numeric, is_narrow) if len(samples.X) >= 10 else []
     if days:
         text = "The numbers in {names} could be dates, as a spreadsheet counts days."
         remedy = "If they are, {pass} {@drop} for each."
@@ -34,7 +34,7 @@ def odd_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
         yield Note("possible_dates", text, remedy, columns=days, answers=[Option("drop")], warning=True, names=shown)
     is_small = (low >= 0) & (high <= 9) & (high - low >= 2)
     # Among an assay's many columns, a few small whole numbers are low counts.
-    few = _with_whole_numbers(numeric, is_small) if len(samples.X) >= 20 and len(numeric) <= NARROW else []
+    few = _names_of_whole(numeric, is_small) if len(samples.X) >= 20 and len(numeric) <= NARROW else []
     if few:
         text = "Read as quantities, although they hold only a few whole numbers: {names}."
         remedy = "If they are codes, {pass} {@categorical} for each."
@@ -75,13 +75,7 @@ def lone_values(columns: list[Column], samples: Samples) -> Iterator[Message]:
     )
 
 
-def _ends(columns: list[Column]) -> Array:
-    """The least and the greatest value of each column, 2 x columns."""
-    ends = [(np.fmin.reduce(column.values), np.fmax.reduce(column.values)) for column in columns]
-    return np.array(ends).reshape(-1, 2).T
-
-
-def _with_whole_numbers(columns: list[Column], among: Array) -> list[str]:
+def _names_of_whole(columns: list[Column], among: Array) -> list[str]:
     """The names of the columns in the mask `among` that hold no fractions."""
     return [columns[i].name for i in np.flatnonzero(among) if not (columns[i].values % 1 > 0).any()]
 
@@ -92,15 +86,15 @@ def _counted_names(names: Sequence[str]) -> str:
 
 def _with_outliers(columns: list[Column]) -> Iterator[Column]:
     """The columns whose first rows, but for a few, fit into one third of the range. That rules most out cheaply."""
-    for first in range(0, len(columns), _BATCH_SIZE):
-        batch = columns[first : first + _BATCH_SIZE]
-        low, high = _ends(batch)
-        top = np.array([column.values[:_TOP] for column in batch]).T
+    for batch, values in in_batches(columns):
+        low = np.fmin.reduce(values, axis=1)
+        high = np.fmax.reduce(values, axis=1)
+        top = values[:, :_TOP].T
         with np.errstate(over="ignore", invalid="ignore"):
             third = (high - low) / 3
             n_beyond = np.minimum((top > low + third).sum(axis=0), (top < high - third).sum(axis=0))
         is_sparse = (top == 0).mean(axis=0) > 0.2  # such counts have any tail
-        yield from (batch[i] for i in np.flatnonzero((n_beyond <= _FEW) & (third > 0) & ~is_sparse))
+        yield from compress(batch, (n_beyond <= _FEW) & (third > 0) & ~is_sparse)
 
 
 def _lone_rows(values: Array, times: float) -> list[int]:

@@ -24,6 +24,7 @@ DROPPED = "dropped"
 _FEATURES = (kinds.NUMBER, kinds.CATEGORY)
 _ROLE_OF_OPTION = {"categorical": kinds.CATEGORY, "drop": DROPPED}
 _TOP = 5000  # rows
+_COUNTED = 200  # rows
 
 
 def numbers_of(layout: Layout, reading: Reading, doubt_points: bool = True) -> Numbers:
@@ -127,6 +128,8 @@ def _doubtful(layout: Layout, numbers: Numbers) -> Array:
     low, high = numbers.ends
     with np.errstate(invalid="ignore"):
         could_count = (high - low < 1.5 * len(body)) & (high - low >= 0.5 * len(body)) & (low == np.round(low))
+    tops = np.sort(numbers.values[could_count, :_COUNTED], axis=1)
+    could_count[could_count] = ~(tops[:, 1:] == tops[:, :-1]).any(axis=1)  # a counter repeats no number
     doubtful = ~np.isfinite(low) | ~np.isfinite(high) | could_count | ((low == 1) & (high == 1))
     doubtful[np.append(numbers.text_at, numbers.limits_at) // len(body)] = True
     doubtful[[*numbers.doubts, *body.categorical, *body.declared, 0]] = True

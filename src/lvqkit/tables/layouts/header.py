@@ -130,7 +130,8 @@ class Window:
         """Whether a full row holds one of these names, in loose form, and not as a level that recurs in its column."""
         if not names or not self.is_full(row) or any(loose(t) in names for t in self.text[row, self.recurs[row]]):
             return False
-        return not names.isdisjoint(map(loose, self.grid.row(row)))
+        cells = loose("\0".join(self.grid.row(row))).split("\0")  # one call for a row of many thousands
+        return not names.isdisjoint(cells)
 
     def header(self, names: set[str]) -> int | None:
         """The row that is most like a header, if any. It should hold one of `names`, in loose form."""
