@@ -28,6 +28,13 @@ def test_five_patients_of_one_age_are_no_filled_in_gaps():
     assert said(resolved(noise().assign(age=np.where(ROW < 5, 15.5, ages))).table, "fill_values")
 
 
+def test_the_advice_on_a_filled_in_value_makes_gaps_of_it():
+    frame = noise().assign(dose=np.where(ROW < 9, 1.25e-5, RNG.uniform(1, 2, 120)))
+    (note,) = (note for note in resolved(frame).table.messages if note.code == "fill_values")
+    table = resolved(frame, missing=note.answers[0].value).table
+    assert np.isnan(table.X).sum() == 9 and not said(table, "fill_values")
+
+
 def test_a_slip_in_a_narrow_range_is_named_and_a_long_tail_is_not():
     sodium = np.where(ROW == 9, 4.5, RNG.integers(114, 149, 120))
     abundances = pd.DataFrame(np.exp(2 * RNG.normal(size=(120, 60)))).add_prefix("taxon")

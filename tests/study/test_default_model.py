@@ -30,8 +30,13 @@ def test_thin_signal_gives_a_model_whose_features_only_help(command):
     assert result["selected"] == [] and result["score"]["auc_interval"][0] > 0.5
     assert result["only_helping"] == result["short_list"]
     assert set(load("out/model.lvq").feature_names_in_) == set(result["short_list"])
-    assert "No single feature is clearly linked to the outcome" in done.out and "only helps" in done.out
-    assert "not shown to matter" in Path("out/report.html").read_text(encoding="utf-8").partition("<details")[0]
+    assert (
+        "No single feature is clearly linked to the outcome" in done.out and "no clear link, in the model" in done.out
+    )
+    assert (
+        "its link to the outcome is not clear"
+        in Path("out/report.html").read_text(encoding="utf-8").partition("<details")[0]
+    )
 
 
 def test_a_score_at_chance_gives_no_model_even_beside_a_selected_feature():

@@ -162,6 +162,9 @@ def test_another_cohort_is_scored_by_the_frozen_model(trained):
 
     assert json.loads(trained(new.assign(f2=8 * new["f2"])).out)["shifted"] == ["f2"]
     assert "<h1>The scales differ" in Path("checked/report.html").read_text(encoding="utf-8")
+    assert json.loads(trained(new.assign(f2=1.5 * new["f2"])).out)["shifted"] == ["f2"]
+    page = Path("checked/report.html").read_text(encoding="utf-8")
+    assert "The cohort differs from the training table in 1 of" in page and "Check the units" not in page
     assert json.loads(trained(pd.concat([new, cohort()[:3]])).out)["n_training_rows"] == 3
     cases = json.loads(trained(new[ill]).out)
     assert cases["shifted"] == [] and cases["score"]["auc"] is cases["score"]["specificity"] is None

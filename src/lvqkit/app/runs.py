@@ -28,6 +28,7 @@ DONE = "done"
 FAILED = "failed"
 CANCELLED = "cancelled"
 
+_ROUNDED = 5  # seconds
 _NOT_PUBLISHED = (
     "The study is finished, but could not get its name: {}. It is kept in {}, and is listed when the app next starts."
 )
@@ -73,12 +74,35 @@ class Run:
     refusals: list[Notice] = field(default_factory=list)
     folder_name: str = ""  # of its result, once it is done
     started: float = field(default_factory=time.monotonic)
+    stage_started: float = 0.0
+    stage_ends: float | None = None  # as its steps so far suggest
 
     @property
     def elapsed(self) -> str:
         """The time since it started, in words."""
-        minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
-        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+        return _duration(time.monotonic() - self.started)
+
+    @property
+    def remaining(self) -> str:
+        """The time that the current stage may still take, in words; empty if it is unknown or short."""
+        seconds = (self.stage_ends or 0) - time.monotonic()
+        return _duration(_ROUNDED * round(seconds / _ROUNDED)) if seconds >= _ROUNDED else ""
+
+    def begin(self, stage: str, n_steps: int) -> None:
+        self.stages[stage] = [0, n_steps]
+        self.stage_started = time.monotonic()
+        self.stage_ends = None
+
+    def advance(self, stage: str) -> None:
+        """Count a step of a stage, and estimate the stage's end."""
+        self.stages[stage][0] += 1
+        n_done, n_steps = self.stages[stage]
+        self.stage_ends = self.stage_started + (time.monotonic() - self.stage_started) * n_steps / n_done
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
 class Runs:
@@ -149,10 +173,9 @@ class Runs:
 
     def _handle(self, run: Run, event: str, content: Any) -> None:
         if event == "stage":
-            name, n_steps = content
-            run.stages[name] = [0, n_steps]
+            run.begin(*content)
         elif event == "step":
-            run.stages[content][0] += 1
+            run.advance(content)
         elif event == "headline":
             run.headline = content
         elif event == FAILED:

@@ -38,7 +38,7 @@ CHOICES = {
         "pqn": "Take out the dilution (median quotient)",
         "clr": "Log-ratios, for counts of taxa",
     },
-    "scale": {"auto": "Tame skewed columns", "linear": "As they are", "log": "Logarithms", "rank": "Ranks"},
+    "scale": {"auto": "Even out skewed columns", "linear": "As they are", "log": "Logarithms", "rank": "Ranks"},
     "impute": {
         "mean": "The column's mean",
         "median": "The column's median",

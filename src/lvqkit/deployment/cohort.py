@@ -285,10 +285,8 @@ def _doubts_of_values(predictor: Predictor, shifts: list[Shift], n_beyond: int) 
     """Notes on markers that have shifted, on rows beyond the training range, and on a file that cannot tell."""
     names = [shift.feature for shift in shifts]
     if names:
-        text = (
-            "The scales differ from the training table's, by more than chance and the mix of outcomes explain: {names}."
-        )
-        remedy = "Check the units, the assay and the population before you read the figures."
+        text = "These differ from the training table's, by more than chance and the mix of outcomes explain: {names}."
+        remedy = "Another kind of subject does that, and so does another unit or assay."
         yield Note("shifted", text, remedy, columns=names, names=listed(predictor.shown_names[name] for name in names))
     if n_beyond:
         text = "{count} are far from the training rows. They are scored, to show what the shift does, but would get "

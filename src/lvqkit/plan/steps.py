@@ -40,7 +40,7 @@ _AS_PERCENTILES = (
 _TO_SCALE = {
     "log": "Take logarithms.",
     "rank": "Replace each value by its rank.",
-    "auto": "Tame skewed columns and wild values.",
+    "auto": "Even out skewed columns, and limit the weight of extreme values.",
 }
 _FILLED = {
     "mean": "the feature's mean",

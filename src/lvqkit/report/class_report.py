@@ -276,7 +276,13 @@ def _is_listed(aims: list[str]) -> bool:
 
 
 def _typical(values: Array, is_member: Array) -> str:
-    """The median of a class's values or, of a yes/no column, the count and the share of its higher value."""
+    """The median of a class's values or, of a yes/no column, the count and the share of its higher value.
+
+    A median of zero says little, so it comes with the share above zero.
+    """
     if has_two_values(values[:, None])[0]:
         return counted_share(values[is_member & ~np.isnan(values)] == np.nanmax(values))
-    return number(observed_median(values[is_member, None])[0])
+    median = observed_median(values[is_member, None])[0]
+    if median == 0 and np.nanmin(values) == 0:
+        return f"0 ({np.mean(values[is_member & ~np.isnan(values)] > 0):.0%} above 0)"
+    return number(median)

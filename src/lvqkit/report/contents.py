@@ -205,9 +205,8 @@ def _shift_table(cohort: Cohort) -> Iterator[PaperTable]:
         ratio = number(shift.here / shift.trained, 2) if shift.trained > 0 and shift.here >= 0 else ""
         rows.append([cohort.predictor.shown_names[shift.feature], number(shift.trained), number(shift.here), ratio])
     if rows:
-        caption = (
-            "Their values differ from the training table's among rows of the same outcome. result.json names them all."
-        )
+        caption = "Their values differ from the training table's among rows of the same outcome, in level, in spread "
+        caption += "or in the share of yes. result.json names them all."
         header = ["Marker", "Median in training", "Median here", "Ratio"]
         yield PaperTable("shifts", "The markers that moved", caption, header, rows)
 

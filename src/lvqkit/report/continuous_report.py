@@ -13,6 +13,7 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted
 from lvqkit.core.response import Line
 from lvqkit.evaluation.continuous_held_out import ContinuousHeldOut
+from lvqkit.evaluation.next_cohort import NextCohort
 from lvqkit.plots.base import BLUE, GREY, wrapped
 from lvqkit.report.effects import Effect
 from lvqkit.report.figure import Chart, figure_of
@@ -71,6 +72,9 @@ class ContinuousPresentation(ScoredPresentation):
         span = interval(self.amounts.min(), self.amounts.max(), number)
         error = number(np.abs(self.amounts - median).mean())
         return f"The outcome runs from {span}. Always naming its median, {number(median)}, has a mean error of {error}."
+
+    def cohort_in_words(self, cohort: NextCohort) -> str:
+        return f"{cohort.n_subjects:,} subjects"
 
     def too_few(self) -> str | None:
         """Words on the number of subjects, if they are under 50."""

@@ -136,7 +136,7 @@ def relevance_chart(analysis: Analysis) -> Chart:
     if analysis.noise and analysis.noise.n_rounds:
         caption += " On the right, selected features clear what noise reaches."
     if len(analysis.only_helping):
-        caption += " One that has a bar and is not selected only helps."
+        caption += " The model can also use one that is not selected."
     # The estimator's own columns may include covariates, which have no relevance to show.
     all_selected = np.full(len(analysis.ranking), SELECTED)
     selection = analysis.selection or Selection(

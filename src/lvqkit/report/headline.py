@@ -68,8 +68,7 @@ def _finding_of_test(analysis: Analysis) -> str:
     if n_included := n_selected - analysis.n_above_noise:
         found += f"; {n_included} more you included"
     if n_helping := analysis.n_variables(analysis.only_helping):
-        verb = "helps" if n_helping == 1 else "help"
-        return f"{found}. The model uses {counted(n_used, 'feature')}, of which {n_helping:,} only {verb}."
+        return f"{found}. The model uses {counted(n_used, 'feature')}, {n_helping:,} of them with no clear link."
     return f"{found}, and the model needs {n_used:,} of them." if n_used < n_selected else f"{found}."
 
 
@@ -81,9 +80,13 @@ def cohort_headline(cohort: Cohort) -> str:
         return f"The model's {presentation_of(cohort).recalibrated} are now set for this cohort's site."
     if not cohort.shifts:
         return _cohort_finding(cohort)
-    total = counted(len(cohort.predictor.used_names), "marker")
-    shifted = f"The scales differ from the training table's, in {len(cohort.shifts):,} of {total}."
-    return f"{_cohort_finding(cohort)} {shifted}" if cohort.is_unharmed else f"{shifted} {_cohort_finding(cohort)}"
+    column_of = dict(zip(cohort.predictor.schema.feature_names, cohort.predictor.schema.features, strict=True))
+    n_shifted = len({column_of[shift.feature][0] for shift in cohort.shifts})
+    share = f"{n_shifted:,} of {counted(len(cohort.predictor.used_columns), 'marker')}"
+    if cohort.other_units:
+        return f"The scales differ from the training table's, in {share}. {_cohort_finding(cohort)}"
+    differing = f"The cohort differs from the training table in {share}."
+    return f"{_cohort_finding(cohort)} {differing}" if cohort.has_held else f"{differing} {_cohort_finding(cohort)}"
 
 
 def _cohort_finding(cohort: Cohort) -> str:

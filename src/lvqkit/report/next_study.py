@@ -10,16 +10,17 @@ from lvqkit.evaluation.held_out import NOTICEABLE, Comparison
 from lvqkit.plots.base import BLUE
 from lvqkit.report.figure import Chart, figure_of
 from lvqkit.report.numbers import difference
+from lvqkit.report.presentations import presentation_of
 from lvqkit.study.result import Analysis
 
 
 def cohort_size(analysis: Analysis) -> str:
     """A sentence on the subjects that a validation cohort needs, and on the interval that they buy."""
     cohort = analysis.held_out.next_cohort
-    among = f"{cohort.sizes[cohort.limiting]:,} of them “{cohort.limiting}”"
+    subjects = presentation_of(analysis).cohort_in_words(cohort)
     measure = analysis.held_out.measure.label
     precision = f"± {cohort.width / 2:.2f}"
-    return f"A validation with {cohort.n_subjects:,} subjects, {among}, would give the {measure} to {precision}."
+    return f"A validation with {subjects} would give the {measure} to {precision}."
 
 
 def more_subjects(analysis: Analysis) -> str:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from lvqkit._base.arrays import Array
 from lvqkit.deployment.cohort import Cohort
+from lvqkit.evaluation.next_cohort import NextCohort
 from lvqkit.report.figure import Chart
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.study.result import Analysis, Result
@@ -64,6 +65,10 @@ class Presentation(ABC):
     @abstractmethod
     def too_few(self) -> str | None:
         """Words such as "one class has only 12 samples", if the rows are few."""
+
+    def cohort_in_words(self, cohort: NextCohort) -> str:
+        """The subjects that a validation needs, as they stand inside a sentence."""
+        return f"{cohort.n_subjects:,} subjects, {cohort.sizes[cohort.limiting]:,} of them “{cohort.limiting}”,"
 
     def cohort_remark(self) -> str:
         """What a cohort's headline adds to its concordance, starting with a comma."""

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted
+from lvqkit.evaluation.next_cohort import NextCohort
 from lvqkit.evaluation.scored_held_out import SLOPE
 from lvqkit.evaluation.survival_held_out import OBSERVED_EXPECTED, SurvivalHeldOut
 from lvqkit.plots.base import BLUE, GREY, ORANGE
@@ -76,6 +77,9 @@ class SurvivalPresentation(ScoredPresentation):
         """For each risk group that is followed to the horizon, its observed risk in words."""
         risks = {name: self.held_out.observed_risk(rows) for name, rows in self.held_out.risk_groups.items()}
         return {name: with_interval(risk, "{:.0%}".format) for name, risk in risks.items() if risk}
+
+    def cohort_in_words(self, cohort: NextCohort) -> str:
+        return f"{cohort.n_subjects:,} subjects and {cohort.sizes[cohort.limiting]:,} events"
 
     def too_few(self) -> str | None:
         """Words on the number of events, if they are under 50."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.evaluation.bootstrap import Estimate
@@ -80,7 +81,7 @@ def _selection_lines(analysis: Analysis) -> Iterator[str]:
         yield "Features outside the panel may still be informative."
     elif selection and not analysis.panel:
         yield from _short_list_lines(analysis)
-        yield ", ".join(f"{(selection.status == one).sum()} {words}" for one, words in _STATUSES.items())
+        yield _status_counts(analysis, selection.status)
     if not len(analysis.short_list):
         yield "No model was saved. More samples may show a weak effect; to use all features together, train a model."
         return
@@ -90,14 +91,25 @@ def _selection_lines(analysis: Analysis) -> Iterator[str]:
         yield f"Stability of the selection over {analysis.plan.resamples} halves: {max(index, 0):.2f}"
 
 
+def _status_counts(analysis: Analysis, statuses: Array) -> str:
+    """How many variables have each status. A category has the best status of its levels."""
+    counts = []
+    counted_before: set[int] = set()
+    for status, words in _STATUSES.items():
+        variables = set(analysis.variable_of[statuses == status].tolist()) - counted_before
+        counted_before |= variables
+        counts.append(f"{len(variables)} {words}")
+    return ", ".join(counts)
+
+
 def _short_list_lines(analysis: Analysis) -> Iterator[str]:
-    """Lines that name the model's features, if they are not simply the selected ones, and those that only help."""
+    """Lines that name the model's features, if they are not simply the selected ones, and those with no clear link."""
     used = analysis.names(analysis.short_list)
     helping = analysis.names(analysis.only_helping)
     if helping:
         if selected := [name for name in used if name not in helping]:
             yield f"In the model, and selected: {listed(selected, _MOST_NAMES)}."
-        yield f"In the model only to help, and not shown to matter: {listed(helping, _MOST_NAMES)}."
+        yield f"In the model, but with no clear link: {listed(helping, _MOST_NAMES)}."
     elif 0 < len(used) < len(analysis.selected):
         yield f"The model uses {listed(used, _MOST_NAMES)}."
 
@@ -160,6 +172,8 @@ def feature_lines(analysis: Analysis) -> tuple[list[str], list[list[str]]]:
     """The header and the rows of the terminal's table of features, in ranked order. Of a panel, only its members."""
     columns = feature_columns(analysis)
     order = np.argsort(analysis.ranking)
+    if "name" not in columns:
+        columns["feature"] = np.array(analysis.names(order))
     if analysis.panel:
         del columns["status"]
     elif analysis.selection:

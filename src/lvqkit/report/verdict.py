@@ -203,9 +203,11 @@ def cohort_next_step(cohort: Cohort) -> Message:
     elif cohort.shifts and cohort.is_unharmed:
         text = "Report these figures, and that the markers differ from the study's: the model held in spite of that."
     elif cohort.shifts or cohort.other_units:
-        text = "Check the units and the assay of the markers that moved."
+        text = "Look at the markers that moved: either these subjects differ, or the units or the assay do."
+        if cohort.other_units:
+            text = "Check the units and the assay of the markers that moved."
         if held_out.beats_chance:
-            text += " If they are right, set the model for this site ({@recalibrate})."
+            text += " If the measurements are right, set the model for this site ({@recalibrate})."
     elif not held_out.beats_chance:
         text = "Do not use the model here. Report that it was not confirmed."
     elif is_weak(held_out):

@@ -52,8 +52,13 @@ def readiness(resolved: Resolved) -> str:
     table = resolved.table
     if resolved.questions:
         return f"Not ready yet: {counted(len(resolved.questions), 'question')} must be answered first."
-    ready = f"Ready to run, on {counted(len(table.X), 'row')} and {counted(table.X.shape[1], 'feature')}."
+    ready = f"Ready to run, on {counted(len(table.X), 'row')} and {_features_in_words(table)}."
     return f"{ready} Read the {counted(len(table.warnings), 'warning')} first." if table.warnings else ready
+
+
+def _features_in_words(table: Table) -> str:
+    """The number of features as a report gives it, in which a category counts once."""
+    return counted(len({column for column, _ in table.schema.features}), "feature")
 
 
 def column_rows(table: Table) -> list[dict[str, Any]]:
@@ -95,7 +100,7 @@ def intentions(resolved: Resolved) -> list[str]:
 def _use_of_columns(table: Table) -> Iterator[str]:
     """Sentences on which columns will be learned from, compared with, left out, adjusted for and grouped by."""
     roles = roles_of(table)
-    yield f"Learn from {counted(len(table.feature_names), 'feature')}."
+    yield f"Learn from {_features_in_words(table)}."
     if roles["clinical"] and len(table.schema.measurements):
         yield f"Say what the measurements add to the clinical features: {listed(roles['clinical'], 12)}."
     if unused := [*roles[IDENTIFIER], *roles[LEFT_OUT]]:
@@ -123,7 +128,7 @@ def _selection_and_model(plan: Plan) -> Iterator[str]:
     if plan.include:
         yield f"Keep {listed(plan.include, 12)} whatever the data say."
     if plan.averages:
-        yield "Fit a prototype model that is averaged over its penalty."
+        yield "Fit a model that compares each row with typical ones (prototypes)."
     else:
         yield f"Train a classifier ({plan.model_name})."
     if has_sparse_step(plan) or (plan.averages and plan.select and plan.panel is None):

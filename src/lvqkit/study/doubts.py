@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lvqkit._base.notes import Message, Note, Option, listed
 from lvqkit.study.result import Analysis
+from lvqkit.tables.checks.repeats import fill_answers
 
 _UNSTABLE = 0.5  # the share of the folds that use the model's features again
 _RARE = 0.25  # a selection frequency
@@ -88,4 +89,6 @@ def _doubtful_markers(analysis: Analysis) -> Iterator[Message]:
         names = [shown[column] for column in note.columns if column in shown]
         if names and note.code in _OF_A_USED_COLUMN:
             text = _OF_A_USED_COLUMN[note.code]
-            yield Note("doubtful_marker", text, note.remedy, columns=names, answers=note.answers, names=listed(names))
+            filled = {column: value for column, value in note.values.get("filled", {}).items() if column in shown}
+            answers = fill_answers(filled) if filled else note.answers
+            yield Note("doubtful_marker", text, note.remedy, columns=names, answers=answers, names=listed(names))

@@ -26,7 +26,7 @@ def learning_curve(
     is_held = folds.fold_of == np.unique(folds.fold_of)[:, None]
     splits: list[Split] = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in is_held]
     curve = {}
-    for _ in range(_HALVINGS):
+    for halving in range(1, _HALVINGS + 1):
         splits = [(train[random_half(sample.take(train).sampling, rng)], test) for train, test in splits]
         parts = (sample.outcome.take(train) for train, _ in splits)
         n_subjects = min(len(np.unique(sample.subjects[train])) for train, _ in splits)
@@ -34,7 +34,7 @@ def learning_curve(
             break
         calls = [(task, places, sample, split, False) for split in splits]
         try:
-            done = run_tasks(run_fold, calls, n_jobs, progress("Learning from fewer rows", len(calls)))
+            done = run_tasks(run_fold, calls, n_jobs, progress(f"Learning from 1/{2**halving} of the rows", len(calls)))
         except InputError:  # so few rows may have no column that varies, or too few for a step
             break
         size = round(float(np.mean([len(train) for train, _ in splits])))

@@ -214,8 +214,8 @@ class Analysis(Result):
         """A feature's status in a selection, together with whether the model uses it."""
         assert self.selection is not None
         status = str(self.selection.status[feature])
-        if self.is_used[feature]:
-            return "in the model, only helps" if feature in self.only_helping else "selected, in the model"
         if status == REJECTED:
-            return "no clear link"
+            status = "no clear link"
+        if self.is_used[feature]:
+            return f"{status if feature in self.only_helping else SELECTED}, in the model"
         return "selected, not needed" if status == SELECTED and self.is_used.any() else status

@@ -99,8 +99,10 @@ def reachable_horizon(outcome: SurvivalOutcome, horizon: float) -> Iterator[Mess
     n_followed = int((outcome.time >= horizon).sum())
     if horizon > longest:
         text = "The horizon of {horizon:g} is beyond the longest follow-up, {longest:g}."
-        remedy = "Check the unit of the times, or give an earlier {@horizon}."
-        yield Question("late_horizon", text, remedy, answers=[Option("horizon")], horizon=horizon, longest=longest)
+        remedy = "Check the unit of the times. If it is right, {pass} an earlier one, such as {@horizon}."
+        earlier = default_horizon(outcome)
+        answers = [Option("horizon", int(earlier) if earlier.is_integer() else earlier)]
+        yield Question("late_horizon", text, remedy, answers=answers, horizon=horizon, longest=longest)
     elif n_followed < _FEW_AT_HORIZON:
         text = "The follow-up reaches the horizon in only {count}, so the risks by then and their scores are unsure."
         count = counted(n_followed, "subject")

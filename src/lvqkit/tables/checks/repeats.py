@@ -11,6 +11,7 @@ from lvqkit._base.notes import Message, Note, Option, counted, listed
 
 _FEWEST_ROWS = 20
 _OFTEN = 5  # repeats of a value, or different values of a column
+_ANSWERED = 3  # columns
 _LOOKED_AT = 300  # columns
 
 
@@ -35,21 +36,27 @@ def fill_values(X: Array, names: Sequence[str]) -> Iterator[Message]:
     ordered = np.sort(X, axis=0)
     runs = ordered[_OFTEN - 1 :]
     is_run = (runs == ordered[: 1 - _OFTEN]) & (runs != 0) & ((runs % 1 > 0) | (np.abs(runs) > 100))
-    fills: Counter[float] = Counter()
-    filled = []
+    filled: dict[str, float] = {}
     for i in np.flatnonzero(is_run.any(axis=0))[:_LOOKED_AT]:
         values, counts = np.unique(X[~np.isnan(X[:, i]), i], return_counts=True)
         mode = values[counts.argmax()]
         if (counts == 1).mean() > 0.9 and _is_a_filler(mode, X[:, i]):
-            fills[mode] += 1
-            filled.append(names[i])
+            filled[names[i]] = float(mode)
     if filled:
         text = "In {count}, such as {names}, one value occurs again and again: {values}. It may stand for a gap."
-        remedy = "If so, give it as {@missing}, and if it means too low to measure add {@impute=low}."
-        shown = ", ".join(f"{value:g}" for value, _ in fills.most_common(3))
+        remedy = (
+            "If so, {pass} {@missing}, and likewise for any other. If it means too low to measure, add {@impute=low}."
+        )
+        shown = ", ".join(f"{value:g}" for value, _ in Counter(filled.values()).most_common(3))
         facts: dict[str, Any] = {"count": counted(len(filled), "column"), "names": listed(filled, 2), "values": shown}
-        answers = [Option("missing"), Option("impute", "low")]
-        yield Note("fill_values", text, remedy, answers=answers, columns=filled, **facts)
+        yield Note("fill_values", text, remedy, answers=fill_answers(filled), columns=filled, filled=filled, **facts)
+
+
+def fill_answers(filled: dict[str, float]) -> list[Option]:
+    """The options that make gaps of the values which were filled into the first of these columns."""
+    first = list(filled.items())[:_ANSWERED]
+    codes = [f"{name}={np.format_float_positional(value, trim='-')}" for name, value in first]
+    return [*(Option("missing", code) for code in codes), Option("impute", "low")]
 
 
 def _is_a_filler(value: float, column: Array) -> bool:
