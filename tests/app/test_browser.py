@@ -25,9 +25,13 @@ def tab(app, chromium):
     assert faults == []
 
 
+def fits_across(tab):
+    return tab.evaluate("document.documentElement.scrollWidth") == tab.viewport_size["width"]
+
+
 def press(tab, name):
     """Press a button by the keyboard, on a page that fits its window."""
-    assert tab.evaluate("document.documentElement.scrollWidth") == tab.viewport_size["width"]
+    assert fits_across(tab)
     with tab.expect_event("load"):
         tab.get_by_role("button", name=name, exact=True).press("Enter")
 
@@ -55,6 +59,7 @@ def test_a_study_of_several_files_its_validation_and_their_repeated_downloads(ap
             assert line == tab.text_content("#command") and command(*shlex.split(line)[1:]).code == 0
             return Path("repeated/held_out.csv").read_bytes() == (app.folder / name / "held_out.csv").read_bytes()
 
+    assert fits_across(tab)
     tab.get_by_label("Drop a table").set_input_files(written("first", 0))
     tab.get_by_text("'sheet.csv' describes 90 samples").wait_for()
     press(tab, "Next")

@@ -35,6 +35,9 @@ def test_a_rerun_says_what_was_changed_and_stands_beside_the_first(app, study):
     assert f'href="{rerun.url.path}"' in app.client.get(study).text
     pair = app.client.get(f"{study}/compare", params={"with": rerun.url.path.rpartition("/")[2]})
     assert "Panel size 2 1" in app.text(pair) and "A panel of 2" in pair.text and "A panel of 1" in pair.text
+    results = [app.client.get(f"{path}/files/result.json").json() for path in (study, rerun.url.path)]
+    aucs = ["{:.2f} ({:.2f}–{:.2f})".format(one["score"]["auc"], *one["score"]["auc_interval"]) for one in results]
+    assert f"AUC {aucs[0]} {aucs[1]}" in app.text(pair)
 
 
 @pytest.mark.parametrize("task", ["predict", "validate", "recalibrate"])

@@ -18,12 +18,9 @@ from lvqkit.api.look import Look
 from lvqkit.api.predict import predicted
 from lvqkit.api.validate import run_recalibration, run_validation
 from lvqkit.deployment.opening import open_model
-from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.plan.options import Plan
-from lvqkit.report.numbers import with_interval
 from lvqkit.study.description import column_rows, intentions, readiness
 from lvqkit.study.resolving import resolve
-from lvqkit.study.tasks import CONCORDANCES
 from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.columns.features import numbers_of
 from lvqkit.tables.columns.finder import Finder
@@ -108,13 +105,6 @@ def _cached_trial(
     except InputError as error:
         preview.messages = refusals_of(error, wording)
     return preview
-
-
-def result_in_brief(result: dict[str, Any]) -> str:
-    """A stored `result.json` in a few words: its first classes, and its held-out concordance."""
-    measure, *_ = (measure for measure in CONCORDANCES if measure.name in result["score"])
-    concordance = with_interval(Estimate.read(result["score"], measure.name), "{:.2f}".format)
-    return f"{', '.join(list(result['classes'])[:6])}: held-out {measure.label} {concordance}" if concordance else ""
 
 
 def assays_of_model(model: Path) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lvqkit.api import InputError, Notice, recover, several
 from lvqkit.api.planning import stored_options
-from lvqkit.api.preview import result_in_brief
+from lvqkit.api.stored import result_figures, result_in_brief
 from lvqkit.app.drafts import STUDY, Draft
 from lvqkit.app.worker import PREDICTIONS
 from lvqkit.app.workspace import Workspace
@@ -63,6 +63,17 @@ class ResultFolder:
     def predictions(self) -> Path | None:
         """Its file of predictions, if those are its result."""
         return None if self.file(RESULT) else self.file(PREDICTIONS)
+
+    @cached_property
+    def figures(self) -> dict[str, str]:
+        """Its size and its measures, by their titles; none if its result cannot be read."""
+        with suppress(KeyError, TypeError, ValueError):
+            return result_figures(_json(self.file(RESULT)))
+        return {}
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return [str(warning) for warning in several(_json(self.file(RESULT)).get("warnings"))]
 
     def file(self, name: str) -> Path | None:
         """The path of one of the folder's files; None if it has no such file."""

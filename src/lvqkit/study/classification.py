@@ -52,6 +52,7 @@ class Classification(Task):
     """The model gives each class a probability and calls one, beside a ridge logistic regression."""
 
     outcome = ClassOutcome
+    measures = ClassHeldOut.measures
     comparator = "logistic"
     comparator_label = "logistic regression"
 

@@ -31,6 +31,7 @@ class Regression(RankedTask):
     """The model predicts the amount with an interval, beside a ridge linear regression."""
 
     outcome = ContinuousOutcome
+    measures = ContinuousHeldOut.measures
     kind_of_truth = ContinuousTruth
     comparator = "linear"
     comparator_label = "linear regression"

@@ -35,6 +35,7 @@ class Grading(RankedTask):
     """The model gives each level a probability, beside a ridge regression with proportional odds."""
 
     outcome = OrderedOutcome
+    measures = OrderedHeldOut.measures
     kind_of_truth = OrderedTruth
     comparator = "ordinal"
     comparator_label = "ordinal regression"

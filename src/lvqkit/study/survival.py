@@ -16,7 +16,7 @@ from lvqkit.estimators.state import with_fields
 from lvqkit.evaluation.effects import Regressors, effect_columns
 from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.evaluation.markers import Markers
-from lvqkit.evaluation.survival_held_out import RiskPredictions, SurvivalTruth
+from lvqkit.evaluation.survival_held_out import RiskPredictions, SurvivalHeldOut, SurvivalTruth
 from lvqkit.outcomes.survival import SurvivalOutcome
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.checks import survival_design
@@ -45,6 +45,7 @@ class Survival(ScoredTask):
     """The model gives the risk of the event by a horizon, beside a ridge Cox regression."""
 
     outcome = SurvivalOutcome
+    measures = SurvivalHeldOut.measures
     comparator = "cox"
     comparator_label = "Cox regression"
     ends = ("late or no event", "early event")

@@ -12,7 +12,7 @@ from lvqkit._base.notes import Message
 from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.core.model import Model
 from lvqkit.evaluation.effects import Regressors
-from lvqkit.evaluation.held_out import HeldOut, Predictions, Truth
+from lvqkit.evaluation.held_out import HeldOut, Measure, Predictions, Truth
 from lvqkit.evaluation.markers import Associations, Markers
 from lvqkit.outcomes.base import Outcome
 from lvqkit.persistence.predictor import Predictor
@@ -73,6 +73,7 @@ class Task(ABC):
     """All that a study does differently for one kind of outcome, under one plan."""
 
     outcome: ClassVar[type[Outcome]]
+    measures: ClassVar[tuple[Measure, ...]]  # of its held-out predictions
     comparator: ClassVar[str]  # the key of the regression that the model is compared with
     comparator_label: ClassVar[str]  # and its name, as in the middle of a sentence
 

@@ -4,8 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from lvqkit._base.errors import InputError
-from lvqkit.evaluation.class_measures import AUC
-from lvqkit.evaluation.scored_held_out import CONCORDANCE
+from lvqkit.evaluation.held_out import Measure
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import is_default, of_other_kinds
@@ -16,12 +15,16 @@ from lvqkit.study.survival import Survival
 from lvqkit.study.task import Task
 
 _BY_KIND: dict[str, type[Task]] = {task.outcome.kind: task for task in (Classification, Grading, Regression, Survival)}
-CONCORDANCES = (CONCORDANCE, AUC)  # a result's leading measure is the first of these that it has
 
 
 def task_of(plan: Plan) -> Task:
     """The task of a study with this plan."""
     return _BY_KIND[plan.outcome_kind](plan)
+
+
+def measures_of(kind: str) -> tuple[Measure, ...]:
+    """The measures of a kind of outcome. The first is its concordance."""
+    return _BY_KIND[kind].measures
 
 
 def task_of_model(predictor: Predictor, asked: Plan) -> Task:
