@@ -164,3 +164,14 @@ def test_the_shown_command_gives_the_options_back(command, monkeypatch):
     monkeypatch.setattr("lvqkit.cli.studies._show", lambda *_: None)
     command(*shlex.split(command_line("select", [], options))[1:])
     assert given == [options | {"select": True}]
+
+
+def test_what_is_best_settled_before_a_run_has_buttons_at_the_last_step(app):
+    rows = clinic().drop(columns="hospital")
+    rows["label"] = np.where(rows["label"] == rows["label"][0], "GC", "HE")
+    files = {"sheet.csv": ["sample_id", "label", "age"], "serum.csv": ["sample_id", "m0", "m1", "m2", "m3"]}
+    page = app.open({name: rows[columns].to_csv(index=False) for name, columns in files.items()})
+    page = app.post(page, target="label", go="aim")
+    assert app.answers(page) == ['["positive", "GC"]', '["positive", "HE"]', '["clinical", "age"]']
+    page = app.post(app.post(page, answer=app.answers(page)[0], go="aim"), answer=app.answers(page)[2], go="aim")
+    assert not app.answers(page) and "add to the clinical features: 'age'" in app.text(page)

@@ -28,6 +28,16 @@ def test_five_patients_of_one_age_are_no_filled_in_gaps():
     assert said(resolved(noise().assign(age=np.where(ROW < 5, 15.5, ages))).table, "fill_values")
 
 
+def test_each_columns_own_limit_of_detection_is_no_doubt_but_a_common_code_is():
+    values = RNG.lognormal(size=(120, 6))
+    limits = np.quantile(values, 0.2, axis=0)
+    floored = resolved(noise().join(pd.DataFrame(np.maximum(values, limits)).add_prefix("m"))).table
+    assert said(floored, "floors") and not said(floored, "fill_values")
+    coded = resolved(noise().join(pd.DataFrame(np.where(values < limits, 0.001, values)).add_prefix("m"))).table
+    (note,) = (note for note in coded.messages if note.code == "fill_values")
+    assert note.answers[0].value == "0.001"
+
+
 def test_the_advice_on_a_filled_in_value_makes_gaps_of_it():
     frame = noise().assign(dose=np.where(ROW < 9, 1.25e-5, RNG.uniform(1, 2, 120)))
     (note,) = (note for note in resolved(frame).table.messages if note.code == "fill_values")

@@ -314,3 +314,15 @@ def test_the_onset_of_labour_holds_in_its_second_cohort():
     study = analyze(public_file("outcomes/labour_onset.csv.gz"), "outcome", **QUICK)
     result = lvqkit.validate(study, pd.read_csv(public_file("outcomes/labour_onset_external.csv.gz"))).to_dict()
     assert study.to_dict()["n_groups"] == 53 and result["score"]["r2"] > 0.5
+
+
+@pytest.mark.parametrize("kind", ["ordered", "continuous", "survival"])
+def test_predictions_of_every_kind_can_be_replaced(kind, command):
+    frame = grades() if kind == "ordered" else amounts()
+    options = {"ordered": {"order": GRADES}, "continuous": {}, "survival": {"time": "months"}}[kind]
+    if kind == "survival":
+        frame = frame.assign(months=np.exp(frame["label"]), label=np.arange(len(frame)) % 3 > 0)
+    analyze(frame, "label", select=False, **options, **QUICK).save("out")
+    frame.to_csv("new.csv", index=False)
+    predict = ("predict", "out", "new.csv", "--explain", "--out", "predictions.csv")
+    assert command(*predict).code == command(*predict, "--force").code == 0

@@ -134,7 +134,9 @@ def test_one_marker_that_does_as_well_is_named(tmp_path):
     X, y = blobs(300, 6, shift=0)
     X[:, 3] += 2 * y
     analyze(framed(X).assign(label=y), "label", panel=3, out=tmp_path, **QUICK)
-    assert "The best single marker, here f3, does as well" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "The best single marker, here f3, does about as well" in (tmp_path / "report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize(("own_shift", "adds"), [(0.0, False), (0.8, True)])

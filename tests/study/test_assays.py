@@ -62,7 +62,7 @@ def test_a_narrow_assay_is_found_and_a_wide_one_adds_nothing(done):
     assert result["assays"]["wide"]["auc"] < 0.65
     assert result["comparators"]["clinical"]["adds_value"]
     first_screen = page.partition("<details")[0]
-    assert "“wide” adds nothing" in first_screen and "“narrow” alone does as well" in first_screen
+    assert "“wide” adds nothing" in first_screen and "“narrow” alone does about as well" in first_screen
     assert "The measurements add to the clinical columns" in first_screen
     assert "For wide: each sample was normalised by the centred log-ratio" in page
     assert set(pd.read_csv(done / "features.csv")["assay"]) == {"narrow", "wide", "clinical"}

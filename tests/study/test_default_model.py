@@ -23,6 +23,16 @@ def shifted(n_rows, n_columns, shifts, seed=0):
     return framed(X).assign(label=np.array(["control", "case"])[y])
 
 
+def test_the_first_screen_names_what_the_headline_counts_and_where_it_is_higher(command):
+    frame = shifted(120, 100, [1.3, -1.3, *[0.33] * 60], seed=2)
+    frame.assign(label=frame["label"].map({"case": "GC", "control": "HE"})).to_csv("data.csv", index=False)
+    result = json.loads(command("select", "data.csv", "--target=label", "--out=out", "--jobs=1", "--json").out)
+    assert result["only_helping"] and {"f0", "f1"} <= set(result["selected"])
+    names = Path("out/report.html").read_text(encoding="utf-8").partition('<ul class="names">')[2].partition("</ul>")[0]
+    higher_in = dict(re.findall(r"<li>(\w+)<span[^>]*>↑</span> <small>in (\w+)", names))
+    assert set(higher_in) == set(result["selected"]) and (higher_in["f0"], higher_in["f1"]) == ("GC", "HE")
+
+
 def test_thin_signal_gives_a_model_whose_features_only_help(command):
     shifted(100, 100, [0.33] * 60, seed=2).to_csv("data.csv", index=False)
     done = command("select", "data.csv", "--target=label", "--out=out", "--jobs=1")
@@ -34,7 +44,7 @@ def test_thin_signal_gives_a_model_whose_features_only_help(command):
         "No single feature is clearly linked to the outcome" in done.out and "no clear link, in the model" in done.out
     )
     assert (
-        "its link to the outcome is not clear"
+        "its own link to the outcome is not clear"
         in Path("out/report.html").read_text(encoding="utf-8").partition("<details")[0]
     )
 

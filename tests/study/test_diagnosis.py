@@ -151,6 +151,15 @@ def trained(command):
     return on
 
 
+def test_a_yes_or_no_marker_that_moved_is_given_by_its_shares(tmp_path):
+    def treated(frame, every):
+        return frame.assign(treated=(np.arange(len(frame)) // 2 % every == 0).astype(int))
+
+    analyze(treated(cohort(), 10), "label", select=False, folds=2, jobs=1).save(tmp_path / "study")
+    validate(tmp_path / "study", treated(cohort(seed=1), 2)).save(tmp_path / "checked")
+    assert "treated,10%,50%,5" in (tmp_path / "checked/tables/shifts.csv").read_text(encoding="utf-8-sig")
+
+
 def test_another_cohort_is_scored_by_the_frozen_model(trained):
     new, model = cohort(300, seed=1), load("out/model.lvq")
     result, ill = json.loads(trained(new[new.columns[::-1]]).out), new["label"] == "disease"

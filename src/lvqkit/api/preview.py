@@ -21,7 +21,7 @@ from lvqkit.deployment.opening import open_model
 from lvqkit.plan.options import Plan
 from lvqkit.study.description import column_rows, intentions, readiness
 from lvqkit.study.resolving import resolve
-from lvqkit.tables.cells.kinds import MOST_LEVELS
+from lvqkit.tables.cells.kinds import ATTRIBUTE, MOST_LEVELS
 from lvqkit.tables.columns.features import numbers_of
 from lvqkit.tables.columns.finder import Finder
 from lvqkit.tables.columns.levels import Levels
@@ -53,6 +53,7 @@ class Preview:
     levels: dict[str, int] = field(default_factory=dict)  # of the target, in all rows
     classes: list[str] = field(default_factory=list)  # that are compared
     roles: dict[str, dict[str, Any]] = field(default_factory=dict)  # for each column, as `inspect` gives it
+    describing: list[str] = field(default_factory=list)  # the columns about the samples that are left out
     guessed: dict[str, Any] = field(default_factory=dict)  # the options that the plan has changed
     plan: list[str] = field(default_factory=list)
     verdict: str = ""
@@ -151,6 +152,7 @@ def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...])
         messages=[notice_of(note, wording) for note in (*resolved.questions, *table.messages)],
         classes=[] if table.halves is not None else np.unique(table.y).astype(str)[:_MOST_CLASSES].tolist(),
         roles={row["column"]: row | {"reason": reasons.get(row["column"])} for row in column_rows(table)},
+        describing=[name for name, role in table.roles.items() if role == ATTRIBUTE],
         guessed={name: getattr(resolved.plan, name) for name in guessed},
         plan=intentions(resolved),
         verdict=readiness(resolved),

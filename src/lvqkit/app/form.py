@@ -25,7 +25,8 @@ ASIDES = ("columns", "expert")  # pages beside the steps
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "allow_confounder", "divide_by", "categorical")
 _OF_THE_OUTCOME = ("target", "outcome", "time", "order", "classes")
 _OF_THE_AIM = ("panel", "horizon", *CUTOFFS, "prevalence", "balanced", "min_confidence")
-_MAY_MATTER = ("fill_values", "identical_columns")
+_MAY_MATTER = ("no_positive", "fill_values", "identical_columns")
+_MOST_OFFERED = 8  # columns, as buttons
 _PAGE = 10  # columns; up to twice as many are shown on a single page
 _NO_TABLE = "Add a table, or say which file is the table."
 _NO_SHEET = "Add the sample sheet too. One column with the samples' names is enough for new rows."
@@ -60,7 +61,7 @@ class Form:
 
     @property
     def warnings(self) -> list[Notice]:
-        """The warnings, and the notes that become one if the model uses their columns."""
+        """The warnings, and the notes that are better answered before the run."""
         return [message for message in self.messages if message.kind == "warning" or message.code in _MAY_MATTER]
 
     @property
@@ -168,6 +169,11 @@ class Form:
             if option.is_flag and (name not in of_steps or (name == "target" and self.draft.task == PREDICT)):
                 groups[option.group].append(name)
         return groups
+
+    @property
+    def could_be_clinical(self) -> list[str]:
+        """The first columns that describe the samples, and of which no use is made."""
+        return self.preview.describing[:_MOST_OFFERED]
 
     def control(self, name: str) -> Control:
         return control_of(name, self.draft, self.preview)

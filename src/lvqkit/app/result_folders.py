@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -44,6 +45,11 @@ class ResultFolder:
     def title(self) -> str:
         path = self.file(TITLE)
         return (path and path.read_text("utf-8", errors="replace")[:_LONGEST_TITLE]) or self.name
+
+    @property
+    def file_stem(self) -> str:
+        """Its title, as the name of a download."""
+        return "-".join(re.findall(r"[\w-]+", self.title)) or self.name
 
     @cached_property
     def model_digest(self) -> str | None:

@@ -103,15 +103,15 @@ class StudyPages(Pages):
         with tempfile.TemporaryDirectory(dir=self.workspace.scratch) as scratch:
             page = Path(scratch, "calculator.html")
             api.run_export(self.workspace.inside(folder.name, MODEL), page, False, CALLER)
-            return _download(page.read_bytes(), f"{folder.name}-calculator.html")
+            return _download(page.read_bytes(), f"{folder.file_stem}-calculator.html")
 
     def archive(self, request: Request) -> Response:
         """Download a result's figures, or its whole folder with or without its tables."""
         folder = self._folder(request)
         if request.path_params["part"] == "figures":
-            return _download(archive(folder, "figures"), f"{folder.name}-figures.zip")
+            return _download(archive(folder, "figures"), f"{folder.file_stem}-figures.zip")
         recipe = self._recipe(folder, self._history())
-        return _download(archive(folder, "", recipe, "tables" in request.query_params), f"{folder.name}.zip")
+        return _download(archive(folder, "", recipe, "tables" in request.query_params), f"{folder.file_stem}.zip")
 
     def file(self, request: Request) -> Response:
         """Download one of a result's files, or show its report."""

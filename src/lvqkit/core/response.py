@@ -60,7 +60,8 @@ class BaselineHazard(Response):
         return float(self.risk(np.zeros(1))[0])
 
     def columns(self, eta: Array) -> dict[str, Array]:
-        return {"risk": self.risk(eta), "risk_group": np.array(RISK_GROUPS, dtype=object)[(eta > 0).astype(int)]}
+        groups = np.array(RISK_GROUPS, dtype=object)[(eta > 0).astype(int)]
+        return {"risk": self.risk(eta), "risk_group": groups, "horizon": np.full(len(eta), self.horizon)}
 
     def facts(self, eta: Array) -> dict[str, Any]:
         n_high = int((eta > 0).sum())

@@ -13,7 +13,7 @@ from lvqkit._base.errors import InputError
 from lvqkit._base.notes import Exclusion, Message, Note, Severity, counted, listed
 from lvqkit._base.wording import Wording
 from lvqkit.core.model import Model
-from lvqkit.core.preprocessing.base import observed_median
+from lvqkit.core.preprocessing.base import observed_mean, observed_median
 from lvqkit.deployment.batch_checks import empty_columns, unit_factors, unknown_levels
 from lvqkit.deployment.independence import Overlap, overlap_of
 from lvqkit.deployment.ranges import raw_ranges, well_outside
@@ -42,6 +42,7 @@ class Shift:
     feature: str
     trained: float  # the median; NaN if the model's file does not have it
     here: float  # the median in the cohort
+    is_share: bool = False  # whether both are the shares of yes in a yes/no marker instead
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -262,10 +263,29 @@ def _shifts(predictor: Predictor, X: Array, strata: Array) -> list[Shift]:
         moved = reference.shifted(used, strata)
     trained = np.full(len(moved), np.nan) if reference is None else reference.medians
     here = observed_median(used)
+    is_share = np.zeros(len(moved), dtype=bool)
+    if reference is not None and reference.magnitudes is not None:
+        schema = predictor.schema
+        is_yes_or_no = [
+            level is not None or (column in schema.binary and schema.ranges[column][0] == 0)
+            for column, level in schema.features
+        ]
+        is_share = np.array(is_yes_or_no)[predictor.model.span.active]
+        n_yes = reference.magnitudes[0].sum(axis=0)[predictor.model.span.active]
+        trained = np.where(is_share, n_yes / reference.counts.sum(axis=0).clip(1), trained)
+        here = np.where(is_share, observed_mean(used), here)
     relative_change = np.abs(here - trained) / (np.abs(here) + np.abs(trained) + 1e-300)
     order = np.argsort(-relative_change, kind="stable")
     names = predictor.used_names
-    return [Shift(names[i], float(trained[i]), float(here[i])) for i in order[moved[order]]]
+    return [Shift(names[i], float(trained[i]), float(here[i]), bool(is_share[i])) for i in order[moved[order]]]
+
+
+def shifted_variables(predictor: Predictor, shifts: list[Shift]) -> list[str]:
+    """The names of the shifted markers, among which a category stands once."""
+    schema = predictor.schema
+    column_of = {name: column for name, (column, _) in zip(schema.feature_names, schema.features, strict=True)}
+    columns = dict.fromkeys(column_of[shift.feature] for shift in shifts)
+    return [schema.names.get(column, column) for column in columns]
 
 
 def _unlike_training(predictor: Predictor, X: Array) -> Array:
@@ -287,7 +307,7 @@ def _doubts_of_values(predictor: Predictor, shifts: list[Shift], n_beyond: int) 
     if names:
         text = "These differ from the training table's, by more than chance and the mix of outcomes explain: {names}."
         remedy = "Another kind of subject does that, and so does another unit or assay."
-        yield Note("shifted", text, remedy, columns=names, names=listed(predictor.shown_names[name] for name in names))
+        yield Note("shifted", text, remedy, columns=names, names=listed(shifted_variables(predictor, shifts), 10))
     if n_beyond:
         text = "{count} are far from the training rows. They are scored, to show what the shift does, but would get "
         text += "no call from predict."

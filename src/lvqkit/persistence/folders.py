@@ -22,7 +22,7 @@ PLAN = "plan.toml"
 _LIST = b"\n<!-- lvqkit wrote: "  # opens the list of files at the end of a report
 _PREDICTION_COLUMN = re.compile(
     r"prediction|(probability|contribution)_.*|far_from_prototypes|imputed(_cells)?|reason|(winner|rival)(_class)?"
-    r"|margin|offset",
+    r"|margin|offset|risk(_group)?|horizon|prediction_(low|high)|linear_predictor",
     re.DOTALL,
 )
 _RESULT_FILE_NAME = re.compile(r"(figures/|tables/)?\w[\w-]*\.\w+")

@@ -57,7 +57,7 @@ def _between_assays(analysis: Analysis) -> str:
     if best is not None:
         value = rounded(assays[best].alone.concordance.value, measure)
         sentences.append(
-            f"“{best}” alone does as well as all together ({measure.label} {value}), which would save tests."
+            f"“{best}” alone does about as well as all together ({measure.label} {value}), which would save tests."
         )
     sentences += [f"“{name}” adds nothing to the rest that this study can show." for name in idle]
     if len(idle) > 1 and best is None:

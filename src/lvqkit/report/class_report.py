@@ -76,6 +76,14 @@ class ClassPresentation(Presentation):
         """The class that a feature sets apart most clearly, and 1 if it is higher there or else −1."""
         return facts["sets_apart"], 1 if facts["sets_apart_auc"] > 0.5 else -1
 
+    def on_first_screen(self, feature: Feature) -> Feature:
+        """Of two classes without a positive one, name the class in which a feature is higher."""
+        if self.direction_of is None or self.truth.positive is not None or not feature.direction:
+            return feature
+        (other,) = (label for label in self.truth.labels if label != self.direction_of)
+        higher_in = self.direction_of if feature.direction == "higher" else other
+        return feature._replace(direction="higher", sets_apart=str(higher_in))
+
     @property
     def hardest_pair(self) -> str:
         """Sentences on the pair with the lowest AUC, and on the two classes whose best and worst pairs differ most."""

@@ -13,7 +13,7 @@ from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.report import paper_tables, verdict
 from lvqkit.report.assays import assay_table, gains
 from lvqkit.report.centres import centre_table, forest_chart
-from lvqkit.report.features import feature_table, leading_features, model_variables, relevance_chart
+from lvqkit.report.features import feature_table, first_variables, leading_features, named_first, relevance_chart
 from lvqkit.report.figure import Chart
 from lvqkit.report.formula import formula
 from lvqkit.report.headline import cohort_headline, headline, model_name
@@ -64,8 +64,9 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "found": analysis.has_finding,
         "model_name": model_name(analysis),
         "with_all": analysis.with_all,
-        "features": model_variables(analysis, features),
-        "n_variables": analysis.n_variables(analysis.short_list),
+        "features": first_variables(analysis) if analysis.has_finding else [],
+        "n_variables": analysis.n_variables(named_first(analysis)),
+        "n_unselected": analysis.n_variables(analysis.only_helping) if len(analysis.selected) else 0,
         "why_no_formula": why_no_formula,
         "more_subjects": more_subjects(analysis) if analysis.has_finding else "",
         "selected": analysis.names(analysis.selected) if analysis.n_above_noise else [],
@@ -203,11 +204,12 @@ def _shift_table(cohort: Cohort) -> Iterator[PaperTable]:
     rows = []
     for shift in cohort.shifts[:_MOST_SHIFTS]:
         ratio = number(shift.here / shift.trained, 2) if shift.trained > 0 and shift.here >= 0 else ""
-        rows.append([cohort.predictor.shown_names[shift.feature], number(shift.trained), number(shift.here), ratio])
+        write = "{:.0%}".format if shift.is_share else number
+        rows.append([cohort.predictor.shown_names[shift.feature], write(shift.trained), write(shift.here), ratio])
     if rows:
-        caption = "Their values differ from the training table's among rows of the same outcome, in level, in spread "
-        caption += "or in the share of yes. result.json names them all."
-        header = ["Marker", "Median in training", "Median here", "Ratio"]
+        caption = "Their values differ from the training table's among rows of the same outcome, in level or in spread."
+        caption += " result.json names them all."
+        header = ["Marker", "Median or share in training", "Here", "Ratio"]
         yield PaperTable("shifts", "The markers that moved", caption, header, rows)
 
 

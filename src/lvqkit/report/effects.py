@@ -100,7 +100,7 @@ class Effect:
             handles += ax.plot([one.value for one in estimates.values()], places, marker, color=colour, ms=3.5)
         ax.axvline(float(self.is_ratio), color=GREY, ls="--", lw=0.8, zorder=0)
         names = wrapped([row["name"] for row in rows], 24)
-        steps = wrapped([row["per"] for row in rows], 30)
+        steps = [wrapped([row["per"]], 30)[0] for row in rows]  # one by one, since they need not differ
         labels = [f"{name}\n({step})" for name, step in zip(names, steps, strict=True)]
         ax.set_yticks(range(len(rows)), labels, fontsize=7)
         ax.tick_params(axis="y", length=0)

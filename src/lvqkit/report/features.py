@@ -25,14 +25,20 @@ _UNCLEAR = 0.25  # a q-value, above which a feature gets no direction
 
 def leading_features(analysis: Analysis) -> list[Feature]:
     """Up to 30 features for the report: the model's, the most relevant first, and without a panel the next best."""
+    n_shown = min(_MOST_ROWS, len(analysis.short_list)) if analysis.panel else _MOST_ROWS
+    return _features(analysis, np.argsort(analysis.ranking)[:n_shown])
+
+
+def _features(analysis: Analysis, order: Array) -> list[Feature]:
+    """These features and the other levels of their categories, as the report lists them."""
     stratum = presentation_of(analysis).direction_of
     associations = analysis.markers.associations
-    order = np.argsort(analysis.ranking)[: min(_MOST_ROWS, len(analysis.short_list)) if analysis.panel else _MOST_ROWS]
     order = with_their_levels(analysis, order)
     rows = records({name: column[analysis.ranking[order] - 1] for name, column in feature_columns(analysis).items()})
     is_category = np.bincount(analysis.variable_of)[analysis.variable_of] > 1
     used = analysis.short_list[:_MOST_ROWS]
     effects = {} if stratum is None else dict(zip(used, _effects_in_model(analysis, used), strict=True))
+    clear = np.bincount(analysis.variable_of, associations.q_values <= analysis.plan.fdr) > 0
     features = []
     for i, row, variable in zip(order, rows, variable_names(analysis, order), strict=True):
         sign = 0
@@ -43,21 +49,26 @@ def leading_features(analysis: Analysis) -> list[Feature]:
             sign = (associations.highest_in[i] == [stratum]) - (associations.lowest_in[i] == [stratum])
         direction = {1: "higher", -1: "lower", 0: ""}[sign]
         is_contrary = bool(sign * effects.get(i, 0) < 0)
-        only_helps = i in analysis.only_helping
+        is_unclear = i in analysis.only_helping or not (analysis.panel is None or clear[analysis.variable_of[i]])
         name = analysis.table.schema.shown_names[i]
         features.append(
-            Feature(name, direction, is_contrary, only_helps, i, row, variable if is_category[i] else "", apart)
+            Feature(name, direction, is_contrary, is_unclear, i, row, variable if is_category[i] else "", apart)
         )
     return features
 
 
-def model_variables(analysis: Analysis, features: list[Feature]) -> list[Feature]:
-    """The model's features among these, as the first screen names them. A category stands once, without a direction."""
+def named_first(analysis: Analysis) -> Array:
+    """The features that the first screen is about: the model's or, if it has others too, those above noise."""
+    return analysis.selected if len(analysis.only_helping) and len(analysis.selected) else analysis.short_list
+
+
+def first_variables(analysis: Analysis) -> list[Feature]:
+    """The leading ones of `named_first`. A category stands once, without a direction."""
     variables: dict[int, Feature] = {}
-    for feature in (feature for feature in features if analysis.is_used[feature.place]):
-        shown = (
-            feature._replace(name=feature.variable, direction="", is_contrary=False) if feature.variable else feature
-        )
+    for feature in _features(analysis, named_first(analysis)[:_MOST_ROWS]):
+        shown = presentation_of(analysis).on_first_screen(feature)
+        if feature.variable:
+            shown = feature._replace(name=feature.variable, direction="", is_contrary=False)
         variables.setdefault(analysis.variable_of[feature.place], shown)
     return list(variables.values())
 
@@ -96,7 +107,7 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
     of_kind, more = presentation_of(analysis).marker_columns(analysis, features)
     columns |= of_kind
     explanations += more
-    columns[f"{measure.title} alone"] = [f"{row[measure.name]:.2f}".replace("nan", "") for row in rows]
+    columns[f"{measure.title} alone"] = [_either_way(row[measure.name]) for row in rows]
     columns["q"] = [p_value(row["q_value"]) for row in rows]
     explanations.append(
         "q is the share of false findings among features this clear. Selection flatters all these figures."
@@ -115,6 +126,11 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
     cells = [list(row) for row in zip(*columns.values(), strict=True)]
     cells = list(_under_their_categories(analysis, features, cells))
     return PaperTable("markers", "The markers", " ".join(explanations), list(columns), cells)
+
+
+def _either_way(concordance: float) -> str:
+    """A feature's concordance in its own direction, which another column gives; empty for NaN."""
+    return "" if np.isnan(concordance) else f"{max(concordance, 1 - concordance):.2f}"
 
 
 def _under_their_categories(analysis: Analysis, features: list[Feature], rows: list[list[str]]) -> Iterator[list[str]]:

@@ -1,7 +1,7 @@
 """The answer in one plain sentence."""
 
 from lvqkit._base.notes import counted
-from lvqkit.deployment.cohort import Cohort
+from lvqkit.deployment.cohort import Cohort, shifted_variables
 from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.report.numbers import rounded
 from lvqkit.report.presentations import presentation_of
@@ -68,7 +68,7 @@ def _finding_of_test(analysis: Analysis) -> str:
     if n_included := n_selected - analysis.n_above_noise:
         found += f"; {n_included} more you included"
     if n_helping := analysis.n_variables(analysis.only_helping):
-        return f"{found}. The model uses {counted(n_used, 'feature')}, {n_helping:,} of them with no clear link."
+        return f"{found}. The model also uses {counted(n_helping, 'other')}."
     return f"{found}, and the model needs {n_used:,} of them." if n_used < n_selected else f"{found}."
 
 
@@ -80,8 +80,7 @@ def cohort_headline(cohort: Cohort) -> str:
         return f"The model's {presentation_of(cohort).recalibrated} are now set for this cohort's site."
     if not cohort.shifts:
         return _cohort_finding(cohort)
-    column_of = dict(zip(cohort.predictor.schema.feature_names, cohort.predictor.schema.features, strict=True))
-    n_shifted = len({column_of[shift.feature][0] for shift in cohort.shifts})
+    n_shifted = len(shifted_variables(cohort.predictor, cohort.shifts))
     share = f"{n_shifted:,} of {counted(len(cohort.predictor.used_columns), 'marker')}"
     if cohort.other_units:
         return f"The scales differ from the training table's, in {share}. {_cohort_finding(cohort)}"

@@ -18,7 +18,7 @@ class Feature(NamedTuple):
     name: str
     direction: str  # "higher" or "lower" in `Presentation.direction_of`, or empty if that is not clear
     is_contrary: bool  # whether the model uses it the other way
-    only_helps: bool  # whether the model uses it although it is not selected
+    is_unclear: bool  # whether the model uses it although its link to the outcome is not clear
     place: int  # among the table's features
     facts: dict[str, Any]  # its row of features.csv
     variable: str = ""  # for one of several indicators, the name of their category
@@ -61,6 +61,10 @@ class Presentation(ABC):
     def sets_apart(self, facts: dict[str, Any]) -> tuple[str, int]:
         """Without a `direction_of`: the stratum that a feature sets apart, and 1 if upwards or else −1."""
         return "", 0
+
+    def on_first_screen(self, feature: Feature) -> Feature:
+        """A feature with its direction as the first screen gives it."""
+        return feature
 
     @abstractmethod
     def too_few(self) -> str | None:

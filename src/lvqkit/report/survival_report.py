@@ -66,6 +66,8 @@ class SurvivalPresentation(ScoredPresentation):
         length = f"up to {self._time(outcome.time.max())}" if median is None else f"a median of {self._time(median)}"
         events = counted(outcome.n_informative, "event")
         by_horizon = f"{self.truth.is_case.sum():,} of them by {self.truth.by_when}"
+        if self.truth.unit is None:
+            length += " (in the table's unit of time)"
         return f"The follow-up lasted {length} and had {events}, {by_horizon}."
 
     def _time(self, time: float) -> str:

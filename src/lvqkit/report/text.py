@@ -103,13 +103,13 @@ def _status_counts(analysis: Analysis, statuses: Array) -> str:
 
 
 def _short_list_lines(analysis: Analysis) -> Iterator[str]:
-    """Lines that name the model's features, if they are not simply the selected ones, and those with no clear link."""
+    """Lines that name the model's features, selected or not, unless they are simply the selected ones."""
     used = analysis.names(analysis.short_list)
     helping = analysis.names(analysis.only_helping)
     if helping:
         if selected := [name for name in used if name not in helping]:
             yield f"In the model, and selected: {listed(selected, _MOST_NAMES)}."
-        yield f"In the model, but with no clear link: {listed(helping, _MOST_NAMES)}."
+        yield f"In the model, but not selected: {listed(helping, _MOST_NAMES)}."
     elif 0 < len(used) < len(analysis.selected):
         yield f"The model uses {listed(used, _MOST_NAMES)}."
 

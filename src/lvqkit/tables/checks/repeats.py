@@ -11,7 +11,7 @@ from lvqkit._base.notes import Message, Note, Option, counted, listed
 
 _FEWEST_ROWS = 20
 _OFTEN = 5  # repeats of a value, or different values of a column
-_ANSWERED = 3  # columns
+_ANSWERED = 3  # values
 _LOOKED_AT = 300  # columns
 
 
@@ -37,26 +37,41 @@ def fill_values(X: Array, names: Sequence[str]) -> Iterator[Message]:
     runs = ordered[_OFTEN - 1 :]
     is_run = (runs == ordered[: 1 - _OFTEN]) & (runs != 0) & ((runs % 1 > 0) | (np.abs(runs) > 100))
     filled: dict[str, float] = {}
+    floors = []  # the columns in which that is their least value
     for i in np.flatnonzero(is_run.any(axis=0))[:_LOOKED_AT]:
         values, counts = np.unique(X[~np.isnan(X[:, i]), i], return_counts=True)
         mode = values[counts.argmax()]
         if (counts == 1).mean() > 0.9 and _is_a_filler(mode, X[:, i]):
             filled[names[i]] = float(mode)
+            if mode == values[0]:
+                floors.append(names[i])
+    if len({filled[name] for name in floors}) >= _OFTEN:  # a code for gaps would be the same in all
+        text = "In {count}, such as {names}, the least value occurs again and again, as it does where values below "
+        text += "detection were filled in. They count as low values."
+        yield Note("floors", text, columns=floors, count=counted(len(floors), "column"), names=listed(floors, 2))
+        filled = {name: value for name, value in filled.items() if name not in floors}
     if filled:
         text = "In {count}, such as {names}, one value occurs again and again: {values}. It may stand for a gap."
         remedy = (
             "If so, {pass} {@missing}, and likewise for any other. If it means too low to measure, add {@impute=low}."
         )
-        shown = ", ".join(f"{value:g}" for value, _ in Counter(filled.values()).most_common(3))
+        shown = ", ".join(f"{value:g}" for value in _commonest(filled))
         facts: dict[str, Any] = {"count": counted(len(filled), "column"), "names": listed(filled, 2), "values": shown}
         yield Note("fill_values", text, remedy, answers=fill_answers(filled), columns=filled, filled=filled, **facts)
 
 
 def fill_answers(filled: dict[str, float]) -> list[Option]:
-    """The options that make gaps of the values which were filled into the first of these columns."""
-    first = list(filled.items())[:_ANSWERED]
-    codes = [f"{name}={np.format_float_positional(value, trim='-')}" for name, value in first]
-    return [*(Option("missing", code) for code in codes), Option("impute", "low")]
+    """The options that make gaps of these columns' fillers. One that fills a single column is a gap only there."""
+    answers = []
+    for value in _commonest(filled):
+        first, *others = (name for name in filled if filled[name] == value)
+        code = np.format_float_positional(value, trim="-")
+        answers.append(Option("missing", code if others else f"{first}={code}"))
+    return [*answers, Option("impute", "low")]
+
+
+def _commonest(filled: dict[str, float]) -> list[float]:
+    return [value for value, _ in Counter(filled.values()).most_common(_ANSWERED)]
 
 
 def _is_a_filler(value: float, column: Array) -> bool:

@@ -134,8 +134,8 @@ def likeliest_sheet(ranks: dict[str, SheetRank], notes: list[Message]) -> str:
     rivals = [name for name, rank in ranks.items() if rank.is_table and rank.is_visible]
     if len(rivals) > 1:
         text = "Which sheet is the study? {names} each hold such a table."
-        names = listed(rivals, 12)
-        notes.append(Question("sheet", text, "Name it with {@sheet}.", answers=[Option("sheet")], names=names))
+        answers = [Option("sheet", name) for name in rivals[:12]]
+        notes.append(Question("sheet", text, "Name it, as in {@sheet}.", answers=answers, names=listed(rivals, 12)))
     else:
         text = "Read the sheet {name}, not {others}."
         others = listed(name for name in ranks if name != best)
