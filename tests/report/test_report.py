@@ -66,7 +66,7 @@ def test_chromium_shows_it_without_errors_or_requests(awkward, browse):
     tab = browse("out/report.html")
     widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) >= 5 and min(widths) > 300
-    assert tab.locator(".names li").first.inner_text().rstrip(" ↑↓*") in NAMES
+    assert tab.locator(".names li").first.inner_text() == f"{NAMES[0]}↑ in {NAMES[1]}"
     links = tab.evaluate("[...document.links].map(link => link.getAttribute('href'))")
     assert all(tab.locator(link).count() if link[0] == "#" else Path("out", link).exists() for link in links)
     tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")

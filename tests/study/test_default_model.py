@@ -78,7 +78,8 @@ def test_every_view_has_the_same_order_and_stability(command, flags):
     assert rows["relevance"].is_monotonic_decreasing
     assert re.findall(r"^ \d+ +(\w+) ", done.out, re.MULTILINE)[: len(names)] == names
     on_page = re.findall(r"<li[^>]*>(\w+)", page.partition('class="names"')[2].partition("</ul>")[0])
-    assert on_page and on_page == names[: len(on_page)]
+    reportable = rows["feature"][rows["status"] == "selected"].tolist() if result["only_helping"] else names
+    assert on_page and on_page == reportable[: len(on_page)]
     reuse = f"used again in {result['stability']['used_again']:.0%} of the"
     assert reuse in done.out and reuse in " ".join(page.split())
 

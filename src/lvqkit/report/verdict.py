@@ -88,7 +88,7 @@ def certainty(analysis: Analysis) -> Iterator[str]:
         how = "largely other"
         if reuse >= _UNSTEADY:
             how = "much the same" if reuse >= _STEADY else "partly other"
-        yield f"Other samples would give {how} features: the model's recurred in {reuse:.0%} of the repeats."
+        yield f"Other samples would give {how} features: the model's were used again in {reuse:.0%} of the repeats."
     single = analysis.by_size.get(1)
     if single and analysis.n_variables(analysis.short_list) > 1 and Comparison(held_out, single).is_negligible:
         (best,) = analysis.names([int(np.nanargmax(np.abs(analysis.markers.concordance - 0.5)))])
