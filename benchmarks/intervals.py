@@ -15,7 +15,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from lvqkit import Table, analyze
-from lvqkit.evaluation.held_out import Comparison
+from lvqkit.evaluation.comparison import Comparison
 
 STUDIES = 400
 FRESH = 1000  # the allowance for refitting was chosen on lower seeds

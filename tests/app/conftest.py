@@ -80,7 +80,10 @@ def running(folder, quick=True, **environment):
             yield App(folder, process)
         finally:
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+                if hasattr(os, "killpg"):
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    process.kill()  # its workers follow it
 
 
 @pytest.fixture

@@ -164,7 +164,7 @@ def test_a_run_survives_the_death_of_the_worker_that_holds_the_table(shared_clie
         if len(done) == 3:
             new = {key: workers for key, workers in client.who_has().items() if key not in earlier}
             holder = next(workers[0] for key, workers in new.items() if "_table" in str(key))
-            os.kill(pids[holder], signal.SIGKILL)
+            os.kill(pids[holder], getattr(signal, "SIGKILL", signal.SIGTERM))
 
     with joblib.parallel_config(backend="dask", client=client):
         result = sweep_regularization(GMLVQ(2), X, y, on_split=kill_one, **study)

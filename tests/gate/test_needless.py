@@ -17,6 +17,11 @@ def test_an_unclassified_taxon_is_no_earlier_call():
     assert not asked(noise().assign(Lachnospiraceae_unclassified=np.exp(RNG.normal(size=120) + 1.6 * ILL)))
 
 
+def test_nd_is_asked_about_only_as_a_rare_label():
+    assert asked(noise().assign(label=np.where(ROW < 7, "ND", np.where(ILL, "case", "control")))) == ["coded_label"]
+    assert not asked(noise().assign(label=np.array(["ND", "HFD", "HFD+drug"])[ROW % 3]))
+
+
 def test_a_kept_score_is_said_to_separate_only_if_it_does():
     frame = noise().assign(predicted_risk=1 / (1 + np.exp(-RNG.normal(size=120) - 1.8 * ILL)))
     assert asked(frame) == ["earlier_call"] and not doubts(resolved(frame, keep="predicted_risk").table)

@@ -137,6 +137,7 @@ def test_works_where_no_cache_can_be_written():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.skipif(sys.platform != "linux", reason="forks after BLAS has run")
 def test_fit_fork_fit_and_fits_in_threads():
     code = """
 import os

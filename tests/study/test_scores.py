@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 
 from lvqkit.evaluation.class_measures import baseline_of
-from lvqkit.evaluation.held_out import Comparison
+from lvqkit.evaluation.comparison import Comparison
 from support import held_out
 
 pytestmark = pytest.mark.full_statistics

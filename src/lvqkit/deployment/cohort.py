@@ -19,7 +19,8 @@ from lvqkit.deployment.independence import Overlap, overlap_of
 from lvqkit.deployment.ranges import raw_ranges, well_outside
 from lvqkit.deployment.row_checks import beyond_training, check_steps, far_cells, no_call_reasons
 from lvqkit.evaluation.bootstrap import as_plain
-from lvqkit.evaluation.held_out import Comparison, Estimates
+from lvqkit.evaluation.comparison import Comparison
+from lvqkit.evaluation.measure import Estimates
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.options import Plan

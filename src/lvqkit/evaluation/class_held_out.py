@@ -17,7 +17,8 @@ from lvqkit.evaluation.bootstrap import Estimate, as_plain
 from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
 from lvqkit.evaluation.class_contrasts import contrast_auc
 from lvqkit.evaluation.class_measures import AUC, NPV, PAIRED, PPV, SCORINGS, SENSITIVITY, SPECIFICITY, OneVsRest
-from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Predictions, Reported, Truth
+from lvqkit.evaluation.held_out import HeldOut, Predictions, Truth
+from lvqkit.evaluation.measure import Estimates, Measure, Reported
 from lvqkit.evaluation.next_cohort import FEWEST, NextCohort, subjects_for_rate
 from lvqkit.evaluation.pooling import CentreConcordance, pooled_concordance, stratified_concordance
 from lvqkit.evaluation.roc import Roc, placement_variances, roc_of

@@ -9,7 +9,7 @@ from scipy import special
 from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Estimate, PseudoCounts, Replicates
 from lvqkit.evaluation.class_confusion import accuracy, balanced_accuracy, macro_f1
-from lvqkit.evaluation.held_out import Measure
+from lvqkit.evaluation.measure import Measure
 
 
 @dataclass(frozen=True)

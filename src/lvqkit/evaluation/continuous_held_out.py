@@ -10,7 +10,8 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.response import Line
 from lvqkit.evaluation.bootstrap import Replicates, as_plain
-from lvqkit.evaluation.held_out import Estimates, Measure, Predictions, Truth
+from lvqkit.evaluation.held_out import Predictions, Truth
+from lvqkit.evaluation.measure import Estimates, Measure
 from lvqkit.evaluation.scored_held_out import CONCORDANCE, SLOPE, ScoredHeldOut, is_off, share_draws
 from lvqkit.outcomes.continuous import ContinuousOutcome
 

@@ -4,10 +4,10 @@ This is what all kinds of outcome share. Each kind has a subclass of `Truth` and
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -15,44 +15,13 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.adjust import standardised
 from lvqkit.evaluation.bootstrap import HELD_OUT_WORTH, Bootstrap, Estimate, as_plain
+from lvqkit.evaluation.measure import Estimates, Measure, Reported
 from lvqkit.evaluation.next_cohort import NextCohort, variance_a_subject
 from lvqkit.evaluation.pooling import CentreConcordance, PooledConcordance, pooled_concordance, stratified_concordance
 from lvqkit.outcomes.base import Outcome
 from lvqkit.outcomes.scored import ScoredOutcome
 
-NOTICEABLE = 0.02  # a difference in concordance
 _ONE_SIDED = 1.645  # standard errors, at 5%
-Estimates = dict[str, Estimate | None]  # by the name of the measure; None where the rows do not allow it
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A measure of performance. The JSON, the terminal and the report all show what a `HeldOut` lists."""
-
-    name: str  # its key in the JSON
-    label: str  # as in the middle of a sentence
-    meaning: str = ""  # a few words to go under its value
-    compute: Callable[[Any], Array] = np.asarray  # its value in each bootstrap replicate, unless it is given those
-    chance: float | None = None  # its value for a useless model
-    is_share: bool = False  # whether it is shown in percent
-    has_unit: bool = False  # whether it is in the outcome's unit, and so is shown by its significant digits
-
-    @property
-    def title(self) -> str:
-        """The label, as at the start of a sentence."""
-        return self.label[0].upper() + self.label[1:]
-
-    @property
-    def with_article(self) -> str:
-        """The label after "a" or "an"."""
-        return f"{'an' if self.label[0] in 'AEFHILMNORSXaeiou' else 'a'} {self.label}"
-
-
-class Reported(NamedTuple):
-    """A measure with its estimate, as the terminal and the first screen of a report list it."""
-
-    measure: Measure
-    estimate: Estimate
 
 
 @dataclass(frozen=True)
@@ -396,72 +365,3 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
             correlations.append(np.vdot(scores, outcome) / max(lengths, 1e-300))
         z = np.arctanh(np.clip(np.mean(correlations), 0, 0.999)) * np.sqrt(HELD_OUT_WORTH * truth.n_subjects)
         return bool(z > _ONE_SIDED)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Two models on the same rows."""
-
-    ours: HeldOut
-    other: HeldOut
-    label: str = ""  # of the other, as in the middle of a sentence
-    p_value: float | None = None  # that ours holds no information beyond the other's columns, if that was tested
-
-    @property
-    def adds_value(self) -> bool:
-        """Whether that test is significant at 5%, and ours beats chance."""
-        return self.p_value is not None and self.p_value < 0.05 and self.ours.beats_chance
-
-    @property
-    def title(self) -> str:
-        """The other model's label, as at the start of a sentence."""
-        return self.label[0].upper() + self.label[1:]
-
-    @cached_property
-    def leads(self) -> Estimates:
-        """For each measure, ours minus the other's, with its paired interval."""
-        ours = _paired_draws(self.ours)
-        other = _paired_draws(self.other)
-        return {name: self.ours.truth.bootstrap.difference(ours[name], other[name]) for name in ours}
-
-    @property
-    def lead(self) -> Estimate:
-        """Our concordance minus the other's. It needs `has_concordance`."""
-        lead = self.leads[self.ours.measure.name]
-        assert lead is not None
-        return lead
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether ours is clearly ahead, and also beats chance: the other may lie below one half by bad luck."""
-        return self.lead.low > 0 and self.ours.beats_chance
-
-    @property
-    def is_negligible(self) -> bool:
-        """Whether our lead is neither clear nor larger than 0.02."""
-        return not self.is_clear and self.lead.value <= NOTICEABLE
-
-
-class Subgroup(NamedTuple):
-    """The estimates within a part of the rows, such as the women or one centre."""
-
-    sizes: dict[str, int]  # the rows of each stratum
-    estimates: Estimates
-
-    @property
-    def n_rows(self) -> int:
-        return sum(self.sizes.values())
-
-
-def subgroups_of(held_out: HeldOut, levels: Array) -> dict[str, Subgroup]:
-    """The subgroup of each level, given each row's level as text. An empty text is no level."""
-    members = {level: levels == level for level in np.unique(levels).tolist() if level}
-    return {
-        level: Subgroup(held_out.truth.outcome.take(is_member).sizes, held_out.subgroup_estimates(is_member))
-        for level, is_member in members.items()
-    }
-
-
-def _paired_draws(held_out: HeldOut) -> dict[str, Array]:
-    """Each measure's draws for comparing two models. With centres, those of the concordance are the pooled ones."""
-    return held_out.draws | ({held_out.measure.name: held_out.pooled.draws} if held_out.pooled else {})

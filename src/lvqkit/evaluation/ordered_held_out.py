@@ -12,7 +12,8 @@ from lvqkit.core.model import Model
 from lvqkit.evaluation.bootstrap import Replicates, as_plain
 from lvqkit.evaluation.calibration import calibration_intercept, is_miscalibrated, log_odds
 from lvqkit.evaluation.class_contrasts import contrast_auc
-from lvqkit.evaluation.held_out import Estimates, Measure, Predictions, Truth
+from lvqkit.evaluation.held_out import Predictions, Truth
+from lvqkit.evaluation.measure import Estimates, Measure
 from lvqkit.evaluation.scored_held_out import CONCORDANCE, SLOPE, ScoredHeldOut, share_draws, wald
 from lvqkit.outcomes.ordered import OrderedOutcome
 

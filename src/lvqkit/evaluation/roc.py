@@ -10,7 +10,7 @@ from sklearn.metrics import roc_curve
 from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import Bootstrap, as_plain
 from lvqkit.evaluation.class_measures import SENSITIVITY, SPECIFICITY, predictive_values
-from lvqkit.evaluation.held_out import Estimates
+from lvqkit.evaluation.measure import Estimates
 
 YOUDEN = "Youden's point"
 GRID = np.linspace(0, 1, 101) ** 1.5  # of false positive rates, closer where a curve is steep

@@ -9,7 +9,8 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit.evaluation.bootstrap import Estimate, Replicates
-from lvqkit.evaluation.held_out import HeldOut, KindOfPredictions, KindOfTruth, Measure
+from lvqkit.evaluation.held_out import HeldOut, KindOfPredictions, KindOfTruth
+from lvqkit.evaluation.measure import Measure
 from lvqkit.outcomes.concordance import n_comparable, weighted_concordance
 from lvqkit.outcomes.scored import ScoredOutcome
 

@@ -12,7 +12,8 @@ from lvqkit.core.model import Model
 from lvqkit.core.response import RISK_GROUPS, BaselineHazard, time_in_words
 from lvqkit.evaluation.bootstrap import Estimate, Replicates, as_plain
 from lvqkit.evaluation.class_measures import OneVsRest, auc
-from lvqkit.evaluation.held_out import Estimates, Measure, Predictions, Reported, Truth
+from lvqkit.evaluation.held_out import Predictions, Truth
+from lvqkit.evaluation.measure import Estimates, Measure, Reported
 from lvqkit.evaluation.scored_held_out import CONCORDANCE, SLOPE, ScoredHeldOut, is_off, wald
 from lvqkit.outcomes.survival import SurvivalOutcome
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lvqkit._base.notes import counted
-from lvqkit.evaluation.held_out import NOTICEABLE, Comparison
+from lvqkit.evaluation.comparison import NOTICEABLE, Comparison
 from lvqkit.report.numbers import difference, in_brief, p_in_words, percent, rounded
 from lvqkit.report.paper_tables import PaperTable
 from lvqkit.study.result import Analysis

@@ -6,7 +6,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from lvqkit.evaluation.held_out import NOTICEABLE, Comparison
+from lvqkit.evaluation.comparison import NOTICEABLE, Comparison
 from lvqkit.plots.base import BLUE
 from lvqkit.report.figure import Chart, figure_of
 from lvqkit.report.numbers import difference

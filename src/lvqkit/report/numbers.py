@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from lvqkit.evaluation.bootstrap import Estimate
-from lvqkit.evaluation.held_out import Measure
+from lvqkit.evaluation.measure import Measure
 
 
 def number(value: float, digits: int = 3) -> str:

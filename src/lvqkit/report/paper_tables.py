@@ -8,7 +8,8 @@ import numpy as np
 
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import Message, exclusions
-from lvqkit.evaluation.held_out import Estimates, HeldOut, Measure, Truth
+from lvqkit.evaluation.held_out import HeldOut, Truth
+from lvqkit.evaluation.measure import Estimates, Measure
 from lvqkit.report.numbers import in_brief, interval, number, rounded
 from lvqkit.study.result import Result
 from lvqkit.tables.cells.kinds import words

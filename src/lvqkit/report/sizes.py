@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from matplotlib.axes import Axes
 
-from lvqkit.evaluation.held_out import Comparison
+from lvqkit.evaluation.comparison import Comparison
 from lvqkit.plots.base import BLUE
 from lvqkit.report.figure import Chart, figure_of, legend_below
 from lvqkit.report.numbers import difference, in_brief

@@ -8,7 +8,8 @@ from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.evaluation.bootstrap import Estimate
-from lvqkit.evaluation.held_out import HeldOut, Subgroup
+from lvqkit.evaluation.comparison import Subgroup
+from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.report.centres import new_centre_sentence
 from lvqkit.report.next_study import cohort_size
 from lvqkit.report.numbers import in_full, p_in_words, rounded

@@ -8,7 +8,8 @@ import numpy as np
 from lvqkit._base.notes import Message, Note, counted, listed
 from lvqkit.deployment.cohort import Cohort
 from lvqkit.deployment.recalibration import Recalibrated
-from lvqkit.evaluation.held_out import NOTICEABLE, Comparison, HeldOut
+from lvqkit.evaluation.comparison import NOTICEABLE, Comparison
+from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.report.centres import new_centre_sentence
 from lvqkit.report.next_study import cohort_size
 from lvqkit.report.numbers import difference, rounded

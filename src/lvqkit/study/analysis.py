@@ -9,8 +9,9 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.preprocessing.base import levelled
 from lvqkit.estimators.state import with_fields
 from lvqkit.evaluation.added_value import added_value_p
+from lvqkit.evaluation.comparison import Comparison
 from lvqkit.evaluation.effects import MOST_FEATURES, Regressors
-from lvqkit.evaluation.held_out import Comparison, HeldOut, Truth
+from lvqkit.evaluation.held_out import HeldOut, Truth
 from lvqkit.evaluation.markers import Associations, Markers
 from lvqkit.parallel.tasks import Progress, run_tasks
 from lvqkit.plan.options import Plan

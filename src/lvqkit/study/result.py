@@ -12,7 +12,8 @@ from lvqkit._base.notes import Message
 from lvqkit.core.model import Model
 from lvqkit.core.preprocessing.base import Step
 from lvqkit.estimators.fitted import FittedLVQ
-from lvqkit.evaluation.held_out import NOTICEABLE, Comparison, HeldOut, Subgroup, subgroups_of
+from lvqkit.evaluation.comparison import NOTICEABLE, Comparison, Subgroup, subgroups_of
+from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.evaluation.markers import Markers
 from lvqkit.plan.options import Plan
 from lvqkit.selection.stability import Stability, stability_index

@@ -11,7 +11,8 @@ from lvqkit._base.options import declared
 from lvqkit._base.wording import Wording
 from lvqkit.core.reference import Provenance
 from lvqkit.evaluation.bootstrap import as_plain
-from lvqkit.evaluation.held_out import Comparison, HeldOut, Subgroup
+from lvqkit.evaluation.comparison import Comparison, Subgroup
+from lvqkit.evaluation.held_out import HeldOut
 from lvqkit.persistence.output import with_identifiers
 from lvqkit.plan.settings import settings_of
 from lvqkit.selection.summary import BY_MODEL, REJECTED, SELECTED, TENTATIVE

@@ -12,8 +12,9 @@ from lvqkit._base.notes import Message
 from lvqkit.averaging.linear_score import LinearScore
 from lvqkit.core.model import Model
 from lvqkit.evaluation.effects import Regressors
-from lvqkit.evaluation.held_out import HeldOut, Measure, Predictions, Truth
+from lvqkit.evaluation.held_out import HeldOut, Predictions, Truth
 from lvqkit.evaluation.markers import Associations, Markers
+from lvqkit.evaluation.measure import Measure
 from lvqkit.outcomes.base import Outcome
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.options import Plan

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from lvqkit._base.errors import InputError
-from lvqkit.evaluation.held_out import Measure
+from lvqkit.evaluation.measure import Measure
 from lvqkit.persistence.predictor import Predictor
 from lvqkit.plan.options import Plan
 from lvqkit.plan.rules import is_default, of_other_kinds

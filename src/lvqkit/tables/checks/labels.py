@@ -11,6 +11,7 @@ from lvqkit.tables.cells.kinds import MOST_LEVELS
 from lvqkit.tables.cells.spellings import NOT_KNOWN, loose
 from lvqkit.tables.checks.base import Column, Samples, evenly_spaced
 from lvqkit.tables.checks.missing_codes import CODES, IF_MISSING, is_answered
+from lvqkit.tables.columns.levels import Levels
 
 MOST_CLASSES = 50  # beyond which no check compares the classes
 _CONTROL_SAMPLE = re.compile(
@@ -18,6 +19,7 @@ _CONTROL_SAMPLE = re.compile(
     r"|(process|solvent|extraction|method|water)?[ _-]?blanks?([ _-]?\d+)?"
     r"|pool|pooled|standards?|calibrat(or|ion)s?|ntc|ltr|nist|srm"
 )
+_SHORT_FOR_UNKNOWN = re.compile(r"(?i)n[./]?[dk]\.?|tb[cd]")
 _FEW = 10  # classes, and rows in a class
 _SAMPLED = 2000  # rows
 _CLASS_NAME = re.compile(
@@ -43,10 +45,16 @@ def labels_of_no_class(columns: list[Column], samples: Samples) -> Iterator[Mess
             remedy = "If so, {pass} {@where}; if they are a class, {@not_missing}."
             answers = [Option("where", f"{target.name}!={label}"), Option("not_missing", label)]
             yield Question("control_label", text, remedy, columns=[target.name], answers=answers, label=quoted(label))
-        elif NOT_KNOWN.fullmatch(label) or _is_a_code(label, labels):
+        elif NOT_KNOWN.fullmatch(label) or _is_a_code(label, labels) or _may_mean_not_done(label, target.levels):
             text = "Is the label {label} a class, or a code for a missing value?"
             answers = [Option("missing", f"{target.name}={label}"), Option("not_missing", label)]
             yield Question("coded_label", text, IF_MISSING, columns=[target.name], answers=answers, label=quoted(label))
+
+
+def _may_mean_not_done(label: str, levels: Levels) -> bool:
+    """Whether a label such as ND is rare, as a gap is. In a group of the usual size, it may be a normal diet."""
+    sizes = np.bincount(levels.codes[levels.codes >= 0])
+    return bool(_SHORT_FOR_UNKNOWN.fullmatch(label) and sizes[levels.names.index(label)] < sizes.mean() / 2)
 
 
 def _is_a_code(label: str, labels: list[str]) -> bool:
