@@ -175,3 +175,15 @@ def test_what_is_best_settled_before_a_run_has_buttons_at_the_last_step(app):
     assert app.answers(page) == ['["positive", "GC"]', '["positive", "HE"]', '["clinical", "age"]']
     page = app.post(app.post(page, answer=app.answers(page)[0], go="aim"), answer=app.answers(page)[2], go="aim")
     assert not app.answers(page) and "add to the clinical features: 'age'" in app.text(page)
+
+
+def test_a_measured_outcome_is_offered_among_many_columns_and_grades_are_suggested(app):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 400)).round(3)).add_prefix("m")
+    rows = rows.rename(columns={"m250": "outcome", "m399": "weight"}).assign(stage=np.arange(60) % 3)
+    page = app.open({"wide.csv": rows.to_csv(index=False)})
+    assert all(f'<option value="{name}"' in page.text for name in ("outcome", "weight")) and "Find another" in page.text
+    assert app.answers(app.post(page, target="stage", go="outcome")) == ['["outcome", "ordered"]']
+
+
+def test_a_picture_is_called_one(app):
+    assert "is a picture" in app.said(app.open({"scan.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))}))

@@ -236,6 +236,21 @@ def test_an_order_is_suggested_and_never_guessed():
     ]
 
 
+def test_a_recalibration_is_advised_only_if_it_gains(regression, tmp_path):
+    for name, factor in {"alike": 1, "other": 5}.items():
+        cohort = skewed(40, seed=3).assign(label=lambda rows, factor=factor: factor * rows["label"])
+        result = lvqkit.recalibrate(regression, cohort, out=tmp_path / name).to_dict()
+        has_gained = result["score"]["mae"] < result["recalibration"]["before"]["mae"]
+        page = (tmp_path / name / "report.html").read_text(encoding="utf-8")
+        assert has_gained == (factor == 5) == ("Use the new model" in page) != ("Keep the earlier model" in page)
+
+
+def test_another_studys_table_is_not_mended_by_zeros():
+    with pytest.raises(InputError, match="right table") as refusal:
+        lvqkit.validate(analyze(amounts() + 9, "label", select=False, **QUICK), amounts()[["f0"]].assign(ast=1.0))
+    assert "absent_as_zero" not in str(refusal.value)
+
+
 def test_cohorts_are_scored_and_recalibrated(grading, regression, tmp_path):
     cohort = skewed(500, seed=2).assign(label=lambda rows: 5 * rows["label"])
     result = lvqkit.validate(regression, cohort, out=tmp_path / "a").to_dict()

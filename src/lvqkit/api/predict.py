@@ -156,7 +156,7 @@ def predicted(predictor: "Predictor", options: dict[str, Any]) -> tuple["Predict
 
 def prediction_lines(summary: dict[str, Any]) -> list[str]:
     """The summary of some predictions in words."""
-    counts = ", ".join(f"{count} {label}" for label, count in summary["predicted"].items())
+    counts = ", ".join(_count_of(str(label), count) for label, count in summary["predicted"].items())
     undecided = f"; {summary['undecided']} undecided" if summary["undecided"] else ""
     lines = [f"{counted(summary['n_samples'], 'row')}: {counts}{undecided}", *summary["meaning"]]
     score = summary["score"]
@@ -164,6 +164,11 @@ def prediction_lines(summary: dict[str, Any]) -> list[str]:
         text = "Against the labels of {n_scored} rows: accuracy {accuracy:.3f}, balanced {balanced_accuracy:.3f}"
         lines += [text.format(**score), "If the model learned from these rows, that is too optimistic."]
     return lines
+
+
+def _count_of(label: str, count: int) -> str:
+    """A count and its label, which is set apart if it is a number too."""
+    return f"{count} of class {label}" if label[:1].isdigit() else f"{count} {label}"
 
 
 def run_export(model: Path, out: Path, force: bool, caller: Caller) -> None:

@@ -1,5 +1,6 @@
 """What a form shows while it is being filled in: the table as it was read, and what would be done with it."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from lvqkit.api.predict import predicted
 from lvqkit.api.validate import run_recalibration, run_validation
 from lvqkit.deployment.opening import open_model
 from lvqkit.plan.options import Plan
-from lvqkit.study.description import column_rows, intentions, readiness
+from lvqkit.study.description import column_rows, intentions, size_in_words
 from lvqkit.study.resolving import resolve
 from lvqkit.tables.cells.kinds import ATTRIBUTE, MOST_LEVELS
 from lvqkit.tables.columns.features import numbers_of
@@ -34,6 +35,8 @@ from lvqkit.tables.read import layout_of
 _TOP_ROWS = 5  # of the corner that is shown
 _LEFT_COLUMNS = 12
 _MOST_OFFERED = 200  # columns in a list
+_AT_AN_END = 20  # of them, in a wider table
+_NAMES_AN_OUTCOME = re.compile(r"(?i)^(outcome|target|response|y|age|time|days|months|years)(\b|_)")
 _MOST_CLASSES = 100
 _Options = tuple[tuple[str, Any], ...]
 
@@ -155,7 +158,7 @@ def _cached_preview(options: _Options, wording: Wording, stamp: tuple[int, ...])
         describing=[name for name, role in table.roles.items() if role == ATTRIBUTE],
         guessed={name: getattr(resolved.plan, name) for name in guessed},
         plan=intentions(resolved),
-        verdict=readiness(resolved),
+        verdict=f"Ready to run, on {size_in_words(table)}.",
         kind=resolved.plan.outcome_kind,
         look=partial(Look.of, resolved, layout, preview.offered[: preview.n_notable]),
     )
@@ -178,8 +181,12 @@ def _show_layout(preview: Preview, layout: Layout, reading: Reading, target: str
     top = range(min(_TOP_ROWS, preview.n_rows))
     preview.corner = [names, *(layout.body.at(np.array([row]), places).to_list() for row in top)]
     notable = _notable_columns(layout, reading)
-    preview.n_notable = len(notable)
-    preview.offered = list(dict.fromkeys([*notable, *preview.columns[:_MOST_OFFERED]]))[:_MOST_OFFERED]
+    # A measured outcome is no notable column. It is named as one, or stands at an end of the table.
+    likely = [*notable, *filter(_NAMES_AN_OUTCOME.search, preview.columns)][: _MOST_OFFERED - 2 * _AT_AN_END]
+    is_wide = len(preview.columns) > _MOST_OFFERED
+    others = [*preview.columns[:_AT_AN_END], *preview.columns[-_AT_AN_END:]] if is_wide else preview.columns
+    preview.offered = list(dict.fromkeys([*(likely if is_wide else notable), *others]))
+    preview.n_notable = len(set(notable).intersection(preview.offered))
     with suppress(InputError):  # whoever needs the target says so
         column = layout.columns[Finder(layout).find("" if target is None else target, "target")]
         levels = Levels.of(layout.body, column, reading).unified()

@@ -14,7 +14,9 @@ def result_in_brief(result: dict[str, Any]) -> str:
     """A result's outcome and its held-out concordance; empty if it has none."""
     measure = measures_of(result.get("outcome", _CLASSES))[0]
     concordance = in_brief(Estimate.read(result["score"], measure.name), measure)
-    return f"{_outcome_in_words(result)}: held-out {measure.label} {concordance}" if concordance else ""
+    if not concordance:
+        return ""
+    return ": ".join(filter(None, [_outcome_in_words(result), f"held-out {measure.label} {concordance}"]))
 
 
 def result_figures(result: dict[str, Any]) -> dict[str, str]:
@@ -33,7 +35,7 @@ def result_figures(result: dict[str, Any]) -> dict[str, str]:
 
 
 def _outcome_in_words(result: dict[str, Any]) -> str:
-    """The first classes or, for another kind of outcome, its column."""
+    """The first classes or, for another kind of outcome, its column if the result names it."""
     if result.get("outcome", _CLASSES) == _CLASSES:
         return ", ".join(list(result["classes"])[:_MOST_NAMED])
-    return str(result["settings"].get("target") or result["outcome"])
+    return str(result["settings"].get("target") or "")

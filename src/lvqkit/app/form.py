@@ -25,7 +25,7 @@ ASIDES = ("columns", "expert")  # pages beside the steps
 _AS_ROLE = ("keep", "clinical", "adjust", "drop", "allow_confounder", "divide_by", "categorical")
 _OF_THE_OUTCOME = ("target", "outcome", "time", "order", "classes")
 _OF_THE_AIM = ("panel", "horizon", *CUTOFFS, "prevalence", "balanced", "min_confidence")
-_MAY_MATTER = ("no_positive", "fill_values", "identical_columns")
+_MAY_MATTER = ("no_positive", "possible_order", "fill_values", "identical_columns")
 _MOST_OFFERED = 8  # columns, as buttons
 _PAGE = 10  # columns; up to twice as many are shown on a single page
 _NO_TABLE = "Add a table, or say which file is the table."
@@ -63,6 +63,11 @@ class Form:
     def warnings(self) -> list[Notice]:
         """The warnings, and the notes that are better answered before the run."""
         return [message for message in self.messages if message.kind == "warning" or message.code in _MAY_MATTER]
+
+    @property
+    def doubts_of_kind(self) -> list[Notice]:
+        """The note, if any, that the classes may be grades."""
+        return [message for message in self.messages if message.code == "possible_order"]
 
     @property
     def is_ready(self) -> bool:

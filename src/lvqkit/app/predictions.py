@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 _Row = dict[str, str]
+_PLACE = "Place in the table"
 
 
 def prediction_table(path: Path, positive: str | None, most: int) -> list[list[str]]:
@@ -17,6 +18,9 @@ def prediction_table(path: Path, positive: str | None, most: int) -> list[list[s
     identifiers = header[: header.index("prediction" if "prediction" in header else "risk")]
     answers = _answers(header, positive)
     has_reasons = any(row["reason"] for row in rows)
+    if len({tuple(row[name] for name in identifiers) for row in rows}) < len(rows):  # as with a centre alone
+        identifiers = [_PLACE, *identifiers]
+        rows = [row | {_PLACE: str(place)} for place, row in enumerate(rows, 1)]
     lines = [[*identifiers, *answers, *(["Why there is no call"] if has_reasons else [])]]
     for row in rows:
         cells = ["No call", *[""] * (len(answers) - 1)] if row["reason"] else [cell(row) for cell in answers.values()]

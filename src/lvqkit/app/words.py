@@ -7,7 +7,7 @@ HELP = {
     "outcome": "If the table has a follow-up time, choose a time to an event.",
     "groups": "Only if someone has several rows. Those then stay together.",
     "order": "From the lowest level to the highest.",
-    "positive": "The class that a test is to find or, for a prognosis, the event.",
+    "positive": "The class that a test is to find or, for a prognosis, the event. Many classes need none.",
     "panel": "The number of features, or auto to let the study choose.",
     "sensitivity": "The share of the cases that must be found, such as 90%.",
     "specificity": "The share of the others that must be cleared, such as 90%.",

@@ -50,6 +50,11 @@ class Recalibrated(Cohort):
     before: HeldOut
     slope: float | None  # as in `Refit`
 
+    @property
+    def is_needless(self) -> bool:
+        """Whether the earlier model was not clearly off, and the new one predicts no better."""
+        return not self.before.is_miscalibrated and self.held_out.prediction_error >= self.before.prediction_error
+
     def summary(self, wording: Wording) -> dict[str, Any]:
         facts: dict[str, Any] = {"slope": self.slope, "before": self.before.figures()}
         return super().summary(wording) | {"recalibration": facts}

@@ -380,6 +380,11 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
         }
 
     @property
+    def prediction_error(self) -> float:
+        """The Brier score."""
+        return self.brier
+
+    @property
     def is_miscalibrated(self) -> bool:
         """Whether the calibration intercept or slope of two classes is off by over 0.3 and two standard errors."""
         return self.truth.has_two_classes and is_miscalibrated(*self.calibration_data)

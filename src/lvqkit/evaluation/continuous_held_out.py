@@ -114,6 +114,11 @@ class ContinuousHeldOut(ScoredHeldOut[ContinuousTruth, AmountPredictions]):
         return as_plain(self.calibration)
 
     @property
+    def prediction_error(self) -> float:
+        """The mean absolute error."""
+        return float(self.draws[MAE.name][0])
+
+    @property
     def is_miscalibrated(self) -> bool:
         """Whether most predictions are too high or too low, their slope is off, or their intervals hold too few."""
         covered = self.estimates[COVERAGE.name]

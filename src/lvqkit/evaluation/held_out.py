@@ -193,6 +193,11 @@ class HeldOut(ABC, Generic[KindOfTruth, KindOfPredictions]):
         return False
 
     @property
+    @abstractmethod
+    def prediction_error(self) -> float:
+        """How far the predictions are from the truth, by a measure that a recalibration should lower."""
+
+    @property
     def next_cohort(self) -> NextCohort:
         """The size of a cohort like these rows that would pin the concordance down."""
         sizes = self.truth.outcome.sizes

@@ -142,6 +142,13 @@ class OrderedHeldOut(ScoredHeldOut[OrderedTruth, LevelPredictions]):
         }
 
     @property
+    def prediction_error(self) -> float:
+        """The ranked probability score: the mean of Σ_k (P(level ≤ k) − [level ≤ k])²."""
+        cumulative = self.predictions.probabilities.cumsum(axis=1)
+        is_at_most = self.truth.outcome.indices[:, None] <= np.arange(cumulative.shape[1])
+        return float(((cumulative - is_at_most) ** 2).sum(axis=1).mean())
+
+    @property
     def is_miscalibrated(self) -> bool:
         """Whether the intercept or the slope at the middle threshold is off by over 0.3 and two standard errors."""
         return bool(self.outcome.n_informative) and is_miscalibrated(*self._at_middle)

@@ -179,6 +179,11 @@ class SurvivalHeldOut(ScoredHeldOut[SurvivalTruth, RiskPredictions]):
         return estimates | dict.fromkeys((AUC.name, BRIER.name))
 
     @property
+    def prediction_error(self) -> float:
+        """The Brier score at the horizon."""
+        return float(self.draws[BRIER.name][0])
+
+    @property
     def is_miscalibrated(self) -> bool:
         """Whether the ratio of observed to expected events, or the slope, is clearly and noticeably other than 1."""
         ratio = self.calibration[OBSERVED_EXPECTED.name]

@@ -26,7 +26,10 @@ def new_centre_sentence(held_out: HeldOut) -> str:
         centres = {name: centre for name, centre in held_out.by_centre.items() if centre.has_concordance}
         values = " and ".join(f"{centre.concordance.value:.2f} at {name}" for name, centre in centres.items())
         count = "These are two single trials" if len(centres) > 1 else "That is a single trial"
-        return f"The {measure.label} was {values}. {count}, too few to say what to expect at a new site."
+        sentences = f"The {measure.label} was {values}. {count}, too few to say what to expect at a new site."
+        if held_out.beats_chance and held_out.concordance.low <= 0.5:
+            sentences += " That is why the overall interval is wide, although each centre's is above chance."
+        return sentences
     low, high = expected
     doubt = "" if low > 0.5 else ", so it may be no better than chance there"
     sentence = f"At a new site, expect {measure.with_article} between {low:.2f} and {high:.2f}{doubt}."
@@ -56,10 +59,10 @@ def centre_table(held_out: HeldOut, calibration: dict[str, str], caption: str) -
 
 def forest_chart(held_out: HeldOut, mixed: HeldOut) -> Chart:
     """The forest plot of the centres' concordances, beside that of ordinary folds in which the centres are `mixed`."""
-    caption = (
-        "Each centre was scored by a model that had never seen it. The diamond is their mean, and the bar below it is "
-        "where a new centre is likely to fall. The last line is for centres that the model has seen."
-    )
+    caption = "Each centre was scored by a model that had never seen it. The diamond is their mean"
+    if held_out.pooled and held_out.pooled.new_centre:
+        caption += ", and the bar below it is where a new centre is likely to fall"
+    caption += ". The last line is for centres that the model has seen."
     title = f"Forest plot: the {held_out.measure.label} at each centre"
     return Chart("forest", title, caption, partial(_forest, held_out, mixed), is_for_paper=True)
 

@@ -26,12 +26,12 @@ _MANY_ZEROS = 0.15
 
 
 def marker_charts(analysis: Analysis, outcome: Outcome) -> Iterator[Chart]:
-    """Charts of the values of the model's leading features by class, six to a chart; none for over ten classes."""
+    """Charts of the values of the leading features by class, six to a chart; none for over ten classes."""
     table = analysis.table
     rows = analysis.resolved.overview.rows
     if outcome.n_strata > _MOST_CLASSES:
         return
-    features = analysis.short_list[: _MOST_OF_A_PANEL if analysis.panel else _A_FIGURE]
+    features = analysis.named_first[: _MOST_OF_A_PANEL if analysis.panel else _A_FIGURE]
     caption = "Marks are samples, lines medians, and bars the shares of a few values."
     if any(step.is_levelling for step in analysis.steps):
         caption += " The values are normalised."

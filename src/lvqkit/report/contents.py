@@ -13,7 +13,7 @@ from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.report import paper_tables, verdict
 from lvqkit.report.assays import assay_table, gains
 from lvqkit.report.centres import centre_table, forest_chart
-from lvqkit.report.features import feature_table, first_variables, leading_features, named_first, relevance_chart
+from lvqkit.report.features import feature_table, first_variables, leading_features, relevance_chart
 from lvqkit.report.figure import Chart
 from lvqkit.report.formula import formula
 from lvqkit.report.headline import cohort_headline, headline, model_name
@@ -65,7 +65,7 @@ def analysis_page(analysis: Analysis, wording: Wording) -> Page:
         "model_name": model_name(analysis),
         "with_all": analysis.with_all,
         "features": first_variables(analysis) if analysis.has_finding else [],
-        "n_variables": analysis.n_variables(named_first(analysis)),
+        "n_variables": analysis.n_variables(analysis.named_first),
         "n_unselected": analysis.n_variables(analysis.only_helping) if len(analysis.selected) else 0,
         "why_no_formula": why_no_formula,
         "more_subjects": more_subjects(analysis) if analysis.has_finding else "",

@@ -100,7 +100,7 @@ class ContinuousPresentation(ScoredPresentation):
     def marker_charts(self, analysis: Analysis) -> Iterator[Chart]:
         """The outcome against each of the model's leading features, and the forest plot of their slopes."""
         rows = analysis.resolved.overview.rows
-        features = analysis.short_list[:_MOST_MARKERS]
+        features = analysis.named_first[:_MOST_MARKERS]
         values = analysis.markers.values[np.ix_(rows, features)]
         draw = partial(_markers, values, analysis.names(features), self.amounts[rows])
         yield Chart("markers", "The leading markers", "Each mark is a sample.", draw, is_for_paper=True)

@@ -57,15 +57,10 @@ def _features(analysis: Analysis, order: Array) -> list[Feature]:
     return features
 
 
-def named_first(analysis: Analysis) -> Array:
-    """The features that the first screen is about: the model's or, if it has others too, those above noise."""
-    return analysis.selected if len(analysis.only_helping) and len(analysis.selected) else analysis.short_list
-
-
 def first_variables(analysis: Analysis) -> list[Feature]:
-    """The leading ones of `named_first`. A category stands once, without a direction."""
+    """The leading ones of the features that are named first. A category stands once, without a direction."""
     variables: dict[int, Feature] = {}
-    for feature in _features(analysis, named_first(analysis)[:_MOST_ROWS]):
+    for feature in _features(analysis, analysis.named_first[:_MOST_ROWS]):
         shown = presentation_of(analysis).on_first_screen(feature)
         if feature.variable:
             shown = feature._replace(name=feature.variable, direction="", is_contrary=False)

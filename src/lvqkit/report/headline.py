@@ -77,7 +77,8 @@ def cohort_headline(cohort: Cohort) -> str:
     if cohort.held_out.is_reversed:
         return presentation_of(cohort).if_reversed[0]
     if isinstance(cohort, Recalibrated):
-        return f"The model's {presentation_of(cohort).recalibrated} are now set for this cohort's site."
+        gain = ", which gained nothing" if cohort.is_needless else ""
+        return f"The model's {presentation_of(cohort).recalibrated} are now set for this cohort's site{gain}."
     if not cohort.shifts:
         return _cohort_finding(cohort)
     n_shifted = len(shifted_variables(cohort.predictor, cohort.shifts))
@@ -105,7 +106,9 @@ def _cohort_finding(cohort: Cohort) -> str:
     trained = cohort.training[measure.name] if cohort.training else None
     if trained is None:
         return f"{finding}."
-    verdict = "It held" if cohort.has_held else "It may have fallen"
+    verdict = "It may have fallen"
+    if cohort.has_held:
+        verdict = "It seems to hold" if presentation.too_few() else "It held"
     if held_out.concordance.high < trained.value and not cohort.has_held:
         verdict = "It fell"
     return f"{finding}. {verdict}: its own study had {rounded(trained.value, measure)}."

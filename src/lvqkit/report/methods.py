@@ -63,7 +63,7 @@ def _markers_named(analysis: Analysis) -> Iterator[str]:
 def cohort_methods(cohort: Cohort) -> dict[str, object]:
     """The methods paragraph of a finished model on another cohort, and its references."""
     truth = cohort.held_out.truth
-    sentences = [*_samples(truth.outcome.sizes, truth.groups, cohort.messages)]
+    sentences = [*_samples(truth.outcome.sizes, truth.groups, cohort.messages, presentation_of(cohort).counts_strata)]
     sentences += presentation_of(cohort).cohort_methods(cohort)
     if cohort.predictor.reference is not None:
         sentences.append(
@@ -97,7 +97,7 @@ def data_methods(resolved: Resolved, fitted: Sequence[Step]) -> Iterator[str]:
     table = resolved.table
     plan = resolved.plan
     n_features = len({column for column, _ in table.schema.features})
-    yield from _samples(resolved.task.sample(table).outcome.sizes, table.groups, table.messages)
+    yield from _samples(resolved.task.sample(table).outcome.sizes, table.groups, table.messages, table.halves is None)
     yield from (PYTHON.sentence(note) for note in table.messages if note.code == "merged")
     yield f"There {'was' if n_features == 1 else 'were'} {counted(n_features, 'candidate feature')}."
     if missing := np.isnan(table.X).mean():
@@ -119,11 +119,12 @@ def data_methods(resolved: Resolved, fitted: Sequence[Step]) -> Iterator[str]:
         yield "The samples of a subject were kept together in every split."
 
 
-def _samples(sizes: dict[str, int], groups: Array | None, notes: list[Message]) -> Iterator[str]:
+def _samples(sizes: dict[str, int], groups: Array | None, notes: list[Message], has_strata: bool) -> Iterator[str]:
     """Sentences on how many samples of each stratum were analysed, and how many were left out and why."""
     subjects = "" if groups is None else f" from {counted(len(np.unique(groups)), 'subject')}"
     by_stratum = "; ".join(f"{name}, n = {size:,}" for name, size in sizes.items())
-    yield f"We analysed {counted(sum(sizes.values()), 'sample')}{subjects} ({by_stratum}) with lvqkit {__version__}."
+    strata = f" ({by_stratum})" if has_strata else ""
+    yield f"We analysed {counted(sum(sizes.values()), 'sample')}{subjects}{strata} with lvqkit {__version__}."
     if lost := exclusions(notes):
         yield "We left out " + " and ".join(f"{counted(one.count, 'sample')} {one.reason}" for one in lost) + "."
 

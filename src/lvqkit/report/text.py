@@ -7,6 +7,7 @@ import numpy as np
 from lvqkit._base.arrays import Array
 from lvqkit._base.notes import counted, listed, quoted
 from lvqkit.deployment.cohort import Cohort
+from lvqkit.deployment.recalibration import Recalibrated
 from lvqkit.evaluation.bootstrap import Estimate
 from lvqkit.evaluation.comparison import Subgroup
 from lvqkit.evaluation.held_out import HeldOut
@@ -47,8 +48,11 @@ def study_lines(analysis: Analysis) -> Iterator[str]:
 
 
 def cohort_lines(cohort: Cohort) -> Iterator[str]:
-    """The terminal's lines of a cohort's measures, beside the concordance in the model's own study."""
+    """The terminal's lines of a cohort's measures, beside the concordance in the model's own study or before."""
     measure = cohort.held_out.measure
+    if isinstance(cohort, Recalibrated):
+        earlier = cohort.before.reported
+        return measure_lines(cohort, {f"{one.label}, before recalibration": estimate for one, estimate in earlier})
     trained = cohort.training[measure.name] if cohort.training else None
     return measure_lines(cohort, {f"{measure.label} in the model's own study": trained})
 

@@ -195,12 +195,18 @@ def cohort_certainty(cohort: Cohort) -> Iterator[str]:
 def cohort_next_step(cohort: Cohort) -> Message:
     """The advice on what to do after scoring or recalibrating a model on a cohort."""
     held_out = cohort.held_out
-    if isinstance(cohort, Recalibrated):
+    if isinstance(cohort, Recalibrated) and cohort.is_needless:
+        text = "Keep the earlier model: it was not clearly off here, and the new one predicts no better."
+        if cohort.model.decision is not None:
+            text += " Use the new one only if you need its cut-off or its prevalence."
+    elif isinstance(cohort, Recalibrated):
         text = "Use the new model at this site, and check it on further samples ({@validate})."
     elif held_out.is_reversed:
         _, text = presentation_of(cohort).if_reversed
     elif not held_out.has_concordance:
         _, text = presentation_of(cohort).without_concordance
+    elif cohort.is_unharmed and presentation_of(cohort).too_few():
+        text = "Report these figures with their intervals, and only as a first check: the cohort is small."
     elif cohort.shifts and cohort.is_unharmed:
         text = "Report these figures, and that the markers differ from the study's: the model held in spite of that."
     elif cohort.shifts or cohort.other_units:

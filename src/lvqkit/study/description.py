@@ -52,8 +52,12 @@ def readiness(resolved: Resolved) -> str:
     table = resolved.table
     if resolved.questions:
         return f"Not ready yet: {counted(len(resolved.questions), 'question')} must be answered first."
-    ready = f"Ready to run, on {counted(len(table.X), 'row')} and {_features_in_words(table)}."
+    ready = f"Ready to run, on {size_in_words(table)}."
     return f"{ready} Read the {counted(len(table.warnings), 'warning')} first." if table.warnings else ready
+
+
+def size_in_words(table: Table) -> str:
+    return f"{counted(len(table.X), 'row')} and {_features_in_words(table)}"
 
 
 def _features_in_words(table: Table) -> str:

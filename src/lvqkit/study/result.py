@@ -165,6 +165,11 @@ class Analysis(Result):
         return self.short_list[~np.isin(self.variable_of[self.short_list], self.variable_of[self.selected])]
 
     @property
+    def named_first(self) -> Array:
+        """The features that a report leads with: the model's or, if it also uses unselected ones, the selected."""
+        return self.selected if len(self.only_helping) and len(self.selected) else self.short_list
+
+    @property
     def short_list_stability(self) -> float | None:
         """Nogueira's index of how alike the folds' short lists are; None without a selection."""
         return stability_index(self.fold_uses) if self.plan.select else None

@@ -170,12 +170,12 @@ def read_new_rows(
     layout = new_layout(source, schema, reading, target, cohort is None, notes)
     numbers = numbers_of(layout, reading, doubt_points=not schema.ranges)
     layout = named_by_position(layout, schema, numbers, reading, target, notes)
+    column_of = find_inputs(source, layout, schema, reading, notes)  # first, since it shows a wrong table
     chosen = None if cohort is None else cohort_rows(layout, schema, target, options, notes)
     if chosen is not None and len(chosen.rows.layout.body) < len(layout.body):
         layout = chosen.rows.layout
         numbers = numbers_of(layout, reading, doubt_points=not schema.ranges)
 
-    column_of = find_inputs(source, layout, schema, reading, notes)
     notes = [note for note in notes if _matters(note, layout, {*column_of.values()}, is_cohort=chosen is not None)]
     try:
         X, unseen = read_inputs(layout, numbers, schema, column_of, reading)

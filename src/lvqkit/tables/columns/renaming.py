@@ -97,11 +97,16 @@ def absent_advice(layout: Layout, schema: Schema, absent: Sequence[str]) -> Mess
         remedy = "If a sample sheet has them, give it as {@samples}; if they were renamed, {pass} {@rename=OLD=NEW}."
         return Note("absent_attributes", remedy, answers=[Option("samples"), Option("rename")])
     zero = "If they are taxa or the like that were not found in these samples, {pass} {@absent_as_zero=True}."
+    answers = [Option("absent_as_zero", True)]
+    n_never_zero = sum(schema.ranges.get(name, [0])[0] > 0 for name in absent)
+    if n_never_zero > len(absent) / 2:
+        zero = "Without them the model cannot be used, so check that this is the right table."
+        answers = []
     if not spare:
-        return Note("absent_as_zero", zero, answers=[Option("absent_as_zero", True)])
+        return Note("absent_as_zero", zero, answers=answers)
     nearest = difflib.get_close_matches(absent[0], spare, n=6, cutoff=0)
     option = Option("rename", f"{nearest[0]}={absent[0]}" if len(spare) == 1 else None)
     text = "The model does not use {spare}; if one was renamed, {pass} "
     text += "{@rename}." if option.value else "{@rename=OLD=NEW}."
     shown = listed([*nearest, *(name for name in spare if name not in nearest)])
-    return Note("spare_columns", text, zero, answers=[option, Option("absent_as_zero", True)], spare=shown)
+    return Note("spare_columns", text, zero, answers=[option, *answers], spare=shown)

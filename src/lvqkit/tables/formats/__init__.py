@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mimetypes
 import os
 import re
 import zlib
@@ -87,6 +88,8 @@ def read_grid(
         return read_parquet(data)
     if form := statistical_format(data):
         return read_statistical(data, form, path, reading, notes)
+    if b"\0" in data[:_TOP] and (mimetypes.guess_type(path)[0] or "").startswith("image/"):
+        raise InputError(Note("no_table", "{path} is a picture, not a table.", "Give the table's own file.", path=path))
     data = _as_utf8(data.removesuffix(b"\x1a"), reading.encoding, is_alone, notes)
     if re.match(rb"\s*(<!doctype|<html|<\?xml|<table|%PDF|\[?\s*\{\s*\")", data[:200], re.IGNORECASE):
         text = "{path} is not a table that lvqkit reads."
