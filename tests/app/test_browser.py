@@ -87,6 +87,21 @@ def test_a_study_of_several_files_its_validation_and_their_repeated_downloads(ap
     assert repeats()
 
 
+def test_a_column_can_be_renamed_at_its_file(app, tab):
+    rows = clinic().drop(columns="hospital")
+    study = app.run(app.post(app.open({"old.csv": rows.to_csv(index=False)}), target="label", aim="all", folds="2"))
+    rows.rename(columns={"m1": "lactate", "m2": "urea"}).to_csv("new.csv", index=False)
+    tab.goto(app.origin + study.url.path)
+    press(tab, "Predict new rows")
+    tab.get_by_label("Drop a table").set_input_files("new.csv")
+    tab.get_by_label("Rename: Column").fill("lactate")
+    tab.get_by_label("Rename: New name").fill("m1")
+    assert not tab.locator(".htmx-request").count()
+    press(tab, "Next")
+    press(tab, "Rename: urea is renamed to m2")
+    tab.get_by_text("Ready to run").wait_for()
+
+
 def test_a_clean_table_takes_six_clicks_and_no_scrolling(tab, tmp_path):
     def fits():
         box = tab.locator("button.main").bounding_box()

@@ -82,7 +82,7 @@ class Form:
 
     def step_of(self, message: Notice) -> str:
         """The step at which a message is settled."""
-        if not self.preview.columns or message in self.of_files:
+        if not self.preview.columns or message in self.of_files or message.code == "absent_columns":
             return FILES
         names = [*(answer.name for answer in message.answers), *message.mentions]
         first = next(iter(names), "")

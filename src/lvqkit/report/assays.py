@@ -13,7 +13,10 @@ from lvqkit.tables.schema import CLINICAL
 def gains(analysis: Analysis) -> Iterator[str]:
     """Paragraphs for the first screen: what the measurements add to the clinical columns, and what each assay adds."""
     if analysis.added_value is not None:
-        yield _added_value(analysis.added_value, len(analysis.table.X))
+        sentences = _added_value(analysis.added_value, len(analysis.table.X))
+        if analysis.added_value.adds_value and not analysis.is_used[analysis.table.schema.measurements].any():
+            sentences += " The test is of all measurements together: the short list does without them."
+        yield sentences
     elif _has_clinical_beside_measurements(analysis):
         yield "Too few samples have every clinical column to say what is added to those."
     if len(analysis.assays) > 1 and analysis.beats_chance:

@@ -14,6 +14,8 @@ function say(text) {
 if (new URLSearchParams(location.search).has("token")) history.replaceState(null, "", location.pathname);
 
 document.addEventListener("change", (event) => {
+  // The parts of a pair make one answer, which waits for a button.
+  if (event.target.matches("fieldset.pair > *")) event.stopPropagation();
   if (event.target.type !== "file") return;
   const most = Number(document.body.dataset.mostBytes);
   if ([...event.target.files].reduce((sum, file) => sum + file.size, 0) > most) {
