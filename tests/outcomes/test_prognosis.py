@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
@@ -55,6 +56,20 @@ def test_it_finds_the_markers_and_their_risks(study):
     assert features.loc["f0", "hazard_ratio_low"] > 1 > features.loc["f1", "hazard_ratio_high"]
     at_risk, with_event = pd.DataFrame(study.model.prototypes_, columns=study.model.feature_names_in_)["f0"]
     assert with_event > at_risk
+
+
+def test_the_high_risk_group_as_a_test_agrees_with_the_true_risks(study, tmp_path):
+    cohort = followed(3000, seed=1)
+    score = lvqkit.validate(study, cohort, out=tmp_path).to_dict()["score"]
+    is_high, risk = study.predict(cohort)["risk_group"] == "high", true_risk(cohort, 24)
+    assert score["sensitivity"] == pytest.approx(np.average(is_high, weights=risk), abs=0.025)
+    assert score["specificity"] == pytest.approx(np.average(~is_high, weights=1 - risk), abs=0.025)
+    assert f"a sensitivity of {score['sensitivity']:.0%} (" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_each_q_value_follows_from_the_p_values(study):
+    features = study.features
+    assert_allclose(features["q_value"], stats.false_discovery_control(features["p_value"]))
 
 
 def test_held_out_risks_do_not_know_their_own_outcome():

@@ -79,6 +79,17 @@ def test_a_perfect_result_on_few_rows_is_not_certain():
     assert figures["sensitivity"].low == pytest.approx(exact, abs=0.07) and figures["auc"].low < 0.9
 
 
+@pytest.mark.parametrize("copies", [1, 3])
+def test_the_calibration_intervals_hold_the_truth_also_with_repeated_subjects(copies):
+    rng, y, held = np.random.default_rng(0), np.arange(200) % 2, []
+    for _ in range(200):
+        logits = 1.5 * (rng.normal(size=200) + 1.5 * (y - 0.5))  # which are the true log-odds
+        rows = np.arange(200).repeat(copies)
+        intercept, slope = held_out(y[rows], expit(logits[rows]), rows).calibration.values()
+        held.append([intercept.low < 0 < intercept.high, slope.low < 1 < slope.high])
+    assert np.mean(held, axis=0)[0] >= 0.92 and 0.92 <= np.mean(held, axis=0)[1] <= 0.98
+
+
 def test_the_calibration_slope_and_intercept_recover_a_known_distortion():
     rng = np.random.default_rng(0)
     logits = rng.normal(size=40_000) * 2

@@ -48,6 +48,28 @@ def calibration_slope(logits: Array, is_case: Array, weight: Array) -> float | N
     return calibration_line(logits, is_case, weight)[1]
 
 
+def calibration_errors(logits: Array, is_case: Array, weight: Array, subjects: Array) -> tuple[float, float]:
+    """The standard errors of the calibration intercept and slope, robust to the weights and to repeated subjects."""
+    ones = np.ones((len(logits), 1))
+    shifted = logits + calibration_intercept(logits, is_case, weight)
+    (of_intercept,) = _sandwich_errors(ones, shifted, is_case, weight, subjects)
+    design = np.c_[ones, logits]
+    fitted = design @ calibration_line(logits, is_case, weight)
+    _, of_slope = _sandwich_errors(design, fitted, is_case, weight, subjects)
+    return of_intercept, of_slope
+
+
+def _sandwich_errors(design: Array, fitted: Array, is_case: Array, weight: Array, subjects: Array) -> list[float]:
+    """The standard errors of a logistic regression's coefficients, given its fitted log-odds.
+
+    They are √diag(I⁻¹ Σ u u' I⁻¹), with I the information and u a subject's score (Liang and Zeger 1986).
+    """
+    information = design.T @ (design * (weight * _binomial_variance(fitted))[:, None])
+    scores = np.zeros((subjects.max() + 1, design.shape[1]))
+    np.add.at(scores, subjects, design * (weight * (is_case - special.expit(fitted)))[:, None])
+    return np.linalg.norm(scores @ np.linalg.pinv(information), axis=0).tolist()
+
+
 def is_miscalibrated(logits: Array, is_case: Array, weight: Array) -> bool:
     """Whether the calibration intercept or slope is off by more than 0.3, and by more than two standard errors."""
     weight = weight * weight.sum() / (weight @ weight)  # they now sum to Kish's effective number of rows

@@ -14,7 +14,13 @@ from lvqkit._base.notes import quoted
 from lvqkit.core.model import Model
 from lvqkit.evaluation import class_measures
 from lvqkit.evaluation.bootstrap import Estimate, as_plain
-from lvqkit.evaluation.calibration import calibration_intercept, calibration_slope, is_miscalibrated, log_odds
+from lvqkit.evaluation.calibration import (
+    calibration_errors,
+    calibration_intercept,
+    calibration_slope,
+    is_miscalibrated,
+    log_odds,
+)
 from lvqkit.evaluation.class_contrasts import contrast_auc
 from lvqkit.evaluation.class_measures import AUC, NPV, PAIRED, PPV, SCORINGS, SENSITIVITY, SPECIFICITY, OneVsRest
 from lvqkit.evaluation.held_out import HeldOut, Predictions, Truth
@@ -379,6 +385,20 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
             "assumed_prevalence": float(self.truth.shares[self.truth.case_class]),
         }
 
+    @cached_property
+    def calibration(self) -> Estimates:
+        """The calibration intercept and slope of two classes, with Wald's intervals."""
+        stacked = self.stacked
+        groups = stacked.truth.groups
+        subjects = np.arange(len(stacked.truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        errors = calibration_errors(*stacked.calibration_data, subjects)
+        figures = self.calibration_figures()
+        estimates: Estimates = {}
+        for name, error in zip(("calibration_intercept", "calibration_slope"), errors, strict=True):
+            value = figures[name]
+            estimates[name] = None if value is None else Estimate(value, value - 1.96 * error, value + 1.96 * error)
+        return estimates
+
     @property
     def prediction_error(self) -> float:
         """The Brier score."""
@@ -412,6 +432,8 @@ class ClassHeldOut(HeldOut[ClassTruth, ClassPredictions]):
     def figures(self) -> dict[str, Any]:
         """All measures with their intervals, overall and for each class, for `score` in the JSON."""
         figures = super().figures() | {"brier": self.brier}
+        if self.truth.has_two_classes:
+            figures |= as_plain(self.calibration)
         if self.truth.prevalence is not None:
             figures |= as_plain(self.predictive_values(self.truth.prevalence))
         if self.by_pair:

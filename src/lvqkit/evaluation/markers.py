@@ -11,6 +11,7 @@ from lvqkit._base.arrays import Array
 class Associations(NamedTuple):
     """The test of each feature against the outcome, beside the study's design."""
 
+    p_values: Array
     q_values: Array
     highest_in: list[list[Any]]  # for each feature, the labels of the strata; empty if chance could explain it
     lowest_in: list[list[Any]]

@@ -11,7 +11,7 @@ from lvqkit._base.arrays import Array
 from lvqkit.core.model import Model
 from lvqkit.core.response import RISK_GROUPS, BaselineHazard, time_in_words
 from lvqkit.evaluation.bootstrap import Estimate, Replicates, as_plain
-from lvqkit.evaluation.class_measures import OneVsRest, auc
+from lvqkit.evaluation.class_measures import SENSITIVITY, SPECIFICITY, OneVsRest, auc
 from lvqkit.evaluation.held_out import Predictions, Truth
 from lvqkit.evaluation.measure import Estimates, Measure, Reported
 from lvqkit.evaluation.scored_held_out import CONCORDANCE, SLOPE, ScoredHeldOut, is_off, wald
@@ -99,13 +99,17 @@ class RiskRows(NamedTuple):
     censoring_weights: Array  # rows x B
 
 
-def auc_at_horizon(rows: RiskRows) -> Array:
-    """The AUC of the events by the horizon against those still free, weighted for censoring (Uno et al. 2007)."""
+def _at_horizon(rows: RiskRows, is_called: Array) -> OneVsRest:
+    """The events by the horizon against those still free of it, weighted for censoring."""
     truth = rows.truth
     is_known = truth.is_case | truth.is_control
     replicates = rows.replicates._replace(weights=rows.censoring_weights[is_known])
-    is_case = truth.is_case[is_known]
-    return auc(OneVsRest.of(is_case, rows.risk[is_known], is_case, replicates))
+    return OneVsRest.of(truth.is_case[is_known], rows.risk[is_known], is_called[is_known], replicates)
+
+
+def auc_at_horizon(rows: RiskRows) -> Array:
+    """The AUC of the events by the horizon against those still free, weighted for censoring (Uno et al. 2007)."""
+    return auc(_at_horizon(rows, rows.truth.is_case))
 
 
 def brier_score(rows: RiskRows) -> Array:
@@ -169,7 +173,7 @@ class SurvivalHeldOut(ScoredHeldOut[SurvivalTruth, RiskPredictions]):
 
     def figures(self) -> dict[str, Any]:
         """All measures with their intervals, and the horizon that they are for."""
-        return super().figures() | {"horizon": self.truth.horizon}
+        return super().figures() | as_plain(self.at_cutoff) | {"horizon": self.truth.horizon}
 
     def stored_estimates(self, figures: dict[str, Any]) -> Estimates:
         """Another study's estimates; for another horizon, only its concordance."""
@@ -214,6 +218,21 @@ class SurvivalHeldOut(ScoredHeldOut[SurvivalTruth, RiskPredictions]):
     def risk_groups(self) -> dict[str, Array]:
         """A mask of the rows in each risk group, by its name, in the first division into folds."""
         return dict(zip(RISK_GROUPS, (~self.predictions.is_high, self.predictions.is_high), strict=True))
+
+    @cached_property
+    def at_cutoff(self) -> Estimates:
+        """The share of the events by the horizon that are in the high-risk group, and of the rest in the low one.
+
+        Rows are weighted for censoring, as in `auc_at_horizon`.
+        """
+        batches = range(len(self.truth.bootstrap.batches))
+        split = [[_at_horizon(self.rows_of(one, batch), one.is_high) for batch in batches] for one in self.divisions]
+        estimates = {}
+        for measure in (SENSITIVITY, SPECIFICITY):
+            with np.errstate(invalid="ignore", divide="ignore"):
+                draws = [np.hstack([measure.compute(rows) for rows in division]) for division in split]
+            estimates[measure.name] = self.truth.bootstrap.estimate(np.mean(draws, axis=0))
+        return estimates
 
     @cached_property
     def group_comparison(self) -> tuple[Estimate | None, float | None]:

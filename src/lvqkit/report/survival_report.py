@@ -80,6 +80,15 @@ class SurvivalPresentation(ScoredPresentation):
         risks = {name: self.held_out.observed_risk(rows) for name, rows in self.held_out.risk_groups.items()}
         return {name: with_interval(risk, "{:.0%}".format) for name, risk in risks.items() if risk}
 
+    @property
+    def cutoff_sentence(self) -> str:
+        """The sensitivity and the specificity of the high-risk group at the horizon; empty if one is unknown."""
+        found, cleared = (with_interval(one, "{:.0%}".format) for one in self.held_out.at_cutoff.values())
+        if not found or not cleared:
+            return ""
+        test = f"As a test for the event by {self.truth.by_when}"
+        return f"{test}, the high-risk group has a sensitivity of {found} and a specificity of {cleared}."
+
     def cohort_in_words(self, cohort: NextCohort) -> str:
         return f"{cohort.n_subjects:,} subjects and {cohort.sizes[cohort.limiting]:,} events"
 

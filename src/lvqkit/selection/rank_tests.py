@@ -81,7 +81,12 @@ def widest_class(sample: Sample) -> int | None:
 
 
 def q_values(sample: Sample) -> Array:
-    """Each feature's q-value, from t-tests of its normal scores in each class against the rest.
+    """Each feature's q-value, from its `p_values`."""
+    return benjamini_hochberg(p_values(sample), sample.assay_masks)
+
+
+def p_values(sample: Sample) -> Array:
+    """Each feature's p-value, from t-tests of its normal scores in each class against the rest.
 
     A feature's p is the larger of Student's and Welch's, for the class in which it stands out most, times the number
     of classes if there are more than two. A feature of two values gets Fisher's exact p, where that applies. One that
@@ -108,7 +113,7 @@ def q_values(sample: Sample) -> Array:
     exact = fisher_p_values(sample)[: len(p_by_class)]
     of_rare = np.maximum(p_student[0], _rare_value_p_values(sample)[: len(p_by_class)])
     p_by_class = np.where(np.isnan(exact), np.fmin(p_by_class, of_rare), exact)
-    return benjamini_hochberg(np.minimum(p_by_class.min(axis=0) * len(p_by_class), 1.0), sample.assay_masks)
+    return np.minimum(p_by_class.min(axis=0) * len(p_by_class), 1.0)
 
 
 def _rare_value_p_values(sample: Sample) -> Array:

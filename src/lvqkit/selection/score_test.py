@@ -60,9 +60,14 @@ class ScoreTest:
         self._is_wide = n_features > sample.n_subjects
 
     @property
+    def p_values(self) -> Array:
+        """The two-sided p-values, from the normal tails of z."""
+        return 2 * special.ndtr(-np.abs(self.z))
+
+    @property
     def q_values(self) -> Array:
-        """Benjamini and Hochberg's q-values, from the normal tails of z."""
-        return benjamini_hochberg(2 * special.ndtr(-np.abs(self.z)), self._assays)
+        """Benjamini and Hochberg's q-values."""
+        return benjamini_hochberg(self.p_values, self._assays)
 
     def max_t(self, rng: np.random.Generator) -> PermutationTest:
         """Set each |z| against the greatest of its assay when the subjects' contributions get random signs.

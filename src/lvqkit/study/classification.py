@@ -30,7 +30,7 @@ from lvqkit.plan.options import Plan
 from lvqkit.resampling.sample import Sample
 from lvqkit.selection.base import select_in
 from lvqkit.selection.panel.stand_ins import given_panel
-from lvqkit.selection.rank_tests import extreme_classes, q_values
+from lvqkit.selection.rank_tests import benjamini_hochberg, extreme_classes, p_values
 from lvqkit.selection.summary import Selection
 from lvqkit.study.averaged import AveragedFit, fit_averaged
 from lvqkit.study.class_decision import assumed_shares, decision_of, positive_index, prior_shift, with_decision
@@ -195,7 +195,8 @@ class Classification(Task):
 
     def associations(self, sample: Sample) -> Associations:
         """Each feature's q-value, and the classes in which it is highest and lowest, from tests of its ranks."""
-        return Associations(q_values(sample), *extreme_classes(sample))
+        tested = p_values(sample)
+        return Associations(tested, benjamini_hochberg(tested, sample.assay_masks), *extreme_classes(sample))
 
     def markers(self, X: Array, truth: ClassTruth, associations: Associations, are_logarithms: Array) -> Markers:
         """Each feature's own AUC, its median in each class and its fold change."""

@@ -164,7 +164,7 @@ class ScoredTask(Task):
         signs = np.sign(test.z) * (np.abs(test.z) > _CLEAR)
         highest_in = [{1: [rising], -1: [falling], 0: []}[sign] for sign in signs]
         lowest_in = [{1: [falling], -1: [rising], 0: []}[sign] for sign in signs]
-        return Associations(test.q_values, highest_in, lowest_in)
+        return Associations(test.p_values, test.q_values, highest_in, lowest_in)
 
 
 def _panel_size(plan: Plan, table: Table) -> Iterator[Message]:

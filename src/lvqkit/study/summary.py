@@ -252,6 +252,7 @@ def _marker_columns(analysis: Analysis) -> dict[str, Array]:
     markers = analysis.markers
     measure = analysis.held_out.measure.name
     columns = {"q_value": markers.associations.q_values, measure: markers.concordance, **markers.details}
+    columns["p_value"] = markers.associations.p_values
     if markers.by_centre:
         columns["centres_agreeing"], columns["centres_compared"] = markers.agreeing_centres
         columns |= {f"{measure}_at_{name}": values for name, values in markers.by_centre.items()}
