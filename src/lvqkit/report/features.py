@@ -103,10 +103,10 @@ def feature_table(analysis: Analysis, features: list[Feature]) -> PaperTable:
     columns |= of_kind
     explanations += more
     columns[f"{measure.title} alone"] = [_either_way(row[measure.name]) for row in rows]
-    columns["p"] = [p_value(row["p_value"]) for row in rows]
     columns["q"] = [p_value(row["q_value"]) for row in rows]
+    columns["p"] = [p_value(row["p_value"]) for row in rows]
     explanations.append(
-        "p ignores how many were tested; q is the share of false findings among features this clear. "
+        "q is the share of false findings among features this clear; p ignores how many were tested. "
         "Selection flatters all these figures."
     )
     if analysis.plan.select:
